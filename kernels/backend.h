@@ -1,0 +1,37 @@
+// What a back end provides. Everything else in kernels/ is written once, on top of this table.
+#pragma once
+
+#include "kernels/arena.h"
+
+typedef struct {
+  const char *name;
+  // `ordinal` is taken modulo the visible devices. May run on another thread than the calls that follow.
+  ep_status (*open)(ep_device *device, int ordinal);
+  // Makes the device current on the calling thread.
+  ep_status (*adopt)(ep_device *device);
+  void (*close)(ep_device *device);
+  // Sets *data to NULL if the memory is exhausted.
+  ep_status (*allocate)(ep_device *device, ep_memory memory, uint64_t bytes, void **data);
+  void (*release)(ep_device *device, ep_memory memory, void *data);
+
+  // These run in order, perhaps after they return.
+  ep_status (*copy)(ep_device *device, void *to, const void *from, uint64_t bytes);
+  ep_status (*fill)(ep_device *device, void *to, uint8_t byte, uint64_t bytes);
+  ep_status (*run_step)(ep_device *device, int step, uint64_t count, const void *arguments);
+  // In place, exclusive.
+  ep_status (*prefix_sum)(ep_device *device, uint64_t *values, uint64_t count);
+  // In place, exclusive, with ep_compose_transitions.
+  ep_status (*prefix_transitions)(ep_device *device, uint32_t *transitions, uint64_t count);
+  // The positions of the flags that are set, ascending, and how many they are, both in device memory.
+  ep_status (*select)(ep_device *device, const uint8_t *flags, uint64_t count, uint32_t *positions, uint64_t *found);
+  // Stable, by the low `bits` bits. The inputs stay as they are.
+  ep_status (*sort)(ep_device *device, const uint64_t *keys, const uint32_t *values, uint64_t count, int bits,
+                    uint64_t *sorted_keys, uint32_t *sorted_values);
+  ep_status (*wait)(ep_device *device);
+
+  // A finished copy, beside the ordered work and from any thread.
+  ep_status (*copy_aside)(const ep_device *device, void *to, const void *from, uint64_t bytes, ep_error *error);
+} ep_backend;
+
+extern const ep_backend ep_cpu_backend;
+extern const ep_backend ep_cuda_backend;

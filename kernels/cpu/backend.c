@@ -1,0 +1,108 @@
+// The CPU back end: one thread a rank, with host memory as the device's.
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "kernels/cpu/operations.h"
+#include "kernels/device.h"
+#include "kernels/element/quoting.h"
+
+enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20 };
+
+static ep_status open_cpu(ep_device *device, int ordinal) {
+  (void)ordinal;
+  device->visible = 1;
+  device->free_bytes = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
+  return EP_OK;
+}
+
+static ep_status do_nothing(ep_device *device) {
+  (void)device;
+  return EP_OK;
+}
+
+static void close_cpu(ep_device *device) {
+  (void)device;
+}
+
+static ep_status allocate(ep_device *device, ep_memory memory, uint64_t bytes, void **data) {
+  (void)device;
+  // Huge pages spare the TLB on random access. The advice may be declined.
+  const bool huge = memory == EP_DEVICE_MEMORY && bytes >= 2 * (uint64_t)HUGE_PAGE;
+  if (posix_memalign(data, huge ? HUGE_PAGE : CACHE_LINE, bytes) != 0)
+    *data = NULL;
+  else if (huge)
+    (void)madvise(*data, bytes, MADV_HUGEPAGE);
+  return EP_OK;
+}
+
+static void release(ep_device *device, ep_memory memory, void *data) {
+  (void)device, (void)memory;
+  free(data);
+}
+
+static ep_status copy_aside(const ep_device *device, void *to, const void *from, uint64_t bytes, ep_error *error) {
+  (void)device, (void)error;
+  memcpy(to, from, bytes);
+  return EP_OK;
+}
+
+static ep_status copy(ep_device *device, void *to, const void *from, uint64_t bytes) {
+  return copy_aside(device, to, from, bytes, device->error);
+}
+
+static ep_status fill(ep_device *device, void *to, uint8_t byte, uint64_t bytes) {
+  (void)device;
+  memset(to, byte, bytes);
+  return EP_OK;
+}
+
+static ep_status prefix_sum(ep_device *device, uint64_t *values, uint64_t count) {
+  (void)device;
+  uint64_t total = 0;
+  for (uint64_t i = 0; i < count; i++) {
+    const uint64_t value = values[i];
+    values[i] = total;
+    total += value;
+  }
+  return EP_OK;
+}
+
+static ep_status prefix_transitions(ep_device *device, uint32_t *transitions, uint64_t count) {
+  (void)device;
+  uint32_t total = EP_NO_TRANSITION;
+  for (uint64_t i = 0; i < count; i++) {
+    const uint32_t transition = transitions[i];
+    transitions[i] = total;
+    total = ep_compose_transitions(total, transition);
+  }
+  return EP_OK;
+}
+
+static ep_status select_flagged(ep_device *device, const uint8_t *flags, uint64_t count, uint32_t *positions,
+                                uint64_t *found) {
+  (void)device;
+  uint64_t kept = 0;
+  for (uint64_t i = 0; i < count; i++) {
+    positions[kept] = (uint32_t)i;
+    kept += flags[i] != 0;
+  }
+  *found = kept;
+  return EP_OK;
+}
+
+const ep_backend ep_cpu_backend = {.name = "cpu",
+                                   .open = open_cpu,
+                                   .adopt = do_nothing,
+                                   .close = close_cpu,
+                                   .allocate = allocate,
+                                   .release = release,
+                                   .copy = copy,
+                                   .fill = fill,
+                                   .run_step = ep_cpu_run_step,
+                                   .prefix_sum = prefix_sum,
+                                   .prefix_transitions = prefix_transitions,
+                                   .select = select_flagged,
+                                   .sort = ep_cpu_sort,
+                                   .wait = do_nothing,
+                                   .copy_aside = copy_aside};

@@ -1,0 +1,8 @@
+// The entries of the CPU back end's table that have files of their own.
+#pragma once
+
+#include "kernels/backend.h"
+
+ep_status ep_cpu_run_step(ep_device *device, int step, uint64_t count, const void *arguments);
+ep_status ep_cpu_sort(ep_device *device, const uint64_t *keys, const uint32_t *values, uint64_t count, int bits,
+                      uint64_t *sorted_keys, uint32_t *sorted_values);

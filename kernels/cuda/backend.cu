@@ -1,0 +1,89 @@
+// The CUDA back end: the device, its memory and its streams.
+#include <cstdio>
+
+#include "kernels/cuda/operations.cuh"
+
+ep_status ep_cuda_check(ep_error *error, cudaError_t result, const char *doing) {
+  if (result == cudaSuccess) return EP_OK;
+  return EP_FAIL(error, "CUDA failed in %s: %s; check the GPU with nvidia-smi, or use --backend cpu", doing,
+                 cudaGetErrorString(result));
+}
+
+static ep_status adopt(ep_device *device) {
+  return ep_cuda_check(device->error, cudaSetDevice(device->ordinal), "choosing the GPU");
+}
+
+static ep_status open_gpu(ep_device *device, int ordinal) {
+  cudaError_t result = cudaGetDeviceCount(&device->visible);
+  if (result == cudaErrorInsufficientDriver)
+    return EP_FAIL(device->error, "no NVIDIA driver for CUDA %d.%d was found", CUDART_VERSION / 1000,
+                   CUDART_VERSION % 1000 / 10);
+  cudaDeviceProp properties;
+  cudaStream_t stream = nullptr;
+  size_t free_bytes = 0, total_bytes = 0;
+  if (result == cudaSuccess) result = cudaSetDevice(device->ordinal = ordinal % device->visible);
+  if (result == cudaSuccess) result = ep_cuda_probe_steps();
+  if (result == cudaSuccess) result = cudaGetDeviceProperties(&properties, device->ordinal);
+  if (result == cudaSuccess) result = cudaMemGetInfo(&free_bytes, &total_bytes);
+  if (result == cudaSuccess) result = cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking);
+  if (result != cudaSuccess) return EP_FAIL(device->error, "no usable GPU: %s", cudaGetErrorString(result));
+  snprintf(device->description, sizeof device->description, "%s", properties.name);
+  device->is_gpu = true;
+  device->stream = stream;
+  device->free_bytes = free_bytes;
+  return EP_OK;
+}
+
+// Every result has been waited for by now, so a failure here would change nothing.
+static void close_gpu(ep_device *device) {
+  (void)cudaStreamDestroy(ep_stream_of(device));
+}
+
+static ep_status allocate(ep_device *device, ep_memory memory, uint64_t bytes, void **data) {
+  const cudaError_t result = memory == EP_DEVICE_MEMORY ? cudaMalloc(data, bytes) : cudaMallocHost(data, bytes);
+  if (result != cudaErrorMemoryAllocation) return ep_cuda_check(device->error, result, "an allocation");
+  (void)cudaGetLastError();
+  *data = nullptr;
+  return EP_OK;
+}
+
+// Freeing waits for the device. A failure stays with the runtime, and the next checked launch or wait reports it.
+static void release(ep_device *, ep_memory memory, void *data) {
+  (void)(memory == EP_DEVICE_MEMORY ? cudaFree(data) : cudaFreeHost(data));
+}
+
+static ep_status copy(ep_device *device, void *to, const void *from, uint64_t bytes) {
+  return ep_cuda_check(device->error, cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, ep_stream_of(device)),
+                       "a copy");
+}
+
+static ep_status fill(ep_device *device, void *to, uint8_t byte, uint64_t bytes) {
+  return ep_cuda_check(device->error, cudaMemsetAsync(to, byte, bytes, ep_stream_of(device)), "a fill");
+}
+
+static ep_status wait(ep_device *device) {
+  return ep_cuda_check(device->error, cudaStreamSynchronize(ep_stream_of(device)), "a kernel");
+}
+
+static ep_status copy_aside(const ep_device *device, void *to, const void *from, uint64_t bytes, ep_error *error) {
+  cudaError_t result = cudaSetDevice(device->ordinal);
+  if (result == cudaSuccess) result = cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, cudaStreamPerThread);
+  if (result == cudaSuccess) result = cudaStreamSynchronize(cudaStreamPerThread);
+  return ep_cuda_check(error, result, "a copy of input");
+}
+
+extern "C" const ep_backend ep_cuda_backend = {.name = "cuda",
+                                               .open = open_gpu,
+                                               .adopt = adopt,
+                                               .close = close_gpu,
+                                               .allocate = allocate,
+                                               .release = release,
+                                               .copy = copy,
+                                               .fill = fill,
+                                               .run_step = ep_cuda_run_step,
+                                               .prefix_sum = ep_cuda_prefix_sum,
+                                               .prefix_transitions = ep_cuda_prefix_transitions,
+                                               .select = ep_cuda_select,
+                                               .sort = ep_cuda_sort,
+                                               .wait = wait,
+                                               .copy_aside = copy_aside};

@@ -1,0 +1,24 @@
+// What the CUDA back end's files share.
+#pragma once
+
+#include <cuda_runtime.h>
+
+extern "C" {
+#include "kernels/device.h"
+}
+
+static inline cudaStream_t ep_stream_of(const ep_device *device) {
+  return static_cast<cudaStream_t>(device->stream);
+}
+
+ep_status ep_cuda_check(ep_error *error, cudaError_t result, const char *doing);
+
+// Fails if the program holds no code for the current GPU.
+cudaError_t ep_cuda_probe_steps();
+ep_status ep_cuda_run_step(ep_device *device, int step, uint64_t count, const void *arguments);
+
+ep_status ep_cuda_prefix_sum(ep_device *device, uint64_t *values, uint64_t count);
+ep_status ep_cuda_prefix_transitions(ep_device *device, uint32_t *transitions, uint64_t count);
+ep_status ep_cuda_select(ep_device *device, const uint8_t *flags, uint64_t count, uint32_t *positions, uint64_t *found);
+ep_status ep_cuda_sort(ep_device *device, const uint64_t *keys, const uint32_t *values, uint64_t count, int bits,
+                       uint64_t *sorted_keys, uint32_t *sorted_values);

@@ -1,0 +1,160 @@
+#include "kernels/device.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "kernels/element/portable.h"
+#include "kernels/tunable.h"
+
+static ep_status open_cuda(ep_device *device, int ordinal) {
+#ifdef EP_WITH_CUDA
+  device->backend = &ep_cuda_backend;
+  return device->backend->open(device, ordinal);
+#else
+  (void)ordinal;
+  return EP_FAIL(device->error, "this build has no CUDA back end");
+#endif
+}
+
+ep_status ep_device_open(ep_device *device, ep_backend_choice choice, int ordinal, ep_error *error) {
+#ifdef __SANITIZE_ADDRESS__
+  const bool exact = true;
+#else
+  const bool exact = ep_tunable("EDGEPACK_EXACT_SCRATCH", 0);
+#endif
+  *device = (ep_device){.error = error,
+                        .hash_mask = ep_low_bits(ep_tunable("EDGEPACK_HASH_BITS", 64)),
+                        .failing_allocation = ep_tunable("EDGEPACK_FAIL_ALLOCATION", 0),
+                        .scratch = {.device = device, .memory = EP_DEVICE_MEMORY, .exact = exact},
+                        .host_scratch = {.device = device, .exact = exact},
+                        .lasting = {.device = device, .exact = exact}};
+  if (choice != EP_BACKEND_CPU && open_cuda(device, ordinal) == EP_OK) return EP_OK;
+  const ep_error reason = *error;
+  device->backend = &ep_cpu_backend;
+  if (choice == EP_BACKEND_CUDA)
+    return EP_FAIL(error, "cannot use --backend cuda: %s; run where there is a GPU, or use --backend cpu",
+                   reason.message);
+  EP_TRY(device->backend->open(device, ordinal));
+  if (choice == EP_BACKEND_AUTO) snprintf(device->description, sizeof device->description, "%.300s", reason.message);
+  return EP_OK;
+}
+
+void ep_device_close(ep_device *device) {
+  if (!device->backend) return;
+  ep_arena_free(&device->scratch);
+  ep_arena_free(&device->host_scratch);
+  ep_arena_free(&device->lasting);
+  device->backend->close(device);
+  device->backend = NULL;
+}
+
+static ep_status allocate(ep_device *device, ep_buffer *buffer) {
+  const ep_backend *source = buffer->memory == EP_HOST_MEMORY ? &ep_cpu_backend : device->backend;
+  if (++device->allocations != device->failing_allocation)
+    EP_TRY(source->allocate(device, buffer->memory, buffer->bytes, &buffer->data));
+  if (!buffer->data)
+    return EP_FAIL(
+        device->error,
+        "out of %s memory: %.1f MiB more were needed, with %.1f MiB in use; use more ranks, or a smaller --batch",
+        buffer->memory == EP_DEVICE_MEMORY && device->is_gpu ? "GPU" : "host", (double)buffer->bytes / (1 << 20),
+        (double)device->held_bytes / (1 << 20));
+  if (buffer->memory == EP_DEVICE_MEMORY) device->held_bytes += buffer->bytes;
+  device->peak_bytes = ep_max(device->peak_bytes, device->held_bytes);
+  return EP_OK;
+}
+
+ep_status ep_buffer_resize(ep_device *device, ep_buffer *buffer, uint64_t bytes, uint64_t kept) {
+  if (kept == 0) ep_buffer_free(device, buffer);
+  ep_buffer resized = {.bytes = ep_ceil_div(ep_max(bytes, 1), 8) * 8, .memory = buffer->memory};
+  EP_TRY(allocate(device, &resized));
+  ep_status status = ep_copy(device, resized.data, buffer->data, kept);
+  if (status == EP_OK && kept) status = ep_wait(device);
+  ep_buffer_free(device, buffer);
+  *buffer = resized;
+  return status;
+}
+
+ep_status ep_buffer_reserve(ep_device *device, ep_buffer *buffer, uint64_t bytes, uint64_t kept) {
+  if (buffer->data && bytes <= buffer->bytes) return EP_OK;
+  return ep_buffer_resize(device, buffer, ep_max(bytes, buffer->bytes + buffer->bytes / 2), kept);
+}
+
+void ep_buffer_free(ep_device *device, ep_buffer *buffer) {
+  if (!buffer->data) return;
+  (buffer->memory == EP_HOST_MEMORY ? &ep_cpu_backend : device->backend)->release(device, buffer->memory, buffer->data);
+  if (buffer->memory == EP_DEVICE_MEMORY) device->held_bytes -= buffer->bytes;
+  *buffer = (ep_buffer){.memory = buffer->memory};
+}
+
+// Takes from an arena, and gives the address both to the caller's typed pointer and as `memory`.
+static ep_status take(ep_arena *arena, void *pointer, uint64_t bytes, void **memory) {
+  EP_TRY(ep_arena_take(arena, memory, bytes));
+  memcpy(pointer, memory, sizeof *memory);
+  return EP_OK;
+}
+
+ep_status ep_lasting_zeros(ep_device *device, void *pointer, uint64_t bytes) {
+  void *memory;
+  EP_TRY(take(&device->lasting, pointer, bytes, &memory));
+  memset(memory, 0, bytes);
+  return EP_OK;
+}
+
+ep_status ep_lasting_text(ep_device *device, const char **text, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  const size_t size = (size_t)vsnprintf(NULL, 0, format, arguments) + 1;
+  va_end(arguments);
+  char *room;
+  EP_TRY(EP_LASTING(device, room, size));
+  va_start(arguments, format);
+  vsnprintf(room, size, format, arguments);
+  va_end(arguments);
+  *text = room;
+  return EP_OK;
+}
+
+ep_scratch_mark ep_mark_scratch(const ep_device *device) {
+  return (ep_scratch_mark){device->scratch.top, device->host_scratch.top};
+}
+
+void ep_rewind_scratch(ep_device *device, ep_scratch_mark mark) {
+  ep_arena_rewind(&device->scratch, mark.device);
+  ep_arena_rewind(&device->host_scratch, mark.host);
+}
+
+ep_status ep_copy(ep_device *device, void *to, const void *from, uint64_t bytes) {
+  return bytes ? device->backend->copy(device, to, from, bytes) : EP_OK;
+}
+
+ep_status ep_fill(ep_device *device, void *to, uint8_t byte, uint64_t bytes) {
+  return bytes ? device->backend->fill(device, to, byte, bytes) : EP_OK;
+}
+
+ep_status ep_wait(ep_device *device) {
+  return device->backend->wait(device);
+}
+
+ep_status ep_fetch(ep_device *device, void *host, const void *from, uint64_t bytes) {
+  EP_TRY(ep_copy(device, host, from, bytes));
+  return ep_wait(device);
+}
+
+ep_status ep_upload(ep_device *device, void *pointer, const void *host, uint64_t bytes) {
+  void *memory;
+  EP_TRY(take(&device->scratch, pointer, bytes, &memory));
+  return ep_copy(device, memory, host, bytes);
+}
+
+ep_status ep_download(ep_device *device, void *pointer, const void *from, uint64_t bytes) {
+  void *memory;
+  EP_TRY(take(&device->host_scratch, pointer, bytes, &memory));
+  return ep_fetch(device, memory, from, bytes);
+}
+
+ep_status ep_filled(ep_device *device, void *pointer, uint8_t byte, uint64_t bytes) {
+  void *memory;
+  EP_TRY(take(&device->scratch, pointer, bytes, &memory));
+  return ep_fill(device, memory, byte, bytes);
+}

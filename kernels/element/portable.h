@@ -1,0 +1,189 @@
+// What lets one source compile as C11 for the CPU and as CUDA C++ for the GPU.
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+
+#ifdef __CUDACC__
+#define EP_INLINE static __device__ __forceinline__
+#define EP_OUTLINE static __device__ __noinline__
+#define EP_UNROLL _Pragma("unroll")
+#else
+#define EP_INLINE static inline
+#define EP_OUTLINE static __attribute__((noinline, unused))
+#define EP_UNROLL
+#endif
+
+// No vertex, row or dictionary entry has this number, which is why each is limited to 2^32 - 1.
+#define EP_NONE UINT32_MAX
+
+typedef unsigned __int128 ep_u128;
+
+EP_INLINE uint64_t ep_min(uint64_t a, uint64_t b) {
+  return a < b ? a : b;
+}
+EP_INLINE uint64_t ep_max(uint64_t a, uint64_t b) {
+  return a > b ? a : b;
+}
+EP_INLINE uint64_t ep_ceil_div(uint64_t a, uint64_t b) {
+  return (a + b - 1) / b;
+}
+EP_INLINE uint64_t ep_low_bits(uint64_t count) {
+  return count >= 64 ? UINT64_MAX : (UINT64_C(1) << count) - 1;
+}
+
+EP_INLINE double ep_as_double(uint64_t bits) {
+  double value;
+  memcpy(&value, &bits, sizeof value);
+  return value;
+}
+
+EP_INLINE uint64_t ep_as_bits(double value) {
+  uint64_t bits;
+  memcpy(&bits, &value, sizeof bits);
+  return bits;
+}
+
+// The first index in [low, high) whose value is at least `value`, or `high`.
+EP_INLINE uint64_t ep_lower_bound(const uint64_t *sorted, uint64_t low, uint64_t high, uint64_t value) {
+  while (low < high) {
+    const uint64_t middle = low + (high - low) / 2;
+    if (sorted[middle] < value)
+      low = middle + 1;
+    else
+      high = middle;
+  }
+  return low;
+}
+
+// The last index whose value is at most `value`, or 0.
+EP_INLINE uint64_t ep_last_at_most(const uint64_t *sorted, uint64_t count, uint64_t value) {
+  uint64_t low = 0;
+  while (count > 1) {
+    const uint64_t half = count / 2;
+    if (sorted[low + half] <= value) low += half;
+    count -= half;
+  }
+  return low;
+}
+
+// A reduction gives each item a lane: every 32nd element of a stripe, so that a warp's loads coalesce.
+enum { EP_LANES = 32, EP_STRIPE = 2048 };
+EP_INLINE uint64_t ep_lane_count(uint64_t elements) {
+  return ep_ceil_div(elements, EP_STRIPE) * EP_LANES;
+}
+EP_INLINE uint64_t ep_lane_begin(uint64_t lane) {
+  return lane / EP_LANES * EP_STRIPE + lane % EP_LANES;
+}
+EP_INLINE uint64_t ep_lane_end(uint64_t lane, uint64_t elements) {
+  return ep_min((lane / EP_LANES + 1) * EP_STRIPE, elements);
+}
+
+#ifdef __CUDACC__
+
+EP_INLINE uint32_t ep_bit_width(uint64_t x) {
+  return 64 - __clzll((long long)x);
+}
+EP_INLINE uint32_t ep_lowest_bit(uint64_t x) {
+  return __ffsll((long long)x) - 1;
+}
+EP_INLINE uint32_t ep_popcount(uint64_t x) {
+  return __popcll(x);
+}
+EP_INLINE uint64_t ep_multiply_high(uint64_t a, uint64_t b) {
+  return __umul64hi(a, b);
+}
+EP_INLINE uint64_t ep_swap_bytes(uint64_t x) {
+  return (uint64_t)__byte_perm((uint32_t)x, 0, 0x0123) << 32 | __byte_perm((uint32_t)(x >> 32), 0, 0x0123);
+}
+
+// Any alignment. Allocations are padded to whole words, so both loads stay inside.
+EP_INLINE uint64_t ep_load64(const uint8_t *at) {
+  const uint32_t skew = (uintptr_t)at & 7;
+  const uint64_t *word = (const uint64_t *)(at - skew);
+  return skew ? word[0] >> 8 * skew | word[1] << (64 - 8 * skew) : word[0];
+}
+
+typedef unsigned long long ep_atomic_word;
+EP_INLINE uint64_t ep_atomic_add(uint64_t *at, uint64_t x) {
+  return atomicAdd((ep_atomic_word *)at, x);
+}
+EP_INLINE uint64_t ep_atomic_swap(uint64_t *at, uint64_t x) {
+  return atomicExch((ep_atomic_word *)at, x);
+}
+EP_INLINE uint64_t ep_atomic_cas(uint64_t *at, uint64_t old, uint64_t x) {
+  return atomicCAS((ep_atomic_word *)at, old, x);
+}
+EP_INLINE uint32_t ep_atomic_cas32(uint32_t *at, uint32_t old, uint32_t x) {
+  return atomicCAS(at, old, x);
+}
+// These look first: most callers change nothing, and atomics on one address run one at a time.
+EP_INLINE void ep_atomic_min(uint64_t *at, uint64_t x) {
+  if (x < __ldcg(at)) atomicMin((ep_atomic_word *)at, x);
+}
+EP_INLINE void ep_atomic_max(uint64_t *at, uint64_t x) {
+  if (x > __ldcg(at)) atomicMax((ep_atomic_word *)at, x);
+}
+EP_INLINE void ep_atomic_or(uint64_t *at, uint64_t x) {
+  if (x & ~__ldcg(at)) atomicOr((ep_atomic_word *)at, x);
+}
+EP_INLINE void ep_atomic_min32(uint32_t *at, uint32_t x) {
+  if (x < __ldcg(at)) atomicMin(at, x);
+}
+
+#else
+
+EP_INLINE uint32_t ep_bit_width(uint64_t x) {
+  return x ? 64 - (uint32_t)__builtin_clzll(x) : 0;
+}
+EP_INLINE uint32_t ep_lowest_bit(uint64_t x) {
+  return (uint32_t)__builtin_ctzll(x);
+}
+EP_INLINE uint32_t ep_popcount(uint64_t x) {
+  return (uint32_t)__builtin_popcountll(x);
+}
+EP_INLINE uint64_t ep_multiply_high(uint64_t a, uint64_t b) {
+  return (uint64_t)((ep_u128)a * b >> 64);
+}
+EP_INLINE uint64_t ep_swap_bytes(uint64_t x) {
+  return __builtin_bswap64(x);
+}
+
+EP_INLINE uint64_t ep_load64(const uint8_t *at) {
+  uint64_t word;
+  memcpy(&word, at, sizeof word);
+  return word;
+}
+
+// A CPU rank runs its steps on one thread.
+EP_INLINE uint64_t ep_atomic_swap(uint64_t *at, uint64_t x) {
+  const uint64_t old = *at;
+  *at = x;
+  return old;
+}
+EP_INLINE uint64_t ep_atomic_add(uint64_t *at, uint64_t x) {
+  return ep_atomic_swap(at, *at + x);
+}
+EP_INLINE uint64_t ep_atomic_cas(uint64_t *at, uint64_t old, uint64_t x) {
+  return ep_atomic_swap(at, *at == old ? x : *at);
+}
+EP_INLINE uint32_t ep_atomic_cas32(uint32_t *at, uint32_t old, uint32_t x) {
+  const uint32_t seen = *at;
+  if (seen == old) *at = x;
+  return seen;
+}
+EP_INLINE void ep_atomic_min(uint64_t *at, uint64_t x) {
+  *at = ep_min(*at, x);
+}
+EP_INLINE void ep_atomic_max(uint64_t *at, uint64_t x) {
+  *at = ep_max(*at, x);
+}
+EP_INLINE void ep_atomic_or(uint64_t *at, uint64_t x) {
+  *at |= x;
+}
+EP_INLINE void ep_atomic_min32(uint32_t *at, uint32_t x) {
+  *at = x < *at ? x : *at;
+}
+
+#endif

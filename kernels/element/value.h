@@ -1,0 +1,134 @@
+// What a field means: an op, a null, or a value of some type.
+#pragma once
+
+#include "kernels/element/calendar.h"
+#include "kernels/element/field.h"
+
+enum { EP_SPELLING_BYTES = 256 };
+
+// How one input writes its values.
+typedef struct {
+  ep_marks marks;
+  char time_format[EP_SPELLING_BYTES];
+  char null_words[EP_SPELLING_BYTES]; // each ends with NUL; an empty one ends the list
+} ep_spelling;
+
+// How to read one column.
+typedef struct {
+  ep_type type;
+  bool declared;    // the user named the type, so "007" may be an integer and "1" a bool
+  bool from_epoch;  // a number is a timestamp
+  int epoch_digits; // such a number times 10^epoch_digits is microseconds
+} ep_reading;
+
+// Evidence about a column. Bit `kind` says that some value rules the kind out; these bits follow.
+enum {
+  EP_NOT_UNCLEAR_DATE = 1 << 12,
+  EP_NOT_UNCLEAR_NUMBER = 1 << 13,
+  EP_SAW_VALUE = 1 << 14,
+  EP_SAW_NULL_WORD = 1 << 15,
+  EP_SAW_ROUNDED_INTEGER = 1 << 16
+};
+
+// EP_INSERT, EP_DELETE, or EP_SKIP for a word that is neither.
+EP_INLINE uint8_t ep_parse_op(ep_text text) {
+  if (ep_is_word(text, "insert")) return EP_INSERT;
+  if (ep_is_word(text, "delete") || ep_is_word(text, "d") || ep_is_word(text, "-") || ep_is_word(text, "-1") ||
+      ep_is_word(text, "del") || ep_is_word(text, "remove"))
+    return EP_DELETE;
+  if (ep_is_word(text, "i") || ep_is_word(text, "u") || ep_is_word(text, "+") || ep_is_word(text, "1") ||
+      ep_is_word(text, "+1") || ep_is_word(text, "add") || ep_is_word(text, "update") || ep_is_word(text, "upsert"))
+    return EP_INSERT;
+  return EP_SKIP;
+}
+
+// Null in a column of any type.
+EP_INLINE bool ep_is_null(ep_field field, const ep_spelling *spelling) {
+  if (field.quoted) return false;
+  if (field.text.length == 0 || ep_is_exactly(field.text, "\\N")) return true;
+  for (const char *word = spelling->null_words; *word; word++) {
+    if (ep_is_exactly(field.text, word)) return true;
+    while (*word) word++;
+  }
+  return false;
+}
+
+// Null in a column that is not text. Quotes make text, unless the user has said that the column holds none.
+EP_INLINE bool ep_is_null_word(ep_field field, bool declared, const ep_spelling *spelling) {
+  if (field.quoted && !declared) return false;
+  field.quoted = false;
+  return ep_is_exactly(field.text, "NA") || ep_is_exactly(field.text, "N/A") || ep_is_exactly(field.text, "NULL") ||
+         ep_is_null(field, spelling);
+}
+
+EP_INLINE bool ep_parse_bool(ep_text text, bool declared, uint64_t *cell) {
+  *cell = ep_is_word(text, "true") ||
+          (declared && (ep_is_word(text, "1") || ep_is_word(text, "t") || ep_is_word(text, "yes")));
+  return *cell || ep_is_word(text, "false") ||
+         (declared && (ep_is_word(text, "0") || ep_is_word(text, "f") || ep_is_word(text, "no")));
+}
+
+// Rounds toward the past, as dropping a written timestamp's digits does.
+EP_INLINE bool ep_epoch_to_micros(const ep_number *number, int epoch_digits, uint64_t *cell) {
+  uint64_t magnitude;
+  bool rounded;
+  if (!ep_scale_number(number, epoch_digits, &magnitude, &rounded) || magnitude >= INT64_MAX) return false;
+  *cell = number->negative ? 0 - magnitude - rounded : magnitude;
+  return ep_micros_in_range((int64_t)*cell);
+}
+
+EP_INLINE bool ep_parse_time(ep_text text, ep_kind kind, const ep_spelling *spelling, uint64_t *cell) {
+  ep_moment moment;
+  if (!ep_match_time(text, spelling->time_format, &moment) && !ep_match_time(text, EP_CLEAR_DATES, &moment))
+    return false;
+  *cell = (uint64_t)(kind == EP_DATE ? ep_moment_days(&moment) : ep_moment_micros(&moment));
+  return kind == EP_DATE ? !moment.has_clock : ep_micros_in_range((int64_t)*cell);
+}
+
+// For every kind but strings.
+EP_INLINE bool ep_parse_value(ep_text text, const ep_reading *reading, const ep_spelling *spelling, uint64_t *cell) {
+  const ep_kind kind = reading->type.kind;
+  if (kind == EP_BOOL) return ep_parse_bool(text, reading->declared, cell);
+  if (kind == EP_INT64 && ep_parse_plain_integer(text, cell)) return true;
+  ep_number number;
+  const bool numeric = ep_scan_number(text, spelling->marks, &number);
+  if (numeric && reading->from_epoch) return ep_epoch_to_micros(&number, reading->epoch_digits, cell);
+  if (kind == EP_DATE || kind == EP_TIMESTAMP) return ep_parse_time(text, kind, spelling, cell);
+  if (!numeric) return ep_is_float(kind) && ep_parse_float_word(text, cell);
+  if (number.leading_zero && !reading->declared) return false;
+  if (!ep_is_float(kind))
+    return (number.integer || reading->declared) && ep_number_to_integer(&number, reading->type, cell);
+  *cell = ep_number_to_float(&number, text, kind);
+  return true;
+}
+
+// A whole number, in plain digits, that lost its last digits on the way to the float64 `cell`.
+EP_INLINE bool ep_is_rounded_integer(ep_text text, uint64_t cell, const ep_spelling *spelling) {
+  ep_number number;
+  if ((cell & ~EP_SIGN) < ep_as_bits(0x1p53) || !ep_scan_number(text, spelling->marks, &number) || !number.integer)
+    return false;
+  return number.exponent > 0 || ep_bit_width(number.digits) - ep_lowest_bit(number.digits) > 53;
+}
+
+// What a field that is not null says about its column.
+EP_OUTLINE uint32_t ep_gather_evidence(ep_field field, const ep_spelling *spelling) {
+  if (ep_is_null_word(field, false, spelling)) return EP_SAW_NULL_WORD;
+  const ep_kind inferable[] = {EP_BOOL, EP_INT64, EP_UINT64, EP_FLOAT64, EP_DATE, EP_TIMESTAMP};
+  uint32_t evidence = EP_SAW_VALUE;
+  for (int k = 0; k < 6; k++) {
+    const ep_reading reading = {{inferable[k], 0}, false, false, 0};
+    uint64_t cell;
+    if (!ep_parse_value(field.text, &reading, spelling, &cell))
+      evidence |= 1U << inferable[k];
+    else if (inferable[k] == EP_FLOAT64 && ep_is_rounded_integer(field.text, cell, spelling))
+      evidence |= EP_SAW_ROUNDED_INTEGER;
+  }
+  ep_moment moment;
+  if (evidence & 1U << EP_TIMESTAMP && !ep_match_time(field.text, EP_UNCLEAR_DATES, &moment))
+    evidence |= EP_NOT_UNCLEAR_DATE;
+  const ep_marks point = {'.', ','}, comma = {',', '.'};
+  ep_number number;
+  const bool numeric = ep_scan_number(field.text, point, &number) || ep_scan_number(field.text, comma, &number);
+  if (evidence & 1U << EP_FLOAT64 && (!numeric || number.leading_zero)) evidence |= EP_NOT_UNCLEAR_NUMBER;
+  return evidence;
+}

@@ -1,0 +1,23 @@
+// Status codes, and the message that travels beside them.
+#pragma once
+
+#include <stdint.h>
+
+// The values are the program's exit statuses.
+typedef enum { EP_OK = 0, EP_FAILED = 1, EP_USAGE = 2 } ep_status;
+
+typedef struct {
+  char message[2048];
+} ep_error;
+
+__attribute__((format(printf, 2, 3))) void ep_describe(ep_error *error, const char *format, ...);
+
+#define EP_FAIL(error, ...) (ep_describe(error, __VA_ARGS__), EP_FAILED)
+#define EP_MISUSE(error, ...) (ep_describe(error, __VA_ARGS__), EP_USAGE)
+
+// Returning early leaks nothing: temporaries live in arenas, and owners are freed by whoever made them.
+#define EP_TRY(call)                                                                                                   \
+  do {                                                                                                                 \
+    const ep_status status_ = (call);                                                                                  \
+    if (status_ != EP_OK) return status_;                                                                              \
+  } while (0)

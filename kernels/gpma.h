@@ -1,0 +1,33 @@
+// A packed memory array (Sha, Li, He and Tan's GPMA): sorted `src << 32 | dst` keys with 32-bit values, in leaves
+// with gaps, under a tree of counts with density bounds per level.
+#pragma once
+
+#include "kernels/array.h"
+#include "kernels/steps/gpma.h"
+
+typedef struct {
+  ep_gpma_view view;
+  uint64_t count, row_count;
+  ep_buffer memory, row_memory;
+  uint64_t rebuilds, rewritten_leaves;
+} ep_gpma;
+
+ep_status ep_gpma_init(ep_device *device, ep_gpma *gpma);
+void ep_gpma_free(ep_device *device, ep_gpma *gpma);
+
+// Makes room in the row offsets for every src in [first, end). `first` is the same in every call.
+ep_status ep_gpma_cover_rows(ep_device *device, ep_gpma *gpma, uint64_t first, uint64_t end);
+
+typedef struct {
+  uint64_t *slots; // where each key is, or would go
+  uint32_t *values;
+  uint8_t *found;
+} ep_gpma_places;
+
+ep_status ep_gpma_locate(ep_device *device, const ep_gpma *gpma, const uint64_t *keys, uint64_t count,
+                         ep_gpma_places *places);
+ep_status ep_gpma_apply(ep_device *device, ep_gpma *gpma, ep_gpma_changes changes);
+
+// Copies out the keys, unless `keys` is NULL, and the values, in order. Renumbering then makes each value its key's
+// rank.
+ep_status ep_gpma_pack(ep_device *device, ep_gpma *gpma, uint64_t *keys, uint32_t *values, bool renumber);

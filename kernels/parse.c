@@ -1,0 +1,96 @@
+#include "kernels/parse.h"
+
+#include "kernels/run.h"
+
+ep_status ep_scan_quotes(ep_device *device, ep_slice slice, uint8_t delimiter, ep_scanned_slice *scanned) {
+  *scanned = (ep_scanned_slice){.tiles = {.text = slice.text,
+                                          .owned = slice.owned,
+                                          .size = slice.size,
+                                          .first_tile = slice.offset / EP_TILE_BYTES,
+                                          .delimiter = delimiter}};
+  ep_tiles *t = &scanned->tiles;
+  const uint64_t tiles = ep_ceil_div(t->owned, EP_TILE_BYTES);
+  EP_TRY(EP_FILLED(device, t->transitions, 0, tiles + 1));
+  EP_TRY(EP_FILLED(device, t->fingerprint, 0, 1));
+  EP_TRY(ep_run_summarize_tile(device, tiles, t));
+  EP_TRY(device->backend->prefix_transitions(device, t->transitions, tiles + 1));
+  EP_TRY(ep_run_fingerprint_tiles(device, ep_lane_count(tiles), t));
+  EP_TRY(ep_fetch(device, &scanned->fingerprint, t->fingerprint, sizeof scanned->fingerprint));
+  return ep_fetch(device, &scanned->transition, t->transitions + tiles, sizeof scanned->transition);
+}
+
+ep_status ep_find_rows(ep_device *device, ep_scanned_slice *scanned, uint32_t state) {
+  ep_tiles *t = &scanned->tiles;
+  const uint64_t tiles = ep_ceil_div(t->owned, EP_TILE_BYTES);
+  uint64_t totals;
+  t->state = state;
+  EP_TRY(EP_SCRATCH(device, t->row_bits, tiles));
+  EP_TRY(EP_SCRATCH(device, t->counts, tiles + 1));
+  EP_TRY(ep_run_mark_rows(device, tiles, t));
+  EP_TRY(ep_prefix_sum(device, t->counts, tiles, &totals));
+  scanned->rows = (uint32_t)totals;
+  scanned->lines = totals >> 32;
+  EP_TRY(EP_SCRATCH(device, t->starts, scanned->rows));
+  return ep_run_list_rows(device, tiles, t);
+}
+
+static ep_status describe_rows(ep_device *device, const ep_parse_args *a, const ep_row_plan *plan, ep_rows *rows) {
+  *rows = (ep_rows){.ids.cells = a->ids, .ops = a->ops, .count = a->rows};
+  EP_TRY(EP_HOST_SCRATCH(device, rows->columns, plan->column_count));
+  memset(rows->columns, 0, plan->column_count * sizeof *rows->columns);
+  for (const ep_field_plan *field = plan->fields; field < plan->fields + plan->field_count; field++) {
+    uint8_t *bytes = field->reading.type.kind == EP_STRING ? (uint8_t *)a->text : NULL;
+    if (field->role == EP_ROLE_SRC) rows->ids.bytes = bytes;
+    if (field->role == EP_ROLE_VALUE)
+      rows->columns[field->column] =
+          (ep_column){a->cells + field->column * a->rows, a->nulls + field->column * a->rows, bytes};
+  }
+  return EP_OK;
+}
+
+ep_status ep_parse_rows(ep_device *device, const ep_scanned_slice *scanned, const ep_row_plan *plan,
+                        ep_parsed_slice *parsed) {
+  const ep_tiles *t = &scanned->tiles;
+  const uint64_t rows = scanned->rows;
+  ep_parse_args a = {.text = t->text,
+                     .size = t->size,
+                     .unquoted = (uint8_t *)t->text + ep_text_room(t->size) / 2,
+                     .starts = t->starts,
+                     .rows = rows,
+                     .delimiter = t->delimiter,
+                     .field_count = plan->field_count,
+                     .column_count = plan->column_count};
+  uint64_t outcome[] = {UINT64_MAX, 0};
+  EP_TRY(EP_UPLOAD(device, a.spelling, plan->spelling, 1));
+  EP_TRY(EP_UPLOAD(device, a.fields, plan->fields, plan->field_count));
+  EP_TRY(EP_UPLOAD(device, a.first_narrow, outcome, 2));
+  a.news = a.first_narrow + 1;
+  EP_TRY(EP_FILLED(device, a.evidence, 0, plan->column_count + 1));
+  EP_TRY(EP_SCRATCH(device, a.ops, rows));
+  EP_TRY(EP_SCRATCH(device, a.faulty, rows));
+  EP_TRY(EP_SCRATCH(device, a.faults, rows));
+  EP_TRY(EP_FILLED(device, a.ids, 0, 2 * rows));
+  EP_TRY(EP_SCRATCH(device, a.cells, rows * plan->column_count));
+  EP_TRY(EP_SCRATCH(device, a.nulls, rows * plan->column_count));
+  EP_TRY(ep_run_parse_row(device, rows, &a));
+  EP_TRY(ep_fetch(device, outcome, a.first_narrow, sizeof outcome));
+  if (outcome[1]) EP_TRY(ep_run_weigh_row(device, rows, &a));
+  *parsed = (ep_parsed_slice){.narrow_row = outcome[0], .faults = a.faults, .faulty = a.faulty};
+  EP_TRY(EP_DOWNLOAD(device, parsed->evidence, a.evidence, plan->column_count + 1));
+  return describe_rows(device, &a, plan, &parsed->rows);
+}
+
+ep_status ep_fetch_bad_rows(ep_device *device, const ep_scanned_slice *scanned, const ep_parsed_slice *parsed,
+                            ep_selection rows, ep_bad_rows *bad) {
+  ep_line_args a = {.tiles = scanned->tiles, .rows = rows.positions};
+  uint32_t *faults;
+  bad->count = rows.count;
+  EP_TRY(EP_SCRATCH(device, a.lines, rows.count));
+  EP_TRY(EP_SCRATCH(device, a.texts, rows.count));
+  EP_TRY(ep_run_find_line(device, rows.count, &a));
+  EP_TRY(EP_GATHER(device, faults, parsed->faults, rows));
+  EP_TRY(EP_DOWNLOAD(device, bad->faults, faults, rows.count));
+  EP_TRY(EP_DOWNLOAD(device, bad->lines, a.lines, rows.count));
+  return ep_download_column(device, (ep_column){.cells = a.texts, .bytes = (uint8_t *)a.tiles.text}, rows.count,
+                            &bad->texts);
+}

@@ -1,0 +1,20 @@
+// A step is a function of one item, `ep_step_NAME(arguments, i)`, whose items may run in any order or all at once.
+// Each back end turns every step listed here into a kernel or a loop.
+#pragma once
+
+#include "kernels/steps/array.h"
+#include "kernels/steps/codec.h"
+#include "kernels/steps/csr.h"
+#include "kernels/steps/cuckoo.h"
+#include "kernels/steps/dictionary.h"
+#include "kernels/steps/events.h"
+#include "kernels/steps/fold.h"
+#include "kernels/steps/gpma.h"
+#include "kernels/steps/parse.h"
+#include "kernels/steps/rows.h"
+#include "kernels/steps/stats.h"
+
+#define EP_ALL_STEPS(X)                                                                                                \
+  EP_ARRAY_STEPS(X)                                                                                                    \
+  EP_CODEC_STEPS(X) EP_CSR_STEPS(X) EP_CUCKOO_STEPS(X) EP_DICTIONARY_STEPS(X) EP_EVENT_STEPS(X) EP_FOLD_STEPS(X)       \
+      EP_GPMA_STEPS(X) EP_PARSE_STEPS(X) EP_ROW_STEPS(X) EP_STATS_STEPS(X)

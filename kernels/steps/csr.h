@@ -1,0 +1,85 @@
+// Steps between sorted keys and the snapshot's arrays. Those that read a snapshot count what can't be right.
+#pragma once
+
+#include "kernels/element/cell.h"
+
+#define EP_CSR_STEPS(X)                                                                                                \
+  X(split_key, ep_csr_args)                                                                                            \
+  X(join_key, ep_csr_args) X(count_descents, ep_order_args) X(blank_nulls, ep_blank_args) X(read_code, ep_code_args)   \
+      X(widen_number, ep_number_args) X(narrow_number, ep_number_args) X(flag_lower_src, ep_csr_args)
+
+typedef struct {
+  uint64_t *keys, *srcs, *dsts; // `srcs` may be NULL
+  uint32_t stride;              // between the elements of srcs, and of dsts
+  const uint64_t *indptr;       // from first_row on
+  uint64_t first_row, rows, first_edge, vertices;
+  uint8_t *flags;
+  uint64_t *faults;
+} ep_csr_args;
+
+EP_INLINE void ep_step_split_key(const ep_csr_args *a, uint64_t i) {
+  if (a->srcs) a->srcs[i * a->stride] = ep_edge_src(a->keys[i]);
+  a->dsts[i * a->stride] = ep_edge_dst(a->keys[i]);
+}
+
+EP_INLINE void ep_step_join_key(const ep_csr_args *a, uint64_t i) {
+  const uint64_t src = a->first_row + ep_last_at_most(a->indptr, a->rows, a->first_edge + i);
+  if (src >= a->vertices || a->dsts[i] >= a->vertices) *a->faults = 1;
+  a->keys[i] = ep_edge_key(src, a->dsts[i]);
+}
+
+EP_INLINE void ep_step_flag_lower_src(const ep_csr_args *a, uint64_t i) {
+  a->flags[i] = ep_edge_src(a->keys[i]) <= ep_edge_dst(a->keys[i]);
+}
+
+typedef struct {
+  ep_column values;
+  ep_kind kind;
+  bool strictly;
+  uint64_t largest_rise;
+  uint64_t *faults;
+} ep_order_args;
+
+// Item i compares elements i and i + 1.
+EP_INLINE void ep_step_count_descents(const ep_order_args *a, uint64_t i) {
+  const ep_column *v = &a->values;
+  const int order = ep_compare_cells(a->kind, v->cells[i], v->bytes, v->cells[i + 1], v->bytes);
+  if (order > 0 || (order == 0 && a->strictly) || (a->largest_rise && v->cells[i + 1] - v->cells[i] > a->largest_rise))
+    *a->faults = 1;
+}
+
+typedef struct {
+  ep_column values;
+  uint64_t cell;
+} ep_blank_args;
+
+EP_INLINE void ep_step_blank_nulls(const ep_blank_args *a, uint64_t i) {
+  if (a->values.nulls[i]) a->values.cells[i] = a->cell;
+}
+
+typedef struct {
+  ep_column values;
+  const uint64_t *categories;
+  uint64_t category_count;
+  uint64_t *faults;
+} ep_code_args;
+
+EP_INLINE void ep_step_read_code(const ep_code_args *a, uint64_t i) {
+  const uint64_t code = a->values.cells[i];
+  if (code >= a->category_count && code != UINT64_MAX) *a->faults = 1;
+  a->values.nulls[i] = code >= a->category_count;
+  a->values.cells[i] = code < a->category_count ? a->categories[code] : 0;
+}
+
+typedef struct {
+  uint32_t *narrow;
+  uint64_t *wide;
+  uint64_t first; // the wide number that narrow 0 stands for
+} ep_number_args;
+
+EP_INLINE void ep_step_widen_number(const ep_number_args *a, uint64_t i) {
+  a->wide[i] = a->first + a->narrow[i];
+}
+EP_INLINE void ep_step_narrow_number(const ep_number_args *a, uint64_t i) {
+  a->narrow[i] = (uint32_t)(a->wide[i] - a->first);
+}

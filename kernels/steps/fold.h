@@ -1,0 +1,193 @@
+// Steps that fold a sorted batch's events onto their edges' stored values. A run is one edge's events, in input order.
+#pragma once
+
+#include "kernels/element/cell.h"
+
+#define EP_FOLD_STEPS(X)                                                                                               \
+  X(flag_run_start, ep_runs)                                                                                           \
+  X(describe_run, ep_runs) X(note_delete, ep_runs) X(take_record, ep_record_args) X(return_record, ep_record_args)     \
+      X(offer_extreme, ep_fold_args) X(fold_choice, ep_fold_args) X(flag_deleted_value, ep_fold_args)                  \
+          X(fold_sum, ep_fold_args) X(fold_count, ep_fold_args) X(store_code, ep_fold_args)
+
+typedef enum { EP_LAST, EP_FIRST, EP_SUM, EP_MIN, EP_MAX, EP_COUNT } ep_rule;
+
+typedef struct {
+  const uint64_t *keys;  // sorted
+  const uint32_t *order; // the event at each sorted position
+  const uint8_t *ops;    // by event
+  uint64_t events, count;
+  uint8_t *starts_run;
+
+  // Per run.
+  const uint32_t *begins;
+  const uint8_t *stored; // the edge existed before the batch
+  uint32_t *records;
+  uint8_t *alive, *born, *died, *changed;
+  uint64_t *after_delete; // the position after its last delete, or 0
+} ep_runs;
+
+EP_INLINE uint64_t ep_run_end(const ep_runs *r, uint64_t run) {
+  return run + 1 < r->count ? r->begins[run + 1] : r->events;
+}
+EP_INLINE uint64_t ep_life_begin(const ep_runs *r, uint64_t run) {
+  return ep_max(r->begins[run], r->after_delete[run]);
+}
+EP_INLINE bool ep_life_continues(const ep_runs *r, uint64_t run) {
+  return r->stored[run] && !r->after_delete[run];
+}
+
+EP_INLINE uint64_t ep_run_at(const ep_runs *r, uint64_t position) {
+  uint64_t run = 0;
+  for (uint64_t count = r->count; count > 1; count -= count / 2)
+    if (r->begins[run + count / 2] <= position) run += count / 2;
+  return run;
+}
+
+EP_INLINE void ep_step_flag_run_start(const ep_runs *r, uint64_t i) {
+  r->starts_run[i] = i == 0 || r->keys[i] != r->keys[i - 1];
+}
+
+EP_INLINE void ep_step_describe_run(const ep_runs *r, uint64_t run) {
+  const bool alive = r->ops[r->order[ep_run_end(r, run) - 1]] == EP_INSERT, stored = r->stored[run];
+  r->alive[run] = alive;
+  r->born[run] = alive && !stored;
+  r->died[run] = !alive && stored;
+  r->changed[run] = alive != stored;
+}
+
+EP_INLINE void ep_step_note_delete(const ep_runs *r, uint64_t i) {
+  if (r->ops[r->order[i]] == EP_DELETE) ep_atomic_max(&r->after_delete[ep_run_at(r, i)], i + 1);
+}
+
+// An edge's values are one record: the same index in every column. Free records form a stack.
+typedef struct {
+  const uint32_t *runs;
+  uint32_t *records, *stack;
+  uint64_t stacked, first_unused;
+} ep_record_args;
+
+EP_INLINE void ep_step_take_record(const ep_record_args *a, uint64_t i) {
+  a->records[a->runs[i]] = i < a->stacked ? a->stack[a->stacked - 1 - i] : (uint32_t)(a->first_unused + i - a->stacked);
+}
+
+EP_INLINE void ep_step_return_record(const ep_record_args *a, uint64_t i) {
+  a->stack[a->stacked + i] = a->records[a->runs[i]];
+}
+
+typedef struct {
+  ep_runs runs;
+  ep_rule rule;
+  ep_kind kind;
+  ep_column values; // by event; for a sum, by sorted position
+  ep_column store;  // by record; strings are codes into `strings`
+  ep_column strings;
+  uint32_t *extremes; // per run: the event with the least or greatest value
+  uint64_t *overflowed;
+
+  // Per run: the string to store, which needs a code first.
+  uint64_t *chosen;
+  uint8_t *chosen_ops;
+  const uint32_t *codes;
+} ep_fold_args;
+
+// Whether a minimum or maximum takes `x` over `y`. Anything beats NaN.
+EP_INLINE bool ep_beats(const ep_fold_args *a, uint64_t x, const uint8_t *x_bytes, uint64_t y, const uint8_t *y_bytes) {
+  if (ep_is_nan(a->kind, x) || ep_is_nan(a->kind, y)) return !ep_is_nan(a->kind, x);
+  const int order = ep_compare_cells(a->kind, x, x_bytes, y, y_bytes);
+  return a->rule == EP_MIN ? order < 0 : order > 0;
+}
+
+// One item an event, so that a long run is not one thread's work.
+EP_INLINE void ep_step_offer_extreme(const ep_fold_args *a, uint64_t i) {
+  const uint32_t event = a->runs.order[i];
+  const uint64_t run = ep_run_at(&a->runs, i);
+  if (i < ep_life_begin(&a->runs, run) || a->values.nulls[event]) return;
+  const ep_column *v = &a->values;
+  for (uint32_t best = a->extremes[run];
+       best == EP_NONE || ep_beats(a, v->cells[event], v->bytes, v->cells[best], v->bytes);) {
+    const uint32_t seen = ep_atomic_cas32(&a->extremes[run], best, event);
+    if (seen == best) return;
+    best = seen;
+  }
+}
+
+// The event whose value replaces the stored one, or EP_NONE.
+EP_INLINE uint32_t ep_choose_event(const ep_fold_args *a, uint64_t run) {
+  const ep_runs *r = &a->runs;
+  if (a->rule == EP_LAST) return r->order[ep_run_end(r, run) - 1];
+  const uint32_t first = r->order[ep_life_begin(r, run)], record = r->records[run];
+  if (a->rule == EP_FIRST) return ep_life_continues(r, run) ? EP_NONE : first;
+  const uint32_t best = a->extremes[run];
+  if (!ep_life_continues(r, run)) return best == EP_NONE ? first : best;
+  if (best == EP_NONE || a->store.nulls[record]) return best;
+  const uint64_t stored = a->kind == EP_STRING ? a->strings.cells[a->store.cells[record]] : a->store.cells[record];
+  return ep_beats(a, a->values.cells[best], a->values.bytes, stored, a->strings.bytes) ? best : EP_NONE;
+}
+
+EP_INLINE void ep_step_fold_choice(const ep_fold_args *a, uint64_t run) {
+  const uint32_t event = a->runs.alive[run] ? ep_choose_event(a, run) : EP_NONE;
+  if (a->kind == EP_STRING) {
+    a->chosen[run] = event == EP_NONE ? 0 : a->values.cells[event];
+    a->chosen_ops[run] = event == EP_NONE || a->values.nulls[event] ? EP_SKIP : EP_INSERT;
+    if (a->runs.died[run]) a->store.nulls[a->runs.records[run]] = 1; // so that its string counts as unused
+  }
+  if (event == EP_NONE) return;
+  a->store.cells[a->runs.records[run]] = a->values.cells[event];
+  a->store.nulls[a->runs.records[run]] = a->values.nulls[event];
+}
+
+EP_INLINE void ep_step_store_code(const ep_fold_args *a, uint64_t run) {
+  if (a->chosen_ops[run] == EP_INSERT) a->store.cells[a->runs.records[run]] = a->codes[run];
+}
+
+EP_INLINE uint64_t ep_add_cells(ep_kind kind, uint64_t x, uint64_t y, bool *overflowed) {
+  if (ep_is_float(kind)) {
+    const double sum = ep_as_double(x) + ep_as_double(y);
+    return ep_float_cell(kind == EP_FLOAT32 ? (double)(float)sum : sum);
+  }
+  const uint64_t sum = x + y;
+  *overflowed |= kind == EP_UINT64 ? sum < x : ((x ^ sum) & (y ^ sum)) >> 63 || !ep_integer_fits(kind, (int64_t)sum);
+  return sum;
+}
+
+enum { EP_DELETED_VALUE = 2 }; // in a sum's null flags
+
+EP_INLINE void ep_step_flag_deleted_value(const ep_fold_args *a, uint64_t i) {
+  if (a->runs.ops[a->runs.order[i]] == EP_DELETE) a->values.nulls[i] = EP_DELETED_VALUE;
+}
+
+// Left to right, as float addition demands, and through lives that end within the batch, so that an overflow is
+// found at any batch size. Loads go out in groups, which hides their latency on a long run.
+EP_INLINE void ep_step_fold_sum(const ep_fold_args *a, uint64_t run) {
+  enum { GROUP = 16 };
+  const ep_runs *r = &a->runs;
+  const uint64_t end = ep_run_end(r, run), record = r->records[run];
+  bool null = !r->stored[run] || a->store.nulls[record], overflowed = false;
+  uint64_t sum = null ? 0 : a->store.cells[record];
+  for (uint64_t at = r->begins[run]; at < end; at += GROUP) {
+    uint64_t cells[GROUP];
+    uint8_t flags[GROUP];
+    EP_UNROLL
+    for (uint64_t k = 0; k < GROUP; k++) {
+      cells[k] = at + k < end ? a->values.cells[at + k] : 0;
+      flags[k] = at + k < end ? a->values.nulls[at + k] : 1;
+    }
+    EP_UNROLL
+    for (uint64_t k = 0; k < GROUP; k++) {
+      if (flags[k] == 0) sum = null ? cells[k] : ep_add_cells(a->kind, sum, cells[k], &overflowed);
+      null = flags[k] == EP_DELETED_VALUE || (null && flags[k]);
+    }
+  }
+  if (overflowed) *a->overflowed = 1;
+  if (!r->alive[run]) return;
+  a->store.cells[record] = null ? 0 : sum;
+  a->store.nulls[record] = null;
+}
+
+EP_INLINE void ep_step_fold_count(const ep_fold_args *a, uint64_t run) {
+  const ep_runs *r = &a->runs;
+  if (!r->alive[run]) return;
+  const uint64_t record = r->records[run], before = ep_life_continues(r, run) ? a->store.cells[record] : 0;
+  a->store.cells[record] = before + ep_run_end(r, run) - ep_life_begin(r, run);
+  a->store.nulls[record] = 0;
+}

@@ -1,0 +1,89 @@
+// Steps that find the rows in a slice of text, one item a tile.
+#pragma once
+
+#include "kernels/element/quoting.h"
+
+#define EP_ROW_STEPS(X)                                                                                                \
+  X(summarize_tile, ep_tiles)                                                                                          \
+  X(mark_rows, ep_tiles) X(list_rows, ep_tiles) X(fingerprint_tiles, ep_tiles) X(find_line, ep_line_args)
+
+typedef struct {
+  const uint8_t *text;
+  uint64_t owned, size; // rows that start in the first `owned` bytes are this slice's
+  uint64_t first_tile;  // counted from the start of the input's data
+  uint8_t delimiter;
+  uint32_t state; // before the slice
+  uint32_t *transitions;
+  uint64_t *row_bits;
+  uint64_t *counts; // rows in the low half and line ends in the high half, then their prefix sums
+  uint32_t *starts;
+  uint64_t *fingerprint;
+} ep_tiles;
+
+EP_INLINE uint32_t ep_tile_length(const ep_tiles *t, uint64_t tile) {
+  return (uint32_t)ep_min(EP_TILE_BYTES, t->owned - tile * EP_TILE_BYTES);
+}
+
+EP_INLINE uint64_t ep_tile_bits(const ep_tiles *t, uint64_t tile, uint8_t c) {
+  return ep_tile_matches(t->text + tile * EP_TILE_BYTES, c) & ep_low_bits(ep_tile_length(t, tile));
+}
+
+// A CR ends a line unless an LF follows.
+EP_INLINE uint64_t ep_line_ends(const ep_tiles *t, uint64_t tile, uint64_t feeds, uint64_t returns) {
+  const uint64_t next = (tile + 1) * EP_TILE_BYTES;
+  const uint64_t feed_next = returns >> 63 && next < t->size && t->text[next] == '\n';
+  return feeds | (returns & ~(feeds >> 1 | feed_next << 63));
+}
+
+EP_INLINE void ep_step_summarize_tile(const ep_tiles *t, uint64_t tile) {
+  const uint64_t quotes = ep_tile_bits(t, tile, '"');
+  uint32_t transition = 0;
+  uint64_t inside;
+  for (uint32_t state = 0; state < EP_QUOTE_STATES; state++)
+    transition |=
+        ep_pass_tile(t->text + tile * EP_TILE_BYTES, ep_tile_length(t, tile), quotes, t->delimiter, state, &inside)
+        << 4 * state;
+  t->transitions[tile] = transition;
+}
+
+EP_INLINE void ep_step_mark_rows(const ep_tiles *t, uint64_t tile) {
+  const uint32_t state = ep_apply_transition(t->transitions[tile], t->state), length = ep_tile_length(t, tile);
+  const uint64_t feeds = ep_tile_bits(t, tile, '\n'), returns = ep_tile_bits(t, tile, '\r'), breaks = feeds | returns;
+  uint64_t inside;
+  ep_pass_tile(t->text + tile * EP_TILE_BYTES, length, ep_tile_bits(t, tile, '"'), t->delimiter, state, &inside);
+  const uint64_t rows = ((breaks & ~inside) << 1 | (state == EP_ROW_START)) & ~breaks & ep_low_bits(length);
+  t->row_bits[tile] = rows;
+  t->counts[tile] = (uint64_t)ep_popcount(ep_line_ends(t, tile, feeds, returns)) << 32 | ep_popcount(rows);
+}
+
+EP_INLINE void ep_step_list_rows(const ep_tiles *t, uint64_t tile) {
+  uint32_t row = (uint32_t)t->counts[tile];
+  for (uint64_t rows = t->row_bits[tile]; rows; rows &= rows - 1)
+    t->starts[row++] = (uint32_t)(tile * EP_TILE_BYTES + ep_lowest_bit(rows));
+}
+
+// A sum over tiles, so that it doesn't depend on how the input was sliced.
+EP_INLINE void ep_step_fingerprint_tiles(const ep_tiles *t, uint64_t lane) {
+  uint64_t sum = 0;
+  for (uint64_t tile = ep_lane_begin(lane); tile < ep_lane_end(lane, ep_ceil_div(t->owned, EP_TILE_BYTES));
+       tile += EP_LANES)
+    sum += ep_hash_bytes(t->text + tile * EP_TILE_BYTES, ep_tile_length(t, tile), t->first_tile + tile);
+  ep_atomic_add(t->fingerprint, sum);
+}
+
+typedef struct {
+  ep_tiles tiles;
+  const uint32_t *rows;
+  uint64_t *lines; // line ends in the slice before each row
+  uint64_t *texts; // each row as a string cell
+} ep_line_args;
+
+EP_INLINE void ep_step_find_line(const ep_line_args *a, uint64_t i) {
+  const ep_tiles *t = &a->tiles;
+  const uint64_t start = t->starts[a->rows[i]], tile = start / EP_TILE_BYTES;
+  const uint64_t ends = ep_line_ends(t, tile, ep_tile_bits(t, tile, '\n'), ep_tile_bits(t, tile, '\r'));
+  a->lines[i] = (t->counts[tile] >> 32) + ep_popcount(ends & ep_low_bits(start % EP_TILE_BYTES));
+  ep_cursor cursor = ep_row_cursor(t->text, start, t->size, t->delimiter);
+  while (cursor.more) ep_next_field(&cursor);
+  a->texts[i] = ep_string_cell(start, cursor.at - start);
+}

@@ -1,0 +1,161 @@
+#include "kernels/store.h"
+
+#include "kernels/run.h"
+
+// Waste below these is not worth a pass.
+enum { SPARE_RECORDS = 1024, SPARE_STRING_BYTES = 1 << 16 };
+
+ep_status ep_store_init(ep_device *device, ep_store *store, uint32_t column_count) {
+  *store = (ep_store){.free_records = EP_DEVICE_BUFFER};
+  EP_TRY(EP_LASTING(device, store->columns, column_count));
+  for (; store->column_count < column_count; store->column_count++)
+    store->columns[store->column_count] =
+        (ep_stored_column){.cells = EP_DEVICE_BUFFER, .nulls = EP_DEVICE_BUFFER, .strings = ep_dictionary_make()};
+  return ep_gpma_init(device, &store->gpma);
+}
+
+void ep_store_free(ep_device *device, ep_store *store) {
+  for (uint32_t c = 0; c < store->column_count; c++) {
+    ep_buffer_free(device, &store->columns[c].cells);
+    ep_buffer_free(device, &store->columns[c].nulls);
+    ep_dictionary_free(device, &store->columns[c].strings);
+  }
+  ep_buffer_free(device, &store->free_records);
+  ep_gpma_free(device, &store->gpma);
+  *store = (ep_store){0};
+}
+
+static ep_status find_runs(ep_device *device, const ep_store *store, const ep_events *events, ep_runs *r,
+                           uint64_t **keys, ep_gpma_places *places) {
+  uint64_t *sorted;
+  uint32_t *order;
+  ep_selection begins;
+  EP_TRY(ep_sort(device, events->keys, events->count, 64, &sorted, &order));
+  *r = (ep_runs){.keys = sorted, .order = order, .ops = events->ops, .events = events->count};
+  EP_TRY(EP_SCRATCH(device, r->starts_run, r->events));
+  EP_TRY(ep_run_flag_run_start(device, r->events, r));
+  EP_TRY(ep_select(device, r->starts_run, r->events, &begins));
+  EP_TRY(EP_GATHER(device, *keys, sorted, begins));
+  EP_TRY(ep_gpma_locate(device, &store->gpma, *keys, begins.count, places));
+  r->count = begins.count;
+  r->begins = begins.positions;
+  r->stored = places->found;
+  r->records = places->values;
+  EP_TRY(EP_SCRATCH(device, r->alive, r->count));
+  EP_TRY(EP_SCRATCH(device, r->born, r->count));
+  EP_TRY(EP_SCRATCH(device, r->died, r->count));
+  EP_TRY(EP_SCRATCH(device, r->changed, r->count));
+  return ep_run_describe_run(device, r->count, r);
+}
+
+// New edges take their records before dead ones give theirs back, since the fold still reads those.
+static ep_status trade_records(ep_device *device, ep_store *store, const ep_runs *r) {
+  ep_selection born, died;
+  EP_TRY(ep_select(device, r->born, r->count, &born));
+  EP_TRY(ep_select(device, r->died, r->count, &died));
+  const uint64_t stacked = store->records - store->gpma.count, reused = ep_min(stacked, born.count);
+  const uint64_t records = store->records + born.count - reused;
+  if (records > EP_NONE)
+    return EP_FAIL(device->error, "more than 4,294,967,295 edges on one rank, which is the limit; use more ranks");
+  for (uint32_t c = 0; c < store->column_count; c++) {
+    EP_TRY(ep_buffer_reserve(device, &store->columns[c].cells, records * 8, store->records * 8));
+    EP_TRY(ep_buffer_reserve(device, &store->columns[c].nulls, records, store->records));
+  }
+  EP_TRY(ep_buffer_reserve(device, &store->free_records, (stacked + died.count) * 4, stacked * 4));
+  ep_record_args a = {born.positions, r->records, store->free_records.data, stacked, store->records};
+  EP_TRY(ep_run_take_record(device, born.count, &a));
+  a.runs = died.positions;
+  a.stacked -= reused;
+  store->records = records;
+  return ep_run_return_record(device, died.count, &a);
+}
+
+static ep_status change_keys(ep_device *device, ep_store *store, const ep_runs *r, const uint64_t *keys,
+                             const uint64_t *slots) {
+  ep_selection changed;
+  EP_TRY(ep_select(device, r->changed, r->count, &changed));
+  ep_gpma_changes changes = {.count = changed.count};
+  EP_TRY(EP_GATHER(device, changes.keys, keys, changed));
+  EP_TRY(EP_GATHER(device, changes.slots, slots, changed));
+  EP_TRY(EP_GATHER(device, changes.values, r->records, changed));
+  EP_TRY(EP_GATHER(device, changes.erases, r->died, changed));
+  return ep_gpma_apply(device, &store->gpma, changes);
+}
+
+static ep_status keep_records(ep_device *device, ep_buffer *buffer, uint32_t width, ep_selection live) {
+  const ep_scratch_mark mark = ep_mark_scratch(device);
+  void *kept;
+  EP_TRY(ep_gather(device, &kept, buffer->data, width, live));
+  EP_TRY(ep_buffer_resize(device, buffer, live.count * width, 0));
+  EP_TRY(ep_copy(device, buffer->data, kept, live.count * width));
+  ep_rewind_scratch(device, mark);
+  return EP_OK;
+}
+
+static ep_status compact_records(ep_device *device, ep_store *store) {
+  ep_selection live = {.count = store->gpma.count};
+  EP_TRY(EP_SCRATCH(device, live.positions, live.count));
+  EP_TRY(ep_gpma_pack(device, &store->gpma, NULL, live.positions, true));
+  for (uint32_t c = 0; c < store->column_count; c++) {
+    EP_TRY(keep_records(device, &store->columns[c].cells, 8, live));
+    EP_TRY(keep_records(device, &store->columns[c].nulls, 1, live));
+  }
+  ep_buffer_free(device, &store->free_records);
+  store->records = live.count;
+  return EP_OK;
+}
+
+static uint64_t footprint(const ep_dictionary *strings) {
+  return strings->size + 16 * strings->count;
+}
+
+ep_status ep_store_prune(ep_device *device, ep_store *store, uint32_t column) {
+  const ep_scratch_mark mark = ep_mark_scratch(device);
+  ep_stored_column *stored = &store->columns[column];
+  EP_TRY(ep_dictionary_prune(device, &stored->strings, ep_stored_view(stored), store->records));
+  stored->pruned_bytes = footprint(&stored->strings);
+  ep_rewind_scratch(device, mark);
+  return EP_OK;
+}
+
+// Each pass costs as much as the graph is large, and waits until batches have made that much waste.
+static ep_status reclaim(ep_device *device, ep_store *store, const ep_merge_rule *rules) {
+  const bool compact = store->records > 3 * store->gpma.count + SPARE_RECORDS;
+  if (compact) EP_TRY(compact_records(device, store));
+  for (uint32_t c = 0; c < store->column_count; c++) {
+    const ep_stored_column *column = &store->columns[c];
+    if (rules[c].kind == EP_STRING &&
+        (compact || footprint(&column->strings) > 2 * column->pruned_bytes + store->records + SPARE_STRING_BYTES))
+      EP_TRY(ep_store_prune(device, store, c));
+  }
+  return EP_OK;
+}
+
+ep_status ep_store_apply(ep_device *device, ep_store *store, const ep_events *events, const ep_merge_rule *rules) {
+  if (events->count == 0) return EP_OK;
+  const ep_scratch_mark mark = ep_mark_scratch(device);
+  ep_runs runs;
+  uint64_t *keys;
+  ep_gpma_places places;
+  EP_TRY(find_runs(device, store, events, &runs, &keys, &places));
+  EP_TRY(trade_records(device, store, &runs));
+  for (uint32_t c = 0; c < store->column_count; c++) {
+    if (rules[c].rule != EP_LAST && !runs.after_delete) {
+      EP_TRY(EP_FILLED(device, runs.after_delete, 0, runs.count));
+      EP_TRY(ep_run_note_delete(device, runs.events, &runs));
+    }
+    EP_TRY(ep_fold_column(device, &runs, rules[c].rule, rules[c].kind, events->columns[c], &store->columns[c]));
+  }
+  EP_TRY(change_keys(device, store, &runs, keys, places.slots));
+  ep_rewind_scratch(device, mark);
+  EP_TRY(reclaim(device, store, rules));
+  ep_rewind_scratch(device, mark);
+  return EP_OK;
+}
+
+ep_status ep_store_pack(ep_device *device, ep_store *store, uint64_t **keys, ep_selection *records) {
+  records->count = store->gpma.count;
+  EP_TRY(EP_SCRATCH(device, *keys, records->count));
+  EP_TRY(EP_SCRATCH(device, records->positions, records->count));
+  return ep_gpma_pack(device, &store->gpma, *keys, records->positions, false);
+}

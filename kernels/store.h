@@ -1,0 +1,38 @@
+// One rank's edges. The GPMA maps each key to a record, an index into the attribute columns, so rebalancing moves
+// twelve bytes an edge however wide the schema is.
+#pragma once
+
+#include "kernels/fold.h"
+#include "kernels/gpma.h"
+
+// Fewer than 2^31 events, in input order. No op is EP_SKIP.
+typedef struct {
+  uint64_t *keys;
+  uint8_t *ops;
+  ep_column *columns; // a host array
+  uint64_t count;
+} ep_events;
+
+typedef struct {
+  ep_kind kind;
+  ep_rule rule;
+} ep_merge_rule;
+
+typedef struct {
+  ep_gpma gpma;
+  ep_stored_column *columns;
+  uint32_t column_count;
+  uint64_t records; // in use or free
+  ep_buffer free_records;
+} ep_store;
+
+ep_status ep_store_init(ep_device *device, ep_store *store, uint32_t column_count);
+void ep_store_free(ep_device *device, ep_store *store);
+
+// A column's kind may change while all its values are null. The GPMA's rows must cover every insert.
+ep_status ep_store_apply(ep_device *device, ep_store *store, const ep_events *events, const ep_merge_rule *rules);
+
+// The keys in order, and their records.
+ep_status ep_store_pack(ep_device *device, ep_store *store, uint64_t **keys, ep_selection *records);
+// Leaves a string column's dictionary with only the strings in use.
+ep_status ep_store_prune(ep_device *device, ep_store *store, uint32_t column);
