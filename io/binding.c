@@ -1,0 +1,258 @@
+#include "io/binding.h"
+
+#include <stdlib.h>
+
+#include "io/rules.h"
+
+typedef struct {
+  ep_device *device;
+  const ep_dialect *dialect;
+  const ep_input_options *options;
+  ep_schema *schema;
+  ep_binding *binding;
+} binder;
+
+static ep_names names_of(const ep_binding *b) {
+  return (ep_names){b->names, b->field_count};
+}
+static bool is_dropped(const char *name) {
+  return strcmp(name, "-") == 0;
+}
+
+static ep_status list_names(const binder *b, char **list) {
+  ep_draft draft;
+  EP_TRY(ep_draft_open(&draft, b->device->error));
+  for (uint32_t k = 0; k < b->binding->field_count; k++)
+    fprintf(draft.out, "%s%s", k ? ", " : "", ep_excerpt_of(ep_text_of(b->binding->names[k])).text);
+  return ep_draft_finish(&draft, b->device, list, NULL);
+}
+
+// A header's names go through the renaming that the first header had. Without one, the first input's order holds.
+static ep_status name_fields(const binder *b) {
+  const ep_dialect *d = b->dialect;
+  const ep_names given = b->options->columns, header = d->header;
+  bool known = header.count > 0;
+  for (uint64_t k = 0; k < header.count; k++) known &= ep_find_name(b->schema->header, header.items[k]) >= 0;
+  if (given.count && !known && given.count != d->field_count)
+    return EP_MISUSE(b->device->error, "--columns names %u columns, but %s has %u", (unsigned)given.count, d->name,
+                     d->field_count);
+  for (uint32_t k = 0; k < d->field_count; k++) {
+    const int earlier = header.count && *header.items[k] ? ep_find_name(b->schema->header, header.items[k]) : -1;
+    const char **name = &b->binding->names[k];
+    if (given.count == d->field_count && !known)
+      *name = given.items[k];
+    else if (earlier >= 0)
+      *name = b->schema->layout.items[earlier];
+    else if (header.count && *header.items[k])
+      *name = header.items[k];
+    else if (!(header.count && !known) && b->schema->layout.count == d->field_count)
+      *name = b->schema->layout.items[k];
+    else
+      EP_TRY(ep_lasting_text(b->device, name, "c%u", k + 1));
+    if (!is_dropped(*name) && ep_find_name((ep_names){b->binding->names, k}, *name) >= 0)
+      return EP_MISUSE(b->device->error, "%s has two columns named '%s'; rename or drop one with --columns", d->name,
+                       ep_excerpt_of(ep_text_of(*name)).text);
+  }
+  return EP_OK;
+}
+
+static ep_status find_given(const binder *b, int role, int *field) {
+  const char *given = b->options->roles[role];
+  uint64_t position;
+  *field = ep_find_name(names_of(b->binding), given);
+  if (*field < 0 && ep_parse_plain_integer(ep_text_of(given), &position) && position - 1 < b->binding->field_count)
+    *field = (int)position - 1;
+  if (*field >= 0) return EP_OK;
+  char *list;
+  EP_TRY(list_names(b, &list));
+  return EP_MISUSE(b->device->error, "--%s %s: %s has no such column; it has %.1200s", ep_role_names[role], given,
+                   b->dialect->name, list);
+}
+
+static bool has_role(const ep_binding *binding, int field) {
+  for (int role = 0; role < EP_NAMED_ROLES; role++)
+    if (binding->roles[role] == field) return true;
+  return false;
+}
+
+// The role's own name wins over its synonyms, so that an export reads back whatever its columns are called.
+static ep_status find_by_name(const binder *b, int role) {
+  ep_binding *binding = b->binding;
+  int found = -1, rival = -1;
+  for (int k = 0; k < (int)binding->field_count; k++) {
+    if (has_role(binding, k) || ep_role_of_name(ep_text_of(binding->names[k])) != role ||
+        ep_find_column(b->schema, binding->names[k]))
+      continue;
+    if (strcmp(binding->names[k], ep_role_names[role]) == 0) {
+      binding->roles[role] = k;
+      return EP_OK;
+    }
+    *(found < 0 ? &found : &rival) = k;
+  }
+  binding->roles[role] = found;
+  if (rival < 0) return EP_OK;
+  return EP_MISUSE(b->device->error, "%s: both '%s' and '%s' could be the %s column; say which with --%s",
+                   b->dialect->name, binding->names[found], binding->names[rival], ep_role_names[role],
+                   ep_role_names[role]);
+}
+
+static ep_status take_first_two(const binder *b) {
+  ep_binding *binding = b->binding;
+  const bool neither = binding->roles[EP_SRC] < 0 && binding->roles[EP_DST] < 0,
+             by_header = b->dialect->header.count && !b->options->columns.count;
+  for (int k = 0; k < (int)binding->field_count && (binding->field_count == 2 || (neither && !by_header)); k++) {
+    const int role = binding->roles[EP_SRC] < 0 ? EP_SRC : EP_DST;
+    if (binding->roles[role] < 0 && !has_role(binding, k) && !is_dropped(binding->names[k])) binding->roles[role] = k;
+  }
+  if (binding->roles[EP_SRC] >= 0 && binding->roles[EP_DST] >= 0) return EP_OK;
+  char *list;
+  EP_TRY(list_names(b, &list));
+  return EP_MISUSE(b->device->error, "%s: say with --src and --dst which columns hold an edge's ends; it has %.1200s",
+                   b->dialect->name, list);
+}
+
+static ep_status assign_roles(const binder *b, bool continuing) {
+  ep_binding *binding = b->binding;
+  const ep_dialect *d = b->dialect;
+  for (int role = 0; role < EP_NAMED_ROLES; role++) {
+    const char *earlier = b->schema->roles[role];
+    int field = *earlier && !is_dropped(earlier) ? ep_find_name(names_of(binding), earlier) : -1, given = field;
+    if (b->options->roles[role] && (field < 0 || continuing)) EP_TRY(find_given(b, role, &given));
+    if (given != field && b->schema->settled &&
+        (field >= 0 || role == EP_TIME || ep_find_column(b->schema, binding->names[given])) &&
+        (*earlier || role != EP_TIME))
+      return EP_MISUSE(b->device->error, "--%s %s contradicts the snapshot, whose %s column is '%s'; leave it out",
+                       ep_role_names[role], b->options->roles[role], ep_role_names[role], earlier);
+    if (given >= 0 && has_role(binding, given))
+      return EP_MISUSE(b->device->error, "%s: column '%s' is given two roles; check --src, --dst, --op and --time",
+                       d->name, binding->names[given]);
+    binding->roles[role] = given;
+  }
+  for (int role = 0; role < EP_NAMED_ROLES; role++)
+    if (binding->roles[role] < 0 && !(role == EP_TIME && b->schema->settled)) EP_TRY(find_by_name(b, role));
+  if (!d->header.count && !b->options->columns.count && !b->schema->settled && binding->roles[EP_OP] < 0 &&
+      d->op_like >= 0 && !has_role(binding, d->op_like))
+    return EP_MISUSE(
+        b->device->error,
+        "%s: column %d looks like inserts and deletes; pass --op %d, or name it with --columns if it is data", d->name,
+        d->op_like + 1, d->op_like + 1);
+  return binding->roles[EP_SRC] < 0 || binding->roles[EP_DST] < 0 ? take_first_two(b) : EP_OK;
+}
+
+static ep_role role_of_field(const ep_binding *binding, int field) {
+  for (int role = EP_SRC; role <= EP_OP; role++)
+    if (binding->roles[role] == field) return role == EP_SRC ? EP_ROLE_SRC : role == EP_DST ? EP_ROLE_DST : EP_ROLE_OP;
+  return is_dropped(binding->names[field]) ? EP_ROLE_DROPPED : EP_ROLE_VALUE;
+}
+
+static ep_status settle_schema(const binder *b) {
+  const ep_binding *binding = b->binding;
+  ep_schema *schema = b->schema;
+  EP_TRY(EP_LASTING(b->device, schema->columns, binding->field_count + 1));
+  EP_TRY(EP_LASTING(b->device, schema->layout.items, binding->field_count));
+  memcpy(schema->layout.items, binding->names, binding->field_count * sizeof *binding->names);
+  schema->layout.count = binding->field_count;
+  schema->header = b->dialect->header;
+  schema->drops_others = b->options->has_keep;
+  for (int role = 0; role < EP_NAMED_ROLES; role++)
+    schema->roles[role] = binding->roles[role] < 0 ? "" : binding->names[binding->roles[role]];
+  schema->column_count = 0;
+  for (int k = 0; k < (int)binding->field_count; k++) {
+    if (role_of_field(binding, k) != EP_ROLE_VALUE ||
+        (schema->drops_others && ep_find_name(b->options->keep, binding->names[k]) < 0))
+      continue;
+    ep_column_spec *column = &schema->columns[schema->column_count++];
+    *column = (ep_column_spec){.name = binding->names[k]};
+    if (b->dialect->kinds[k] == EP_NO_KIND) continue;
+    column->type.kind = (ep_kind)b->dialect->kinds[k];
+    column->typed = true;
+    // A Matrix Market file says `integer` for uint64 too, so that type may still widen.
+    column->declared = !(b->dialect->symmetry && column->type.kind == EP_INT64);
+    column->evidence = column->declared ? 0 : EP_SAW_VALUE | 1U << EP_BOOL;
+  }
+  if (!ep_find_column(schema, schema->roles[EP_TIME])) schema->roles[EP_TIME] = "";
+  schema->settled = true;
+  return ep_apply_column_options(b->options, schema, b->device->error);
+}
+
+static ep_status match_columns(const binder *b) {
+  const ep_schema *schema = b->schema;
+  for (int k = 0; k < (int)b->binding->field_count; k++) {
+    const char *name = b->binding->names[k];
+    const ep_column_spec *column = ep_find_column(schema, name);
+    ep_field_plan *field = &b->binding->fields[k];
+    *field = (ep_field_plan){.role = role_of_field(b->binding, k)};
+    if (field->role != EP_ROLE_VALUE) continue;
+    if (column && column->rule != EP_COUNT)
+      field->column = (uint32_t)(column - schema->columns);
+    else if (!column && (schema->drops_others || b->options->has_keep))
+      field->role = EP_ROLE_DROPPED;
+    else
+      return EP_MISUSE(
+          b->device->error, "%s has a column '%s' that the graph doesn't take; drop or rename it with --columns%s",
+          b->dialect->name, ep_excerpt_of(ep_text_of(name)).text, column ? "" : ", or list the others in --keep");
+  }
+  for (const ep_column_spec *column = schema->columns; column < schema->columns + schema->column_count; column++) {
+    const int field = ep_find_name(names_of(b->binding), column->name);
+    if (column->rule != EP_COUNT && (field < 0 || b->binding->fields[field].role != EP_ROLE_VALUE))
+      return EP_MISUSE(b->device->error,
+                       "%s lacks the graph's column '%s'; if it is there under another name, pass --columns",
+                       b->dialect->name, ep_excerpt_of(ep_text_of(column->name)).text);
+  }
+  return EP_OK;
+}
+
+static ep_status start_binding(ep_device *device, uint32_t field_count, ep_binding *binding) {
+  *binding = (ep_binding){.field_count = field_count, .roles = {-1, -1, -1, -1}};
+  EP_TRY(EP_HOST_SCRATCH(device, binding->names, field_count));
+  return EP_HOST_SCRATCH(device, binding->fields, field_count);
+}
+
+ep_status ep_bind_input(ep_device *device, const ep_dialect *dialect, const ep_input_options *options, bool continuing,
+                        ep_schema *schema, ep_binding *binding) {
+  const binder b = {device, dialect, options, schema, binding};
+  EP_TRY(start_binding(device, dialect->field_count, binding));
+  EP_TRY(ep_apply_format_rules(dialect, options, schema, device->error));
+  EP_TRY(name_fields(&b));
+  EP_TRY(assign_roles(&b, continuing));
+  if (!schema->settled) EP_TRY(settle_schema(&b));
+  binding->spelling.marks = dialect->marks;
+  snprintf(binding->spelling.time_format, EP_SPELLING_BYTES, "%s", schema->time_format);
+  size_t at = 0;
+  for (uint64_t k = 0; k < schema->null_words.count && at + 1 < EP_SPELLING_BYTES; k++)
+    at += (size_t)snprintf(binding->spelling.null_words + at, EP_SPELLING_BYTES - 1 - at, "%s",
+                           schema->null_words.items[k]) +
+          1;
+  return match_columns(&b);
+}
+
+ep_status ep_bind_list(ep_device *device, ep_binding *binding) {
+  EP_TRY(start_binding(device, 1, binding));
+  binding->names[0] = "id";
+  binding->fields[0] = (ep_field_plan){.role = EP_ROLE_SRC};
+  return EP_OK;
+}
+
+static void plan_id(const ep_dialect *d, const ep_schema *schema, uint32_t k, ep_field_plan *field) {
+  field->reading.type.kind = schema->string_ids ? EP_STRING : EP_INT64;
+  field->can_widen = schema->ids == EP_IDS_AUTO || schema->inherited_ids;
+  field->header_hash =
+      d->header.count ? ep_hash_bytes((const uint8_t *)d->header.items[k], strlen(d->header.items[k]), 0) : 0;
+  field->is_index = schema->ids == EP_IDS_INDEX;
+  field->first_index = d->symmetry != EP_NOT_A_MATRIX;
+  field->index_count = !d->symmetry ? EP_NONE : k == 0 ? d->matrix_rows : d->matrix_columns;
+}
+
+ep_row_plan ep_plan_rows(const ep_dialect *dialect, const ep_schema *schema, ep_binding *binding) {
+  for (uint32_t k = 0; k < binding->field_count; k++) {
+    ep_field_plan *field = &binding->fields[k];
+    if (field->role == EP_ROLE_SRC || field->role == EP_ROLE_DST) plan_id(dialect, schema, k, field);
+    if (field->role != EP_ROLE_VALUE) continue;
+    const ep_column_spec *column = &schema->columns[field->column];
+    field->reading = ep_column_reading(schema, column);
+    field->can_widen = !column->declared || column->inherited;
+    field->untyped = !column->typed;
+    field->evidence = column->evidence;
+  }
+  return (ep_row_plan){binding->fields, binding->field_count, schema->column_count, &binding->spelling};
+}

@@ -1,0 +1,47 @@
+// What the start of an input shows: where its data begins, how fields are separated, and whether a header names them.
+#pragma once
+
+#include "io/input.h"
+
+typedef enum { EP_NOT_A_MATRIX, EP_GENERAL, EP_SYMMETRIC, EP_SKEW } ep_symmetry;
+
+typedef struct {
+  const char *name;
+  uint8_t delimiter;
+  ep_marks marks;
+  uint32_t field_count; // 0 if the input is empty and has no header
+  ep_names header;      // empty if there is none
+  int op_like;          // a field that holds nothing but op words, or -1
+  uint64_t data_offset, first_line, comment_lines;
+  uint64_t preamble_hash;
+  uint8_t kinds[EP_MAX_FIELDS]; // the types that the format declares, or EP_NO_KIND
+
+  bool has_indices; // Matrix Market and ds2i
+  ep_symmetry symmetry;
+  uint64_t matrix_rows, matrix_columns, matrix_entries;
+} ep_dialect;
+
+// A place in the head of an input.
+typedef struct {
+  const uint8_t *text;
+  uint64_t size, at, line;
+  bool whole; // the head is all of the input
+} ep_head;
+
+// Moves past the current line, and returns it without its end.
+ep_text ep_take_line(ep_head *head);
+// Moves past lines that are blank or start with # or %, and returns how many were comments.
+uint64_t ep_skip_comments(ep_head *head);
+
+// Which role a column's name gives it, or -1.
+int ep_role_of_name(ep_text name);
+
+// `schema` lends the header that earlier inputs had.
+ep_status ep_find_dialect(ep_device *device, const char *name, const ep_input_facts *facts, const uint8_t *head,
+                          const ep_input_options *options, const ep_schema *schema, ep_dialect *dialect);
+// For a list of ids, one a line.
+ep_status ep_find_list_dialect(ep_device *device, const char *name, const ep_input_facts *facts, const uint8_t *head,
+                               ep_dialect *dialect);
+
+bool ep_is_matrix_market(const ep_head *head);
+ep_status ep_read_matrix_header(ep_head *head, ep_dialect *dialect, ep_error *error);

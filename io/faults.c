@@ -1,0 +1,118 @@
+#include "io/faults.h"
+
+#include <inttypes.h>
+
+#define SAY(member, ...) snprintf(bad->member, sizeof bad->member, __VA_ARGS__)
+
+static void explain_misfit(const ep_dialect *d, const ep_binding *binding, const char *text, ep_bad_row *bad) {
+  const ep_type type = bad->field->reading.type;
+  if (bad->field->role != EP_ROLE_VALUE) {
+    SAY(cause, "the id '%s' is not a plainly written int64", text);
+    SAY(cure, "pass --ids string");
+    return;
+  }
+  if (bad->field->untyped)
+    SAY(cause, "'%s' is the column's first value", text);
+  else
+    SAY(cause, "'%s' is not a value of type %s", text, ep_name_type(type).text);
+  const uint32_t evidence = ep_gather_evidence(bad->offender, &binding->spelling);
+  const bool is_time = type.kind == EP_DATE || type.kind == EP_TIMESTAMP, numeric = ep_is_summable(type.kind),
+             fits_float = !(evidence & 1U << EP_FLOAT64);
+  const char *wider = "string";
+  if (numeric && fits_float)
+    wider = type.kind < EP_INT64 && !(evidence & 1U << EP_INT64)     ? "int64"
+            : type.kind <= EP_INT64 && !(evidence & 1U << EP_UINT64) ? "uint64"
+                                                                     : "float64";
+  if (type.kind == EP_DATE && !(evidence & 1U << EP_TIMESTAMP)) wider = "timestamp";
+  const char *other = "";
+  if (strcmp(wider, "string") == 0) other = ", or --null with the word if it means no value";
+  if (is_time && strcmp(wider, "string") == 0) other = fits_float ? ", or check --time-unit" : ", or --time-format";
+  if (numeric && !fits_float && !(evidence & EP_NOT_UNCLEAR_NUMBER))
+    other = d->marks.decimal == ',' ? ", or --decimal-mark ." : ", or --decimal-mark ,";
+  SAY(cure, "pass --type %s=%s%s", bad->column, wider, other);
+}
+
+static void explain_field(const ep_dialect *d, const ep_binding *binding, ep_bad_row *bad) {
+  const ep_excerpt text = ep_excerpt_of(bad->offender.text);
+  if (bad->fault == EP_FAULT_NO_ID) {
+    SAY(cause, "the id is %s", *text.text ? "\\N, which means none" : "empty");
+  } else if (bad->fault == EP_FAULT_INDEX) {
+    SAY(cause, "'%s' is not an index from %" PRIu64 " to %" PRId64, text.text, bad->field->first_index,
+        (int64_t)(bad->field->first_index + bad->field->index_count - 1));
+    if (!d->has_indices) SAY(cure, "use --ids auto");
+  } else if (bad->fault == EP_FAULT_OP) {
+    SAY(cause, "'%s' is not an op", text.text);
+    SAY(cure, "write insert, add, update, upsert, i, u, +, 1, delete, del, remove, d, - or -1, or rename the column "
+              "with --columns");
+  } else if (bad->fault == EP_FAULT_ENCODING) {
+    SAY(cause, "'%s' is not UTF-8 text", text.text);
+    SAY(cure, "name the file's encoding, such as --encoding windows-1252");
+  } else {
+    explain_misfit(d, binding, text.text, bad);
+  }
+}
+
+void ep_explain_row(const ep_dialect *d, const ep_binding *binding, uint64_t line, ep_text row, uint32_t fault,
+                    ep_bad_row *bad) {
+  *bad = (ep_bad_row){
+      .line = line, .row = row, .fault = (ep_fault)(fault & 0xFF), .column = "", .cure = "correct the row"};
+  const uint32_t index = fault >> 8;
+  const ep_excerpt text = ep_excerpt_of(row);
+  switch (bad->fault) {
+  case EP_FAULT_LONG_LINE: SAY(cause, "the row '%s' is longer than 4 MiB, which is the limit", text.text); return;
+  case EP_FAULT_OPEN_QUOTE:
+    SAY(cause, "a quote in '%s' is not closed before the input ends or the row reaches the limit of 4 MiB", text.text);
+    return;
+  case EP_FAULT_AFTER_QUOTE:
+    SAY(cause, "text follows a closing quote in '%s'", text.text);
+    SAY(cure, "double the quotes inside a quoted field");
+    return;
+  case EP_FAULT_FIELD_COUNT: SAY(cause, "'%s' has %u field(s), not %u", text.text, index, binding->field_count); return;
+  case EP_FAULT_LATE_COMMENT:
+    SAY(cause, "'%s' looks like a comment, which may stand only before the data", text.text);
+    SAY(cure, "remove the line");
+    return;
+  case EP_FAULT_REPEATED_HEADER:
+    SAY(cause, "'%s' looks like the start of another file", text.text);
+    SAY(cure, "name the files one by one instead of joining them");
+    return;
+  default: break;
+  }
+  ep_cursor cursor = ep_row_cursor(row.at, 0, row.length, d->delimiter);
+  for (uint32_t k = 0; k <= index; k++) bad->offender = ep_next_field(&cursor);
+  bad->field = &binding->fields[index];
+  bad->column = binding->names[index];
+  bad->position = index + 1;
+  explain_field(d, binding, bad);
+}
+
+void ep_describe_row(const ep_dialect *d, const ep_bad_row *bad, const char *advice, ep_error *error) {
+  char column[400] = "";
+  if (bad->field)
+    snprintf(column, sizeof column, ", column %u (%s)", bad->position, ep_excerpt_of(ep_text_of(bad->column)).text);
+  ep_describe(error, "%s, line %" PRIu64 "%s: %s; %s", d->name, bad->line, column, bad->cause, advice);
+}
+
+// People open this file in a spreadsheet, where a cell that starts like a formula would run.
+static void put_inert(FILE *out, ep_text text) {
+  putc('"', out);
+  if (text.length && text.at[0] && strchr("=+-@\t\r", text.at[0])) putc('\'', out);
+  for (const uint8_t *quote; (quote = memchr(text.at, '"', text.length));) {
+    const uint32_t length = (uint32_t)(quote - text.at) + 1;
+    ep_put_escaped(out, (ep_text){text.at, length}, false);
+    putc('"', out);
+    text = (ep_text){quote + 1, text.length - length};
+  }
+  ep_put_escaped(out, text, false);
+  putc('"', out);
+}
+
+void ep_put_rejected(FILE *out, const ep_dialect *d, const ep_bad_row *bad) {
+  put_inert(out, ep_text_of(d->name));
+  fprintf(out, ",%" PRIu64 ",", bad->line);
+  const ep_text cells[] = {ep_text_of(bad->column), ep_text_of(bad->cause), bad->row};
+  for (int k = 0; k < 3; k++) {
+    put_inert(out, cells[k]);
+    putc(k < 2 ? ',' : '\n', out);
+  }
+}

@@ -1,0 +1,195 @@
+#include "io/folder.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <sys/file.h>
+#include <sys/random.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "io/faults.h"
+#include "io/manifest.h"
+
+#define LOCK_NAME ".edgepack-lock"
+#define REJECTED_NAME "rejected.csv"
+
+typedef struct {
+  char text[PATH_MAX + 64];
+} file_path;
+
+static file_path inside(const ep_folder *folder, const char *name) {
+  file_path path;
+  snprintf(path.text, sizeof path.text, "%s/%s", folder->path, name);
+  return path;
+}
+
+static file_path rejected_draft(const ep_folder *folder) {
+  char name[64];
+  snprintf(name, sizeof name, "draft-%s.csv", folder->token);
+  return inside(folder, name);
+}
+
+ep_status ep_draft_path(ep_device *device, const char *folder, const char *token, const char **path) {
+  return ep_lasting_text(device, path, "%s/draft-%s.h5", folder, token);
+}
+ep_status ep_shard_name(ep_device *device, const char *token, uint64_t number, const char **name) {
+  return ep_lasting_text(device, name, "shard-%s-%04" PRIu64 ".h5", token, number);
+}
+
+// The token in the name of a shard or a draft, or NULL for a file that isn't ours.
+static const char *token_in(const char *name) {
+  const bool shard = strncmp(name, "shard-", 6) == 0;
+  if (!shard && strncmp(name, "draft-", 6) != 0) return NULL;
+  const char *token = name + 6;
+  if (strspn(token, "0123456789abcdef") != EP_TOKEN_LENGTH) return NULL;
+  const char *rest = token + EP_TOKEN_LENGTH;
+  if (!shard) return strcmp(rest, ".h5") == 0 || strcmp(rest, ".csv") == 0 ? token : NULL;
+  const size_t digits = rest[0] == '-' ? strspn(rest + 1, "0123456789") : 0;
+  return digits >= 4 && strcmp(rest + 1 + digits, ".h5") == 0 ? token : NULL;
+}
+
+static bool has_token(const char *token, const char *wanted) {
+  return strncmp(token, wanted, EP_TOKEN_LENGTH) == 0;
+}
+
+// Removes this writer's files if `kept` is NULL, else every generation but its own and `kept`. What stays goes next
+// time.
+static void sweep(const ep_folder *folder, const char *kept) {
+  DIR *listing = opendir(folder->path);
+  if (!listing) return;
+  for (const struct dirent *entry; (entry = readdir(listing));) {
+    const char *token = token_in(entry->d_name);
+    if (token && (kept ? !has_token(token, folder->token) && !has_token(token, kept) : has_token(token, folder->token)))
+      (void)unlinkat(dirfd(listing), entry->d_name, 0);
+  }
+  (void)closedir(listing);
+}
+
+static ep_status cannot_write(const ep_folder *folder) {
+  return EP_FAIL(folder->device->error,
+                 "cannot write to the folder %s: %s; choose another with -o, or check its free space and permissions",
+                 folder->path, strerror(errno));
+}
+
+static bool is_same_file(const struct stat *a, const struct stat *b) {
+  return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+bool ep_same_folder(const char *a, const char *b) {
+  struct stat first, second;
+  return stat(a, &first) == 0 && stat(b, &second) == 0 && is_same_file(&first, &second);
+}
+
+static ep_status make_folders(ep_folder *folder) {
+  file_path path = inside(folder, "");
+  for (char *slash = strchr(path.text + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+    *slash = 0;
+    if (mkdir(path.text, 0777) == 0)
+      folder->created = true;
+    else if (errno != EEXIST)
+      return cannot_write(folder);
+    *slash = '/';
+  }
+  return EP_OK;
+}
+
+// The system drops the lock of a writer that dies. Where the file system has no locks, the job goes on without one.
+static ep_status lock(ep_folder *folder) {
+  const file_path path = inside(folder, LOCK_NAME);
+  for (;;) {
+    struct stat held, named;
+    const int descriptor = open(path.text, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+    if (descriptor < 0) return cannot_write(folder);
+    if (flock(descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+      (void)close(descriptor);
+      return EP_FAIL(folder->device->error,
+                     "another edgepack job is writing to %s; wait for it, or choose another folder", folder->path);
+    }
+    // The last holder may have removed the file between the open and the lock.
+    if (fstat(descriptor, &held) != 0 || (stat(path.text, &named) == 0 && is_same_file(&held, &named))) {
+      folder->lock = descriptor;
+      return EP_OK;
+    }
+    (void)close(descriptor);
+  }
+}
+
+ep_status ep_folder_claim(ep_device *device, const char *path, bool replace, ep_folder *folder) {
+  *folder = (ep_folder){.device = device, .path = path, .lock = -1};
+  uint64_t random;
+  if (getentropy(&random, sizeof random) != 0)
+    return EP_FAIL(device->error, "the system gave no random bytes: %s", strerror(errno));
+  snprintf(folder->token, sizeof folder->token, "%012" PRIx64, random >> 16);
+  EP_TRY(ep_lasting_text(device, &folder->index_path, "%s/" EP_INDEX_NAME, path));
+  EP_TRY(ep_draft_path(device, path, folder->token, &folder->draft_path));
+  EP_TRY(make_folders(folder));
+  EP_TRY(lock(folder));
+  if (!replace && access(folder->index_path, F_OK) == 0)
+    return EP_MISUSE(device->error,
+                     "%s already holds a snapshot; continue it with --from %s, or replace it with --force", path, path);
+  return EP_OK;
+}
+
+void ep_folder_release(ep_folder *folder) {
+  if (!folder->path) return;
+  if (folder->rejected) (void)fclose(folder->rejected);
+  if (folder->lock >= 0) {
+    if (!folder->published) sweep(folder, NULL);
+    (void)unlink(inside(folder, LOCK_NAME).text);
+    (void)close(folder->lock);
+  }
+  if (folder->created && !folder->published) (void)rmdir(folder->path);
+  folder->path = NULL;
+}
+
+ep_status ep_flush(const char *path, ep_error *error) {
+  const int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+  // Some file systems have nothing to flush for a folder, and say EINVAL.
+  const bool flushed = descriptor >= 0 && (fsync(descriptor) == 0 || errno == EINVAL);
+  const ep_status status =
+      flushed ? EP_OK
+              : EP_FAIL(error, "cannot flush %s to disk: %s; check the folder's free space", path, strerror(errno));
+  if (descriptor >= 0) (void)close(descriptor);
+  return status;
+}
+
+ep_status ep_folder_start_rejected(ep_folder *folder) {
+  if (folder->rejected) (void)fclose(folder->rejected);
+  folder->rejected = fopen(rejected_draft(folder).text, "we");
+  return folder->rejected ? ep_folder_add_rejected(folder, EP_REJECTED_HEADER, strlen(EP_REJECTED_HEADER))
+                          : cannot_write(folder);
+}
+
+ep_status ep_folder_add_rejected(ep_folder *folder, const void *text, uint64_t size) {
+  return fwrite(text, 1, size, folder->rejected) == size ? EP_OK : cannot_write(folder);
+}
+
+// A list that an earlier run left would pass for this run's.
+static void drop_old_rejected(const ep_folder *folder) {
+  char line[sizeof EP_REJECTED_HEADER];
+  FILE *old = fopen(inside(folder, REJECTED_NAME).text, "re");
+  if (!old) return;
+  if (fgets(line, sizeof line, old) && strcmp(line, EP_REJECTED_HEADER) == 0)
+    (void)unlink(inside(folder, REJECTED_NAME).text);
+  (void)fclose(old);
+}
+
+ep_status ep_folder_publish(ep_folder *folder) {
+  ep_error *error = folder->device->error;
+  const char *replaced = ep_peek_token(folder->device, folder->index_path);
+  if (folder->rejected && (fflush(folder->rejected) != 0 || fsync(fileno(folder->rejected)) != 0))
+    return cannot_write(folder);
+  EP_TRY(ep_flush(folder->draft_path, error));
+  EP_TRY(ep_flush(folder->path, error));
+  if (folder->rejected && rename(rejected_draft(folder).text, inside(folder, REJECTED_NAME).text) != 0)
+    return cannot_write(folder);
+  if (rename(folder->draft_path, folder->index_path) != 0) return cannot_write(folder);
+  folder->published = true;
+  if (!folder->rejected) drop_old_rejected(folder);
+  EP_TRY(ep_flush(folder->path, error));
+  sweep(folder, replaced);
+  return EP_OK;
+}

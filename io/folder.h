@@ -1,0 +1,38 @@
+// A snapshot's folder while one rank holds it for writing. New files carry a random token, and renaming the index
+// into place publishes them all at once.
+#pragma once
+
+#include <stdio.h>
+
+#include "kernels/device.h"
+
+#define EP_INDEX_NAME "graph.h5"
+enum { EP_TOKEN_LENGTH = 12 };
+
+typedef struct {
+  ep_device *device;
+  const char *path, *index_path, *draft_path; // the draft becomes the index
+  char token[EP_TOKEN_LENGTH + 1];
+  int lock;
+  bool created, published;
+  FILE *rejected;
+} ep_folder;
+
+// Makes the folder and locks it. It may hold a snapshot only if `replace`. Release it even if this fails.
+ep_status ep_folder_claim(ep_device *device, const char *path, bool replace, ep_folder *folder);
+// Removes this writer's files, unless they were published.
+void ep_folder_release(ep_folder *folder);
+
+// For every rank: the names in a folder that some rank holds.
+ep_status ep_draft_path(ep_device *device, const char *folder, const char *token, const char **path);
+ep_status ep_shard_name(ep_device *device, const char *token, uint64_t number, const char **name);
+bool ep_same_folder(const char *a, const char *b);
+// Flushes a closed file, or a folder, to disk.
+ep_status ep_flush(const char *path, ep_error *error);
+
+// Starts the list of rejected rows, or starts it again.
+ep_status ep_folder_start_rejected(ep_folder *folder);
+ep_status ep_folder_add_rejected(ep_folder *folder, const void *text, uint64_t size);
+
+// The shards must be flushed, and the draft closed. The generation that this replaces stays, for open readers.
+ep_status ep_folder_publish(ep_folder *folder);

@@ -1,0 +1,34 @@
+// One named input: which format it is, and its text.
+#pragma once
+
+#include "io/rendered.h"
+
+typedef enum { EP_TEXT_INPUT, EP_DS2I_INPUT, EP_TABLE_INPUT } ep_input_format;
+
+// What the rank that opens an input tells the others.
+typedef struct {
+  ep_input_format format;
+  bool sliceable; // plain text in a regular file: each rank reads its own part
+  bool is_pipe;   // it can be read only once
+  uint64_t head_size;
+  uint64_t size; // on disk; 0 for a pipe
+  uint8_t kinds[EP_MAX_FIELDS];
+} ep_input_facts;
+
+// Room for the lines before the data, and for the longest first row.
+enum { EP_HEAD_BYTES = 2 * EP_MAX_LINE_BYTES };
+
+typedef struct {
+  ep_input_facts facts;
+  ep_source *text;
+  ep_file_source *file; // one of these two lies under `text`
+  ep_rendered *rendered;
+} ep_input;
+
+// Checks that an input exists, without taking anything from a pipe.
+ep_status ep_probe_input(ep_device *device, const char *name, uint64_t *size, bool *rereadable);
+// Also reads the first EP_HEAD_BYTES of text into `head`. Close the input even if this fails.
+ep_status ep_open_input(ep_device *device, const char *name, const char *encoding, uint8_t *head, ep_input *input);
+// How much of its size on disk has been read in sequence.
+uint64_t ep_input_consumed(const ep_input *input);
+void ep_close_input(ep_input *input);

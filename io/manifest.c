@@ -1,0 +1,246 @@
+#include "io/manifest.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "io/fields.h"
+#include "io/piece.h"
+
+ep_path ep_column_path(const char *parent, const char *name, const char *member) {
+  ep_path path;
+  size_t at = (size_t)snprintf(path.text, sizeof path.text, "%s/", parent);
+  for (size_t k = 0; name[k] && k < EP_MAX_NAME_BYTES; k++) {
+    if (name[k] == '%' || name[k] == '/' || (name[k] == '.' && k == 0))
+      at += (size_t)snprintf(path.text + at, 4, "%%%02X", (uint8_t)name[k]);
+    else
+      path.text[at++] = name[k];
+  }
+  snprintf(path.text + at, sizeof path.text - at, "%s", member);
+  return path;
+}
+
+ep_path ep_member_path(const char *group, const char *member) {
+  ep_path path;
+  const size_t length = strnlen(group, sizeof path.text - 1);
+  memcpy(path.text, group, length);
+  snprintf(path.text + length, sizeof path.text - length, "%.*s", (int)(sizeof path.text - 1 - length), member);
+  return path;
+}
+
+ep_element ep_element_of(ep_kind kind) {
+  static const ep_element elements[] = {
+      [EP_BOOL] = EP_BOOL8, [EP_INT8] = EP_I8,       [EP_INT16] = EP_I16,   [EP_INT32] = EP_I32,
+      [EP_INT64] = EP_I64,  [EP_UINT64] = EP_U64,    [EP_FLOAT32] = EP_F32, [EP_FLOAT64] = EP_F64,
+      [EP_DATE] = EP_I32,   [EP_TIMESTAMP] = EP_I64, [EP_DECIMAL] = EP_I64, [EP_STRING] = EP_U8};
+  return elements[kind];
+}
+
+bool ep_stats_bound(ep_type type, const ep_stats *stats, bool greatest, uint64_t *cell) {
+  *cell = ep_cell_of_order_key(type.kind, greatest ? stats->max : stats->min);
+  return stats->count > stats->nans;
+}
+
+bool ep_stats_sum(ep_type column, const ep_stats *stats, ep_type *type, uint64_t *cell) {
+  const bool as_is = column.kind == EP_UINT64 || column.kind == EP_DECIMAL;
+  *type = as_is ? column : (ep_type){.kind = ep_is_float(column.kind) ? EP_FLOAT64 : EP_INT64};
+  *cell = stats->sum_low;
+  return type->kind == EP_FLOAT64 || stats->sum_high == (type->kind != EP_UINT64 && *cell & EP_SIGN ? UINT64_MAX : 0);
+}
+
+static bool take(ep_fields *f, void *pointer, uint64_t bytes) {
+  if (!f->h5->writing && f->h5->status == EP_OK) f->h5->status = ep_lasting_zeros(f->device, pointer, bytes);
+  return f->h5->status == EP_OK;
+}
+
+static void visit_cell(ep_fields *f, const char *object, const char *name, ep_kind kind, uint64_t cell) {
+  ep_field_number(f, object, name,
+                  ep_is_float(kind)   ? H5T_NATIVE_DOUBLE
+                  : kind == EP_UINT64 ? H5T_NATIVE_UINT64
+                                      : H5T_NATIVE_INT64,
+                  &cell);
+}
+
+// Values that follow from others are visited as copies: reading them only checks them against the hash.
+static void visit_column_group(ep_fields *f, const char *group, const char *name, uint64_t position, ep_type *type,
+                               ep_encoding *encoding) {
+  const ep_type_name spelled = ep_name_type(*type);
+  const char *type_name = spelled.text;
+  ep_field_text(f, group, "name", &name);
+  ep_field_count(f, group, "position", &position);
+  ep_field_text(f, group, "type", &type_name);
+  if (!ep_parse_type(type_name, type)) ep_h5_damaged(f->h5, group, "its type is unknown");
+  *encoding = (ep_encoding)ep_field_word(f, group, "encoding", ep_encoding_names, (int)*encoding);
+  if (type->kind == EP_DECIMAL) visit_cell(f, group, "scale", EP_INT64, (uint64_t)type->scale);
+}
+
+static void visit_statistics(ep_fields *f, const ep_column_spec *column, uint64_t shards, ep_column_summary *summary) {
+  const ep_type type = column->type;
+  uint64_t *words = (uint64_t *)summary->shards, cell;
+  ep_field_table(f, ep_column_path("/shards/statistics", column->name, "").text, H5T_NATIVE_UINT64, shards,
+                 EP_STATS_WORDS, &words);
+  if (f->h5->status != EP_OK) return;
+  summary->shards = (ep_stats *)words;
+  summary->whole = ep_no_stats();
+  for (uint64_t s = 0; s < shards; s++) ep_merge_stats(type.kind, &summary->whole, &summary->shards[s]);
+
+  const ep_path group = ep_column_path("/statistics", column->name, "");
+  visit_cell(f, group.text, "count", EP_INT64, summary->whole.count);
+  visit_cell(f, group.text, "nulls", EP_INT64, summary->whole.nulls);
+  visit_cell(f, group.text, "nans", EP_INT64, summary->whole.nans);
+  for (int greatest = 0; greatest < 2 && ep_stats_bound(type, &summary->whole, greatest, &cell); greatest++) {
+    if (type.kind == EP_STRING)
+      ep_field_bytes(f, group.text, greatest ? "max" : "min", greatest ? &summary->greatest : &summary->least);
+    else
+      visit_cell(f, group.text, greatest ? "max" : "min", type.kind, cell);
+  }
+  ep_type sum_type;
+  if (ep_stats_sum(type, &summary->whole, &sum_type, &cell)) visit_cell(f, group.text, "sum", sum_type.kind, cell);
+}
+
+static void visit_columns(ep_fields *f, ep_manifest *m) {
+  ep_schema *schema = &m->schema;
+  ep_names names = {.count = schema->column_count};
+  if (f->h5->writing && f->h5->status == EP_OK) f->h5->status = EP_LASTING(f->device, names.items, names.count);
+  for (uint64_t c = 0; names.items && c < names.count; c++) names.items[c] = schema->columns[c].name;
+  ep_field_names(f, "/state/columns", &names);
+  ep_field_group(f, "/edges/columns");
+  ep_field_group(f, "/statistics");
+  if (!take(f, &schema->columns, names.count * sizeof *schema->columns) ||
+      !take(f, &m->summaries, names.count * sizeof *m->summaries))
+    return;
+  schema->column_count = (uint32_t)names.count;
+  for (uint32_t c = 0; c < schema->column_count && names.items; c++) {
+    ep_column_spec *column = &schema->columns[c];
+    column->name = names.items[c];
+    visit_column_group(f, ep_column_path("/edges/columns", column->name, "").text, column->name, c, &column->type,
+                       &column->encoding);
+    if (column->encoding == EP_DICTIONARY)
+      visit_column_group(f, ep_column_path("/edges/columns", column->name, "/categories").text, "categories", 0,
+                         &(ep_type){column->type.kind, column->type.scale}, &(ep_encoding){EP_PLAIN});
+    const ep_path rules = ep_column_path("/state/rules", column->name, "");
+    column->rule = (ep_rule)ep_field_word(f, rules.text, "combine", ep_rule_names, (int)column->rule);
+    ep_field_flag(f, rules.text, "declared", &column->declared);
+    ep_field_flag(f, rules.text, "typed", &column->typed);
+    visit_statistics(f, column, m->shards.files.count, &m->summaries[c]);
+  }
+}
+
+static void visit_state(ep_fields *f, ep_manifest *m) {
+  ep_schema *schema = &m->schema;
+  const char *state = "/state";
+  ep_field_text(f, state, "token", &m->token);
+  ep_field_count(f, state, "inserts", &m->inserts);
+  ep_field_count(f, state, "deletes", &m->deletes);
+  ep_field_count(f, state, "rejected", &m->rejected);
+  ep_field_flag(f, state, "settled", &schema->settled);
+  schema->ids = (ep_ids)ep_field_word(f, state, "ids", ep_ids_names, (int)schema->ids);
+  ep_field_flag(f, state, "drops_others", &schema->drops_others);
+  for (int role = 0; role < EP_NAMED_ROLES; role++) ep_field_text(f, state, ep_role_names[role], &schema->roles[role]);
+  ep_field_text(f, state, "time_unit", &schema->time_unit);
+  ep_field_text(f, state, "time_format", &schema->time_format);
+  ep_field_count(f, state, "matrix_rows", &schema->matrix_rows);
+  ep_field_count(f, state, "matrix_columns", &schema->matrix_columns);
+  ep_field_names(f, "/state/header", &schema->header);
+  ep_field_names(f, "/state/layout", &schema->layout);
+  ep_field_names(f, "/state/null_words", &schema->null_words);
+
+  ep_applied_inputs *inputs = &m->inputs;
+  ep_field_names(f, "/state/inputs/name", &inputs->names);
+  ep_field_table(f, "/state/inputs/size", H5T_NATIVE_INT64, inputs->names.count, 1, &inputs->sizes);
+  ep_field_table(f, "/state/inputs/fingerprint", H5T_NATIVE_UINT64, inputs->names.count, 1, &inputs->fingerprints);
+  ep_field_table(f, "/state/inputs/events", H5T_NATIVE_INT64, inputs->names.count, 1, &inputs->events);
+}
+
+static void visit_shards(ep_fields *f, ep_shard_table *shards) {
+  ep_field_names(f, "/shards/file", &shards->files);
+  ep_field_names(f, "/shards/group", &shards->groups);
+  const uint64_t count = shards->files.count;
+  ep_field_table(f, "/shards/first_key", H5T_NATIVE_UINT64, count, 1, &shards->first_keys);
+  ep_field_table(f, "/shards/edges", H5T_NATIVE_INT64, count, 1, &shards->edges);
+  ep_field_table(f, "/shards/vertices", H5T_NATIVE_INT64, count, 1, &shards->vertices);
+  ep_field_table(f, "/shards/hash", H5T_NATIVE_UINT64, count, 1, &shards->hashes);
+}
+
+static void visit_arrays(ep_fields *f, ep_manifest *m) {
+  ep_names paths = {.count = m->array_count};
+  if (f->h5->writing && f->h5->status == EP_OK) f->h5->status = EP_LASTING(f->device, paths.items, paths.count);
+  for (uint64_t k = 0; paths.items && k < paths.count; k++) paths.items[k] = m->arrays[k].path;
+  ep_field_names(f, "/shards/arrays", &paths);
+  if (!take(f, &m->arrays, paths.count * sizeof *m->arrays)) return;
+  m->array_count = paths.count;
+  for (uint64_t k = 0; k < paths.count && paths.items; k++) {
+    ep_array_entry *array = &m->arrays[k];
+    array->path = paths.items[k];
+    const ep_path group = ep_member_path("/shards/pieces", array->path);
+    array->element = (ep_element)ep_field_word(f, group.text, "element", ep_element_names, (int)array->element);
+    ep_field_count(f, group.text, "pieces", &array->pieces);
+    ep_field_table(f, ep_member_path(group.text, "/starts").text, H5T_NATIVE_INT64, array->pieces + 1, 1,
+                   &array->starts);
+    ep_field_table(f, ep_member_path(group.text, "/hashes").text, H5T_NATIVE_UINT64, array->pieces, 1, &array->hashes);
+  }
+}
+
+static ep_status visit(ep_device *device, ep_h5 *h5, ep_manifest *m) {
+  ep_fields fields = {h5, device, 0}, *f = &fields;
+  const char *format = "edgepack";
+  uint64_t version = EP_FORMAT_VERSION;
+  if (!h5->writing && H5Aexists(h5->file, "format") == 0)
+    format = "";
+  else
+    ep_field_text(f, "/", "format", &format);
+  EP_TRY(h5->status);
+  if (strcmp(format, "edgepack") != 0)
+    return EP_FAIL(h5->error, "%s is an HDF5 file, but not an edgepack snapshot", h5->path);
+  ep_field_count(f, "/", "version", &version);
+  if (version != EP_FORMAT_VERSION)
+    return EP_FAIL(h5->error,
+                   "%s has format version %" PRIu64 ", and this edgepack reads version %d; use a newer edgepack",
+                   h5->path, version, EP_FORMAT_VERSION);
+
+  char hex[17];
+  snprintf(hex, sizeof hex, "%016" PRIx64, m->digest);
+  const char *digest = hex;
+  bool directed = !m->schema.undirected;
+  ep_type id_type = {.kind = m->schema.string_ids ? EP_STRING : EP_INT64};
+  ep_field_count(f, "/", "vertices", &m->vertices);
+  ep_field_count(f, "/", "edges", &m->edges);
+  ep_field_flag(f, "/", "directed", &directed);
+  ep_field_text(f, "/", "digest", &digest);
+  visit_column_group(f, "/vertices/id", "id", 0, &id_type, &(ep_encoding){EP_PLAIN});
+  m->digest = strtoull(digest, NULL, 16);
+  m->schema.undirected = !directed;
+  m->schema.string_ids = id_type.kind == EP_STRING;
+  m->schema.has_ids = m->vertices > 0;
+  ep_field_group(f, "/vertices/columns");
+  ep_field_group(f, "/history");
+  visit_state(f, m);
+  visit_shards(f, &m->shards);
+  visit_arrays(f, m);
+  visit_columns(f, m);
+
+  const uint64_t computed = f->hash;
+  uint64_t stored = computed;
+  ep_field_number(f, "/state", "checksum", H5T_NATIVE_UINT64, &stored);
+  if (stored != computed) ep_h5_damaged(h5, "the counts, statistics and rules", "they don't match their checksum");
+  return h5->status;
+}
+
+ep_status ep_write_manifest(ep_device *device, ep_h5 *h5, ep_manifest *manifest) {
+  return visit(device, h5, manifest);
+}
+
+ep_status ep_read_manifest(ep_device *device, ep_h5 *h5, ep_manifest *manifest) {
+  *manifest = (ep_manifest){.schema = ep_empty_schema()};
+  return visit(device, h5, manifest);
+}
+
+const char *ep_peek_token(ep_device *device, const char *path) {
+  ep_error ignored;
+  ep_h5 h5;
+  const char *token = "";
+  if (ep_h5_open(&h5, path, EP_H5_READ, &ignored) == EP_OK)
+    ep_field_text(&(ep_fields){&h5, device, 0}, "/state", "token", &token);
+  (void)ep_h5_close(&h5);
+  return token;
+}

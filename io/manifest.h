@@ -1,0 +1,69 @@
+// All that graph.h5 says about a snapshot besides its arrays. It lives in the device's lasting memory.
+#pragma once
+
+#include "io/h5.h"
+#include "io/schema.h"
+#include "kernels/codec.h"
+#include "kernels/stats.h"
+
+enum { EP_FORMAT_VERSION = 1 };
+
+// An array is one piece in graph.h5, or one piece in each shard.
+typedef struct {
+  const char *path;
+  ep_element element;
+  uint64_t pieces;
+  uint64_t *starts; // pieces + 1
+  uint64_t *hashes;
+} ep_array_entry;
+
+typedef struct {
+  ep_stats *shards;
+  ep_stats whole;
+  ep_text least, greatest; // for strings
+} ep_column_summary;
+
+typedef struct {
+  ep_names names;
+  uint64_t *sizes, *fingerprints, *events;
+} ep_applied_inputs;
+
+typedef struct {
+  ep_names files, groups; // a group is "" unless shards share a file
+  uint64_t *first_keys, *edges, *vertices, *hashes;
+} ep_shard_table;
+
+typedef struct {
+  ep_schema schema;
+  uint64_t vertices, edges, digest;
+  uint64_t inserts, deletes, rejected; // over all runs
+  const char *token;                   // in the names of this generation's files
+  ep_applied_inputs inputs;
+  ep_shard_table shards;
+  ep_array_entry *arrays;
+  uint64_t array_count;
+  ep_column_summary *summaries; // per column
+} ep_manifest;
+
+// Each goes through graph.h5 once; the result is the file's status.
+ep_status ep_write_manifest(ep_device *device, ep_h5 *h5, ep_manifest *manifest);
+ep_status ep_read_manifest(ep_device *device, ep_h5 *h5, ep_manifest *manifest);
+// The token of the snapshot whose index is at `path`, or "" if it can't be told.
+const char *ep_peek_token(ep_device *device, const char *path);
+
+typedef struct {
+  char text[3 * EP_MAX_NAME_BYTES + 128];
+} ep_path;
+
+// PARENT/NAME, with the name percent-encoded, and then `member`, such as "/values".
+ep_path ep_column_path(const char *parent, const char *name, const char *member);
+ep_path ep_member_path(const char *group, const char *member);
+// The member that holds a plain column's cells.
+static inline const char *ep_values_member(ep_kind kind) {
+  return kind == EP_DECIMAL ? "/unscaled" : "/values";
+}
+ep_element ep_element_of(ep_kind kind);
+
+// A statistic as a cell of `type`. False if it is absent.
+bool ep_stats_bound(ep_type type, const ep_stats *stats, bool greatest, uint64_t *cell);
+bool ep_stats_sum(ep_type column, const ep_stats *stats, ep_type *type, uint64_t *cell);

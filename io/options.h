@@ -1,0 +1,37 @@
+// What the user says about the inputs and the rules. Zero or NULL means that nothing was said.
+#pragma once
+
+#include "kernels/steps/fold.h"
+
+typedef struct {
+  const char **items;
+  uint64_t count;
+} ep_names;
+
+typedef enum { EP_IDS_UNSAID, EP_IDS_AUTO, EP_IDS_INT, EP_IDS_STRING, EP_IDS_INDEX } ep_ids;
+typedef enum { EP_HEADER_UNSAID, EP_HEADER, EP_NO_HEADER } ep_header_choice;
+
+// The roles that a column can be named for.
+enum { EP_SRC, EP_DST, EP_OP, EP_TIME, EP_NAMED_ROLES };
+
+// One --type, --combine or --dictionary.
+typedef struct {
+  const char *flag, *column;
+  enum { EP_SETS_TYPE, EP_SETS_RULE, EP_SETS_DICTIONARY } sets;
+  ep_type type;
+  ep_rule rule;
+} ep_column_option;
+
+typedef struct {
+  const char *roles[EP_NAMED_ROLES]; // a name, or a position from 1
+  ep_names columns, keep, null_words;
+  bool has_keep;
+  const ep_column_option *column_options;
+  uint64_t column_option_count;
+  const char *count, *time_unit, *time_format, *encoding;
+  ep_ids ids;
+  bool undirected;
+  ep_header_choice header;
+  uint8_t delimiter, decimal_mark;
+  uint64_t skip_lines;
+} ep_input_options;

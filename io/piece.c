@@ -1,0 +1,183 @@
+#include "io/piece.h"
+
+#include <math.h>
+#include <xxhash.h>
+
+#include "io/fields.h"
+#include "io/manifest.h"
+
+enum { STAGING_BYTES = 8 << 20, CHUNKS_AT_ONCE = 256 };
+enum { SKIP_SCALE_OFFSET = 1 }; // a chunk's filter mask
+
+const char *const ep_element_names[] = {"uint8", "bool",   "int8",    "int16",   "int32",
+                                        "int64", "uint64", "float32", "float64", NULL};
+
+hid_t ep_element_type(ep_element element) {
+  const hid_t types[] = {H5T_STD_U8LE,  H5T_STD_U8LE,  H5T_STD_I8LE,   H5T_STD_I16LE, H5T_STD_I32LE,
+                         H5T_STD_I64LE, H5T_STD_U64LE, H5T_IEEE_F32LE, H5T_IEEE_F64LE};
+  return types[element];
+}
+
+static ep_path hashes_path(const ep_piece *piece) {
+  return ep_member_path(ep_member_path(piece->group, "/shards/chunk_hashes").text, piece->path);
+}
+
+static uint64_t piece_hash(const ep_array_layout *layout, const uint64_t *chunk_hashes) {
+  return XXH3_64bits_withSeed(chunk_hashes, ep_ceil_div(layout->count, EP_CHUNK_VALUES) * sizeof *chunk_hashes,
+                              layout->count << 8 | layout->decimals);
+}
+
+static uint64_t chunk_hash(const uint8_t *buffer, const ep_chunk *chunk) {
+  return XXH3_64bits_withSeed(buffer + chunk->offset, chunk->size + EP_CHUNK_CHECKSUM, chunk->bare);
+}
+
+static uint32_t filter_mask(const ep_array_layout *layout, const ep_chunk *chunk) {
+  return chunk->bare && layout->element != EP_F32 ? SKIP_SCALE_OFFSET : 0;
+}
+
+static hid_t create_dataset(ep_h5 *h5, const char *path, const ep_array_layout *layout) {
+  const hid_t properties = H5Pcreate(H5P_DATASET_CREATE), type = ep_element_type(layout->element);
+  if (layout->count) {
+    // HDF5 reads the all-ones code as the fill value: NaN is wanted there, but an integer needs every code.
+    const double nan = NAN;
+    ep_h5_ok(h5, H5Pset_chunk(properties, 1, (hsize_t[]){layout->chunk_values}), path);
+    ep_h5_ok(h5, H5Pset_fill_value(properties, H5T_NATIVE_DOUBLE, layout->element >= EP_F32 ? &nan : NULL), path);
+    if (layout->element == EP_F64)
+      ep_h5_ok(h5, H5Pset_scaleoffset(properties, H5Z_SO_FLOAT_DSCALE, (int)layout->decimals), path);
+    else if (layout->element != EP_F32)
+      ep_h5_ok(h5, H5Pset_scaleoffset(properties, H5Z_SO_INT, H5Z_SO_INT_MINBITS_DEFAULT), path);
+    ep_h5_ok(h5, H5Pset_fletcher32(properties), path);
+  }
+  const hid_t space = H5Screate_simple(1, (hsize_t[]){layout->count}, NULL);
+  const hid_t dataset = H5Dcreate2(h5->file, path, type, space, h5->links, properties, H5P_DEFAULT);
+  ep_h5_ok(h5, dataset, path);
+  ep_h5_drop(h5, space);
+  ep_h5_drop(h5, properties);
+  return dataset;
+}
+
+static ep_status write_chunks(ep_device *device, ep_h5 *h5, hid_t dataset, ep_encoder *encoder,
+                              const ep_buffer *staging, uint64_t *hashes) {
+  for (uint64_t c = 0, encoded; c < encoder->chunk_count && h5->status == EP_OK;) {
+    EP_TRY(ep_encode_chunks(device, encoder, c, staging, &encoded));
+    for (; encoded && h5->status == EP_OK; encoded--, c++) {
+      const ep_chunk *chunk = &encoder->chunks[c];
+      hashes[c] = chunk_hash(staging->data, chunk);
+      ep_h5_ok(h5,
+               H5Dwrite_chunk(dataset, H5P_DEFAULT, filter_mask(&encoder->layout, chunk),
+                              (hsize_t[]){c * EP_CHUNK_VALUES}, chunk->size + EP_CHUNK_CHECKSUM,
+                              (uint8_t *)staging->data + chunk->offset),
+               "a chunk");
+    }
+  }
+  return EP_OK;
+}
+
+ep_status ep_write_piece(ep_device *device, ep_h5 *h5, ep_piece *piece, const void *values, ep_buffer *staging) {
+  const ep_scratch_mark mark = ep_mark_scratch(device);
+  ep_encoder encoder;
+  uint64_t *hashes;
+  EP_TRY(ep_plan_encoding(device, piece->element, values, piece->count, &encoder));
+  EP_TRY(EP_HOST_SCRATCH(device, hashes, encoder.chunk_count));
+  EP_TRY(ep_buffer_reserve(device, staging, ep_min(STAGING_BYTES, encoder.chunk_count * EP_LARGEST_CHUNK_ROOM), 0));
+  const hid_t dataset = create_dataset(h5, ep_member_path(piece->group, piece->path).text, &encoder.layout);
+  const ep_status written = write_chunks(device, h5, dataset, &encoder, staging, hashes);
+  ep_h5_drop(h5, dataset);
+  EP_TRY(written);
+  ep_field_table(&(ep_fields){h5, device, 0}, hashes_path(piece).text, H5T_NATIVE_UINT64, encoder.chunk_count, 1,
+                 &hashes);
+  if (h5->status == EP_OK) piece->hash = piece_hash(&encoder.layout, hashes);
+  ep_rewind_scratch(device, mark);
+  return h5->status;
+}
+
+typedef struct {
+  ep_h5 *h5;
+  const char *path;
+  hid_t dataset;
+  ep_array_layout layout;
+  uint64_t *hashes;
+} open_piece;
+
+static void read_layout(open_piece *p, const ep_piece *piece) {
+  p->layout = (ep_array_layout){
+      .element = piece->element, .count = piece->count, .chunk_values = ep_min(piece->count, EP_CHUNK_VALUES)};
+  const hid_t type = H5Dget_type(p->dataset), properties = H5Dget_create_plist(p->dataset);
+  hsize_t chunk_values = 0;
+  if (H5Tequal(type, ep_element_type(piece->element)) <= 0 ||
+      ep_h5_length(p->h5, p->dataset, p->path) != piece->count || H5Pget_chunk(properties, 1, &chunk_values) != 1 ||
+      chunk_values != p->layout.chunk_values)
+    ep_h5_damaged(p->h5, p->path, "its type, length or chunks are not the ones that graph.h5 records");
+  unsigned parameters[2] = {0};
+  if (piece->element == EP_F64)
+    ep_h5_ok(p->h5,
+             H5Pget_filter_by_id2(properties, H5Z_FILTER_SCALEOFFSET, NULL, &(size_t){2}, parameters, 0, NULL, NULL),
+             p->path);
+  p->layout.decimals = parameters[1] & 0xFF;
+  ep_h5_drop(p->h5, properties);
+  ep_h5_drop(p->h5, type);
+}
+
+static void read_chunk(const open_piece *p, uint64_t index, uint8_t *buffer, ep_chunk *chunk) {
+  const hsize_t start[] = {index * EP_CHUNK_VALUES};
+  hsize_t size = 0;
+  uint32_t mask = 0;
+  if (!ep_h5_ok(p->h5, H5Dget_chunk_storage_size(p->dataset, start, &size), p->path)) return;
+  bool intact = size >= EP_CHUNK_CHECKSUM && size <= EP_LARGEST_CHUNK_ROOM;
+#if H5_VERSION_GE(2, 0, 0)
+  intact =
+      intact &&
+      ep_h5_ok(p->h5, H5Dread_chunk2(p->dataset, H5P_DEFAULT, start, &mask, buffer + chunk->offset, &(size_t){size}),
+               p->path);
+#else
+  intact =
+      intact && ep_h5_ok(p->h5, H5Dread_chunk(p->dataset, H5P_DEFAULT, start, &mask, buffer + chunk->offset), p->path);
+#endif
+  chunk->size = size - EP_CHUNK_CHECKSUM;
+  chunk->bare = mask == SKIP_SCALE_OFFSET || p->layout.element == EP_F32;
+  if (!intact || mask != filter_mask(&p->layout, chunk) || chunk_hash(buffer, chunk) != p->hashes[index] ||
+      !ep_read_chunk_header(&p->layout, buffer, chunk))
+    ep_h5_damaged(p->h5, p->path, "a chunk doesn't match its hash");
+}
+
+static ep_status read_values(ep_device *device, open_piece *p, const ep_piece *piece, uint64_t first, uint64_t count,
+                             uint8_t *values) {
+  const uint64_t chunk_count = ep_ceil_div(piece->count, EP_CHUNK_VALUES), end = first + count;
+  read_layout(p, piece);
+  EP_TRY(EP_HOST_SCRATCH(device, p->hashes, chunk_count));
+  ep_field_table(&(ep_fields){p->h5, device, 0}, hashes_path(piece).text, H5T_NATIVE_UINT64, chunk_count, 1,
+                 &p->hashes);
+  if (p->h5->status == EP_OK && piece_hash(&p->layout, p->hashes) != piece->hash)
+    ep_h5_damaged(p->h5, p->path, "its hash is not the one that graph.h5 records");
+  EP_TRY(p->h5->status);
+
+  ep_chunk chunks[CHUNKS_AT_ONCE];
+  uint8_t *buffer;
+  EP_TRY(EP_HOST_SCRATCH(device, buffer, ep_min(CHUNKS_AT_ONCE, count / EP_CHUNK_VALUES + 2) * EP_LARGEST_CHUNK_ROOM));
+  for (uint64_t at = first, stop; at < end; at = stop) {
+    stop = ep_min(end, (at / EP_CHUNK_VALUES + CHUNKS_AT_ONCE) * EP_CHUNK_VALUES);
+    for (uint64_t k = 0, offset = 0; (at / EP_CHUNK_VALUES + k) * EP_CHUNK_VALUES < stop;
+         offset += ep_chunk_room(chunks[k++].size)) {
+      chunks[k] = (ep_chunk){.offset = offset};
+      read_chunk(p, at / EP_CHUNK_VALUES + k, buffer, &chunks[k]);
+      EP_TRY(p->h5->status);
+    }
+    bool intact;
+    EP_TRY(ep_decode_chunks(device, &p->layout, buffer, chunks, at, stop - at,
+                            values + (at - first) * ep_element_memory(piece->element), &intact));
+    if (!intact) ep_h5_damaged(p->h5, p->path, "a chunk doesn't match its checksum");
+  }
+  return EP_OK;
+}
+
+ep_status ep_read_piece(ep_device *device, ep_h5 *h5, const ep_piece *piece, uint64_t first, uint64_t count,
+                        void *values) {
+  const ep_scratch_mark mark = ep_mark_scratch(device);
+  const ep_path path = ep_member_path(piece->group, piece->path);
+  open_piece p = {.h5 = h5, .path = path.text, .dataset = H5Dopen2(h5->file, path.text, H5P_DEFAULT)};
+  const ep_status status =
+      ep_h5_ok(h5, p.dataset, p.path) ? read_values(device, &p, piece, first, count, values) : EP_OK;
+  ep_h5_drop(h5, p.dataset);
+  ep_rewind_scratch(device, mark);
+  return status != EP_OK ? status : h5->status;
+}

@@ -1,0 +1,23 @@
+// One file's piece of an array: a dataset whose chunks the device encodes and decodes, and a hash of each chunk.
+#pragma once
+
+#include "io/h5.h"
+#include "kernels/codec.h"
+
+extern const char *const ep_element_names[];
+hid_t ep_element_type(ep_element element);
+static inline uint64_t ep_element_memory(ep_element element) {
+  return element == EP_U8 ? 1 : 8;
+}
+
+typedef struct {
+  const char *group, *path; // the dataset is at group + path
+  ep_element element;
+  uint64_t count, hash;
+} ep_piece;
+
+// Sets piece->hash. Chunks pass through `staging`, which is pinned.
+ep_status ep_write_piece(ep_device *device, ep_h5 *h5, ep_piece *piece, const void *values, ep_buffer *staging);
+// Decodes elements [first, first + count), and fails unless they are what was written.
+ep_status ep_read_piece(ep_device *device, ep_h5 *h5, const ep_piece *piece, uint64_t first, uint64_t count,
+                        void *values);

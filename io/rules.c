@@ -1,0 +1,201 @@
+#include "io/rules.h"
+
+#include "io/widen.h"
+
+static void take_spelling(const ep_input_options *options, ep_schema *schema) {
+  if (options->time_format) schema->time_format = options->time_format;
+  if (options->null_words.count) schema->null_words = options->null_words;
+}
+
+ep_schema ep_schema_from_options(const ep_input_options *options) {
+  ep_schema schema = ep_empty_schema();
+  if (options->ids) schema.ids = options->ids;
+  schema.string_ids = options->ids == EP_IDS_STRING;
+  schema.undirected = options->undirected;
+  take_spelling(options, &schema);
+  return schema;
+}
+
+static ep_status find_column(const ep_schema *schema, const char *flag, const char *name, ep_column_spec **column,
+                             ep_error *error) {
+  *column = ep_find_column(schema, name);
+  if (*column) return EP_OK;
+  if (strcmp(name, schema->roles[EP_SRC]) == 0 || strcmp(name, schema->roles[EP_DST]) == 0)
+    return EP_MISUSE(error, "%s: '%s' holds ids, not attributes; --ids says how they are stored", flag, name);
+  char list[1024] = "none";
+  size_t at = 0;
+  for (uint32_t c = 0; c < schema->column_count && at < sizeof list; c++)
+    at += (size_t)snprintf(list + at, sizeof list - at, "%s%s", c ? ", " : "",
+                           ep_excerpt_of(ep_text_of(schema->columns[c].name)).text);
+  return EP_MISUSE(error, "%s: there is no attribute column '%s'; the columns are %s", flag, name, list);
+}
+
+static ep_status check_sum(const ep_column_spec *column, ep_error *error) {
+  if (column->rule != EP_SUM || !column->typed || ep_is_summable(column->type.kind)) return EP_OK;
+  return EP_MISUSE(error,
+                   "--combine %s=sum needs numbers, but the column is %s; use another rule, or give a numeric --type "
+                   "to have other values reported as bad rows",
+                   column->name, ep_name_type(column->type).text);
+}
+
+static void declare(ep_column_spec *column, ep_type type) {
+  column->type = type;
+  column->declared = column->typed = true;
+  column->inherited = false;
+}
+
+static ep_status apply_time_unit(const ep_input_options *options, ep_schema *schema, ep_error *error) {
+  ep_column_spec *column = ep_find_column(schema, schema->roles[EP_TIME]);
+  if (!column) return EP_MISUSE(error, "--time-unit needs a time column; name it with --time");
+  schema->time_unit = options->time_unit;
+  declare(column, (ep_type){.kind = EP_TIMESTAMP});
+  return EP_OK;
+}
+
+ep_status ep_apply_column_options(const ep_input_options *options, ep_schema *schema, ep_error *error) {
+  ep_column_spec *column;
+  for (uint64_t k = 0; k < options->keep.count; k++)
+    EP_TRY(find_column(schema, "--keep", options->keep.items[k], &column, error));
+  if (options->time_unit) EP_TRY(apply_time_unit(options, schema, error));
+  if (options->count) {
+    if (ep_find_column(schema, options->count))
+      return EP_MISUSE(error, "--count %s: the input has a column of that name; choose another", options->count);
+    schema->columns[schema->column_count++] = (ep_column_spec){
+        .name = options->count, .type.kind = EP_INT64, .rule = EP_COUNT, .declared = true, .typed = true};
+  }
+  for (const ep_column_option *o = options->column_options; o < options->column_options + options->column_option_count;
+       o++) {
+    EP_TRY(find_column(schema, o->flag, o->column, &column, error));
+    const bool epoch = options->time_unit && strcmp(column->name, schema->roles[EP_TIME]) == 0;
+    if (o->sets == EP_SETS_DICTIONARY)
+      column->encoding = EP_DICTIONARY;
+    else if (o->sets == EP_SETS_RULE && column->rule != EP_COUNT)
+      column->rule = o->rule;
+    else if (o->sets == EP_SETS_TYPE && (!(epoch || column->rule == EP_COUNT) || ep_same_type(o->type, column->type)))
+      declare(column, o->type);
+    else
+      return EP_MISUSE(error, "%s for '%s' contradicts %s; leave one out", o->flag, o->column,
+                       epoch ? "--time-unit" : "--count");
+  }
+  for (column = schema->columns; column < schema->columns + schema->column_count; column++) {
+    for (int role = EP_SRC; role <= EP_OP; role++)
+      if (ep_is_word(ep_text_of(column->name), ep_role_names[role]) &&
+          (role == EP_OP || strcmp(column->name, ep_role_names[role]) == 0))
+        return EP_MISUSE(error,
+                         "an attribute column cannot be named '%s', since an export would give it that role; rename or "
+                         "drop it with --columns",
+                         column->name);
+    EP_TRY(check_sum(column, error));
+  }
+  return EP_OK;
+}
+
+ep_status ep_apply_format_rules(const ep_dialect *d, const ep_input_options *options, ep_schema *schema,
+                                ep_error *error) {
+  if (!d->has_indices) return EP_OK;
+  if (!schema->settled && schema->ids == EP_IDS_AUTO && !schema->has_ids) schema->ids = EP_IDS_INDEX;
+  if (!schema->settled && d->symmetry == EP_SYMMETRIC) schema->undirected = true;
+  if (schema->ids != EP_IDS_INDEX)
+    return EP_MISUSE(error, "%s numbers its own vertices, which needs --ids index%s", d->name,
+                     options->ids ? "" : " from the graph's first input on");
+  if (d->symmetry == EP_SYMMETRIC && !schema->undirected)
+    return EP_MISUSE(error, "%s is symmetric, but the graph is directed; pass --undirected from its first input on",
+                     d->name);
+  if (d->symmetry == EP_SKEW && schema->undirected)
+    return EP_MISUSE(error, "%s is skew-symmetric, so its graph cannot be undirected; leave out --undirected", d->name);
+  return EP_OK;
+}
+
+static ep_status contradiction(ep_error *error, const char *flag, const char *value, const char *stored) {
+  return EP_MISUSE(error, "%s %s contradicts the snapshot, %s; leave it out, or ingest from the start without --from",
+                   flag, value, stored);
+}
+
+static ep_status inherit_column_option(const ep_column_option *o, ep_schema *schema, ep_error *error) {
+  ep_column_spec *column;
+  char stored[64];
+  EP_TRY(find_column(schema, o->flag, o->column, &column, error));
+  if (o->sets == EP_SETS_DICTIONARY) {
+    if (column->encoding == EP_PLAIN && column->typed)
+      return contradiction(error, o->flag, o->column, "which stores the column plain");
+    column->encoding = EP_DICTIONARY;
+  } else if (o->sets == EP_SETS_RULE) {
+    snprintf(stored, sizeof stored, "whose rule for it is %s", ep_rule_names[column->rule]);
+    if (o->rule != column->rule) return contradiction(error, o->flag, o->column, stored);
+  } else {
+    snprintf(stored, sizeof stored, "whose %s values that type cannot hold", ep_name_type(column->type).text);
+    if (column->typed && !ep_same_type(column->type, o->type) &&
+        (column->rule == EP_COUNT || !ep_may_widen(column->type, o->type)))
+      return contradiction(error, o->flag, o->column, stored);
+    declare(column, o->type);
+  }
+  return check_sum(column, error);
+}
+
+static ep_status inherit_columns(const ep_input_options *options, ep_schema *schema, ep_error *error) {
+  ep_column_spec *column;
+  for (column = schema->columns; column < schema->columns + schema->column_count; column++) {
+    column->inherited = column->typed;
+    if (!column->typed && column->encoding == EP_PLAIN) column->encoding = EP_UNDECIDED;
+    if (options->has_keep && column->rule != EP_COUNT && ep_find_name(options->keep, column->name) < 0)
+      return contradiction(error, "--keep without", column->name, "which has that column");
+  }
+  for (uint64_t k = 0; k < options->keep.count; k++)
+    EP_TRY(find_column(schema, "--keep", options->keep.items[k], &column, error));
+  column = options->count ? ep_find_column(schema, options->count) : NULL;
+  if (options->count && (!column || column->rule != EP_COUNT))
+    return contradiction(error, "--count", options->count, "which has no such count");
+  if (options->time_unit) {
+    column = ep_find_column(schema, schema->roles[EP_TIME]);
+    if ((*schema->time_unit && strcmp(schema->time_unit, options->time_unit) != 0) ||
+        (column && column->typed && column->type.kind != EP_TIMESTAMP))
+      return contradiction(error, "--time-unit", options->time_unit, "whose times were read another way");
+    EP_TRY(apply_time_unit(options, schema, error));
+  }
+  for (uint64_t k = 0; k < options->column_option_count; k++)
+    EP_TRY(inherit_column_option(&options->column_options[k], schema, error));
+  return EP_OK;
+}
+
+ep_status ep_inherit_schema(ep_device *device, const ep_schema *stored, const ep_input_options *options,
+                            ep_schema *schema) {
+  *schema = *stored;
+  EP_TRY(EP_LASTING(device, schema->columns, stored->column_count));
+  memcpy(schema->columns, stored->columns, stored->column_count * sizeof *stored->columns);
+  take_spelling(options, schema);
+  if (options->undirected && !stored->undirected && stored->settled)
+    return contradiction(device->error, "--undirected", "here", "which is directed");
+  schema->undirected |= options->undirected;
+  schema->inherited_ids = stored->has_ids && options->ids != EP_IDS_INT;
+  if (options->ids && options->ids != EP_IDS_AUTO) {
+    if (stored->has_ids && ((options->ids == EP_IDS_INDEX) != (stored->ids == EP_IDS_INDEX) ||
+                            (options->ids == EP_IDS_INT && stored->string_ids)))
+      return contradiction(device->error, "--ids", ep_ids_names[options->ids],
+                           stored->ids == EP_IDS_INDEX ? "whose ids are indices"
+                           : stored->string_ids        ? "whose ids are strings"
+                                                       : "whose ids are integers");
+    schema->ids = options->ids;
+    schema->string_ids = options->ids == EP_IDS_STRING;
+  }
+  return stored->settled ? inherit_columns(options, schema, device->error) : EP_OK;
+}
+
+ep_status ep_infer_type(ep_column_spec *column, ep_error *error) {
+  static const ep_kind narrowest_first[] = {EP_BOOL, EP_INT64, EP_UINT64, EP_FLOAT64, EP_DATE, EP_TIMESTAMP, EP_STRING};
+  if (column->declared || column->inherited || !(column->evidence & EP_SAW_VALUE)) return EP_OK;
+  const ep_kind *kind = narrowest_first;
+  while (column->evidence & 1U << *kind) kind++;
+  column->type.kind = *kind;
+  column->typed = true;
+  if (*kind == EP_STRING && !(column->evidence & EP_NOT_UNCLEAR_DATE))
+    return EP_MISUSE(error,
+                     "the column holds dates that don't say whether day or month comes first; pass --time-format, such "
+                     "as %%d/%%m/%%Y or %%m/%%d/%%Y, or --type %s=string",
+                     column->name);
+  if (*kind == EP_STRING && !(column->evidence & EP_NOT_UNCLEAR_NUMBER))
+    return EP_MISUSE(error,
+                     "the column holds numbers in which a comma or a point could be the decimal mark or part "
+                     "thousands; pass --decimal-mark , or --decimal-mark . or --type %s=string",
+                     column->name);
+  return check_sum(column, error);
+}

@@ -1,0 +1,69 @@
+// A graph's columns and rules. Its strings and arrays are in the device's lasting memory.
+#pragma once
+
+#include "io/options.h"
+#include "kernels/device.h"
+#include "kernels/element/value.h"
+
+enum { EP_MAX_NAME_BYTES = 1024, EP_MAX_SCALE = 18, EP_MAX_AUTOMATIC_CATEGORIES = 65536 };
+
+typedef enum { EP_UNDECIDED, EP_PLAIN, EP_DICTIONARY } ep_encoding;
+
+typedef struct {
+  const char *name;
+  ep_type type;
+  ep_rule rule;
+  ep_encoding encoding;
+  bool declared;     // by --type, --time-unit or the input's format
+  bool typed;        // false while every value has been null; the type is then bool
+  bool inherited;    // from a snapshot, and not confirmed by --type
+  uint32_t evidence; // of this run
+} ep_column_spec;
+
+typedef struct {
+  bool settled; // some input has shown its columns
+  ep_column_spec *columns;
+  uint32_t column_count;
+  ep_ids ids;
+  bool has_ids;       // some vertex has been numbered
+  bool inherited_ids; // their type comes from a snapshot, and --ids doesn't confirm it
+  bool string_ids, undirected;
+  bool drops_others;                 // --keep was given, so a later input may bring more columns
+  const char *roles[EP_NAMED_ROLES]; // column names, or ""
+  ep_names header, layout; // the first input's header, if it had one, and the names that its fields were given
+  const char *time_unit, *time_format; // or ""
+  ep_names null_words;
+  uint64_t matrix_rows, matrix_columns; // as a Matrix Market file or a ds2i collection declared them
+} ep_schema;
+
+// Lists of words, in the order of their enums and ending with NULL.
+extern const char *const ep_rule_names[], *const ep_encoding_names[], *const ep_ids_names[], *const ep_role_names[],
+                                                                                                 *const ep_time_units[];
+// The word's index, or -1.
+int ep_find_word(const char *const *words, const char *word);
+int ep_find_name(ep_names names, const char *name);
+ep_column_spec *ep_find_column(const ep_schema *schema, const char *name);
+
+typedef struct {
+  char text[24];
+} ep_type_name;
+
+ep_type_name ep_name_type(ep_type type);
+bool ep_parse_type(const char *text, ep_type *type);
+static inline bool ep_same_type(ep_type a, ep_type b) {
+  return a.kind == b.kind && a.scale == b.scale;
+}
+static inline bool ep_is_summable(ep_kind kind) {
+  return kind != EP_BOOL && kind != EP_DATE && kind != EP_TIMESTAMP && kind != EP_STRING;
+}
+static inline ep_text ep_text_of(const char *string) {
+  return (ep_text){(const uint8_t *)string, (uint32_t)strlen(string)};
+}
+
+ep_schema ep_empty_schema(void);
+static inline const char *ep_describe_ids(const ep_schema *schema) {
+  return schema->ids == EP_IDS_INDEX ? "index" : schema->string_ids ? "string" : "int64";
+}
+ep_reading ep_column_reading(const ep_schema *schema, const ep_column_spec *column);
+// What tells this column's values from another's in the digest.
+uint64_t ep_column_seed(const ep_column_spec *column);

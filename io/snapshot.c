@@ -1,0 +1,235 @@
+#include "io/snapshot.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "io/folder.h"
+#include "io/piece.h"
+#include "io/virtual.h"
+#include "kernels/run.h"
+
+struct ep_categories {
+  ep_buffer cells, bytes;
+  uint64_t count;
+};
+
+ep_status ep_snapshot_open(ep_device *device, const char *folder, ep_snapshot *s) {
+  *s = (ep_snapshot){.device = device, .folder = folder};
+  const char *path;
+  EP_TRY(ep_lasting_text(device, &path, "%s/" EP_INDEX_NAME, folder));
+  if (access(path, R_OK) != 0)
+    return EP_FAIL(device->error, "no snapshot in %s: %s: %s; name the folder that `ingest -o` wrote", folder, path,
+                   strerror(errno));
+  EP_TRY(ep_h5_open(&s->index, path, EP_H5_READ, device->error));
+  EP_TRY(ep_read_manifest(device, &s->index, &s->manifest));
+  const ep_names files = s->manifest.shards.files;
+  EP_TRY(EP_LASTING(device, s->shard_paths, files.count));
+  for (uint64_t k = 0; k < files.count; k++)
+    EP_TRY(ep_lasting_text(device, &s->shard_paths[k], "%s/%s", folder, files.items[k]));
+  return EP_LASTING(device, s->categories, s->manifest.schema.column_count);
+}
+
+// Nothing was written, so a failure to close loses nothing, and must not replace an earlier message.
+static void close_quietly(ep_h5 *h5) {
+  ep_error ignored;
+  h5->error = &ignored;
+  (void)ep_h5_close(h5);
+  h5->error = NULL;
+}
+
+void ep_snapshot_close(ep_snapshot *s) {
+  for (uint32_t c = 0; s->categories && c < s->manifest.schema.column_count; c++) {
+    ep_buffer_free(s->device, &s->categories[c].cells);
+    ep_buffer_free(s->device, &s->categories[c].bytes);
+  }
+  close_quietly(&s->shard);
+  close_quietly(&s->index);
+}
+
+ep_status ep_snapshot_require(const ep_snapshot *s, bool holds, const char *object, const char *otherwise) {
+  return holds ? EP_OK
+               : EP_FAIL(s->device->error, "the snapshot in %s is damaged: %s %s; restore it from a copy", s->folder,
+                         object, otherwise);
+}
+
+static ep_status open_shard(ep_snapshot *s, uint64_t shard, ep_h5 **h5) {
+  *h5 = s->manifest.shards.files.count == 1 ? &s->index : &s->shard;
+  if (*h5 == &s->index || (s->shard.path && strcmp(s->shard.path, s->shard_paths[shard]) == 0)) return EP_OK;
+  close_quietly(&s->shard);
+  if (access(s->shard_paths[shard], F_OK) != 0)
+    return EP_FAIL(s->device->error, "the shard %s is missing; a snapshot is its whole folder, so copy all of it",
+                   s->shard_paths[shard]);
+  return ep_h5_open(&s->shard, s->shard_paths[shard], EP_H5_READ, s->device->error);
+}
+
+ep_status ep_check_shard(ep_snapshot *s, uint64_t shard, uint64_t *bytes) {
+  ep_h5 *h5;
+  hsize_t size = 0, index_size = 0;
+  if (shard == 0) ep_h5_ok(&s->index, H5Fget_filesize(s->index.file, &index_size), "the size");
+  EP_TRY(s->index.status);
+  EP_TRY(open_shard(s, shard, &h5));
+  if (h5 != &s->index && (shard == 0 || strcmp(s->shard_paths[shard - 1], s->shard_paths[shard]) != 0))
+    ep_h5_ok(h5, H5Fget_filesize(h5->file, &size), "the size");
+  *bytes += size + index_size;
+  return ep_check_presence(s->device, h5, s->manifest.shards.groups.items[shard], s->manifest.token, shard);
+}
+
+ep_status ep_find_array(const ep_snapshot *s, const char *path, const ep_array_entry **array) {
+  const ep_array_entry *end = s->manifest.arrays + s->manifest.array_count;
+  for (*array = s->manifest.arrays; *array < end && strcmp((*array)->path, path) != 0;) ++*array;
+  return ep_snapshot_require(s, *array < end, path, "is missing");
+}
+
+ep_status ep_read_array(ep_snapshot *s, const char *path, uint64_t first, uint64_t count, void *pointer) {
+  const ep_array_entry *array;
+  EP_TRY(ep_find_array(s, path, &array));
+  EP_TRY(ep_snapshot_require(s, first <= ep_array_length(array) && count <= ep_array_length(array) - first, path,
+                             "is too short"));
+  const uint64_t width = ep_element_memory(array->element);
+  uint8_t *values;
+  EP_TRY(EP_SCRATCH(s->device, values, count * width));
+  memcpy(pointer, &values, sizeof values);
+  for (uint64_t k = 0; k < array->pieces; k++) {
+    const uint64_t start = array->starts[k], begin = ep_max(first, start),
+                   end = ep_min(first + count, array->starts[k + 1]);
+    if (begin >= end) continue;
+    ep_h5 *h5 = &s->index;
+    if (array->pieces > 1) EP_TRY(open_shard(s, k, &h5));
+    const ep_piece piece = {array->pieces > 1 ? s->manifest.shards.groups.items[k] : "", path, array->element,
+                            array->starts[k + 1] - start, array->hashes[k]};
+    EP_TRY(ep_read_piece(s->device, h5, &piece, begin - start, end - begin, values + (begin - first) * width));
+  }
+  return EP_OK;
+}
+
+static ep_status require_no_faults(ep_snapshot *s, const uint64_t *faults, const char *object, const char *otherwise) {
+  uint64_t found;
+  EP_TRY(ep_fetch(s->device, &found, faults, sizeof found));
+  return ep_snapshot_require(s, found == 0, object, otherwise);
+}
+
+static ep_status require_order(ep_snapshot *s, ep_order_args a, uint64_t count, const char *object) {
+  EP_TRY(EP_FILLED(s->device, a.faults, 0, 1));
+  EP_TRY(ep_run_count_descents(s->device, count ? count - 1 : 0, &a));
+  return require_no_faults(s, a.faults, object, "is out of order");
+}
+
+static ep_status read_strings(ep_snapshot *s, const char *group, uint64_t first, uint64_t count, ep_column *column,
+                              uint64_t *size) {
+  const ep_path path = ep_member_path(group, "/offsets");
+  uint64_t *offsets, begin, end;
+  EP_TRY(ep_read_array(s, path.text, first, count + 1, &offsets));
+  EP_TRY(require_order(
+      s, (ep_order_args){.values.cells = offsets, .kind = EP_UINT64, .largest_rise = ep_low_bits(EP_LENGTH_BITS)},
+      count + 1, path.text));
+  EP_TRY(ep_fetch(s->device, &begin, offsets, sizeof begin));
+  EP_TRY(ep_fetch(s->device, &end, offsets + count, sizeof end));
+  *size = end - begin;
+  EP_TRY(ep_read_array(s, ep_member_path(group, "/bytes").text, begin, *size, &column->bytes));
+  EP_TRY(EP_SCRATCH(s->device, column->cells, count));
+  return ep_point_at_strings(s->device, offsets, count, 0 - begin, column->cells);
+}
+
+static ep_status read_plain(ep_snapshot *s, const char *group, ep_kind kind, uint64_t first, uint64_t count,
+                            ep_column *column, uint64_t *string_bytes) {
+  *column = (ep_column){0};
+  *string_bytes = 0;
+  if (kind == EP_STRING)
+    EP_TRY(read_strings(s, group, first, count, column, string_bytes));
+  else
+    EP_TRY(ep_read_array(s, ep_member_path(group, ep_values_member(kind)).text, first, count, &column->cells));
+  EP_TRY(ep_read_array(s, ep_member_path(group, "/mask").text, first, count, &column->nulls));
+  return ep_run_blank_nulls(s->device, count, &(ep_blank_args){*column, 0});
+}
+
+static ep_status load_categories(ep_snapshot *s, const char *group, ep_kind kind, struct ep_categories *kept) {
+  const ep_array_entry *mask;
+  ep_column column;
+  uint64_t size;
+  EP_TRY(ep_find_array(s, ep_member_path(group, "/mask").text, &mask));
+  *kept = (struct ep_categories){EP_DEVICE_BUFFER, EP_DEVICE_BUFFER, ep_array_length(mask)};
+  EP_TRY(read_plain(s, group, kind, 0, kept->count, &column, &size));
+  EP_TRY(require_order(s, (ep_order_args){.values = column, .kind = kind, .strictly = true}, kept->count, group));
+  EP_TRY(ep_buffer_resize(s->device, &kept->cells, kept->count * sizeof *column.cells, 0));
+  EP_TRY(ep_copy(s->device, kept->cells.data, column.cells, kept->count * sizeof *column.cells));
+  if (kind == EP_STRING) EP_TRY(ep_buffer_resize(s->device, &kept->bytes, size, 0));
+  return ep_copy(s->device, kept->bytes.data, column.bytes, size);
+}
+
+static ep_status read_column(ep_snapshot *s, uint32_t c, uint64_t first, uint64_t count, ep_column *column) {
+  const ep_column_spec *spec = &s->manifest.schema.columns[c];
+  const ep_path group = ep_column_path("/edges/columns", spec->name, "");
+  if (spec->encoding != EP_DICTIONARY)
+    return read_plain(s, group.text, spec->type.kind, first, count, column, &(uint64_t){0});
+  struct ep_categories *categories = &s->categories[c];
+  if (!categories->cells.data)
+    EP_TRY(load_categories(s, ep_member_path(group.text, "/categories").text, spec->type.kind, categories));
+  ep_code_args a = {.values.bytes = categories->bytes.data,
+                    .categories = categories->cells.data,
+                    .category_count = categories->count};
+  EP_TRY(ep_read_array(s, ep_member_path(group.text, "/codes").text, first, count, &a.values.cells));
+  EP_TRY(EP_SCRATCH(s->device, a.values.nulls, count));
+  EP_TRY(EP_FILLED(s->device, a.faults, 0, 1));
+  EP_TRY(ep_run_read_code(s->device, count, &a));
+  *column = a.values;
+  return require_no_faults(s, a.faults, group.text, "has a code with no category");
+}
+
+ep_status ep_read_ids(ep_snapshot *s, uint64_t first, uint64_t count, ep_column *ids) {
+  EP_TRY(read_plain(s, "/vertices/id", s->manifest.schema.string_ids ? EP_STRING : EP_INT64, first, count, ids,
+                    &(uint64_t){0}));
+  ids->nulls = NULL;
+  return EP_OK;
+}
+
+ep_status ep_read_indptr(ep_snapshot *s, uint64_t first, uint64_t count, uint64_t **indptr) {
+  EP_TRY(ep_read_array(s, "/edges/indptr", first, count, indptr));
+  return require_order(s, (ep_order_args){.values.cells = *indptr, .kind = EP_UINT64}, count, "/edges/indptr");
+}
+
+// The last row that starts at or before the edge. Once the search is down to a few chunks it reads them whole.
+static ep_status find_row(ep_snapshot *s, uint64_t edge, uint64_t *row) {
+  const ep_scratch_mark mark = ep_mark_scratch(s->device);
+  uint64_t count = s->manifest.vertices + 1, *values, *host;
+  for (*row = 0; count > 4 * (uint64_t)EP_CHUNK_VALUES; count -= count / 2) {
+    EP_TRY(ep_read_array(s, "/edges/indptr", *row + count / 2, 1, &values));
+    EP_TRY(EP_DOWNLOAD(s->device, host, values, 1));
+    if (*host <= edge) *row += count / 2;
+  }
+  EP_TRY(ep_read_array(s, "/edges/indptr", *row, count, &values));
+  EP_TRY(EP_DOWNLOAD(s->device, host, values, count));
+  *row += ep_last_at_most(host, count, edge);
+  ep_rewind_scratch(s->device, mark);
+  return EP_OK;
+}
+
+ep_status ep_read_keys(ep_snapshot *s, uint64_t first, uint64_t count, uint64_t **keys) {
+  EP_TRY(EP_SCRATCH(s->device, *keys, count));
+  if (count == 0) return EP_OK;
+  const ep_scratch_mark mark = ep_mark_scratch(s->device);
+  ep_csr_args a = {.keys = *keys, .first_edge = first, .vertices = s->manifest.vertices};
+  uint64_t last_row, *indptr;
+  EP_TRY(find_row(s, first, &a.first_row));
+  EP_TRY(find_row(s, first + count - 1, &last_row));
+  a.rows = last_row + 1 - a.first_row;
+  EP_TRY(ep_read_indptr(s, a.first_row, a.rows, &indptr));
+  a.indptr = indptr;
+  EP_TRY(ep_read_array(s, "/edges/indices", first, count, &a.dsts));
+  EP_TRY(EP_FILLED(s->device, a.faults, 0, 1));
+  EP_TRY(ep_run_join_key(s->device, count, &a));
+  EP_TRY(require_no_faults(s, a.faults, "/edges", "names a vertex that doesn't exist"));
+  EP_TRY(require_order(s, (ep_order_args){.values.cells = *keys, .kind = EP_UINT64, .strictly = true}, count,
+                       "/edges/indices"));
+  ep_rewind_scratch(s->device, mark);
+  return EP_OK;
+}
+
+ep_status ep_read_edges(ep_snapshot *s, uint64_t first, uint64_t count, ep_events *edges) {
+  const uint32_t columns = s->manifest.schema.column_count;
+  edges->count = count;
+  EP_TRY(ep_read_keys(s, first, count, &edges->keys));
+  EP_TRY(EP_FILLED(s->device, edges->ops, EP_INSERT, count));
+  EP_TRY(EP_HOST_SCRATCH(s->device, edges->columns, columns));
+  for (uint32_t c = 0; c < columns; c++) EP_TRY(read_column(s, c, first, count, &edges->columns[c]));
+  return EP_OK;
+}

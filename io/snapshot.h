@@ -1,0 +1,37 @@
+// Reading any range of a snapshot onto the device. Shards are opened directly, never through the virtual datasets,
+// so a missing or damaged one is an error.
+#pragma once
+
+#include "io/manifest.h"
+#include "kernels/store.h"
+
+typedef struct {
+  ep_device *device;
+  const char *folder;
+  ep_manifest manifest;
+  ep_h5 index, shard; // one shard is open at a time
+  const char **shard_paths;
+  struct ep_categories *categories; // per column, read when first needed
+} ep_snapshot;
+
+// Close it even if this fails.
+ep_status ep_snapshot_open(ep_device *device, const char *folder, ep_snapshot *snapshot);
+void ep_snapshot_close(ep_snapshot *snapshot);
+
+// Fails if the snapshot fails a test of consistency.
+ep_status ep_snapshot_require(const ep_snapshot *snapshot, bool holds, const char *object, const char *otherwise);
+// Opens a shard, and adds its file's size to `bytes` unless an earlier shard has the same file. Shard 0
+// adds the index's too.
+ep_status ep_check_shard(ep_snapshot *snapshot, uint64_t shard, uint64_t *bytes);
+ep_status ep_find_array(const ep_snapshot *snapshot, const char *path, const ep_array_entry **array);
+static inline uint64_t ep_array_length(const ep_array_entry *array) {
+  return array->starts[array->pieces];
+}
+
+// Points `pointer` at the elements, in scratch: bytes for EP_U8, else cells.
+ep_status ep_read_array(ep_snapshot *snapshot, const char *path, uint64_t first, uint64_t count, void *pointer);
+ep_status ep_read_ids(ep_snapshot *snapshot, uint64_t first, uint64_t count, ep_column *ids);
+ep_status ep_read_indptr(ep_snapshot *snapshot, uint64_t first, uint64_t count, uint64_t **indptr);
+ep_status ep_read_keys(ep_snapshot *snapshot, uint64_t first, uint64_t count, uint64_t **keys);
+// As inserts.
+ep_status ep_read_edges(ep_snapshot *snapshot, uint64_t first, uint64_t count, ep_events *edges);
