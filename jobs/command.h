@@ -1,0 +1,42 @@
+// A command: its help, its flags, and its work. main.c reads the command line for all of them.
+#pragma once
+
+#include "io/options.h"
+#include "src/job.h"
+
+typedef struct {
+  const char *name;
+  bool has_value;
+} ep_flag;
+
+// Flags in the order given, and then the operands. `-o` is the flag "output".
+typedef struct {
+  struct {
+    const char *name;
+    char *value;
+  } * flags;
+  int flag_count;
+  ep_names operands;
+} ep_arguments;
+
+typedef struct {
+  const char *name, *summary, *help;
+  const ep_flag *flags; // ends with a NULL name
+  bool needs_no_gpu;    // --backend auto then spares the wait for one
+  // Runs before the job starts, so that wrong usage is quick. It may keep what it reads in `options`, which is zeroed.
+  ep_status (*read)(const ep_arguments *arguments, void *options, ep_error *error);
+  ep_status (*run)(ep_job *job, const void *options);
+  uint64_t options_size;
+} ep_command;
+
+extern const ep_command ep_ingest_command, ep_info_command, ep_verify_command, ep_export_command, ep_generate_command;
+
+// The last value of a flag: "" if it has none, NULL if it wasn't given.
+const char *ep_flag_value(const ep_arguments *arguments, const char *name);
+// These leave the result as it is if the flag wasn't given. A count may be written 1000000 or 1e6.
+ep_status ep_flag_count(const ep_arguments *arguments, const char *name, uint64_t least, uint64_t most, uint64_t *count,
+                        ep_error *error);
+ep_status ep_flag_choice(const ep_arguments *arguments, const char *name, const char *const *words, int *choice,
+                         ep_error *error);
+// For a command whose one operand is a snapshot.
+ep_status ep_folder_operand(const ep_arguments *arguments, const char **folder, ep_error *error);

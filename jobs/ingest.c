@@ -1,0 +1,228 @@
+#include "src/ingest.h"
+#include "io/spell.h"
+#include "jobs/command.h"
+
+static const char help[] =
+    "Usage: edgepack ingest INPUT... -o DIR [OPTIONS]\n\n"
+    "Replays the inputs in order and writes the graph to DIR. An input is text (plain, gzip or zstd;\n"
+    "- is stdin), a Matrix Market file, a ds2i collection, or an HDF5 table (FILE.h5[:/group]).\n\n"
+    "The job:\n"
+    "  -o, --output DIR     where the snapshot goes\n"
+    "  --from DIR           continue a snapshot; with no input, reshard it\n"
+    "  --force              replace a snapshot in DIR\n"
+    "  --reapply            apply an input that has been applied already\n"
+    "  --batch N            at most N events a batch (default: what fits memory)\n"
+    "  --dry-run            read the inputs; show columns, types and memory; write nothing\n"
+    "  --report FILE        write phase times, bytes exchanged and balance as JSON\n\n"
+    "Columns (COL is a name; for the first four, also a position from 1):\n"
+    "  --src COL, --dst COL, --op COL, --time COL\n"
+    "  --columns a,b,-,c    name the columns; - drops one\n"
+    "  --keep a,b           keep only these attributes\n"
+    "  --type COL=TYPE      bool int8 int16 int32 int64 uint64 float32 float64 date timestamp\n"
+    "                       decimal(SCALE) string\n"
+    "  --time-unit UNIT     the time column counts s, ms, us or ns since 1970\n"
+    "  --dictionary COL     store as codes and categories\n\n"
+    "The graph:\n"
+    "  --ids KIND           auto, int, string or index\n"
+    "  --vertices FILE      ids, one a line, to number before any event\n"
+    "  --undirected         an event on (u,v) is also one on (v,u)\n"
+    "  --combine COL=RULE   last, first, sum, min or max, for repeated inserts\n"
+    "  --count NAME         a column that counts an edge's inserts\n\n"
+    "Text that is ambiguous:\n"
+    "  --header, --no-header, --skip-lines N, --delimiter CHAR|tab|blank, --decimal-mark .|,\n"
+    "  --null WORD, --time-format FORMAT, --encoding NAME\n\n"
+    "Bad rows:\n"
+    "  --on-error fail|skip skip lists them in DIR/rejected.csv\n"
+    "  --max-errors N       skip at most N\n\n"
+    "Examples:\n"
+    "  mpirun -np 4 edgepack ingest monday.csv -o graph --combine amount=sum\n"
+    "  edgepack ingest tuesday.csv.gz --from graph -o graph\n"
+    "  edgepack ingest contacts.txt -o graph --columns time,src,dst --time-unit s --undirected\n";
+
+static const ep_flag flags[] = {
+    {"output", true},       {"from", true},    {"force", false},      {"reapply", false},    {"batch", true},
+    {"dry-run", false},     {"report", true},  {"src", true},         {"dst", true},         {"op", true},
+    {"time", true},         {"columns", true}, {"keep", true},        {"type", true},        {"time-unit", true},
+    {"dictionary", true},   {"ids", true},     {"vertices", true},    {"undirected", false}, {"combine", true},
+    {"count", true},        {"header", false}, {"no-header", false},  {"skip-lines", true},  {"delimiter", true},
+    {"decimal-mark", true}, {"null", true},    {"time-format", true}, {"encoding", true},    {"on-error", true},
+    {"max-errors", true},   {NULL, false}};
+
+enum { MOST_COLUMN_OPTIONS = 3 * EP_MAX_FIELDS };
+
+typedef struct {
+  ep_ingest_options ingest;
+  const char *columns[EP_MAX_FIELDS], *keep[EP_MAX_FIELDS], *null_words[EP_SPELLING_BYTES];
+  ep_column_option column_options[MOST_COLUMN_OPTIONS];
+} options;
+
+static ep_status check_name(const char *flag, const char *name, ep_error *error) {
+  if (*name && strlen(name) <= EP_MAX_NAME_BYTES && ep_is_utf8(ep_text_of(name))) return EP_OK;
+  return EP_MISUSE(error, "--%s: '%s' is no name; a name is 1 to %d bytes of UTF-8", flag,
+                   ep_excerpt_of(ep_text_of(name)).text, EP_MAX_NAME_BYTES);
+}
+
+// The list is a row of CSV, so a name with a comma can be quoted. It is cut up where it stands.
+static ep_status add_names(const char *flag, char *list, ep_names *names, ep_error *error) {
+  for (ep_cursor cursor = ep_row_cursor((const uint8_t *)list, 0, strlen(list), ','); cursor.end && cursor.more;) {
+    const ep_field field = ep_next_field(&cursor);
+    char *name = (char *)field.text.at;
+    if (cursor.fault) return EP_MISUSE(error, "--%s: the quotes in the list don't pair up", flag);
+    if (names->count == EP_MAX_FIELDS)
+      return EP_MISUSE(error, "--%s names more than the limit of %d columns", flag, EP_MAX_FIELDS);
+    name[ep_unquote(field, (uint8_t *)name)] = 0;
+    EP_TRY(check_name(flag, name, error));
+    names->items[names->count++] = name;
+  }
+  return EP_OK;
+}
+
+static ep_status read_column_option(const char *flag, char *value, ep_column_option *option, ep_error *error) {
+  *option = (ep_column_option){.flag = "--dictionary", .column = value, .sets = EP_SETS_DICTIONARY};
+  if (strcmp(flag, "dictionary") == 0) return EP_OK;
+  char *equals = strrchr(value, '=');
+  if (strcmp(flag, "type") == 0) {
+    option->flag = "--type";
+    option->sets = EP_SETS_TYPE;
+    if (!equals || !ep_parse_type(equals + 1, &option->type))
+      return EP_MISUSE(error,
+                       "--type takes COL=TYPE, not '%s'; the types are bool, int8, int16, int32, int64, uint64, "
+                       "float32, float64, date, timestamp, "
+                       "decimal(SCALE) with a scale up to %d, and string",
+                       value, EP_MAX_SCALE);
+  } else {
+    const int rule = equals ? ep_find_word(ep_rule_names, equals + 1) : -1;
+    if (rule < 0 || rule == EP_COUNT)
+      return EP_MISUSE(error, "--combine takes COL=RULE, not '%s'; the rules are last, first, sum, min and max", value);
+    option->flag = "--combine";
+    option->sets = EP_SETS_RULE;
+    option->rule = (ep_rule)rule;
+  }
+  *equals = 0;
+  return EP_OK;
+}
+
+static ep_status add_column_option(const char *flag, char *value, options *o, ep_error *error) {
+  uint64_t *count = &o->ingest.reading.column_option_count;
+  if (*count == MOST_COLUMN_OPTIONS)
+    return EP_MISUSE(error, "--%s is given more often than there can be columns", flag);
+  ep_column_option *option = &o->column_options[(*count)++];
+  EP_TRY(read_column_option(flag, value, option, error));
+  for (const ep_column_option *other = o->column_options; other < option; other++)
+    if (other->sets == option->sets && strcmp(other->column, option->column) == 0 &&
+        (other->rule != option->rule || !ep_same_type(other->type, option->type)))
+      return EP_MISUSE(error, "--%s is given twice for '%s'; a column has only one", flag, option->column);
+  return EP_OK;
+}
+
+static ep_status read_repeatable(const ep_arguments *arguments, options *o, ep_error *error) {
+  ep_input_options *reading = &o->ingest.reading;
+  size_t null_bytes = 1;
+  for (int k = 0; k < arguments->flag_count; k++) {
+    const char *flag = arguments->flags[k].name;
+    char *value = arguments->flags[k].value;
+    if (strcmp(flag, "columns") == 0) EP_TRY(add_names(flag, value, &reading->columns, error));
+    if (strcmp(flag, "keep") == 0) EP_TRY(add_names(flag, value, &reading->keep, error));
+    if (strcmp(flag, "type") == 0 || strcmp(flag, "combine") == 0 || strcmp(flag, "dictionary") == 0)
+      EP_TRY(add_column_option(flag, value, o, error));
+    if (strcmp(flag, "null") != 0) continue;
+    null_bytes += strlen(value) + 1;
+    if (null_bytes >= EP_SPELLING_BYTES)
+      return EP_MISUSE(error, "the words of --null are longer than the limit of %d bytes together",
+                       EP_SPELLING_BYTES - 3);
+    reading->null_words.items[reading->null_words.count++] = value;
+  }
+  return EP_OK;
+}
+
+static ep_status read_delimiter(const char *text, uint8_t *delimiter, ep_error *error) {
+  static const char *const words[] = {"comma", "semicolon", "tab", "\\t", "pipe", "blank", "blanks", "space", NULL};
+  const int word = ep_find_word(words, text);
+  *delimiter = (uint8_t)(word >= 0 ? ",;\t\t|   "[word] : text[0]);
+  if (word >= 0 || (!text[1] && *delimiter < 0x80 && !strchr("\"\r\n", text[0]))) return EP_OK;
+  return EP_MISUSE(error, "--delimiter takes one ASCII character, or comma, semicolon, tab, pipe or blank, not '%s'",
+                   text);
+}
+
+static ep_status check_time_format(const char *format, ep_error *error) {
+  bool valid =
+      strlen(format) < EP_SPELLING_BYTES && !strchr(format, '\n') && (strstr(format, "%Y") || strstr(format, "%y"));
+  for (const char *c = format; valid && *c; c++)
+    if (*c == '%') valid = *++c && strchr(EP_TIME_DIRECTIVES, *c);
+  return valid ? EP_OK
+               : EP_MISUSE(error,
+                           "--time-format takes a pattern with a year, such as %%d/%%m/%%Y, made of %%Y %%y %%m %%d "
+                           "%%e %%b %%B %%H %%I %%M %%S %%f %%p %%z, not '%s'",
+                           format);
+}
+
+static ep_status read_text_options(const ep_arguments *a, ep_input_options *reading, ep_error *error) {
+  int mark = -1;
+  const char *delimiter = ep_flag_value(a, "delimiter");
+  if (ep_flag_value(a, "header") && ep_flag_value(a, "no-header"))
+    return EP_MISUSE(error, "--header and --no-header contradict each other");
+  reading->header = ep_flag_value(a, "header")      ? EP_HEADER
+                    : ep_flag_value(a, "no-header") ? EP_NO_HEADER
+                                                    : EP_HEADER_UNSAID;
+  if (delimiter) EP_TRY(read_delimiter(delimiter, &reading->delimiter, error));
+  EP_TRY(ep_flag_choice(a, "decimal-mark", (const char *[]){".", ",", "point", "comma", NULL}, &mark, error));
+  if (mark >= 0) reading->decimal_mark = mark % 2 ? ',' : '.';
+  EP_TRY(ep_flag_count(a, "skip-lines", 0, UINT64_MAX, &reading->skip_lines, error));
+  EP_TRY(ep_flag_choice(a, "time-unit", ep_time_units, &(int){0}, error));
+  reading->time_unit = ep_flag_value(a, "time-unit");
+  reading->encoding = ep_flag_value(a, "encoding");
+  reading->time_format = ep_flag_value(a, "time-format");
+  return reading->time_format ? check_time_format(reading->time_format, error) : EP_OK;
+}
+
+static ep_status read_rules(const ep_arguments *a, options *o, ep_error *error) {
+  ep_input_options *reading = &o->ingest.reading;
+  *reading = (ep_input_options){.columns.items = o->columns,
+                                .keep.items = o->keep,
+                                .null_words.items = o->null_words,
+                                .column_options = o->column_options,
+                                .has_keep = ep_flag_value(a, "keep"),
+                                .undirected = ep_flag_value(a, "undirected"),
+                                .count = ep_flag_value(a, "count")};
+  for (int role = 0; role < EP_NAMED_ROLES; role++) reading->roles[role] = ep_flag_value(a, ep_role_names[role]);
+  if (reading->count) EP_TRY(check_name("count", reading->count, error));
+  int ids = -1;
+  EP_TRY(ep_flag_choice(a, "ids", ep_ids_names + 1, &ids, error));
+  reading->ids = (ep_ids)(ids + 1);
+  EP_TRY(read_text_options(a, reading, error));
+  return read_repeatable(a, o, error);
+}
+
+static ep_status read_options(const ep_arguments *a, void *room, ep_error *error) {
+  ep_ingest_options *o = &((options *)room)->ingest;
+  *o = (ep_ingest_options){.inputs = a->operands,
+                           .output = ep_flag_value(a, "output"),
+                           .from = ep_flag_value(a, "from"),
+                           .vertices = ep_flag_value(a, "vertices"),
+                           .report = ep_flag_value(a, "report"),
+                           .force = ep_flag_value(a, "force"),
+                           .reapply = ep_flag_value(a, "reapply"),
+                           .dry_run = ep_flag_value(a, "dry-run"),
+                           .batch = UINT64_MAX,
+                           .max_errors = UINT64_MAX};
+  if (o->inputs.count == 0 && !o->from && !o->vertices)
+    return EP_MISUSE(error, "name an input, as in `edgepack ingest log.csv -o graph`");
+  if (!o->output && !o->dry_run) return EP_MISUSE(error, "name the folder for the snapshot with -o");
+  int skips = ep_flag_value(a, "max-errors") != NULL, readers_of_stdin = o->vertices && strcmp(o->vertices, "-") == 0;
+  for (uint64_t k = 0; k < o->inputs.count; k++) readers_of_stdin += strcmp(o->inputs.items[k], "-") == 0;
+  if (readers_of_stdin > 1)
+    return EP_MISUSE(error, "stdin can be read only once, but - is named %d times", readers_of_stdin);
+  EP_TRY(ep_flag_count(a, "batch", 1, UINT64_MAX, &o->batch, error));
+  EP_TRY(ep_flag_count(a, "max-errors", 0, UINT64_MAX, &o->max_errors, error));
+  EP_TRY(ep_flag_choice(a, "on-error", (const char *[]){"fail", "skip", NULL}, &skips, error));
+  if (!skips && ep_flag_value(a, "max-errors")) return EP_MISUSE(error, "--max-errors contradicts --on-error fail");
+  o->skip_bad_rows = skips;
+  return read_rules(a, room, error);
+}
+
+static ep_status run(ep_job *job, const void *room) {
+  return ep_ingest(job, &((const options *)room)->ingest);
+}
+
+const ep_command ep_ingest_command = {
+    "ingest", "replay event logs into a snapshot", help, flags, false, read_options, run, sizeof(options)};

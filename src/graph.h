@@ -1,0 +1,39 @@
+// The live graph over all ranks: vertex numbers, and each rank's range of edge keys.
+#pragma once
+
+#include "io/schema.h"
+#include "kernels/parse.h"
+#include "kernels/store.h"
+#include "src/job.h"
+#include "src/numbering.h"
+
+typedef struct {
+  ep_job *job;
+  const ep_schema *schema;
+  ep_numbering numbering; // unused if ids are indices
+  uint64_t vertices;
+  ep_store store;   // made when the schema has settled
+  uint64_t *bounds; // each rank's first key, on the host; NULL until there are data to choose them from
+  uint64_t batches;
+} ep_graph;
+
+typedef enum { EP_AS_GIVEN, EP_MIRRORED, EP_MIRRORED_NEGATED } ep_mirroring;
+
+// Neither is collective.
+ep_graph ep_graph_make(ep_job *job, const ep_schema *schema);
+void ep_graph_free(ep_graph *graph);
+
+// One batch: the ranks' rows, in rank order.
+ep_status ep_graph_apply(ep_graph *graph, const ep_rows *rows, ep_mirroring mirroring);
+// Only numbers each row's src.
+ep_status ep_graph_add_vertices(ep_graph *graph, const ep_rows *rows);
+
+// Takes the ranks' first keys; rank 0's counts as 0.
+ep_status ep_graph_set_bounds(ep_graph *graph, const uint64_t *bounds);
+// Stores edges with the values that they have, whatever the rules.
+ep_status ep_graph_restore(ep_graph *graph, const ep_events *edges);
+// Makes sure that there are bounds and a store, even if no event has come.
+ep_status ep_graph_complete(ep_graph *graph);
+
+// Fails if an integer sum has overflowed; until the `end`, only in a column whose type can no longer widen.
+ep_status ep_graph_check_sums(ep_graph *graph, bool end);

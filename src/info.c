@@ -1,0 +1,117 @@
+#include "src/info.h"
+
+#include <inttypes.h>
+
+#include "io/spell.h"
+#include "src/json.h"
+#include "src/load.h"
+
+// A value that a JSON number can't hold, or that would lose its meaning as one, is given as its text.
+static json_t *json_of_cell(ep_type type, uint64_t cell) {
+  if (type.kind == EP_BOOL) return json_boolean(cell);
+  if (type.kind <= EP_INT64 || (type.kind == EP_UINT64 && cell <= INT64_MAX)) return json_integer((json_int_t)cell);
+  if (ep_is_float(type.kind) && (cell & ~EP_SIGN) < EP_INFINITY) return json_real(ep_as_double(cell));
+  return json_string(ep_spell_cell(type, cell).text);
+}
+
+static json_t *json_of_statistics(ep_type type, const ep_column_summary *summary) {
+  const ep_stats *stats = &summary->whole;
+  json_t *object = json_pack("{sI sI sI}", "count", stats->count, "nulls", stats->nulls, "nans", stats->nans);
+  uint64_t cell;
+  for (int greatest = 0; greatest < 2 && ep_stats_bound(type, stats, greatest, &cell); greatest++) {
+    const ep_text text = greatest ? summary->greatest : summary->least;
+    ep_json_set(&object, greatest ? "max" : "min",
+                type.kind == EP_STRING ? json_stringn((const char *)text.at, text.length) : json_of_cell(type, cell));
+  }
+  ep_type sum_type;
+  if (ep_stats_sum(type, stats, &sum_type, &cell)) ep_json_set(&object, "sum", json_of_cell(sum_type, cell));
+  return object;
+}
+
+static json_t *json_of_hash(uint64_t hash) {
+  return json_sprintf("%016" PRIx64, hash);
+}
+
+static json_t *json_of_snapshot(const ep_manifest *m, uint64_t bytes) {
+  const ep_schema *schema = &m->schema;
+  json_t *columns = json_array(), *statistics = json_object(), *inputs = json_array(), *shards = json_array(),
+         *roles = json_object();
+  for (uint32_t c = 0; c < schema->column_count; c++) {
+    const ep_column_spec *column = &schema->columns[c];
+    ep_json_append(&columns,
+                   json_pack("{ss ss ss ss}", "name", column->name, "type", ep_name_type(column->type).text, "encoding",
+                             ep_encoding_names[column->encoding], "combine", ep_rule_names[column->rule]));
+    ep_json_set(&statistics, column->name, json_of_statistics(column->type, &m->summaries[c]));
+  }
+  for (uint64_t k = 0; k < m->inputs.names.count; k++)
+    ep_json_append(&inputs,
+                   json_pack("{ss sI sI so}", "name", m->inputs.names.items[k], "size", m->inputs.sizes[k], "events",
+                             m->inputs.events[k], "fingerprint", json_of_hash(m->inputs.fingerprints[k])));
+  for (uint64_t s = 0; s < m->shards.files.count; s++)
+    ep_json_append(&shards, json_pack("{ss sI}", "file", m->shards.files.items[s], "edges", m->shards.edges[s]));
+  for (int role = 0; role < EP_NAMED_ROLES; role++)
+    ep_json_set(&roles, ep_role_names[role], *schema->roles[role] ? json_string(schema->roles[role]) : json_null());
+  return json_pack("{si sI sI sb so ss so so so sI sI sI so so sI}", "version", EP_FORMAT_VERSION, "vertices",
+                   m->vertices, "edges", m->edges, "directed", !schema->undirected, "digest", json_of_hash(m->digest),
+                   "ids", ep_describe_ids(schema), "roles", roles, "columns", columns, "statistics", statistics,
+                   "inserts", m->inserts, "deletes", m->deletes, "rejected", m->rejected, "inputs", inputs, "shards",
+                   shards, "bytes", bytes);
+}
+
+static void print_column(const ep_column_spec *column, const ep_column_summary *summary) {
+  const ep_stats *stats = &summary->whole;
+  const ep_type type = column->type;
+  printf("column    %s: %s, %s, %s\n", ep_excerpt_of(ep_text_of(column->name)).text,
+         column->typed ? ep_name_type(type).text : "all null so far", ep_encoding_names[column->encoding],
+         ep_rule_names[column->rule]);
+  printf("            %s values, %s nulls", ep_spell_count(stats->count).text, ep_spell_count(stats->nulls).text);
+  if (stats->nans) printf(", %s NaNs", ep_spell_count(stats->nans).text);
+  uint64_t cell;
+  for (int greatest = 0; greatest < 2 && ep_stats_bound(type, stats, greatest, &cell); greatest++) {
+    printf(", %s ", greatest ? "max" : "min");
+    if (type.kind == EP_STRING)
+      printf("'%s'", ep_excerpt_of(greatest ? summary->greatest : summary->least).text);
+    else
+      fputs(ep_spell_cell(type, cell).text, stdout);
+  }
+  ep_type sum_type;
+  if (ep_is_summable(type.kind) && ep_stats_sum(type, stats, &sum_type, &cell))
+    printf(", sum %s", ep_spell_cell(sum_type, cell).text);
+  putchar('\n');
+}
+
+static void print_snapshot(const ep_manifest *m, uint64_t bytes) {
+  const ep_schema *schema = &m->schema;
+  printf("vertices  %s (%s ids)\n", ep_spell_count(m->vertices).text, ep_describe_ids(schema));
+  printf("edges     %s (%s)\n", ep_spell_count(m->edges).text,
+         schema->undirected ? "undirected; both directions are counted" : "directed");
+  printf("digest    %016" PRIx64 "\n", m->digest);
+  printf("size      %s in %s shard(s), format %d\n", ep_spell_bytes((double)bytes).text,
+         ep_spell_count(m->shards.files.count).text, EP_FORMAT_VERSION);
+  printf("events    %s inserts, %s deletes, %s bad rows skipped\n", ep_spell_count(m->inserts).text,
+         ep_spell_count(m->deletes).text, ep_spell_count(m->rejected).text);
+  for (int role = 0; role < EP_NAMED_ROLES; role++)
+    if (*schema->roles[role])
+      printf("%-9s %s\n", ep_role_names[role], ep_excerpt_of(ep_text_of(schema->roles[role])).text);
+  for (uint32_t c = 0; c < schema->column_count; c++) print_column(&schema->columns[c], &m->summaries[c]);
+  for (uint64_t k = 0; k < m->inputs.names.count; k++) {
+    fputs("input     ", stdout);
+    ep_put_escaped(stdout, ep_text_of(m->inputs.names.items[k]), true);
+    printf(": %s, %s events\n", ep_spell_bytes((double)m->inputs.sizes[k]).text,
+           ep_spell_count(m->inputs.events[k]).text);
+  }
+}
+
+ep_status ep_print_info(ep_job *job, const char *folder, bool as_json) {
+  ep_snapshot snapshot;
+  uint64_t bytes = 0;
+  ep_status status = ep_open_snapshot(job, folder, &snapshot, &bytes);
+  if (status == EP_OK && job->comm.rank == 0) {
+    if (as_json)
+      status = ep_json_print(json_of_snapshot(&snapshot.manifest, bytes), stdout, 17, &job->error);
+    else
+      print_snapshot(&snapshot.manifest, bytes);
+  }
+  ep_snapshot_close(&snapshot);
+  return status;
+}

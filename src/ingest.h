@@ -1,0 +1,15 @@
+// The main job: inputs, and perhaps an earlier snapshot, to a new snapshot.
+#pragma once
+
+#include "io/options.h"
+#include "src/job.h"
+
+typedef struct {
+  ep_names inputs;
+  ep_input_options reading;
+  const char *output, *from, *vertices, *report;
+  bool force, reapply, dry_run, skip_bad_rows;
+  uint64_t batch, max_errors; // UINT64_MAX for no limit
+} ep_ingest_options;
+
+ep_status ep_ingest(ep_job *job, const ep_ingest_options *options);

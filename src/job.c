@@ -1,0 +1,119 @@
+#include "src/job.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <time.h>
+
+#include "kernels/steps/stats.h"
+#include "kernels/tunable.h"
+#include "src/progress.h"
+
+// A batch of short rows needs about a hundred times its text in memory. Larger slices than these gain nothing.
+enum {
+  MEMORY_PER_TEXT_BYTE = 256,
+  GPU_SLICE_BYTES = 256 << 20,
+  CPU_SLICE_BYTES = 32 << 20,
+  SMALLEST_SLICE_BYTES = 1 << 20
+};
+
+double ep_now(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+ep_status ep_lap(ep_job *job, ep_phase phase) {
+  EP_TRY(ep_wait(&job->device));
+  const double now = ep_now();
+  job->seconds[phase] += now - job->last_lap;
+  job->last_lap = now;
+  return EP_OK;
+}
+
+void ep_say(const ep_job *job, const char *format, ...) {
+  if (job->comm.rank != 0) return;
+  char line[4096];
+  va_list arguments;
+  va_start(arguments, format);
+  vsnprintf(line, sizeof line, format, arguments);
+  va_end(arguments);
+  ep_erase_progress();
+  fprintf(stderr, "edgepack: %s\n", line);
+}
+
+uint64_t ep_window(const ep_job *job, uint32_t columns) {
+  return ep_ceil_div(job->slice_bytes * 2 / (16 + 9 * (uint64_t)columns) + 1, EP_ROW_GROUP) * EP_ROW_GROUP;
+}
+
+typedef struct {
+  ep_job *job;
+  ep_backend_choice backend;
+  int ordinal;
+  ep_status status;
+} opening;
+
+static void *open_device(void *context) {
+  opening *o = context;
+  o->status = ep_device_open(&o->job->device, o->backend, o->ordinal, &o->job->error);
+  return NULL;
+}
+
+static ep_status size_batches(ep_job *job) {
+  const ep_device *device = &job->device;
+  const uint64_t sharing = ep_ceil_div((uint64_t)job->comm.node_size, (uint64_t)device->visible);
+  const uint64_t fitting =
+      ep_min(device->is_gpu ? GPU_SLICE_BYTES : CPU_SLICE_BYTES, device->free_bytes / sharing / MEMORY_PER_TEXT_BYTE);
+  uint64_t *all;
+  job->slice_bytes = ep_min(ep_tunable("EDGEPACK_SLICE_BYTES", ep_max(fitting, SMALLEST_SLICE_BYTES)), GPU_SLICE_BYTES);
+  EP_TRY(EP_ALLGATHER(&job->comm, all, &job->slice_bytes));
+  for (int r = 0; r < job->comm.size; r++) job->slice_bytes = ep_min(job->slice_bytes, all[r]);
+  return EP_OK;
+}
+
+static ep_status announce(ep_job *job) {
+  const int ranks = job->comm.size;
+  const char *description = job->device.description;
+  uint64_t on_gpus = job->device.is_gpu;
+  EP_TRY(ep_reduce(&job->comm, &on_gpus, 1, EP_REDUCE_SUM));
+  if (on_gpus && on_gpus < (uint64_t)ranks)
+    ep_say(job, "back end cuda on only %d of %d ranks, cpu on the others", (int)on_gpus, ranks);
+  else
+    ep_say(job, "back end %s%s%s%s, %d rank%s", job->device.backend->name, *description ? " (" : "", description,
+           *description ? ")" : "", ranks, ranks == 1 ? "" : "s");
+  return EP_OK;
+}
+
+ep_status ep_job_start(ep_job *job, bool with_device, ep_backend_choice backend) {
+  *job = (ep_job){.device.error = &job->error, .started = ep_now()};
+  job->last_lap = job->started;
+  (void)signal(SIGXFSZ, SIG_IGN); // a write past the size limit then fails like any other
+  // CUDA and MPI each take long to start, so they start together, unless MPI must find the GPU chosen.
+  opening o = {job, backend, ep_local_rank(), EP_OK};
+  pthread_t thread;
+  const bool beside = with_device && !ep_mpi_may_use_cuda() && pthread_create(&thread, NULL, open_device, &o) == 0;
+  if (with_device && !beside) open_device(&o);
+  ep_error comm_error;
+  const ep_status met = ep_comm_open(&job->comm, &job->device, &comm_error);
+  if (beside) (void)pthread_join(thread, NULL);
+  if (met != EP_OK) job->error = comm_error;
+  EP_TRY(met);
+  EP_TRY(o.status);
+  if (!with_device) return EP_OK;
+  EP_TRY(job->device.backend->adopt(&job->device));
+  EP_TRY(size_batches(job));
+  EP_TRY(announce(job));
+  return ep_lap(job, EP_PHASE_start);
+}
+
+ep_status ep_job_finish(ep_job *job, ep_status status) {
+  if (status == EP_OK && (fflush(stdout) != 0 || ferror(stdout)))
+    status = EP_FAIL(&job->error, "cannot write to stdout: %s", strerror(errno));
+  status = ep_agree(&job->comm, status);
+  if (status != EP_OK) ep_say(job, "error: %s", job->error.message);
+  ep_comm_close(&job->comm);
+  ep_device_close(&job->device);
+  return status;
+}

@@ -1,0 +1,10 @@
+// Opening a snapshot on all ranks, and turning it back into a live graph.
+#pragma once
+
+#include "io/snapshot.h"
+#include "src/graph.h"
+
+// Also checks that every shard is there, and gives the size of all the files. Close it even if this fails.
+ep_status ep_open_snapshot(ep_job *job, const char *folder, ep_snapshot *snapshot, uint64_t *bytes);
+// The graph is empty, and its schema is the snapshot's, perhaps with wider types.
+ep_status ep_load_graph(ep_graph *graph, ep_snapshot *snapshot);

@@ -1,0 +1,199 @@
+#include "src/reader.h"
+
+#include <inttypes.h>
+
+#include "io/faults.h"
+#include "io/rules.h"
+
+ep_status ep_reader_open(ep_reader *r, const char *name, bool is_list) {
+  ep_comm *comm = &r->job->comm;
+  ep_device *device = comm->device;
+  ep_input_facts *facts = &r->input.facts;
+  uint8_t *head;
+  EP_TRY(EP_HOST_SCRATCH(device, head, (uint64_t)EP_HEAD_BYTES));
+  if (comm->rank == 0) EP_TRY(ep_open_input(device, name, r->options->encoding, head, &r->input));
+  EP_TRY(ep_broadcast(comm, facts, sizeof *facts));
+  EP_TRY(ep_broadcast(comm, head, facts->head_size));
+  const char *shown = strcmp(name, "-") == 0 ? "stdin" : name;
+  if (is_list) {
+    EP_TRY(ep_find_list_dialect(device, shown, facts, head, &r->dialect));
+    EP_TRY(ep_bind_list(device, &r->binding));
+  } else {
+    EP_TRY(ep_find_dialect(device, shown, facts, head, r->options, r->schema, &r->dialect));
+    if (r->dialect.field_count)
+      EP_TRY(ep_bind_input(device, &r->dialect, r->options, r->continuing, r->schema, &r->binding));
+    r->continuing &= r->dialect.field_count == 0;
+  }
+  r->has_read_pipe |= facts->is_pipe;
+  r->ended = r->dialect.field_count == 0;
+  r->quote_state = EP_ROW_START;
+  r->line = r->dialect.first_line;
+  r->fingerprint = r->dialect.preamble_hash;
+  r->text_bytes = r->dialect.data_offset;
+  r->rows_rejected = 0;
+  return r->ended ? EP_OK : ep_slicer_start(&r->slicer, name, &r->input, head, r->dialect.data_offset, r->slice_bytes);
+}
+
+void ep_reader_close(ep_reader *r) {
+  ep_slicer_stop(&r->slicer);
+  ep_close_input(&r->input);
+}
+
+uint64_t ep_reader_consumed(const ep_reader *r) {
+  return r->input.facts.sliceable ? r->text_bytes : ep_input_consumed(&r->input);
+}
+
+// Carries the quote state and the line number through the ranks' slices.
+static ep_status find_rows(ep_reader *r, ep_scanned_slice *scanned, uint64_t *first_line) {
+  ep_comm *comm = &r->job->comm;
+  ep_slice slice;
+  bool last;
+  EP_TRY(ep_slicer_next(&r->slicer, &slice, &last));
+  EP_TRY(ep_lap(r->job, EP_PHASE_read));
+  EP_TRY(ep_scan_quotes(comm->device, slice, r->dialect.delimiter, scanned));
+  struct summary {
+    uint64_t transition, fingerprint, owned, last;
+  } * all;
+  EP_TRY(EP_ALLGATHER(comm, all, (&(struct summary){scanned->transition, scanned->fingerprint, slice.owned, last})));
+  uint32_t my_state = EP_ROW_START;
+  for (int rank = 0; rank < comm->size; rank++) {
+    if (rank == comm->rank) my_state = r->quote_state;
+    r->quote_state = ep_apply_transition((uint32_t)all[rank].transition, r->quote_state);
+    r->fingerprint += all[rank].fingerprint;
+    r->text_bytes += all[rank].owned;
+  }
+  r->ended = all[0].last;
+  uint64_t *lines;
+  EP_TRY(ep_find_rows(comm->device, scanned, my_state));
+  EP_TRY(ep_offsets(comm, scanned->lines, &lines));
+  *first_line = r->line + lines[comm->rank];
+  r->line += lines[comm->size];
+  return EP_OK;
+}
+
+// Whether a type may change. If that would change rows already given, they must be read again.
+static bool may_widen(ep_reader *r, bool changes_earlier_rows, const char *what, ep_type type) {
+  if (!changes_earlier_rows || r->must_restart) return true;
+  if (r->has_read_pipe) return false;
+  ep_say(r->job, "%s: a late value makes %s %s; starting again, which --type or --ids would spare", r->dialect.name,
+         ep_excerpt_of(ep_text_of(what)).text, ep_name_type(type).text);
+  return r->must_restart = true;
+}
+
+// A type that may not widen stays as it is, and its misfits are reported as rows.
+static bool widen_types(ep_reader *r, const uint64_t *evidence) {
+  ep_schema *schema = r->schema;
+  bool widened = false;
+  for (uint32_t c = 0; c < schema->column_count; c++) {
+    ep_column_spec *column = &schema->columns[c];
+    const bool had_null_words = column->evidence & EP_SAW_NULL_WORD;
+    column->evidence |= (uint32_t)evidence[c];
+    ep_column_spec wider = *column;
+    if (ep_infer_type(&wider, &(ep_error){0}) != EP_OK ||
+        (wider.typed == column->typed && ep_same_type(wider.type, column->type)))
+      continue;
+    if (!may_widen(r, r->has_given_rows && (column->typed || (had_null_words && wider.type.kind == EP_STRING)),
+                   column->name, wider.type))
+      continue;
+    *column = wider;
+    widened = true;
+  }
+  if (evidence[schema->column_count] && !schema->inherited_ids &&
+      may_widen(r, schema->has_ids, "the ids", (ep_type){.kind = EP_STRING}))
+    widened = schema->string_ids = true;
+  return widened;
+}
+
+// The evidence is the whole block's, so one more pass is always enough.
+static ep_status parse(ep_reader *r, const ep_scanned_slice *scanned, ep_parsed_slice *parsed) {
+  ep_device *device = &r->job->device;
+  const ep_scratch_mark mark = ep_mark_scratch(device);
+  ep_row_plan plan = ep_plan_rows(&r->dialect, r->schema, &r->binding);
+  EP_TRY(ep_parse_rows(device, scanned, &plan, parsed));
+  EP_TRY(ep_reduce(&r->job->comm, parsed->evidence, plan.column_count + 1, EP_REDUCE_OR));
+  if (!widen_types(r, parsed->evidence) || r->must_restart) return EP_OK;
+  ep_rewind_scratch(device, mark);
+  plan = ep_plan_rows(&r->dialect, r->schema, &r->binding);
+  return ep_parse_rows(device, scanned, &plan, parsed);
+}
+
+static ep_status refuse_row(const ep_reader *r, const ep_bad_row *bad) {
+  ep_status status = EP_FAILED;
+  ep_error advice;
+  if (bad->fault == EP_FAULT_NARROW) {
+    const bool is_value = bad->field->role == EP_ROLE_VALUE;
+    ep_column_spec column =
+        is_value ? r->schema->columns[bad->field->column] : (ep_column_spec){.inherited = r->schema->inherited_ids};
+    if (ep_infer_type(&column, &advice) != EP_OK)
+      status = EP_USAGE;
+    else
+      ep_describe(&advice, "%s, so %s",
+                  column.inherited ? "the type comes from the snapshot"
+                                   : "a pipe cannot be read again with a wider type",
+                  bad->cure);
+  } else if (!ep_may_skip(bad->fault)) {
+    ep_describe(&advice, "%s", bad->cure);
+  } else if (r->skips_bad_rows) {
+    ep_describe(&advice, "that is more than the %" PRIu64 " bad rows that --max-errors allows; %s", r->most_bad_rows,
+                bad->cure);
+  } else {
+    ep_describe(&advice, "%s, or skip such rows with --on-error skip", bad->cure);
+  }
+  ep_describe_row(&r->dialect, bad, advice.message, &r->job->error);
+  return status;
+}
+
+static ep_status list_bad_rows(const ep_reader *r, const ep_bad_rows *rows, uint64_t first_line, uint64_t allowed,
+                               FILE *out) {
+  for (uint64_t k = 0; k < rows->count; k++) {
+    ep_bad_row bad;
+    ep_explain_row(&r->dialect, &r->binding, first_line + rows->lines[k],
+                   ep_cell_text(rows->texts.cells[k], rows->texts.bytes), rows->faults[k], &bad);
+    if (k == allowed || !ep_may_skip(bad.fault)) return refuse_row(r, &bad);
+    ep_put_rejected(out, &r->dialect, &bad);
+  }
+  return EP_OK;
+}
+
+// Slices are in rank order and the lowest rank's failure is the one shown, so it is always the input's first.
+static ep_status reject_bad_rows(ep_reader *r, const ep_scanned_slice *scanned, const ep_parsed_slice *parsed,
+                                 uint64_t first_line) {
+  ep_comm *comm = &r->job->comm;
+  ep_device *device = comm->device;
+  ep_selection faulty;
+  uint64_t *offsets;
+  if (parsed->narrow_row != UINT64_MAX) EP_TRY(ep_fill(device, parsed->faulty + parsed->narrow_row, 1, 1));
+  EP_TRY(ep_select(device, parsed->faulty, parsed->rows.count, &faulty));
+  EP_TRY(ep_offsets(comm, faulty.count, &offsets));
+  if (offsets[comm->size] == 0) return EP_OK;
+  const uint64_t most = r->skips_bad_rows ? r->most_bad_rows : 0,
+                 allowed = most - ep_min(most, r->bad_rows + offsets[comm->rank]);
+  r->bad_rows += offsets[comm->size];
+  r->rows_rejected += offsets[comm->size];
+  if (faulty.count > allowed) faulty.count = allowed + 1;
+
+  ep_bad_rows rows;
+  ep_draft draft;
+  char *text;
+  uint8_t *all;
+  uint64_t size;
+  EP_TRY(ep_fetch_bad_rows(device, scanned, parsed, faulty, &rows));
+  EP_TRY(ep_draft_open(&draft, device->error));
+  const ep_status listed = list_bad_rows(r, &rows, first_line, allowed, draft.out);
+  if (listed != EP_OK) ep_draft_discard(&draft);
+  EP_TRY(listed);
+  EP_TRY(ep_draft_finish(&draft, device, &text, &size));
+  EP_TRY(ep_gather_bytes(comm, text, size, &all, &offsets));
+  return r->folder ? ep_folder_add_rejected(r->folder, all, offsets[comm->size]) : EP_OK;
+}
+
+ep_status ep_reader_next(ep_reader *r, ep_rows *rows) {
+  ep_scanned_slice scanned;
+  ep_parsed_slice parsed;
+  uint64_t first_line;
+  EP_TRY(find_rows(r, &scanned, &first_line));
+  EP_TRY(parse(r, &scanned, &parsed));
+  if (!r->must_restart) EP_TRY(reject_bad_rows(r, &scanned, &parsed, first_line));
+  *rows = parsed.rows;
+  return ep_lap(r->job, EP_PHASE_parse);
+}

@@ -1,0 +1,131 @@
+#include "src/replay.h"
+
+#include <inttypes.h>
+
+#include "kernels/run.h"
+
+static ep_status say_columns(const ep_reader *r) {
+  const ep_dialect *d = &r->dialect;
+  ep_draft draft;
+  char *text;
+  EP_TRY(ep_draft_open(&draft, &r->job->error));
+  for (int role = 0; role < EP_NAMED_ROLES; role++) {
+    const int field = r->binding.roles[role];
+    if (field >= 0)
+      fprintf(draft.out, "%s%s is '%s' (column %d)", role ? ", " : "", ep_role_names[role],
+              ep_excerpt_of(ep_text_of(r->binding.names[field])).text, field + 1);
+  }
+  if (r->input.facts.format == EP_TEXT_INPUT && !d->symmetry) {
+    fprintf(draft.out, "; %s, parted by ", d->header.count ? "a header" : "no header");
+    if (d->delimiter == ' ')
+      fputs("blanks", draft.out);
+    else
+      fprintf(draft.out, "'%s'", ep_excerpt_of((ep_text){&d->delimiter, 1}).text);
+  }
+  if (d->marks.decimal == ',') fputs(", decimal commas", draft.out);
+  if (d->comment_lines) fprintf(draft.out, ", %" PRIu64 " comment line(s) skipped", d->comment_lines);
+  EP_TRY(ep_draft_finish(&draft, &r->job->device, &text, NULL));
+  ep_say(r->job, "%s: %s", d->name, text);
+  return EP_OK;
+}
+
+static ep_status count_events(ep_replay *replay, const ep_rows *rows, uint64_t totals[2]) {
+  ep_comm *comm = &replay->reader.job->comm;
+  ep_row_args a = {.ops = rows->ops, .rows = rows->count};
+  EP_TRY(EP_FILLED(comm->device, a.totals, 0, 2));
+  EP_TRY(ep_run_count_ops(comm->device, ep_lane_count(a.rows), &a));
+  EP_TRY(ep_fetch(comm->device, totals, a.totals, 2 * sizeof *totals));
+  return ep_reduce(comm, totals, 2, EP_REDUCE_SUM);
+}
+
+// A batch is a stretch of the block's rows, of which this rank may hold all, some or none.
+static ep_status apply_block(ep_replay *replay, const ep_rows *rows) {
+  ep_comm *comm = &replay->reader.job->comm;
+  const ep_schema *schema = replay->reader.schema;
+  const ep_mirroring mirroring = replay->reader.dialect.symmetry == EP_SKEW ? EP_MIRRORED_NEGATED
+                                 : schema->undirected                       ? EP_MIRRORED
+                                                                            : EP_AS_GIVEN;
+  uint64_t *offsets;
+  ep_rows part;
+  EP_TRY(ep_offsets(comm, rows->count, &offsets));
+  EP_TRY(EP_HOST_SCRATCH(comm->device, part.columns, schema->column_count));
+  const uint64_t mine = offsets[comm->rank], total = offsets[comm->size], most = ep_min(replay->most_events, total);
+  for (uint64_t batch = 0; batch < total; batch += most) {
+    const uint64_t begin = ep_min(ep_max(batch, mine) - mine, rows->count),
+                   end = ep_min(ep_max(batch + most, mine) - mine, rows->count);
+    part.ids = ep_column_from(rows->ids, 2 * begin);
+    part.ops = rows->ops + begin;
+    part.count = end - begin;
+    for (uint32_t c = 0; c < schema->column_count; c++) part.columns[c] = ep_column_from(rows->columns[c], begin);
+    EP_TRY(ep_graph_apply(replay->graph, &part, mirroring));
+  }
+  return ep_graph_check_sums(replay->graph, false);
+}
+
+static ep_status replay_block(ep_replay *replay, bool is_list, uint64_t *events) {
+  ep_reader *r = &replay->reader;
+  ep_rows rows;
+  uint64_t totals[2];
+  EP_TRY(ep_reader_next(r, &rows));
+  if (r->must_restart) return EP_OK;
+  EP_TRY(count_events(replay, &rows, totals));
+  if (!replay->dry_run) EP_TRY(is_list ? ep_graph_add_vertices(replay->graph, &rows) : apply_block(replay, &rows));
+  r->schema->has_ids |= totals[EP_INSERT] > 0;
+  r->has_given_rows |= !is_list && totals[EP_INSERT] + totals[EP_DELETE] > 0;
+  if (is_list) return EP_OK;
+  *events += totals[EP_INSERT] + totals[EP_DELETE];
+  replay->inserts += totals[EP_INSERT];
+  replay->deletes += totals[EP_DELETE];
+  ep_show_progress(&replay->progress, replay->inserts + replay->deletes, replay->bytes_done + ep_reader_consumed(r),
+                   replay->bytes_in_all);
+  return EP_OK;
+}
+
+static ep_status take_declared_size(ep_replay *replay, uint64_t events) {
+  ep_reader *r = &replay->reader;
+  const ep_dialect *d = &r->dialect;
+  uint64_t size[] = {d->matrix_rows, d->matrix_columns};
+  if (r->input.rendered) {
+    size[0] = r->input.rendered->matrix_rows;
+    size[1] = r->input.rendered->matrix_columns;
+  }
+  EP_TRY(ep_broadcast(&r->job->comm, size, sizeof size));
+  if (d->symmetry && (events > d->matrix_entries || events + r->rows_rejected < d->matrix_entries))
+    return EP_FAIL(&r->job->error,
+                   "%s declares %" PRIu64 " entries but holds %" PRIu64 "; if it is cut off, copy it again", d->name,
+                   d->matrix_entries, events + r->rows_rejected);
+  r->schema->matrix_rows = ep_max(r->schema->matrix_rows, size[0]);
+  r->schema->matrix_columns = ep_max(r->schema->matrix_columns, size[1]);
+  replay->graph->vertices = ep_max(replay->graph->vertices, ep_max(size[0], size[1]));
+  return EP_OK;
+}
+
+static ep_status replay_open_input(ep_replay *replay, bool is_list, ep_replayed *replayed) {
+  ep_reader *r = &replay->reader;
+  ep_device *device = &r->job->device;
+  if (r->ended)
+    ep_say(r->job, "%s is empty", r->dialect.name);
+  else if (!is_list)
+    EP_TRY(say_columns(r));
+  *replayed = (ep_replayed){0};
+  while (!r->ended && !r->must_restart) {
+    const ep_scratch_mark mark = ep_mark_scratch(device);
+    EP_TRY(replay_block(replay, is_list, &replayed->events));
+    ep_rewind_scratch(device, mark);
+  }
+  if (r->dialect.has_indices && !r->must_restart) EP_TRY(take_declared_size(replay, replayed->events));
+  replayed->size = r->input.facts.is_pipe ? r->text_bytes : r->input.facts.size;
+  replayed->fingerprint = r->fingerprint;
+  if (!is_list) replay->bytes_done += r->input.facts.size;
+  return EP_OK;
+}
+
+ep_status ep_replay_input(ep_replay *replay, const char *name, bool is_list, ep_replayed *replayed) {
+  ep_device *device = &replay->reader.job->device;
+  const ep_scratch_mark mark = ep_mark_scratch(device);
+  ep_status status = ep_reader_open(&replay->reader, name, is_list);
+  if (status == EP_OK) status = replay_open_input(replay, is_list, replayed);
+  ep_reader_close(&replay->reader);
+  ep_rewind_scratch(device, mark);
+  return status;
+}

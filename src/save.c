@@ -1,0 +1,185 @@
+#include "src/save.h"
+
+#include "kernels/run.h"
+#include "src/categories.h"
+#include "src/progress.h"
+#include "src/summary.h"
+#include "src/writer.h"
+
+enum { VALUES_AT_ONCE = 1 << 25 };
+
+typedef struct {
+  ep_graph *graph;
+  ep_comm *comm;
+  ep_device *device;
+  ep_manifest *manifest;
+  ep_writer writer;
+  uint64_t *keys;
+  ep_selection records;
+} saver;
+
+// Every rank's `mine`, in lasting memory.
+static ep_status tabulate(saver *s, const void *mine, uint64_t bytes, void *pointer) {
+  uint8_t *all, *kept;
+  EP_TRY(ep_allgather(s->comm, &all, mine, bytes));
+  EP_TRY(EP_LASTING(s->device, kept, bytes * (uint64_t)s->comm->size));
+  memcpy(kept, all, bytes * (uint64_t)s->comm->size);
+  memcpy(pointer, &kept, sizeof kept);
+  return EP_OK;
+}
+
+static ep_status save_ids(saver *s) {
+  const ep_graph *graph = s->graph;
+  uint64_t *starts;
+  EP_TRY(EP_HOST_SCRATCH(s->device, starts, (uint64_t)s->comm->size + 1));
+  for (int r = 0; r <= s->comm->size; r++) starts[r] = ep_even_start(s->comm, graph->vertices, r);
+  const uint64_t first = starts[s->comm->rank], count = starts[s->comm->rank + 1] - first;
+  ep_column ids = {0};
+  if (graph->schema->ids == EP_IDS_INDEX) {
+    EP_TRY(EP_SCRATCH(s->device, ids.cells, count));
+    EP_TRY(ep_run_count_up(s->device, count, &(ep_count_up_args){.wide = ids.cells, .first = first}));
+  } else {
+    EP_TRY(ep_collect_keys(s->comm, &graph->numbering, graph->schema->string_ids, starts, &ids));
+  }
+  EP_TRY(ep_digest_vertices(s->device, ids, first, count, &s->manifest->digest));
+  EP_TRY(tabulate(s, &count, sizeof count, &s->manifest->shards.vertices));
+  EP_TRY(ep_lap(graph->job, EP_PHASE_summarize));
+  return ep_write_plain(&s->writer, EP_IN_SHARDS, "/vertices/id", graph->schema->string_ids ? EP_STRING : EP_INT64, ids,
+                        count);
+}
+
+// A rank writes indptr[v] if the key (v, 0) is in its range.
+static uint64_t first_row_of(const saver *s, int rank) {
+  const uint64_t entries = s->graph->vertices + 1, *bounds = s->graph->bounds;
+  return rank == s->comm->size
+             ? entries
+             : ep_min(entries, (uint64_t)ep_edge_src(bounds[rank]) + (ep_edge_dst(bounds[rank]) != 0));
+}
+
+static ep_status save_structure(saver *s) {
+  const int rank = s->comm->rank;
+  const uint64_t count = s->records.count, first_row = first_row_of(s, rank),
+                 rows = first_row_of(s, rank + 1) - first_row;
+  uint64_t *offsets, *indptr, *indices;
+  EP_TRY(ep_offsets(s->comm, count, &offsets));
+  s->manifest->edges = offsets[s->comm->size];
+  s->manifest->shards.first_keys = s->graph->bounds;
+  EP_TRY(tabulate(s, &count, sizeof count, &s->manifest->shards.edges));
+  EP_TRY(ep_digest_edges(s->device, s->keys, count, &s->manifest->digest));
+  EP_TRY(EP_SCRATCH(s->device, indptr, rows));
+  EP_TRY(ep_run_find_bounds(
+      s->device, rows,
+      &(ep_bounds_args){s->keys, count, ep_edge_key(first_row, 0), ep_edge_key(1, 0), offsets[rank], indptr}));
+  EP_TRY(EP_SCRATCH(s->device, indices, count));
+  EP_TRY(ep_run_split_key(s->device, count, &(ep_csr_args){.keys = s->keys, .dsts = indices, .stride = 1}));
+  EP_TRY(ep_lap(s->graph->job, EP_PHASE_summarize));
+  EP_TRY(ep_write_array(&s->writer, EP_IN_SHARDS, "/edges/indptr", EP_I64, indptr, rows));
+  return ep_write_array(&s->writer, EP_IN_SHARDS, "/edges/indices", EP_I64, indices, count);
+}
+
+static ep_status save_statistics(saver *s, uint32_t c, ep_column values) {
+  const ep_column_spec *spec = &s->manifest->schema.columns[c];
+  ep_column_summary *summary = &s->manifest->summaries[c];
+  const uint64_t words = ep_ceil_div(s->records.count, EP_ROW_GROUP) * EP_STATS_WORDS;
+  ep_stats *groups, shard = ep_no_stats();
+  ep_extremes extremes = {0};
+  uint64_t *group_words;
+  EP_TRY(ep_summarize(s->device, spec, s->keys, values, s->records.count, &groups, &shard, &extremes,
+                      &s->manifest->digest));
+  EP_TRY(tabulate(s, &shard, sizeof shard, &summary->shards));
+  EP_TRY(ep_merge_extremes(s->comm, &extremes));
+  summary->least = extremes.least;
+  summary->greatest = extremes.greatest;
+  EP_TRY(EP_UPLOAD(s->device, group_words, groups, words));
+  return ep_write_array(&s->writer, EP_IN_SHARDS, ep_column_path("/shards/row_groups", spec->name, "").text, EP_U64,
+                        group_words, words);
+}
+
+// For a column that isn't strings, whose stored values are not codes yet. A null flag reads as "only look up".
+static ep_status encode_values(saver *s, ep_dictionary *dictionary, ep_column values) {
+  for (uint64_t first = 0; first < s->records.count; first += VALUES_AT_ONCE) {
+    const ep_scratch_mark mark = ep_mark_scratch(s->device);
+    const ep_key_batch batch = {
+        {.cells = values.cells + first}, values.nulls + first, ep_min(VALUES_AT_ONCE, s->records.count - first)};
+    ep_number_args a = {.wide = batch.keys.cells};
+    EP_TRY(EP_SCRATCH(s->device, a.narrow, batch.count));
+    EP_TRY(ep_dictionary_encode(s->device, dictionary, batch, a.narrow, &(ep_selection){0}));
+    EP_TRY(ep_run_widen_number(s->device, batch.count, &a));
+    ep_rewind_scratch(s->device, mark);
+  }
+  return EP_OK;
+}
+
+static ep_status save_codes(saver *s, const char *group, ep_kind kind, ep_column codes,
+                            const ep_categories *categories) {
+  EP_TRY(ep_run_recode(
+      s->device, s->records.count,
+      &(ep_recode_args){.codes = codes, .map = categories->map, .null_cell = UINT64_MAX, .out = codes.cells}));
+  EP_TRY(ep_write_array(&s->writer, EP_IN_SHARDS, ep_member_path(group, "/codes").text, EP_I32, codes.cells,
+                        s->records.count));
+  return ep_write_plain(&s->writer, EP_IN_INDEX, ep_member_path(group, "/categories").text, kind, categories->values,
+                        categories->count);
+}
+
+static ep_status save_column(saver *s, uint32_t c) {
+  ep_column_spec *spec = &s->manifest->schema.columns[c];
+  ep_stored_column *stored = &s->graph->store.columns[c];
+  const ep_kind kind = spec->type.kind;
+  const ep_path group = ep_column_path("/edges/columns", spec->name, "");
+  ep_column values;
+  if (kind == EP_STRING) EP_TRY(ep_store_prune(s->device, &s->graph->store, c));
+  EP_TRY(EP_GATHER(s->device, values.nulls, stored->nulls.data, s->records));
+  EP_TRY(EP_GATHER(s->device, values.cells, stored->cells.data, s->records));
+  values.bytes = NULL;
+  if (kind == EP_STRING) EP_TRY(ep_dictionary_decode(s->device, &stored->strings, &values, s->records.count));
+  EP_TRY(save_statistics(s, c, values));
+
+  ep_categories categories = {0};
+  const bool asked = spec->encoding == EP_DICTIONARY;
+  if (asked && kind != EP_STRING) EP_TRY(encode_values(s, &stored->strings, values));
+  if (asked || (kind == EP_STRING && spec->encoding == EP_UNDECIDED))
+    EP_TRY(ep_merge_dictionaries(s->comm, &stored->strings, kind, asked ? INT32_MAX : EP_MAX_AUTOMATIC_CATEGORIES,
+                                 &categories));
+  if (asked && !categories.map)
+    return EP_FAIL(
+        s->device->error,
+        "column '%s' has more than 2,147,483,647 distinct values, the limit of a dictionary; ingest it without one",
+        spec->name);
+  EP_TRY(ep_lap(s->graph->job, EP_PHASE_summarize));
+  spec->encoding = categories.map ? EP_DICTIONARY : EP_PLAIN;
+  if (!categories.map) return ep_write_plain(&s->writer, EP_IN_SHARDS, group.text, kind, values, s->records.count);
+  if (kind == EP_STRING)
+    EP_TRY(
+        ep_run_gather(s->device, s->records.count,
+                      &(ep_move_args){stored->cells.data, values.cells, s->records.positions, sizeof *values.cells}));
+  return save_codes(s, group.text, kind, values, &categories);
+}
+
+static ep_status save(saver *s, const char *folder) {
+  ep_manifest *m = s->manifest;
+  const uint64_t parts = 2 + (uint64_t)m->schema.column_count;
+  EP_TRY(ep_graph_complete(s->graph));
+  EP_TRY(EP_LASTING(s->device, m->summaries, m->schema.column_count));
+  EP_TRY(ep_writer_start(&s->writer, s->comm, folder, m));
+  EP_TRY(ep_store_pack(s->device, &s->graph->store, &s->keys, &s->records));
+  ep_progress progress = ep_start_progress(s->graph->job, "writing", "values");
+  for (uint32_t part = 0; part < parts; part++) {
+    const ep_scratch_mark mark = ep_mark_scratch(s->device);
+    EP_TRY(part == 0 ? save_structure(s) : part == 1 ? save_ids(s) : save_column(s, part - 2));
+    EP_TRY(ep_lap(s->graph->job, EP_PHASE_write));
+    ep_show_progress(&progress, m->edges * ep_max(part, 1), part + 1, parts);
+    ep_rewind_scratch(s->device, mark);
+  }
+  EP_TRY(ep_reduce(s->comm, &m->digest, 1, EP_REDUCE_SUM));
+  return ep_writer_finish(&s->writer);
+}
+
+ep_status ep_save_graph(ep_graph *graph, const char *folder, ep_manifest *manifest) {
+  saver s = {.graph = graph, .comm = &graph->job->comm, .device = &graph->job->device, .manifest = manifest};
+  manifest->schema = *graph->schema;
+  manifest->vertices = graph->vertices;
+  manifest->digest = 0;
+  const ep_status status = save(&s, folder);
+  ep_writer_free(&s.writer);
+  return status;
+}

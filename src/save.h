@@ -1,0 +1,8 @@
+// Turning the live graph into a snapshot that is ready to publish.
+#pragma once
+
+#include "io/manifest.h"
+#include "src/graph.h"
+
+// The manifest brings the token, the event counts and the inputs; the rest is filled in.
+ep_status ep_save_graph(ep_graph *graph, const char *folder, ep_manifest *manifest);
