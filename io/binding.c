@@ -32,6 +32,8 @@ static ep_status name_fields(const binder *b) {
   const ep_dialect *d = b->dialect;
   const ep_names given = b->options->columns, header = d->header;
   bool known = header.count > 0;
+  for (uint64_t k = 0; k < given.count; k++)
+    known &= given.count == b->schema->layout.count && strcmp(given.items[k], b->schema->layout.items[k]) == 0;
   for (uint64_t k = 0; k < header.count; k++) known &= ep_find_name(b->schema->header, header.items[k]) >= 0;
   if (given.count && !known && given.count != d->field_count)
     return EP_MISUSE(b->device->error, "--columns names %u columns, but %s has %u", (unsigned)given.count, d->name,
@@ -90,7 +92,8 @@ static ep_status find_by_name(const binder *b, int role) {
     *(found < 0 ? &found : &rival) = k;
   }
   binding->roles[role] = found;
-  if (rival < 0) return EP_OK;
+  if (rival >= 0 && role == EP_TIME) binding->roles[role] = -1; // both are stored anyway
+  if (rival < 0 || role == EP_TIME) return EP_OK;
   return EP_MISUSE(b->device->error, "%s: both '%s' and '%s' could be the %s column; say which with --%s",
                    b->dialect->name, binding->names[found], binding->names[rival], ep_role_names[role],
                    ep_role_names[role]);
@@ -100,7 +103,11 @@ static ep_status take_first_two(const binder *b) {
   ep_binding *binding = b->binding;
   const bool neither = binding->roles[EP_SRC] < 0 && binding->roles[EP_DST] < 0,
              by_header = b->dialect->header.count && !b->options->columns.count;
-  for (int k = 0; k < (int)binding->field_count && (binding->field_count == 2 || (neither && !by_header)); k++) {
+  // Where an earlier input gave names to go by, position would be a guess.
+  const bool may_guess =
+      !(by_header && (b->dialect->unordered || b->schema->header.count)) && (neither || !b->schema->settled);
+  for (int k = 0; may_guess && k < (int)binding->field_count && (binding->field_count == 2 || (neither && !by_header));
+       k++) {
     const int role = binding->roles[EP_SRC] < 0 ? EP_SRC : EP_DST;
     if (binding->roles[role] < 0 && !has_role(binding, k) && !is_dropped(binding->names[k])) binding->roles[role] = k;
   }
@@ -167,12 +174,44 @@ static ep_status settle_schema(const binder *b) {
     column->type.kind = (ep_kind)b->dialect->kinds[k];
     column->typed = true;
     // A Matrix Market file says `integer` for uint64 too, so that type may still widen.
-    column->declared = !(b->dialect->symmetry && column->type.kind == EP_INT64);
+    column->numbers_only = b->dialect->symmetry && column->type.kind == EP_INT64;
+    column->declared = !column->numbers_only;
     column->evidence = column->declared ? 0 : EP_SAW_VALUE | 1U << EP_BOOL;
   }
   if (!ep_find_column(schema, schema->roles[EP_TIME])) schema->roles[EP_TIME] = "";
   schema->settled = true;
   return ep_apply_column_options(b->options, schema, b->device->error);
+}
+
+static bool has_type_option(const ep_input_options *options, const char *name) {
+  for (uint64_t k = 0; k < options->column_option_count; k++)
+    if (options->column_options[k].sets == EP_SETS_TYPE && strcmp(options->column_options[k].column, name) == 0)
+      return true;
+  return false;
+}
+
+// Ways to lose data that no row would show.
+static ep_status check_field(const binder *b, int k, const ep_column_spec *column) {
+  const ep_dialect *d = b->dialect;
+  const ep_role role = b->binding->fields[k].role;
+  const char *name = b->binding->names[k], *op = b->schema->roles[EP_OP];
+  ep_error *error = b->device->error;
+  if (role == EP_ROLE_VALUE && *op && b->binding->roles[EP_OP] < 0 && ep_find_name(b->schema->layout, name) < 0)
+    return EP_MISUSE(error,
+                     "%s lacks the op column '%s', and has a new column '%s'; if that holds the ops pass --op, else "
+                     "drop it with --columns",
+                     d->name, op, ep_excerpt_of(ep_text_of(name)).text);
+  if (role <= EP_ROLE_DST && ep_is_float((ep_kind)d->kinds[k]) && b->options->ids != EP_IDS_STRING)
+    return EP_MISUSE(
+        error,
+        "%s: the ids in '%s' are floats, which may have lost digits; store them as integers, or pass --ids string",
+        d->name, name);
+  if (role == EP_ROLE_VALUE && column && column->type.kind == EP_FLOAT32 && d->kinds[k] == EP_FLOAT64 &&
+      !has_type_option(b->options, name))
+    return EP_MISUSE(
+        error, "%s: '%s' is float64, but the graph's column is float32; pass --type %s=float64, or float32 to round",
+        d->name, name, name);
+  return EP_OK;
 }
 
 static ep_status match_columns(const binder *b) {
@@ -182,15 +221,17 @@ static ep_status match_columns(const binder *b) {
     const ep_column_spec *column = ep_find_column(schema, name);
     ep_field_plan *field = &b->binding->fields[k];
     *field = (ep_field_plan){.role = role_of_field(b->binding, k)};
+    EP_TRY(check_field(b, k, column));
     if (field->role != EP_ROLE_VALUE) continue;
     if (column && column->rule != EP_COUNT)
       field->column = (uint32_t)(column - schema->columns);
     else if (!column && (schema->drops_others || b->options->has_keep))
       field->role = EP_ROLE_DROPPED;
     else
-      return EP_MISUSE(
-          b->device->error, "%s has a column '%s' that the graph doesn't take; drop or rename it with --columns%s",
-          b->dialect->name, ep_excerpt_of(ep_text_of(name)).text, column ? "" : ", or list the others in --keep");
+      return EP_MISUSE(b->device->error, "%s has a column '%s' that the graph doesn't take; %s", b->dialect->name,
+                       ep_excerpt_of(ep_text_of(name)).text,
+                       column ? "it counts inserts under that name, so drop it with --columns"
+                              : "list the graph's columns in --keep to drop it");
   }
   for (const ep_column_spec *column = schema->columns; column < schema->columns + schema->column_count; column++) {
     const int field = ep_find_name(names_of(b->binding), column->name);
@@ -217,6 +258,10 @@ ep_status ep_bind_input(ep_device *device, const ep_dialect *dialect, const ep_i
   EP_TRY(assign_roles(&b, continuing));
   if (!schema->settled) EP_TRY(settle_schema(&b));
   binding->spelling.marks = dialect->marks;
+  if (dialect->marks.thousands) {
+    schema->decimal_mark = dialect->marks.decimal;
+    schema->marked_delimiter = dialect->delimiter;
+  }
   snprintf(binding->spelling.time_format, EP_SPELLING_BYTES, "%s", schema->time_format);
   size_t at = 0;
   for (uint64_t k = 0; k < schema->null_words.count && at + 1 < EP_SPELLING_BYTES; k++)
@@ -236,8 +281,9 @@ ep_status ep_bind_list(ep_device *device, ep_binding *binding) {
 static void plan_id(const ep_dialect *d, const ep_schema *schema, uint32_t k, ep_field_plan *field) {
   field->reading.type.kind = schema->string_ids ? EP_STRING : EP_INT64;
   field->can_widen = schema->ids == EP_IDS_AUTO || schema->inherited_ids;
-  field->header_hash =
-      d->header.count ? ep_hash_bytes((const uint8_t *)d->header.items[k], strlen(d->header.items[k]), 0) : 0;
+  field->header_hash = d->header.count ? ep_hash_bytes((const uint8_t *)d->header.items[k], strlen(d->header.items[k]),
+                                                       d->quoted_names[k])
+                                       : 0;
   field->is_index = schema->ids == EP_IDS_INDEX;
   field->first_index = d->symmetry != EP_NOT_A_MATRIX;
   field->index_count = !d->symmetry ? EP_NONE : k == 0 ? d->matrix_rows : d->matrix_columns;
@@ -252,7 +298,10 @@ ep_row_plan ep_plan_rows(const ep_dialect *dialect, const ep_schema *schema, ep_
     field->reading = ep_column_reading(schema, column);
     field->can_widen = !column->declared || column->inherited;
     field->untyped = !column->typed;
+    field->watched = ep_is_unclear(column);
+    field->prefers_time = (int)k == binding->roles[EP_TIME];
     field->evidence = column->evidence;
   }
-  return (ep_row_plan){binding->fields, binding->field_count, schema->column_count, &binding->spelling};
+  return (ep_row_plan){binding->fields, binding->field_count, schema->column_count, &binding->spelling,
+                       dialect->loose_tabs};
 }

@@ -100,8 +100,8 @@ static ep_status check_first_row(const ep_sample *s, bool named, const ep_input_
 }
 
 // A header has only text, and some of it stands over a column of numbers. Data has a number where a name would be.
-static ep_status guess_header(const ep_sample *s, const ep_input_options *options, const char *name, bool *header,
-                              ep_error *error) {
+static ep_status guess_header(const ep_sample *s, const ep_input_options *options, const ep_schema *schema,
+                              const char *name, bool *header, ep_error *error) {
   uint8_t first[EP_MAX_FIELDS], rest[EP_MAX_FIELDS];
   ep_sample_looks(s, 0, 1, s->counts[0], first);
   ep_sample_looks(s, 1, s->rows, s->counts[0], rest);
@@ -111,9 +111,13 @@ static ep_status guess_header(const ep_sample *s, const ep_input_options *option
     typed |= first[k] & EP_LOOKS_TYPED;
     *header |= first[k] & EP_LOOKS_TEXT && (rest[k] & (EP_LOOKS_TYPED | EP_LOOKS_TEXT)) == EP_LOOKS_TYPED;
   }
-  if (*header != typed || (!*header && options->columns.count)) return EP_OK;
-  return EP_MISUSE(error, "%s, line %" PRIu64 ": '%s' could be a header or an edge; pass --header or --no-header", name,
-                   ep_sample_line(s, s->starts[0]), first_row(s).text);
+  const bool had_none = schema->settled && !schema->header.count;
+  if (*header ? !typed && !had_none : typed || options->columns.count) return EP_OK;
+  return EP_MISUSE(
+      error,
+      "%s, line %" PRIu64
+      ": '%s' could be a header or an edge; pass --header or --no-header, or --skip-lines if it is a title",
+      name, ep_sample_line(s, s->starts[0]), first_row(s).text);
 }
 
 static ep_status read_header(ep_device *device, const ep_sample *s, ep_dialect *d) {
@@ -134,22 +138,29 @@ static ep_status read_header(ep_device *device, const ep_sample *s, ep_dialect *
     uint8_t *text;
     EP_TRY(EP_LASTING(device, text, field.text.length + 1));
     ep_unquote(field, text);
+    d->quoted_names[d->header.count] = field.quoted;
     d->header.items[d->header.count] = (const char *)text;
   }
   return EP_OK;
 }
 
-static void judge_values(const ep_sample *s, const ep_input_options *options, ep_dialect *d) {
+static void judge_values(const ep_sample *s, const ep_input_options *options, const ep_schema *schema, ep_dialect *d) {
   uint8_t looks[EP_MAX_FIELDS], numeric = 0;
   ep_sample_looks(s, d->header.count > 0, s->rows, d->field_count, looks);
+  d->loose_tabs = s->delimiter == '\t' && !options->delimiter;
   for (uint32_t k = 0; k < d->field_count; k++) {
-    if (!(looks[k] & EP_LOOKS_NO_NUMBER)) numeric |= looks[k];
+    if (!(looks[k] & EP_LOOKS_NO_NUMBER))
+      numeric |= looks[k];
+    else
+      d->loose_tabs = false;
     if (d->op_like < 0 && d->field_count > 2 && looks[k] & EP_LOOKS_NO_NUMBER && !(looks[k] & EP_LOOKS_NO_OP))
       d->op_like = (int)k;
   }
   // Semicolons are what spreadsheets write where the comma is the decimal mark.
   const bool commas = s->delimiter == ';' && (numeric & (EP_LOOKS_COMMA | EP_LOOKS_POINT)) == EP_LOOKS_COMMA;
-  const uint8_t mark = options->decimal_mark ? options->decimal_mark : commas ? ',' : 0;
+  const bool alike = s->delimiter == schema->marked_delimiter &&
+                     !(numeric & (schema->decimal_mark == ',' ? EP_LOOKS_POINT : EP_LOOKS_COMMA));
+  const uint8_t mark = options->decimal_mark ? options->decimal_mark : commas ? ',' : alike ? schema->decimal_mark : 0;
   if (mark) d->marks = (ep_marks){mark, mark == ',' ? '.' : ','};
 }
 
@@ -162,6 +173,7 @@ static ep_status read_table_start(ep_device *device, ep_head *head, const ep_inp
   else
     EP_TRY(ep_choose_delimiter(*head, d->name, &s, device->error));
   d->delimiter = s.delimiter;
+  s.null_words = schema->null_words;
   if (s.rows == 0) {
     head->at = head->size;
     return EP_OK;
@@ -169,18 +181,22 @@ static ep_status read_table_start(ep_device *device, ep_head *head, const ep_inp
   d->field_count = s.counts[0];
   bool header = options->header ? options->header == EP_HEADER : has_known_names(&s, options, schema);
   EP_TRY(check_first_row(&s, header && (!options->header || s.role_row <= 0), options, d->name, device->error));
-  if (!header && !options->header) EP_TRY(guess_header(&s, options, d->name, &header, device->error));
+  if (!header && !options->header) EP_TRY(guess_header(&s, options, schema, d->name, &header, device->error));
   if (header) {
     EP_TRY(read_header(device, &s, d));
     while (head->at < s.ends[0]) ep_take_line(head);
     d->comment_lines += ep_skip_comments(head);
   }
-  judge_values(&s, options, d);
+  judge_values(&s, options, schema, d);
   return EP_OK;
 }
 
 static ep_head start_dialect(const char *name, const ep_input_facts *facts, const uint8_t *text, ep_dialect *d) {
-  *d = (ep_dialect){.name = name, .marks = {'.', 0}, .op_like = -1, .has_indices = facts->format == EP_DS2I_INPUT};
+  *d = (ep_dialect){.name = name,
+                    .marks = {'.', 0},
+                    .op_like = -1,
+                    .unordered = facts->format == EP_TABLE_INPUT,
+                    .has_indices = facts->format == EP_DS2I_INPUT};
   memcpy(d->kinds, facts->kinds, sizeof d->kinds);
   ep_head head = {.text = text, .size = facts->head_size, .line = 1, .whole = facts->head_size < EP_HEAD_BYTES};
   while (ep_starts_with_bom((ep_text){text + head.at, (uint32_t)(head.size - head.at)})) head.at += 3;
@@ -203,9 +219,9 @@ ep_status ep_find_dialect(ep_device *device, const char *name, const ep_input_fa
   ep_head head = start_dialect(name, facts, text, d);
   if (facts->format != EP_TEXT_INPUT) {
     const ep_input_options rendered = {.header = EP_HEADER, .delimiter = ','};
-    EP_TRY(read_table_start(device, &head, &rendered, schema, d));
+    EP_TRY(read_table_start(device, &head, &rendered, &(ep_schema){0}, d));
     head.line = 1; // so that lines are the table's rows
-  } else if (ep_is_matrix_market(&head)) {
+  } else if (ep_find_matrix_banner(&head)) {
     EP_TRY(ep_read_matrix_header(&head, d, device->error));
     ep_skip_comments(&head);
   } else {
@@ -235,7 +251,7 @@ ep_status ep_find_list_dialect(ep_device *device, const char *name, const ep_inp
         (ep_is_word(field.text, "id") || (first & EP_LOOKS_TEXT && rest && !(rest & EP_LOOKS_NO_NUMBER))))
       return EP_MISUSE(device->error,
                        "%s, line %" PRIu64 ": '%s' could be a header or an id; --vertices takes no header, so remove "
-                                           "the line, or quote it if it is an id",
+                       "the line, or quote it if it is an id",
                        name, head.line, first_row(&s).text);
   }
   return finish_dialect(&head, d, device->error);

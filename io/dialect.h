@@ -8,10 +8,13 @@ typedef enum { EP_NOT_A_MATRIX, EP_GENERAL, EP_SYMMETRIC, EP_SKEW } ep_symmetry;
 typedef struct {
   const char *name;
   uint8_t delimiter;
+  bool loose_tabs; // a row with no tab is parted by blanks
   ep_marks marks;
   uint32_t field_count; // 0 if the input is empty and has no header
   ep_names header;      // empty if there is none
-  int op_like;          // a field that holds nothing but op words, or -1
+  bool quoted_names[EP_MAX_FIELDS];
+  bool unordered; // its columns have no order to go by
+  int op_like;    // a field that holds nothing but op words, or -1
   uint64_t data_offset, first_line, comment_lines;
   uint64_t preamble_hash;
   uint8_t kinds[EP_MAX_FIELDS]; // the types that the format declares, or EP_NO_KIND
@@ -43,5 +46,6 @@ ep_status ep_find_dialect(ep_device *device, const char *name, const ep_input_fa
 ep_status ep_find_list_dialect(ep_device *device, const char *name, const ep_input_facts *facts, const uint8_t *head,
                                ep_dialect *dialect);
 
-bool ep_is_matrix_market(const ep_head *head);
+// Moves to the banner, if only blank lines stand before it.
+bool ep_find_matrix_banner(ep_head *head);
 ep_status ep_read_matrix_header(ep_head *head, ep_dialect *dialect, ep_error *error);

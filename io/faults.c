@@ -18,6 +18,7 @@ static void explain_misfit(const ep_dialect *d, const ep_binding *binding, const
   const uint32_t evidence = ep_gather_evidence(bad->offender, &binding->spelling);
   const bool is_time = type.kind == EP_DATE || type.kind == EP_TIMESTAMP, numeric = ep_is_summable(type.kind),
              fits_float = !(evidence & 1U << EP_FLOAT64);
+  bad->is_number = fits_float;
   const char *wider = "string";
   if (numeric && fits_float)
     wider = type.kind < EP_INT64 && !(evidence & 1U << EP_INT64)     ? "int64"
@@ -29,6 +30,8 @@ static void explain_misfit(const ep_dialect *d, const ep_binding *binding, const
   if (is_time && strcmp(wider, "string") == 0) other = fits_float ? ", or check --time-unit" : ", or --time-format";
   if (numeric && !fits_float && !(evidence & EP_NOT_UNCLEAR_NUMBER))
     other = d->marks.decimal == ',' ? ", or --decimal-mark ." : ", or --decimal-mark ,";
+  if (strcmp(wider, "uint64") == 0) other = " (or float64, if any value is negative)";
+  if (type.kind == EP_DECIMAL && fits_float) other = ", or a decimal with another scale";
   SAY(cure, "pass --type %s=%s%s", bad->column, wider, other);
 }
 
@@ -78,7 +81,7 @@ void ep_explain_row(const ep_dialect *d, const ep_binding *binding, uint64_t lin
     return;
   default: break;
   }
-  ep_cursor cursor = ep_row_cursor(row.at, 0, row.length, d->delimiter);
+  ep_cursor cursor = ep_loosen_tabs(ep_row_cursor(row.at, 0, row.length, d->delimiter), d->loose_tabs);
   for (uint32_t k = 0; k <= index; k++) bad->offender = ep_next_field(&cursor);
   bad->field = &binding->fields[index];
   bad->column = binding->names[index];

@@ -11,6 +11,7 @@ typedef struct {
   const char *column;         // or ""
   uint32_t position;
   ep_field offender;
+  bool is_number;
   char cause[512], cure[1200];
 } ep_bad_row;
 

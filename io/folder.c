@@ -51,6 +51,11 @@ static const char *token_in(const char *name) {
   return digits >= 4 && strcmp(rest + 1 + digits, ".h5") == 0 ? token : NULL;
 }
 
+bool ep_names_snapshot_file(const char *path) {
+  const char *name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
+  return strcmp(name, EP_INDEX_NAME) == 0 || token_in(name);
+}
+
 static bool has_token(const char *token, const char *wanted) {
   return strncmp(token, wanted, EP_TOKEN_LENGTH) == 0;
 }
@@ -78,7 +83,7 @@ static bool is_same_file(const struct stat *a, const struct stat *b) {
   return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
 }
 
-bool ep_same_folder(const char *a, const char *b) {
+bool ep_same_file(const char *a, const char *b) {
   struct stat first, second;
   return stat(a, &first) == 0 && stat(b, &second) == 0 && is_same_file(&first, &second);
 }
@@ -177,7 +182,7 @@ static void drop_old_rejected(const ep_folder *folder) {
   (void)fclose(old);
 }
 
-ep_status ep_folder_publish(ep_folder *folder) {
+ep_status ep_folder_publish(ep_folder *folder, bool has_read_rows) {
   ep_error *error = folder->device->error;
   const char *replaced = ep_peek_token(folder->device, folder->index_path);
   if (folder->rejected && (fflush(folder->rejected) != 0 || fsync(fileno(folder->rejected)) != 0))
@@ -188,7 +193,7 @@ ep_status ep_folder_publish(ep_folder *folder) {
     return cannot_write(folder);
   if (rename(folder->draft_path, folder->index_path) != 0) return cannot_write(folder);
   folder->published = true;
-  if (!folder->rejected) drop_old_rejected(folder);
+  if (!folder->rejected && has_read_rows) drop_old_rejected(folder);
   EP_TRY(ep_flush(folder->path, error));
   sweep(folder, replaced);
   return EP_OK;

@@ -26,7 +26,8 @@ void ep_folder_release(ep_folder *folder);
 // For every rank: the names in a folder that some rank holds.
 ep_status ep_draft_path(ep_device *device, const char *folder, const char *token, const char **path);
 ep_status ep_shard_name(ep_device *device, const char *token, uint64_t number, const char **name);
-bool ep_same_folder(const char *a, const char *b);
+bool ep_names_snapshot_file(const char *path);
+bool ep_same_file(const char *a, const char *b);
 // Flushes a closed file, or a folder, to disk.
 ep_status ep_flush(const char *path, ep_error *error);
 
@@ -35,4 +36,4 @@ ep_status ep_folder_start_rejected(ep_folder *folder);
 ep_status ep_folder_add_rejected(ep_folder *folder, const void *text, uint64_t size);
 
 // The shards must be flushed, and the draft closed. The generation that this replaces stays, for open readers.
-ep_status ep_folder_publish(ep_folder *folder);
+ep_status ep_folder_publish(ep_folder *folder, bool has_read_rows);

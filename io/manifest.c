@@ -139,6 +139,8 @@ static void visit_state(ep_fields *f, ep_manifest *m) {
   for (int role = 0; role < EP_NAMED_ROLES; role++) ep_field_text(f, state, ep_role_names[role], &schema->roles[role]);
   ep_field_text(f, state, "time_unit", &schema->time_unit);
   ep_field_text(f, state, "time_format", &schema->time_format);
+  ep_field_number(f, state, "decimal_mark", H5T_NATIVE_UINT8, &schema->decimal_mark);
+  ep_field_number(f, state, "marked_delimiter", H5T_NATIVE_UINT8, &schema->marked_delimiter);
   ep_field_count(f, state, "matrix_rows", &schema->matrix_rows);
   ep_field_count(f, state, "matrix_columns", &schema->matrix_columns);
   ep_field_names(f, "/state/header", &schema->header);

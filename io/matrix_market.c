@@ -12,10 +12,16 @@ static int split(ep_text line, ep_text words[MOST_WORDS]) {
   return count;
 }
 
-bool ep_is_matrix_market(const ep_head *head) {
-  const char *banner = "%%matrixmarket";
-  return head->size - head->at >= strlen(banner) &&
-         ep_is_word((ep_text){head->text + head->at, (uint32_t)strlen(banner)}, banner);
+bool ep_find_matrix_banner(ep_head *head) {
+  ep_text words[MOST_WORDS] = {{0}};
+  ep_head at = *head;
+  for (ep_head next = at; next.at < next.size && words[0].length == 0;) {
+    at = next;
+    split(ep_take_line(&next), words);
+  }
+  if (!ep_is_word(words[0], "%%matrixmarket") && !ep_is_word(words[0], "%matrixmarket")) return false;
+  *head = at;
+  return true;
 }
 
 static ep_status read_banner(ep_text line, ep_dialect *d, ep_error *error) {
@@ -23,18 +29,18 @@ static ep_status read_banner(ep_text line, ep_dialect *d, ep_error *error) {
   if (split(line, words) != 5 || !ep_is_word(words[1], "matrix"))
     return EP_FAIL(
         error,
-        "%s, line 1: '%s' is not a Matrix Market banner such as '%%%%MatrixMarket matrix coordinate real general'",
+        "%s, its banner: '%s' is not a Matrix Market banner such as '%%%%MatrixMarket matrix coordinate real general'",
         d->name, ep_excerpt_of(line).text);
   if (!ep_is_word(words[2], "coordinate"))
     return EP_FAIL(
         error,
-        "%s, line 1: the matrix is in %s format, and only coordinate files hold edges; write it as a sparse matrix",
+        "%s, its banner: the matrix is in %s format, and only coordinate files hold edges; write it as a sparse matrix",
         d->name, ep_excerpt_of(words[2]).text);
   const bool pattern = ep_is_word(words[3], "pattern"),
              real = ep_is_word(words[3], "real") || ep_is_word(words[3], "double");
   if (!pattern && !real && !ep_is_word(words[3], "integer") && !ep_is_word(words[3], "unsigned-integer"))
     return EP_FAIL(error,
-                   "%s, line 1: %s values are not supported; write the matrix with real, integer or pattern values",
+                   "%s, its banner: %s values are not supported; write the matrix with real, integer or pattern values",
                    d->name, ep_excerpt_of(words[3]).text);
   d->field_count = pattern ? 2 : 3;
   d->kinds[2] = real ? EP_FLOAT64 : ep_is_word(words[3], "integer") ? EP_INT64 : EP_UINT64;
@@ -45,7 +51,7 @@ static ep_status read_banner(ep_text line, ep_dialect *d, ep_error *error) {
   else if (ep_is_word(words[4], "skew-symmetric"))
     d->symmetry = EP_SKEW;
   else
-    return EP_FAIL(error, "%s, line 1: '%s' is not general, symmetric or skew-symmetric", d->name,
+    return EP_FAIL(error, "%s, its banner: '%s' is not general, symmetric or skew-symmetric", d->name,
                    ep_excerpt_of(words[4]).text);
   return EP_OK;
 }

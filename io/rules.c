@@ -2,18 +2,24 @@
 
 #include "io/widen.h"
 
-static void take_spelling(const ep_input_options *options, ep_schema *schema) {
+// Null words add to those that the schema has.
+static ep_status take_spelling(ep_device *device, const ep_input_options *options, ep_schema *schema) {
+  const ep_names lists[] = {schema->null_words, options->null_words};
+  ep_names *words = &schema->null_words;
+  size_t bytes = 1;
   if (options->time_format) schema->time_format = options->time_format;
-  if (options->null_words.count) schema->null_words = options->null_words;
-}
-
-ep_schema ep_schema_from_options(const ep_input_options *options) {
-  ep_schema schema = ep_empty_schema();
-  if (options->ids) schema.ids = options->ids;
-  schema.string_ids = options->ids == EP_IDS_STRING;
-  schema.undirected = options->undirected;
-  take_spelling(options, &schema);
-  return schema;
+  EP_TRY(EP_LASTING(device, words->items, lists[0].count + lists[1].count));
+  words->count = 0;
+  for (int list = 0; list < 2; list++) {
+    for (uint64_t k = 0; k < lists[list].count; k++) {
+      if (ep_find_name(*words, lists[list].items[k]) >= 0) continue;
+      bytes += strlen(words->items[words->count++] = lists[list].items[k]) + 1;
+    }
+  }
+  return bytes < EP_SPELLING_BYTES
+             ? EP_OK
+             : EP_MISUSE(device->error, "the words of --null are longer than the limit of %d bytes together",
+                         EP_SPELLING_BYTES - 3);
 }
 
 static ep_status find_column(const ep_schema *schema, const char *flag, const char *name, ep_column_spec **column,
@@ -161,8 +167,8 @@ ep_status ep_inherit_schema(ep_device *device, const ep_schema *stored, const ep
                             ep_schema *schema) {
   *schema = *stored;
   EP_TRY(EP_LASTING(device, schema->columns, stored->column_count));
-  memcpy(schema->columns, stored->columns, stored->column_count * sizeof *stored->columns);
-  take_spelling(options, schema);
+  for (uint32_t c = 0; c < stored->column_count; c++) schema->columns[c] = stored->columns[c];
+  EP_TRY(take_spelling(device, options, schema));
   if (options->undirected && !stored->undirected && stored->settled)
     return contradiction(device->error, "--undirected", "here", "which is directed");
   schema->undirected |= options->undirected;
@@ -180,22 +186,56 @@ ep_status ep_inherit_schema(ep_device *device, const ep_schema *stored, const ep
   return stored->settled ? inherit_columns(options, schema, device->error) : EP_OK;
 }
 
-ep_status ep_infer_type(ep_column_spec *column, ep_error *error) {
+static bool is_inferred(const ep_column_spec *column) {
+  return !column->declared && !column->inherited && !column->refused;
+}
+static bool has_unclear_dates(const ep_column_spec *column) {
+  return !(column->evidence & EP_NOT_UNCLEAR_DATE);
+}
+static bool has_unclear_numbers(const ep_column_spec *column) {
+  return !(column->evidence & EP_NOT_UNCLEAR_NUMBER);
+}
+static bool needs_numbers(const ep_column_spec *column) {
+  return column->rule == EP_SUM || column->numbers_only;
+}
+
+bool ep_is_unclear(const ep_column_spec *column) {
+  return is_inferred(column) && column->type.kind == EP_STRING &&
+         (has_unclear_dates(column) || has_unclear_numbers(column));
+}
+
+void ep_refuse_column(ep_column_spec *column) {
+  column->refused = column->typed = true;
+  column->type.kind = has_unclear_dates(column) && !needs_numbers(column) ? EP_TIMESTAMP : EP_FLOAT64;
+}
+
+void ep_infer_type(ep_column_spec *column) {
   static const ep_kind narrowest_first[] = {EP_BOOL, EP_INT64, EP_UINT64, EP_FLOAT64, EP_DATE, EP_TIMESTAMP, EP_STRING};
-  if (column->declared || column->inherited || !(column->evidence & EP_SAW_VALUE)) return EP_OK;
+  if (!is_inferred(column) || !(column->evidence & EP_SAW_VALUE)) return;
   const ep_kind *kind = narrowest_first;
   while (column->evidence & 1U << *kind) kind++;
   column->type.kind = *kind;
   column->typed = true;
-  if (*kind == EP_STRING && !(column->evidence & EP_NOT_UNCLEAR_DATE))
+  if (needs_numbers(column) && !ep_is_summable(*kind)) ep_refuse_column(column);
+}
+
+ep_status ep_explain_refusal(const ep_column_spec *column, ep_error *error) {
+  if (has_unclear_numbers(column))
     return EP_MISUSE(error,
-                     "the column holds dates that don't say whether day or month comes first; pass --time-format, such "
-                     "as %%d/%%m/%%Y or %%m/%%d/%%Y, or --type %s=string",
+                     "a comma or a point in the column's numbers could be the decimal mark, or part thousands; pass "
+                     "--decimal-mark , or --decimal-mark . or --type %s=string",
                      column->name);
-  if (*kind == EP_STRING && !(column->evidence & EP_NOT_UNCLEAR_NUMBER))
+  if (!needs_numbers(column))
     return EP_MISUSE(error,
-                     "the column holds numbers in which a comma or a point could be the decimal mark or part "
-                     "thousands; pass --decimal-mark , or --decimal-mark . or --type %s=string",
+                     "the column's dates start with a day or a month, and edgepack doesn't guess which; pass "
+                     "--time-format, such as %%d/%%m/%%Y or %%m/%%d/%%Y, or --type %s=string",
                      column->name);
-  return check_sum(column, error);
+  ep_describe(error, "%s needs numbers; correct the row, or skip such rows with a numeric --type and --on-error skip",
+              column->numbers_only ? "a matrix" : "--combine sum");
+  return column->numbers_only ? EP_FAILED : EP_USAGE;
+}
+
+bool ep_has_column_options(const ep_input_options *o) {
+  return o->roles[EP_SRC] || o->roles[EP_DST] || o->roles[EP_OP] || o->roles[EP_TIME] || o->columns.count ||
+         o->has_keep || o->column_option_count || o->count || o->time_unit;
 }

@@ -3,16 +3,21 @@
 
 #include "io/dialect.h"
 
-// For a new graph.
-ep_schema ep_schema_from_options(const ep_input_options *options);
 // For a new schema, once its columns are known. It has room for one more, the count.
 ep_status ep_apply_column_options(const ep_input_options *options, ep_schema *schema, ep_error *error);
 // What Matrix Market and ds2i imply.
 ep_status ep_apply_format_rules(const ep_dialect *dialect, const ep_input_options *options, ep_schema *schema,
                                 ep_error *error);
-// The schema for continuing a snapshot, with any types that the options widen.
+// The schema for continuing a snapshot, or an empty schema, with any types that the options widen.
 ep_status ep_inherit_schema(ep_device *device, const ep_schema *stored, const ep_input_options *options,
                             ep_schema *schema);
 
-// Gives a column that infers its type the narrowest one that its evidence leaves. Fails if that takes a guess.
-ep_status ep_infer_type(ep_column_spec *column, ep_error *error);
+// Gives a column that infers its type the narrowest one that its evidence leaves, or refuses it.
+void ep_infer_type(ep_column_spec *column);
+// Whether it is text so far only because its dates or numbers can be read in two ways. Later text may clear that up.
+bool ep_is_unclear(const ep_column_spec *column);
+void ep_refuse_column(ep_column_spec *column);
+// Why it was refused, and the cure.
+ep_status ep_explain_refusal(const ep_column_spec *column, ep_error *error);
+// Whether any option could only be stored with the columns that it names.
+bool ep_has_column_options(const ep_input_options *options);

@@ -48,9 +48,10 @@ void ep_take_sample(ep_head head, uint8_t delimiter, ep_sample *s) {
   }
 }
 
-static uint8_t looks_of(ep_field field) {
+static uint8_t looks_of(ep_field field, ep_names null_words) {
   static const ep_spelling usual = {.marks = {'.', 0}};
-  if (ep_is_null_word(field, true, &usual)) return EP_LOOKS_NULL | EP_LOOKS_NO_OP;
+  if (ep_is_null_word(field, true, &usual) || ep_is_one_of(field.text, null_words))
+    return EP_LOOKS_NULL | EP_LOOKS_NO_OP;
   ep_number n;
   ep_moment moment;
   const ep_text text = field.text;
@@ -69,7 +70,8 @@ void ep_sample_looks(const ep_sample *s, uint32_t first, uint32_t end, uint32_t 
   memset(looks, 0, count);
   for (uint32_t row = first; row < end; row++) {
     ep_cursor cursor = ep_sample_cursor(s, row);
-    for (uint32_t k = 0; s->counts[row] == count && k < count; k++) looks[k] |= looks_of(ep_next_field(&cursor));
+    for (uint32_t k = 0; s->counts[row] == count && k < count; k++)
+      looks[k] |= looks_of(ep_next_field(&cursor), s->null_words);
   }
 }
 
@@ -89,6 +91,15 @@ static bool hides(const ep_sample *s, uint8_t rival) {
     if (!field.quoted && memchr(field.text.at, rival, field.text.length)) return true;
   }
   return false;
+}
+
+// Whether blanks alone would find a src, a dst and more in the first field.
+static bool starts_with_three_words(const ep_sample *s) {
+  ep_cursor cursor = ep_sample_cursor(s, s->rows - 1);
+  const ep_field field = ep_next_field(&cursor);
+  int words = 0;
+  for (cursor = ep_row_cursor(field.text.at, 0, field.text.length, ' '); cursor.more; words++) ep_next_field(&cursor);
+  return !field.quoted && words >= 3;
 }
 
 static uint32_t score(const ep_sample *s) {
@@ -116,7 +127,10 @@ ep_status ep_choose_delimiter(ep_head head, const char *name, ep_sample *best, e
   if ((better && (2 * best->agreeing <= best->rows || (other.role_row == 0 && best->role_row != 0))) ||
       ((better || finer) && only_numbers(&other))) {
     *best = other;
-  } else if (tied) {
+    return EP_OK;
+  }
+  if (finer && starts_with_three_words(best)) tied = ' ';
+  if (tied) {
     const uint8_t both[] = {best->delimiter, tied};
     return EP_MISUSE(error, "%s: both '%s' and '%s' could separate the fields; say which with --delimiter", name,
                      ep_excerpt_of((ep_text){both, 1}).text, ep_excerpt_of((ep_text){both + 1, 1}).text);

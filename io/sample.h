@@ -9,6 +9,7 @@ enum { EP_SAMPLE_ROWS = 100 };
 typedef struct {
   ep_head head;
   uint8_t delimiter;
+  ep_names null_words;
   uint32_t rows;
   uint32_t starts[EP_SAMPLE_ROWS], ends[EP_SAMPLE_ROWS],
       counts[EP_SAMPLE_ROWS];     // a count is 0 if the quoting is broken

@@ -22,6 +22,12 @@ int ep_find_name(ep_names names, const char *name) {
   return -1;
 }
 
+bool ep_is_one_of(ep_text text, ep_names words) {
+  for (uint64_t k = 0; k < words.count; k++)
+    if (ep_is_exactly(text, words.items[k])) return true;
+  return false;
+}
+
 ep_column_spec *ep_find_column(const ep_schema *schema, const char *name) {
   for (uint32_t c = 0; c < schema->column_count; c++)
     if (strcmp(schema->columns[c].name, name) == 0) return &schema->columns[c];

@@ -14,10 +14,13 @@ typedef struct {
   ep_type type;
   ep_rule rule;
   ep_encoding encoding;
-  bool declared;     // by --type, --time-unit or the input's format
-  bool typed;        // false while every value has been null; the type is then bool
-  bool inherited;    // from a snapshot, and not confirmed by --type
-  uint32_t evidence; // of this run
+  bool declared;  // by --type, --time-unit or the input's format
+  bool typed;     // false while every value has been null; the type is then bool
+  bool inherited; // from a snapshot, and not confirmed by --type
+  // The rest is this run's.
+  bool numbers_only; // a matrix's values
+  bool refused;      // no type will do; it has one only to find the first row that shows it
+  uint32_t evidence;
 } ep_column_spec;
 
 typedef struct {
@@ -33,7 +36,8 @@ typedef struct {
   ep_names header, layout; // the first input's header, if it had one, and the names that its fields were given
   const char *time_unit, *time_format; // or ""
   ep_names null_words;
-  uint64_t matrix_rows, matrix_columns; // as a Matrix Market file or a ds2i collection declared them
+  uint8_t decimal_mark, marked_delimiter; // the last mark that was given or plain to see, and its input's delimiter
+  uint64_t matrix_rows, matrix_columns;   // as a Matrix Market file or a ds2i collection declared them
 } ep_schema;
 
 // Lists of words, in the order of their enums and ending with NULL.
@@ -42,6 +46,7 @@ extern const char *const ep_rule_names[], *const ep_encoding_names[], *const ep_
 // The word's index, or -1.
 int ep_find_word(const char *const *words, const char *word);
 int ep_find_name(ep_names names, const char *name);
+bool ep_is_one_of(ep_text text, ep_names words);
 ep_column_spec *ep_find_column(const ep_schema *schema, const char *name);
 
 typedef struct {

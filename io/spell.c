@@ -91,29 +91,28 @@ void ep_put_quoted(FILE *out, ep_text text) {
   putc_unlocked('"', out);
 }
 
-static bool needs_quotes(ep_text text, ep_names null_words) {
+static bool needs_quotes(ep_text text, ep_names special_words) {
   static const ep_spelling usual = {0};
   if (ep_is_null_word((ep_field){.text = text}, false, &usual) || strchr(" #%", text.at[0]) ||
       text.at[text.length - 1] == ' ')
     return true;
-  for (uint64_t k = 0; k < null_words.count; k++)
-    if (ep_is_exactly(text, null_words.items[k])) return true;
+  if (ep_is_one_of(text, special_words)) return true;
   for (uint32_t k = 0; k < text.length; k++)
     if (text.at[k] < ' ' || text.at[k] == ',' || text.at[k] == '"') return true;
   return false;
 }
 
-void ep_put_csv_text(FILE *out, ep_text text, ep_names null_words) {
-  if (needs_quotes(text, null_words))
+void ep_put_csv_text(FILE *out, ep_text text, ep_names special_words) {
+  if (needs_quotes(text, special_words))
     ep_put_quoted(out, text);
   else
     fwrite_unlocked(text.at, 1, text.length, out);
 }
 
-void ep_put_csv_cell(FILE *out, ep_type type, ep_column column, uint64_t i, ep_names null_words) {
+void ep_put_csv_cell(FILE *out, ep_type type, ep_column column, uint64_t i, ep_names special_words) {
   if (column.nulls && column.nulls[i]) return;
   if (type.kind == EP_STRING) {
-    ep_put_csv_text(out, ep_cell_text(column.cells[i], column.bytes), null_words);
+    ep_put_csv_text(out, ep_cell_text(column.cells[i], column.bytes), special_words);
   } else {
     const ep_spelled s = ep_spell_cell(type, column.cells[i]);
     fwrite_unlocked(s.text, 1, s.length, out);

@@ -22,10 +22,10 @@ static inline ep_text ep_cell_text(uint64_t cell, const uint8_t *bytes) {
 
 // These leave errors in the stream's flag.
 void ep_put_quoted(FILE *out, ep_text text);
-// Quoted wherever `ingest` would otherwise read something else.
-void ep_put_csv_text(FILE *out, ep_text text, ep_names null_words);
+// Quoted wherever `ingest` would otherwise read something else, and if it is one of the special words.
+void ep_put_csv_text(FILE *out, ep_text text, ep_names special_words);
 // Element i of a host column. A null is the empty field.
-void ep_put_csv_cell(FILE *out, ep_type type, ep_column column, uint64_t i, ep_names null_words);
+void ep_put_csv_cell(FILE *out, ep_type type, ep_column column, uint64_t i, ep_names special_words);
 // Escapes bytes that are not UTF-8, and control characters if `one_line`.
 void ep_put_escaped(FILE *out, ep_text text, bool one_line);
 

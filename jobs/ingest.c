@@ -117,7 +117,7 @@ static ep_status add_column_option(const char *flag, char *value, options *o, ep
 
 static ep_status read_repeatable(const ep_arguments *arguments, options *o, ep_error *error) {
   ep_input_options *reading = &o->ingest.reading;
-  size_t null_bytes = 1;
+
   for (int k = 0; k < arguments->flag_count; k++) {
     const char *flag = arguments->flags[k].name;
     char *value = arguments->flags[k].value;
@@ -126,10 +126,7 @@ static ep_status read_repeatable(const ep_arguments *arguments, options *o, ep_e
     if (strcmp(flag, "type") == 0 || strcmp(flag, "combine") == 0 || strcmp(flag, "dictionary") == 0)
       EP_TRY(add_column_option(flag, value, o, error));
     if (strcmp(flag, "null") != 0) continue;
-    null_bytes += strlen(value) + 1;
-    if (null_bytes >= EP_SPELLING_BYTES)
-      return EP_MISUSE(error, "the words of --null are longer than the limit of %d bytes together",
-                       EP_SPELLING_BYTES - 3);
+    if (reading->null_words.count == EP_SPELLING_BYTES) return EP_MISUSE(error, "--null is given too often");
     reading->null_words.items[reading->null_words.count++] = value;
   }
   return EP_OK;

@@ -3,6 +3,7 @@
 #include "kernels/run.h"
 
 ep_status ep_scan_quotes(ep_device *device, ep_slice slice, uint8_t delimiter, ep_scanned_slice *scanned) {
+  if (!slice.text) EP_TRY(EP_SCRATCH(device, slice.text, 0)); // a column is strings only if it has bytes
   *scanned = (ep_scanned_slice){.tiles = {.text = slice.text,
                                           .owned = slice.owned,
                                           .size = slice.size,
@@ -58,6 +59,7 @@ ep_status ep_parse_rows(ep_device *device, const ep_scanned_slice *scanned, cons
                      .starts = t->starts,
                      .rows = rows,
                      .delimiter = t->delimiter,
+                     .loose_tabs = plan->loose_tabs,
                      .field_count = plan->field_count,
                      .column_count = plan->column_count};
   uint64_t outcome[] = {UINT64_MAX, 0};

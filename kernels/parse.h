@@ -38,6 +38,7 @@ typedef struct {
   const ep_field_plan *fields;
   uint32_t field_count, column_count;
   const ep_spelling *spelling;
+  bool loose_tabs;
 } ep_row_plan;
 
 typedef struct {

@@ -80,26 +80,35 @@ void ep_comm_close(ep_comm *comm) {
   if (comm->uses_mpi) check(MPI_Finalize(), "MPI_Finalize");
 }
 
-ep_status ep_agree(ep_comm *comm, ep_status mine) {
+// The ranks also compare what they are about to do, so that a fault in our own logic is a message and not a hang.
+static ep_status agree_on(ep_comm *comm, ep_status mine, int operation) {
   if (comm->verdict != EP_OK) return comm->verdict;
   if (comm->size == 1) return comm->verdict = mine;
-  int failed = mine == EP_OK ? INT_MAX : comm->rank, status = (int)mine;
-  MPI_CHECKED(MPI_Allreduce, MPI_IN_PLACE, &failed, 1, MPI_INT, MPI_MIN, MPI_COMM_WORLD);
-  if (failed == INT_MAX) return mine;
-  MPI_CHECKED(MPI_Bcast, &status, 1, MPI_INT, failed, MPI_COMM_WORLD);
-  MPI_CHECKED(MPI_Bcast, comm->device->error, sizeof(ep_error), MPI_BYTE, failed, MPI_COMM_WORLD);
+  int least[] = {mine == EP_OK ? INT_MAX : comm->rank, operation, -operation}, status = (int)mine;
+  MPI_CHECKED(MPI_Allreduce, MPI_IN_PLACE, least, 3, MPI_INT, MPI_MIN, MPI_COMM_WORLD);
+  if (least[0] == INT_MAX && least[1] == -least[2]) return mine;
+  if (least[0] == INT_MAX)
+    return comm->verdict =
+               EP_FAIL(comm->device->error,
+                       "the ranks fell out of step; check that all run the same edgepack with the same arguments");
+  MPI_CHECKED(MPI_Bcast, &status, 1, MPI_INT, least[0], MPI_COMM_WORLD);
+  MPI_CHECKED(MPI_Bcast, comm->device->error, sizeof(ep_error), MPI_BYTE, least[0], MPI_COMM_WORLD);
   return comm->verdict = (ep_status)status;
 }
 
+ep_status ep_agree(ep_comm *comm, ep_status mine) {
+  return agree_on(comm, mine, 0);
+}
+
 ep_status ep_reduce(ep_comm *comm, uint64_t *values, uint64_t count, ep_reduction reduction) {
-  EP_TRY(ep_agree(comm, EP_OK));
+  EP_TRY(agree_on(comm, EP_OK, __LINE__));
   MPI_Op op = reduction == EP_REDUCE_SUM ? MPI_SUM : reduction == EP_REDUCE_MAX ? MPI_MAX : MPI_BOR;
   if (comm->size > 1) MPI_CHECKED(MPI_Allreduce, MPI_IN_PLACE, values, (int)count, MPI_UINT64_T, op, MPI_COMM_WORLD);
   return EP_OK;
 }
 
 ep_status ep_broadcast(ep_comm *comm, void *data, uint64_t bytes) {
-  EP_TRY(ep_agree(comm, EP_OK));
+  EP_TRY(agree_on(comm, EP_OK, __LINE__));
   for (uint64_t at = 0; comm->size > 1 && at < bytes; at += ROUND_BYTES)
     MPI_CHECKED(MPI_Bcast, (uint8_t *)data + at, (int)ep_min(ROUND_BYTES, bytes - at), MPI_BYTE, 0, MPI_COMM_WORLD);
   return EP_OK;
@@ -109,7 +118,7 @@ ep_status ep_allgather(ep_comm *comm, void *pointer, const void *mine, uint64_t 
   uint8_t *all;
   EP_TRY(EP_HOST_SCRATCH(comm->device, all, bytes * (uint64_t)comm->size));
   memcpy(pointer, &all, sizeof all);
-  EP_TRY(ep_agree(comm, EP_OK));
+  EP_TRY(agree_on(comm, EP_OK, __LINE__));
   if (comm->size == 1)
     memcpy(all, mine, bytes);
   else
@@ -134,7 +143,7 @@ ep_status ep_swap_offsets(ep_comm *comm, const uint64_t *sent, uint64_t **receiv
   uint64_t *counts;
   EP_TRY(EP_HOST_SCRATCH(comm->device, counts, (uint64_t)comm->size));
   for (int r = 0; r < comm->size; r++) counts[r] = sent[r + 1] - sent[r];
-  EP_TRY(ep_agree(comm, EP_OK));
+  EP_TRY(agree_on(comm, EP_OK, __LINE__));
   if (comm->size > 1) MPI_CHECKED(MPI_Alltoall, MPI_IN_PLACE, 1, MPI_UINT64_T, counts, 1, MPI_UINT64_T, MPI_COMM_WORLD);
   return sum_up(comm, counts, received);
 }
@@ -185,7 +194,7 @@ ep_status ep_exchange(ep_comm *comm, const void *from, const uint64_t *sent, voi
     EP_TRY(copy_round(comm, &out, width, done, true));
     EP_TRY(ep_wait(comm->device));
     EP_TRY(plan_round(comm, &in, width, done, share));
-    EP_TRY(ep_agree(comm, EP_OK));
+    EP_TRY(agree_on(comm, EP_OK, __LINE__));
     MPI_CHECKED(MPI_Alltoallv, comm->outgoing.data, out.counts, out.places, MPI_BYTE, comm->incoming.data, in.counts,
                 in.places, MPI_BYTE, MPI_COMM_WORLD);
     EP_TRY(copy_round(comm, &in, width, done, false));

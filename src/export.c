@@ -67,7 +67,8 @@ static ep_status put_edges(exporter *e, uint64_t first, uint64_t count) {
   for (uint32_t c = 0; c < schema->column_count; c++)
     EP_TRY(ep_download_column(device, edges.columns[c], edges.count, &edges.columns[c]));
   for (uint64_t i = 0; i < edges.count; i++) {
-    ep_put_csv_cell(out, e->id_type, ids, 2 * i, (ep_names){0});
+    ep_put_csv_cell(out, e->id_type, ids, 2 * i,
+                    (ep_names){(const char *[]){"src"}, 1}); // or it could pass for a header
     putc_unlocked(',', out);
     ep_put_csv_cell(out, e->id_type, ids, 2 * i + 1, (ep_names){0});
     for (uint32_t c = 0; c < schema->column_count; c++) {

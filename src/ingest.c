@@ -18,7 +18,7 @@ typedef struct {
   const ep_ingest_options *options;
   ep_folder folder; // on rank 0
   ep_output report;
-  ep_snapshot earlier; // all zero without --from
+  ep_snapshot earlier; // empty without --from
   ep_schema schema;
   ep_graph graph;
   ep_replay replay;
@@ -33,6 +33,8 @@ static ep_status probe_inputs(ingest *g) {
   if (o->vertices) EP_TRY(ep_probe_input(&g->job->device, o->vertices, &size, &rereadable));
   for (uint64_t k = 0; k < o->inputs.count; k++) {
     EP_TRY(ep_probe_input(&g->job->device, o->inputs.items[k], &size, &rereadable));
+    if (o->report && rereadable && ep_same_file(o->report, o->inputs.items[k]))
+      return EP_MISUSE(&g->job->error, "--report %s would overwrite an input; name another file", o->report);
     g->replay.bytes_in_all += size;
     all_sized &= rereadable;
   }
@@ -46,15 +48,13 @@ static ep_status prepare(ingest *g) {
   ep_comm *comm = &g->job->comm;
   if (comm->rank == 0) EP_TRY(probe_inputs(g));
   if (comm->rank == 0 && !o->dry_run)
-    EP_TRY(ep_folder_claim(comm->device, o->output, o->force || (o->from && ep_same_folder(o->from, o->output)),
+    EP_TRY(ep_folder_claim(comm->device, o->output, o->force || (o->from && ep_same_file(o->from, o->output)),
                            &g->folder));
   if (o->report && !o->dry_run) EP_TRY(ep_output_open(&g->report, comm, o->report));
   EP_TRY(ep_broadcast(comm, g->folder.token, sizeof g->folder.token));
-  g->schema = ep_schema_from_options(&o->reading);
-  if (o->from) {
-    EP_TRY(ep_open_snapshot(g->job, o->from, &g->earlier, &(uint64_t){0}));
-    EP_TRY(ep_inherit_schema(comm->device, &g->earlier.manifest.schema, &o->reading, &g->schema));
-  }
+  g->earlier.manifest.schema = ep_empty_schema();
+  if (o->from) EP_TRY(ep_open_snapshot(g->job, o->from, &g->earlier, &(uint64_t){0}));
+  EP_TRY(ep_inherit_schema(comm->device, &g->earlier.manifest.schema, &o->reading, &g->schema));
 
   ep_reader *reader = &g->replay.reader;
   const uint64_t cores = (uint64_t)sysconf(_SC_NPROCESSORS_ONLN) / (uint64_t)comm->node_size;
@@ -117,12 +117,14 @@ static ep_status attempt_replay(ingest *g) {
   ep_graph_free(&g->graph);
   g->graph = ep_graph_make(g->job, &g->schema);
   g->schema.has_ids = g->earlier.manifest.vertices > 0;
+  g->schema.decimal_mark = g->earlier.manifest.schema.decimal_mark;
+  g->schema.marked_delimiter = g->earlier.manifest.schema.marked_delimiter;
   reader->continuing = o->from != NULL;
   reader->must_restart = reader->has_given_rows = false;
   reader->bad_rows = replay->inserts = replay->deletes = replay->bytes_done = 0;
   if (reader->folder) EP_TRY(ep_folder_start_rejected(reader->folder));
   EP_TRY(inherit_inputs(g));
-  if (o->from && !o->dry_run) EP_TRY(ep_load_graph(&g->graph, &g->earlier));
+  if (o->from && !replay->dry_run) EP_TRY(ep_load_graph(&g->graph, &g->earlier));
 
   ep_replayed replayed;
   replay->progress = ep_start_progress(g->job, "ingesting", "events");
@@ -130,6 +132,21 @@ static ep_status attempt_replay(ingest *g) {
   for (uint64_t k = 0; k < o->inputs.count && !reader->must_restart; k++) {
     EP_TRY(ep_replay_input(replay, o->inputs.items[k], false, &replayed));
     if (!reader->must_restart) EP_TRY(record_input(g, o->inputs.items[k], &replayed));
+  }
+  return EP_OK;
+}
+
+// Only the whole input can show that a column is unclear. Reading it again finds the first row that makes it so.
+static ep_status refuse_unclear_columns(ingest *g) {
+  for (ep_column_spec *column = g->schema.columns; column < g->schema.columns + g->schema.column_count; column++) {
+    if (!ep_is_unclear(column)) continue;
+    ep_error cure;
+    const ep_status status = ep_explain_refusal(column, &cure);
+    ep_refuse_column(column);
+    g->replay.dry_run = g->replay.quiet = true;
+    if (!g->replay.reader.has_read_pipe) EP_TRY(attempt_replay(g));
+    ep_describe(&g->job->error, "column '%s': %s", column->name, cure.message);
+    return status;
   }
   return EP_OK;
 }
@@ -161,6 +178,10 @@ static ep_status run(ingest *g) {
   EP_TRY(prepare(g));
   do EP_TRY(attempt_replay(g));
   while (g->replay.reader.must_restart);
+  EP_TRY(refuse_unclear_columns(g));
+  if (!g->schema.settled && ep_has_column_options(&o->reading))
+    ep_say(job, "warning: no input has columns yet, so the options that name columns are not stored; give them again "
+                "with the first input that has");
   EP_TRY(ep_graph_check_sums(&g->graph, true));
   EP_TRY(say_types(g));
   if (o->dry_run) {
@@ -179,7 +200,7 @@ static ep_status run(ingest *g) {
   if (o->report) EP_TRY(ep_write_report(&g->report, &g->replay, m));
   EP_TRY(ep_agree(&job->comm, EP_OK));
   if (job->comm.rank != 0) return EP_OK;
-  EP_TRY(ep_folder_publish(&g->folder));
+  EP_TRY(ep_folder_publish(&g->folder, o->inputs.count > 0));
   if (bad_rows)
     ep_say(job, "skipped %s bad row(s), which are listed in %s/rejected.csv", ep_spell_count(bad_rows).text, o->output);
   ep_erase_progress();

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "io/folder.h"
 #include "src/progress.h"
 
 static ep_status cannot_write(const ep_output *o) {
@@ -17,6 +18,8 @@ ep_status ep_output_open(ep_output *o, ep_comm *comm, const char *path) {
   EP_TRY(ep_draft_open(&o->text, comm->device->error));
   if (comm->rank != 0) return EP_OK;
   struct stat facts;
+  if (!is_stdout && ep_names_snapshot_file(path))
+    return EP_MISUSE(comm->device->error, "%s is a snapshot's own file; name another", path);
   if (!is_stdout && (lstat(path, &facts) != 0 || S_ISREG(facts.st_mode)))
     EP_TRY(ep_lasting_text(comm->device, &o->draft_path, "%s.%ld.part", path, (long)getpid()));
   o->file = is_stdout ? stdout : fopen(o->draft_path ? o->draft_path : path, "we");

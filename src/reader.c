@@ -89,12 +89,12 @@ static bool widen_types(ep_reader *r, const uint64_t *evidence) {
     const bool had_null_words = column->evidence & EP_SAW_NULL_WORD;
     column->evidence |= (uint32_t)evidence[c];
     ep_column_spec wider = *column;
-    if (ep_infer_type(&wider, &(ep_error){0}) != EP_OK ||
-        (wider.typed == column->typed && ep_same_type(wider.type, column->type)))
+    ep_infer_type(&wider);
+    if (wider.typed == column->typed && wider.refused == column->refused && ep_same_type(wider.type, column->type))
       continue;
-    if (!may_widen(r, r->has_given_rows && (column->typed || (had_null_words && wider.type.kind == EP_STRING)),
-                   column->name, wider.type))
-      continue;
+    const bool changes_earlier_rows =
+        r->has_given_rows && !wider.refused && (column->typed || (had_null_words && wider.type.kind == EP_STRING));
+    if (!may_widen(r, changes_earlier_rows, column->name, wider.type)) continue;
     *column = wider;
     widened = true;
   }
@@ -124,8 +124,12 @@ static ep_status refuse_row(const ep_reader *r, const ep_bad_row *bad) {
     const bool is_value = bad->field->role == EP_ROLE_VALUE;
     ep_column_spec column =
         is_value ? r->schema->columns[bad->field->column] : (ep_column_spec){.inherited = r->schema->inherited_ids};
-    if (ep_infer_type(&column, &advice) != EP_OK)
-      status = EP_USAGE;
+    ep_infer_type(&column);
+    if (column.refused || ep_is_unclear(&column))
+      status = ep_explain_refusal(&column, &advice);
+    else if (column.rule == EP_SUM && !bad->is_number)
+      ep_describe(&advice, "correct the row, or skip such rows with --type %s=%s --on-error skip", column.name,
+                  ep_name_type(column.type).text);
     else
       ep_describe(&advice, "%s, so %s",
                   column.inherited ? "the type comes from the snapshot"

@@ -105,7 +105,7 @@ static ep_status replay_open_input(ep_replay *replay, bool is_list, ep_replayed 
   ep_device *device = &r->job->device;
   if (r->ended)
     ep_say(r->job, "%s is empty", r->dialect.name);
-  else if (!is_list)
+  else if (!is_list && !replay->quiet)
     EP_TRY(say_columns(r));
   *replayed = (ep_replayed){0};
   while (!r->ended && !r->must_restart) {

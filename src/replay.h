@@ -9,7 +9,7 @@
 typedef struct {
   ep_reader reader;
   ep_graph *graph;
-  bool dry_run;
+  bool dry_run, quiet;
   uint64_t most_events; // in a batch
   uint64_t inserts, deletes;
   ep_progress progress;

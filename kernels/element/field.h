@@ -51,6 +51,14 @@ EP_INLINE ep_cursor ep_row_cursor(const uint8_t *text, uint64_t start, uint64_t 
   return cursor;
 }
 
+// Files of numbers parted by tabs often have a few lines that someone typed with spaces.
+EP_INLINE ep_cursor ep_loosen_tabs(ep_cursor c, bool allowed) {
+  for (uint32_t at = c.at; allowed && at < c.end && !ep_is_line_end(c.text[at]); at++)
+    allowed = c.text[at] != '\t' && c.text[at] != '"';
+  if (allowed) c.delimiter = ' ';
+  return c;
+}
+
 EP_INLINE void ep_skip_blanks(ep_cursor *c) {
   while (c->at < c->end && ep_is_blank(c->text[c->at], c->delimiter)) c->at++;
 }

@@ -5,8 +5,8 @@
 
 #define EP_CODEC_STEPS(X)                                                                                              \
   X(find_decimals, ep_codec_args)                                                                                      \
-  X(measure_chunk, ep_codec_args) X(pack_word, ep_codec_args) X(sum_chunk, ep_codec_args) X(seal_chunk, ep_codec_args) \
-      X(unpack_value, ep_codec_args)
+  X(measure_chunk, ep_codec_args)                                                                                      \
+  X(pack_word, ep_codec_args) X(sum_chunk, ep_codec_args) X(seal_chunk, ep_codec_args) X(unpack_value, ep_codec_args)
 
 enum {
   EP_CHUNK_VALUES = 1 << 14,

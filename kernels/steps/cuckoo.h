@@ -5,8 +5,8 @@
 
 #define EP_CUCKOO_STEPS(X)                                                                                             \
   X(cuckoo_find, ep_cuckoo_query_args)                                                                                 \
-  X(cuckoo_erase, ep_cuckoo_query_args) X(cuckoo_place, ep_cuckoo_place_args) X(cuckoo_list, ep_cuckoo_place_args)     \
-      X(cuckoo_renumber, ep_cuckoo_query_args)
+  X(cuckoo_erase, ep_cuckoo_query_args)                                                                                \
+  X(cuckoo_place, ep_cuckoo_place_args) X(cuckoo_list, ep_cuckoo_place_args) X(cuckoo_renumber, ep_cuckoo_query_args)
 
 enum { EP_BUCKET_SLOTS = 8 }; // 64 bytes: one random read
 

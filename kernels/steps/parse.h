@@ -13,9 +13,11 @@ typedef struct {
   ep_reading reading; // for an id: int64 or string
   bool can_widen;     // a value that doesn't fit is EP_FAULT_NARROW
   bool untyped;       // no value has been seen, so none fits
+  bool watched;       // strings so far, but all of them could be dates, or all numbers
+  bool prefers_time;  // what matches --time-format is no number
   uint32_t evidence;  // what is known already
   // For an id.
-  uint64_t header_hash; // of its name in the header, or 0
+  uint64_t header_hash; // of its name in the header, seeded with whether that is quoted; or 0
   bool is_index;
   uint64_t first_index, index_count;
 } ep_field_plan;
@@ -27,6 +29,7 @@ typedef struct {
   const uint32_t *starts;
   uint64_t rows;
   uint8_t delimiter;
+  bool loose_tabs;
   const ep_spelling *spelling;
   const ep_field_plan *fields;
   uint32_t field_count, column_count;
@@ -71,6 +74,7 @@ EP_INLINE ep_fault ep_read_value(const ep_parse_args *a, const ep_field_plan *pl
                                  uint8_t *null, uint32_t *remark) {
   *null = ep_is_null(field, a->spelling);
   if (*null) return EP_NO_FAULT;
+  if (plan->watched) *remark = EP_NOT_UNCLEAR_DATE | EP_NOT_UNCLEAR_NUMBER;
   if (plan->reading.type.kind == EP_STRING) return ep_read_string(a, field, cell);
   if (!plan->untyped && ep_parse_value(field.text, &plan->reading, a->spelling, cell)) {
     if (plan->reading.type.kind == EP_FLOAT64 && ep_is_rounded_integer(field.text, *cell, a->spelling))
@@ -83,10 +87,18 @@ EP_INLINE ep_fault ep_read_value(const ep_parse_args *a, const ep_field_plan *pl
   return *null ? EP_NO_FAULT : ep_misfit(plan, field);
 }
 
+// An id may start with # or %, so such a row is a comment only if a blank follows or it is no edge anyway.
+EP_INLINE bool ep_is_late_comment(const ep_parse_args *a, uint32_t start, bool is_faulty) {
+  ep_cursor c = ep_row_cursor(a->text, start, a->size, a->delimiter);
+  ep_skip_blanks(&c);
+  if (c.at == c.end || (c.text[c.at] != '#' && c.text[c.at] != '%')) return false;
+  return is_faulty || (c.at + 1 < c.end && ep_is_blank(c.text[c.at + 1], a->delimiter));
+}
+
 // A row that is blank, or only delimiters as spreadsheets write one, is skipped without a fault.
 EP_INLINE void ep_step_parse_row(const ep_parse_args *a, uint64_t row) {
   const uint32_t start = a->starts[row];
-  ep_cursor cursor = ep_row_cursor(a->text, start, a->size, a->delimiter);
+  ep_cursor cursor = ep_loosen_tabs(ep_row_cursor(a->text, start, a->size, a->delimiter), a->loose_tabs);
   uint32_t fault = 0, narrow = 0, index = 0, header_names = 0;
   uint8_t op = EP_INSERT;
   bool blank = true, remarkable = false;
@@ -109,18 +121,15 @@ EP_INLINE void ep_step_parse_row(const ep_parse_args *a, uint64_t row) {
       found = ep_read_id(a, plan, field, &cell);
       a->ids[2 * row + plan->role] = cell;
       if (plan->header_hash && (found || plan->reading.type.kind == EP_STRING))
-        header_names += ep_hash_bytes(field.text.at, field.text.length, 0) == plan->header_hash;
+        header_names += ep_hash_bytes(field.text.at, field.text.length, field.quoted) == plan->header_hash;
     }
     if (found == EP_FAULT_NARROW && !narrow) narrow = index << 8 | found;
     if (found && found != EP_FAULT_NARROW && !fault) fault = index << 8 | found;
   }
 
-  const uint8_t lead = a->text[start];
   if (index != a->field_count) fault = (uint32_t)ep_min(index, 0xFFFFFF) << 8 | EP_FAULT_FIELD_COUNT;
   if (header_names == 2) fault = EP_FAULT_REPEATED_HEADER;
-  if ((lead == '#' || lead == '%') &&
-      (fault || (a->delimiter == ' ' && start + 1 < a->size && a->text[start + 1] == ' ')))
-    fault = EP_FAULT_LATE_COMMENT;
+  if (ep_is_late_comment(a, start, fault != 0)) fault = EP_FAULT_LATE_COMMENT;
   if (blank) fault = narrow = 0;
   if (cursor.fault) fault = cursor.fault;
   if (cursor.at - start > EP_MAX_LINE_BYTES && cursor.fault != EP_FAULT_OPEN_QUOTE) fault = EP_FAULT_LONG_LINE;
@@ -135,15 +144,18 @@ EP_INLINE void ep_step_parse_row(const ep_parse_args *a, uint64_t row) {
 // Records what a good row says about the types. It runs only on slices in which parsing met something new.
 EP_INLINE void ep_step_weigh_row(const ep_parse_args *a, uint64_t row) {
   if (a->ops[row] == EP_SKIP) return;
-  ep_cursor cursor = ep_row_cursor(a->text, a->starts[row], a->size, a->delimiter);
+  ep_cursor cursor = ep_loosen_tabs(ep_row_cursor(a->text, a->starts[row], a->size, a->delimiter), a->loose_tabs);
   for (const ep_field_plan *plan = a->fields; cursor.more; plan++) {
     const ep_field field = ep_next_field(&cursor);
     uint64_t cell;
-    if (!plan->can_widen || plan->reading.type.kind == EP_STRING) continue;
+    if (!plan->can_widen || (plan->reading.type.kind == EP_STRING && !plan->watched)) continue;
     if (plan->role != EP_ROLE_VALUE) {
       if (!ep_parse_plain_integer(field.text, &cell)) ep_atomic_or(&a->evidence[a->column_count], 1U << EP_INT64);
     } else if (!ep_is_null(field, a->spelling)) {
-      ep_atomic_or(&a->evidence[plan->column], ep_gather_evidence(field, a->spelling));
+      ep_moment moment;
+      const bool is_time = plan->prefers_time && ep_match_time(field.text, a->spelling->time_format, &moment);
+      ep_atomic_or(&a->evidence[plan->column], ep_gather_evidence(field, a->spelling) |
+                                                   (is_time ? 1U << EP_INT64 | 1U << EP_UINT64 | 1U << EP_FLOAT64 : 0));
     }
   }
 }

@@ -1,0 +1,100 @@
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import h5graph
+import pytest
+
+PROGRAM = os.path.abspath(os.environ.get("EDGEPACK", Path(__file__).parents[2] / "build" / "edgepack"))
+SKIPPED = 77
+MPI_SETTINGS = {
+    "OMPI_ALLOW_RUN_AS_ROOT": "1",
+    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+    "OMPI_MCA_rmaps_base_oversubscribe": "1",
+    "OMPI_MCA_hwloc_base_binding_policy": "none",
+    "OMPI_MCA_mpi_yield_when_idle": "1",
+    "OMPI_MCA_pml": "ob1",
+    "OMPI_MCA_btl": "self,vader",
+    "OMPI_MCA_odls_base_sigkill_timeout": "0",
+    "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
+}
+
+
+def pytest_addoption(parser):
+    parser.addoption("--backend", default="cpu", choices=["cpu", "cuda"])
+
+
+def pytest_sessionstart(session):
+    if session.config.getoption("backend") == "cuda" and not hasattr(session.config, "workerinput"):
+        probe = [PROGRAM, "generate", "uniform", "--events", "0", "--backend", "cuda"]
+        result = subprocess.run(probe, capture_output=True, text=True, check=False)
+        if "cannot use --backend cuda" in result.stderr:
+            pytest.exit(f"skipped: {result.stderr}", returncode=SKIPPED)
+
+
+class Edgepack:
+    """Runs the program in a test's own folder."""
+
+    def __init__(self, folder, backend):
+        self.folder = folder
+        self.backend = backend
+        self.snapshots = 0
+
+    def command(self, arguments, ranks=1, backend=None):
+        launcher = ["mpirun", "-np", str(ranks)] if ranks > 1 else []
+        return [*launcher, PROGRAM, *map(str, arguments), "--backend", backend or self.backend]
+
+    def run(self, *arguments, ranks=1, status=0, stdin=b"", backend=None, before=None, **tunables):
+        settings = {f"EDGEPACK_{name.upper()}": str(value) for name, value in tunables.items()}
+        result = subprocess.run(
+            self.command(arguments, ranks, backend),
+            cwd=self.folder,
+            env={**MPI_SETTINGS, **os.environ, **settings},
+            input=stdin,
+            capture_output=True,
+            timeout=120,
+            preexec_fn=before,
+            check=False,
+        )
+        result.stderr = result.stderr.decode(errors="replace")
+        assert status is None or result.returncode == status, result.stderr
+        return result
+
+    def error(self, *arguments, status=1, **options):
+        """The one message of a run that must fail."""
+        return only_error(self.run(*arguments, status=status, **options))
+
+    def write(self, content, name="log.csv"):
+        (self.folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return name
+
+    def ingest(self, *arguments, out=None, **options):
+        self.snapshots += 1
+        out = out or f"graph{self.snapshots}"
+        result = self.run("ingest", *arguments, "-o", out, **options)
+        graph = h5graph.read(self.folder / out)
+        graph.log = result.stderr
+        return graph
+
+    def ingest_text(self, content, *arguments, **options):
+        return self.ingest(self.write(content), *arguments, **options)
+
+    def refuse_text(self, content, *arguments, **options):
+        message = self.error("ingest", self.write(content), *arguments, "-o", "refused", **options)
+        assert not (self.folder / "refused").exists()
+        return message
+
+    def info(self, folder):
+        return json.loads(self.run("info", folder, "--json", backend="auto").stdout)
+
+
+def only_error(result):
+    messages = [line for line in result.stderr.splitlines() if line.startswith("edgepack: error: ")]
+    assert len(messages) == 1, result.stderr
+    return messages[0].removeprefix("edgepack: error: ")
+
+
+@pytest.fixture
+def ep(tmp_path, request):
+    return Edgepack(tmp_path, request.config.getoption("backend"))

@@ -1,0 +1,192 @@
+// The GPMA against a sorted array, with every invariant checked after every batch.
+#include "kernels/gpma.h"
+#include "tests/unit/harness.h"
+
+enum { MOST_KEYS = 1 << 18, ROWS = 300 };
+
+typedef struct {
+  ep_gpma gpma;
+  uint64_t keys[MOST_KEYS], count, first_row, random;
+} subject;
+
+static subject s;
+
+static uint32_t value_of(uint64_t key) {
+  return key % 5 == 0 ? UINT32_MAX : (uint32_t)(key * 2654435761U >> 7);
+}
+
+static void start(uint64_t seed, uint64_t first_row) {
+  s.count = 0;
+  s.random = seed;
+  s.first_row = first_row;
+  OK(ep_gpma_init(device, &s.gpma));
+  OK(ep_gpma_cover_rows(device, &s.gpma, first_row, first_row + ROWS));
+}
+
+static void check_tree(const ep_gpma_view *g) {
+  const uint64_t base = UINT64_C(1) << g->height;
+  uint64_t *counts = g->counts;
+  for (uint64_t node = 1; node < 2 * base; node++) {
+    assert_int_equal(g->marks[node], 0);
+    if (node < base)
+      assert_int_equal(counts[node], counts[2 * node] + counts[2 * node + 1]);
+    else if (node - base >= g->leaves)
+      assert_int_equal(counts[node], 0);
+    else
+      assert_in_range(counts[node], g->leaves > 1 ? 2 : 0, 30); // 0.08 and 0.92 of 32, rounded outward
+  }
+  assert_int_equal(counts[1], s.count);
+  if (g->leaves > 1) assert_in_range(s.count, g->leaves * 32 * 42 / 100, (g->leaves * 32 * 84 + 99) / 100);
+}
+
+static void check_invariants(void) {
+  ep_gpma_view g = s.gpma.view;
+  OK(EP_DOWNLOAD(device, g.keys, g.keys, g.leaves * 32));
+  OK(EP_DOWNLOAD(device, g.values, g.values, g.leaves * 32));
+  OK(EP_DOWNLOAD(device, g.fences, g.fences, g.leaves));
+  OK(EP_DOWNLOAD(device, g.counts, g.counts, UINT64_C(2) << g.height));
+  OK(EP_DOWNLOAD(device, g.marks, g.marks, UINT64_C(2) << g.height));
+  OK(EP_DOWNLOAD(device, g.rows, g.rows, (uint64_t)ROWS));
+  assert_int_equal(s.gpma.count, s.count);
+  check_tree(&g);
+  ep_row_span rows[ROWS] = {{0}};
+  uint64_t rank = 0;
+  for (uint64_t leaf = 0; leaf < g.leaves; leaf++) {
+    for (uint64_t slot = leaf * 32; slot < leaf * 32 + g.counts[(UINT64_C(1) << g.height) + leaf]; slot++, rank++) {
+      assert_int_equal(g.keys[slot], s.keys[rank]);
+      assert_int_equal(g.values[slot], value_of(s.keys[rank]));
+      if (slot == leaf * 32) assert_int_equal(g.fences[leaf], g.keys[slot]);
+      ep_row_span *row = &rows[(g.keys[slot] >> 32) - s.first_row];
+      *row = (ep_row_span){row->end ? row->begin : slot, slot + 1};
+    }
+  }
+  for (int row = 0; row < ROWS; row++) {
+    if (rows[row].end)
+      assert_memory_equal(&g.rows[row], &rows[row], sizeof *rows);
+    else
+      assert_true(g.rows[row].begin >= g.rows[row].end);
+  }
+}
+
+// Inserts those of the keys that are absent, and erases the others.
+static void toggle(uint64_t *keys, uint64_t count) {
+  static uint64_t merged[MOST_KEYS];
+  static uint32_t values[MOST_KEYS];
+  static uint8_t present[MOST_KEYS];
+  qsort(keys, count, sizeof *keys, compare_words);
+  uint64_t distinct = 0, old = 0, kept = 0;
+  for (uint64_t k = 0; k < count; k++) {
+    if (distinct && keys[distinct - 1] == keys[k]) continue;
+    while (old < s.count && s.keys[old] < keys[k]) merged[kept++] = s.keys[old++];
+    present[distinct] = old < s.count && s.keys[old] == keys[k];
+    if (present[distinct])
+      old++;
+    else
+      merged[kept++] = keys[k];
+    values[distinct] = value_of(keys[k]);
+    keys[distinct++] = keys[k];
+  }
+  while (old < s.count) merged[kept++] = s.keys[old++];
+  memcpy(s.keys, merged, kept * sizeof *merged);
+  s.count = kept;
+
+  ep_gpma_changes changes = {.count = distinct};
+  ep_gpma_places places, host;
+  OK(EP_UPLOAD(device, changes.keys, keys, distinct));
+  OK(EP_UPLOAD(device, changes.values, values, distinct));
+  OK(ep_gpma_locate(device, &s.gpma, changes.keys, distinct, &places));
+  OK(EP_DOWNLOAD(device, host.found, places.found, distinct));
+  OK(EP_DOWNLOAD(device, host.values, places.values, distinct));
+  assert_memory_equal(host.found, present, distinct);
+  for (uint64_t k = 0; k < distinct; k++)
+    if (present[k]) assert_int_equal(host.values[k], values[k]);
+  changes.slots = places.slots;
+  changes.erases = places.found;
+  OK(ep_gpma_apply(device, &s.gpma, changes));
+  check_invariants();
+  clear_scratch();
+}
+
+static uint64_t batch[MOST_KEYS];
+
+static uint64_t random_key(void) {
+  return (s.first_row + random_below(&s.random, ROWS)) << 32 | (uint32_t)random_word(&s.random);
+}
+
+static void insert_random(uint64_t count) {
+  for (uint64_t k = 0; k < count; k++) batch[k] = random_key();
+  toggle(batch, count);
+}
+
+static void erase_range(uint64_t first, uint64_t count) {
+  memcpy(batch, s.keys + first, count * sizeof *batch);
+  toggle(batch, count);
+}
+
+static void mixed_batches_keep_the_invariants(void **state) {
+  (void)state;
+  for (uint64_t seed = 1; seed <= 3; seed++) {
+    start(seed, seed * 1000);
+    for (int round = 0; round < 150; round++) {
+      const uint64_t count = 1 + random_below(&s.random, UINT64_C(1) << random_below(&s.random, 12)),
+                     erasing = round < 90 ? 25 : 85;
+      const uint64_t hot = random_key() >> 12 << 12, crowded = random_below(&s.random, 2);
+      for (uint64_t k = 0; k < count; k++) {
+        if (s.count && random_below(&s.random, 100) < erasing)
+          batch[k] = s.keys[crowded ? (hot + k) % s.count : random_below(&s.random, s.count)];
+        else
+          batch[k] = crowded ? hot + random_below(&s.random, 4096) : random_key();
+      }
+      toggle(batch, count);
+    }
+    ep_gpma_free(device, &s.gpma);
+  }
+}
+
+static void a_sliding_window_grows_and_shrinks_the_array(void **state) {
+  (void)state;
+  start(4, 0);
+  for (uint64_t round = 0, next = 0; round < 120; round++) {
+    for (uint64_t k = 0; k < 97; k++, next++) batch[k] = next / 50 << 32 | next;
+    toggle(batch, 97);
+    if (round >= 60) erase_range(0, 97);
+  }
+  while (s.count) erase_range(s.count - (s.count + 9) / 10, (s.count + 9) / 10);
+  assert_int_equal(s.gpma.view.leaves, 1);
+  assert_true(s.gpma.memory.bytes < 1024);
+  ep_gpma_free(device, &s.gpma);
+}
+
+static void no_key_is_reserved(void **state) {
+  (void)state;
+  const uint64_t first_rows[] = {0, (uint64_t)UINT32_MAX + 1 - ROWS};
+  for (int end = 0; end < 2; end++) {
+    start(5, first_rows[end]);
+    for (int round = 0; round < 4; round++) {
+      batch[0] = end ? UINT64_MAX : 0;
+      toggle(batch, 1);
+      insert_random(40);
+    }
+    ep_gpma_free(device, &s.gpma);
+  }
+}
+
+static void a_small_batch_rewrites_few_leaves(void **state) {
+  (void)state;
+  start(6, 0);
+  insert_random(200000);
+  const uint64_t rewritten = s.gpma.rewritten_leaves, rebuilds = s.gpma.rebuilds;
+  for (int round = 0; round < 10; round++) insert_random(50);
+  assert_int_equal(s.gpma.rebuilds, rebuilds);
+  assert_true(s.gpma.rewritten_leaves - rewritten <= 500);
+
+  // Filling one leaf past its bound spills into the leaf beside it, and no further.
+  const uint64_t before = s.gpma.rewritten_leaves;
+  for (uint64_t k = 0; k < 15; k++) batch[k] = s.keys[100000] + 1 + k;
+  toggle(batch, 15);
+  assert_int_equal(s.gpma.rewritten_leaves - before, 2);
+  ep_gpma_free(device, &s.gpma);
+}
+
+SUITE(TEST(mixed_batches_keep_the_invariants), TEST(a_sliding_window_grows_and_shrinks_the_array),
+      TEST(no_key_is_reserved), TEST(a_small_batch_rewrites_few_leaves))
