@@ -43,6 +43,8 @@ static ep_status name_fields(const binder *b) {
     const char **name = &b->binding->names[k];
     if (given.count == d->field_count && !known)
       *name = given.items[k];
+    else if (d->ends_with_delimiter && k + 1 == d->field_count && b->schema->layout.count != d->field_count)
+      *name = "-";
     else if (earlier >= 0)
       *name = b->schema->layout.items[earlier];
     else if (header.count && *header.items[k])
@@ -106,7 +108,8 @@ static ep_status take_first_two(const binder *b) {
   // Where an earlier input gave names to go by, position would be a guess.
   const bool may_guess =
       !(by_header && (b->dialect->unordered || b->schema->header.count)) && (neither || !b->schema->settled);
-  for (int k = 0; may_guess && k < (int)binding->field_count && (binding->field_count == 2 || (neither && !by_header));
+  for (int k = 0; may_guess && k < (int)binding->field_count &&
+                  (binding->field_count - b->dialect->ends_with_delimiter == 2 || (neither && !by_header));
        k++) {
     const int role = binding->roles[EP_SRC] < 0 ? EP_SRC : EP_DST;
     if (binding->roles[role] < 0 && !has_role(binding, k) && !is_dropped(binding->names[k])) binding->roles[role] = k;
@@ -221,6 +224,8 @@ static ep_status match_columns(const binder *b) {
     const ep_column_spec *column = ep_find_column(schema, name);
     ep_field_plan *field = &b->binding->fields[k];
     *field = (ep_field_plan){.role = role_of_field(b->binding, k)};
+    field->must_be_null =
+        b->dialect->ends_with_delimiter && k + 1 == (int)b->binding->field_count && !b->options->columns.count;
     EP_TRY(check_field(b, k, column));
     if (field->role != EP_ROLE_VALUE) continue;
     if (column && column->rule != EP_COUNT)
@@ -258,6 +263,7 @@ ep_status ep_bind_input(ep_device *device, const ep_dialect *dialect, const ep_i
   EP_TRY(assign_roles(&b, continuing));
   if (!schema->settled) EP_TRY(settle_schema(&b));
   binding->spelling.marks = dialect->marks;
+  binding->spelling.quotes_all = dialect->quotes_all;
   if (dialect->marks.thousands) {
     schema->decimal_mark = dialect->marks.decimal;
     schema->marked_delimiter = dialect->delimiter;

@@ -156,6 +156,9 @@ static void judge_values(const ep_sample *s, const ep_input_options *options, co
     if (d->op_like < 0 && d->field_count > 2 && looks[k] & EP_LOOKS_NO_NUMBER && !(looks[k] & EP_LOOKS_NO_OP))
       d->op_like = (int)k;
   }
+  d->quotes_all = !s->has_unquoted && !d->unordered;
+  d->ends_with_delimiter = d->header.count && !*d->header.items[d->field_count - 1] &&
+                           !(looks[d->field_count - 1] & ~(EP_LOOKS_NULL | EP_LOOKS_NO_OP));
   // Semicolons are what spreadsheets write where the comma is the decimal mark.
   const bool commas = s->delimiter == ';' && (numeric & (EP_LOOKS_COMMA | EP_LOOKS_POINT)) == EP_LOOKS_COMMA;
   const bool alike = s->delimiter == schema->marked_delimiter &&

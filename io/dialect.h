@@ -10,6 +10,7 @@ typedef struct {
   uint8_t delimiter;
   bool loose_tabs; // a row with no tab is parted by blanks
   ep_marks marks;
+  bool quotes_all, ends_with_delimiter;
   uint32_t field_count; // 0 if the input is empty and has no header
   ep_names header;      // empty if there is none
   bool quoted_names[EP_MAX_FIELDS];

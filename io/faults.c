@@ -43,6 +43,9 @@ static void explain_field(const ep_dialect *d, const ep_binding *binding, ep_bad
     SAY(cause, "'%s' is not an index from %" PRIu64 " to %" PRId64, text.text, bad->field->first_index,
         (int64_t)(bad->field->first_index + bad->field->index_count - 1));
     if (!d->has_indices) SAY(cure, "use --ids auto");
+  } else if (bad->fault == EP_FAULT_UNNAMED) {
+    SAY(cause, "'%s' stands in a column that the header doesn't name", text.text);
+    SAY(cure, "name or drop it with --columns");
   } else if (bad->fault == EP_FAULT_OP) {
     SAY(cause, "'%s' is not an op", text.text);
     SAY(cure, "write insert, add, update, upsert, i, u, +, 1, delete, del, remove, d, - or -1, or rename the column "

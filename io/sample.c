@@ -15,9 +15,11 @@ uint64_t ep_sample_line(const ep_sample *s, uint64_t offset) {
 static void add_row(ep_sample *s, ep_head *head) {
   ep_cursor cursor = ep_row_cursor(head->text, head->at, head->size, s->delimiter);
   uint32_t count = 0, roles = 0;
-  bool blank = true;
+  bool blank = true, unquoted = false;
   for (; cursor.more; count++) {
-    const ep_text text = ep_next_field(&cursor).text;
+    const ep_field field = ep_next_field(&cursor);
+    const ep_text text = field.text;
+    unquoted |= !field.quoted;
     blank &= text.length == 0;
     roles |= 1U << (ep_role_of_name(text) + 1);
   }
@@ -27,6 +29,7 @@ static void add_row(ep_sample *s, ep_head *head) {
   if (cut) head->at = head->size;
   if (blank || (cut && s->rows)) return;
   if (s->role_row < 0 && roles >> (EP_SRC + 1) & roles >> (EP_DST + 1) & 1) s->role_row = (int)s->rows;
+  s->has_unquoted |= unquoted;
   s->starts[s->rows] = start;
   s->ends[s->rows] = cursor.at;
   s->counts[s->rows++] = cursor.fault || cut ? 0 : count;

@@ -12,7 +12,8 @@ typedef struct {
   ep_names null_words;
   uint32_t rows;
   uint32_t starts[EP_SAMPLE_ROWS], ends[EP_SAMPLE_ROWS],
-      counts[EP_SAMPLE_ROWS];     // a count is 0 if the quoting is broken
+      counts[EP_SAMPLE_ROWS]; // a count is 0 if the quoting is broken
+  bool has_unquoted;
   uint32_t usual_count, agreeing; // the commonest count above 1, and how many rows have it
   int role_row;                   // the first row that names both src and dst, or -1
 } ep_sample;

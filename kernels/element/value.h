@@ -9,6 +9,7 @@ enum { EP_SPELLING_BYTES = 256 };
 // How one input writes its values.
 typedef struct {
   ep_marks marks;
+  bool quotes_all; // so quotes say nothing about a field
   char time_format[EP_SPELLING_BYTES];
   char null_words[EP_SPELLING_BYTES]; // each ends with NUL; an empty one ends the list
 } ep_spelling;
@@ -55,7 +56,7 @@ EP_INLINE bool ep_is_null(ep_field field, const ep_spelling *spelling) {
 
 // Null in a column that is not text. Quotes make text, unless the user has said that the column holds none.
 EP_INLINE bool ep_is_null_word(ep_field field, bool declared, const ep_spelling *spelling) {
-  if (field.quoted && !declared) return false;
+  if (field.quoted && !declared && !spelling->quotes_all) return false;
   field.quoted = false;
   return ep_is_exactly(field.text, "NA") || ep_is_exactly(field.text, "N/A") || ep_is_exactly(field.text, "NULL") ||
          ep_is_null(field, spelling);

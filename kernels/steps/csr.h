@@ -7,8 +7,9 @@
   X(split_key, ep_csr_args)                                                                                            \
   X(join_key, ep_csr_args)                                                                                             \
   X(count_descents, ep_order_args)                                                                                     \
-  X(blank_nulls, ep_blank_args) X(read_code, ep_code_args) X(widen_number, ep_number_args)                             \
-      X(narrow_number, ep_number_args) X(flag_lower_src, ep_csr_args)
+  X(blank_nulls, ep_blank_args)                                                                                        \
+  X(read_code, ep_code_args) X(widen_number, ep_number_args) X(narrow_number, ep_number_args)                          \
+      X(flag_lower_src, ep_csr_args)
 
 typedef struct {
   uint64_t *keys, *srcs, *dsts; // `srcs` may be NULL

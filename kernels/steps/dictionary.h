@@ -7,9 +7,9 @@
   X(claim_key, ep_distinct_args)                                                                                       \
   X(find_leader, ep_distinct_args)                                                                                     \
   X(flag_missing, ep_codes_args)                                                                                       \
-  X(assign_codes, ep_codes_args) X(follow_leader, ep_codes_args) X(flag_used, ep_recode_args)                          \
-      X(recode, ep_recode_args) X(decode_keys, ep_recode_args) X(look_up_number, ep_look_up_args)                      \
-          X(hash_to_owner, ep_owner_args)
+  X(assign_codes, ep_codes_args)                                                                                       \
+  X(follow_leader, ep_codes_args) X(flag_used, ep_recode_args) X(recode, ep_recode_args)                               \
+      X(decode_keys, ep_recode_args) X(look_up_number, ep_look_up_args) X(hash_to_owner, ep_owner_args)
 
 // A throw-away table, linearly probed. A slot holds its key's best claim: inserts beat look-ups, then the earliest
 // wins.

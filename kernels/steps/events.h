@@ -7,8 +7,8 @@
   X(count_ops, ep_row_args)                                                                                            \
   X(spread_op, ep_row_args)                                                                                            \
   X(take_index, ep_row_args)                                                                                           \
-  X(flag_event, ep_row_args) X(make_event, ep_row_args) X(negate_mirrored, ep_negate_args)                             \
-      X(key_to_owner, ep_key_owner_args)
+  X(flag_event, ep_row_args)                                                                                           \
+  X(make_event, ep_row_args) X(negate_mirrored, ep_negate_args) X(key_to_owner, ep_key_owner_args)
 
 typedef struct {
   const uint8_t *ops;

@@ -7,9 +7,10 @@
   X(flag_run_start, ep_runs)                                                                                           \
   X(describe_run, ep_runs)                                                                                             \
   X(note_delete, ep_runs)                                                                                              \
-  X(take_record, ep_record_args) X(return_record, ep_record_args) X(offer_extreme, ep_fold_args)                       \
-      X(fold_choice, ep_fold_args) X(flag_deleted_value, ep_fold_args) X(fold_sum, ep_fold_args)                       \
-          X(fold_count, ep_fold_args) X(store_code, ep_fold_args)
+  X(take_record, ep_record_args)                                                                                       \
+  X(return_record, ep_record_args) X(offer_extreme, ep_fold_args) X(fold_choice, ep_fold_args)                         \
+      X(flag_deleted_value, ep_fold_args) X(fold_sum, ep_fold_args) X(fold_count, ep_fold_args)                        \
+          X(store_code, ep_fold_args)
 
 typedef enum { EP_LAST, EP_FIRST, EP_SUM, EP_MIN, EP_MAX, EP_COUNT } ep_rule;
 

@@ -16,6 +16,7 @@ typedef struct {
   bool watched;       // strings so far, but all of them could be dates, or all numbers
   bool prefers_time;  // what matches --time-format is no number
   uint32_t evidence;  // what is known already
+  bool must_be_null;  // if it is dropped
   // For an id.
   uint64_t header_hash; // of its name in the header, seeded with whether that is quoted; or 0
   bool is_index;
@@ -117,7 +118,9 @@ EP_INLINE void ep_step_parse_row(const ep_parse_args *a, uint64_t row) {
     } else if (plan->role == EP_ROLE_OP) {
       op = ep_parse_op(field.text);
       if (op == EP_SKIP) found = EP_FAULT_OP;
-    } else if (plan->role != EP_ROLE_DROPPED) {
+    } else if (plan->role == EP_ROLE_DROPPED) {
+      if (plan->must_be_null && !ep_is_null_word(field, true, a->spelling)) found = EP_FAULT_UNNAMED;
+    } else {
       found = ep_read_id(a, plan, field, &cell);
       a->ids[2 * row + plan->role] = cell;
       if (plan->header_hash && (found || plan->reading.type.kind == EP_STRING))

@@ -32,6 +32,7 @@ SAME = {
     "pipes": (CLEAN.replace(",", "|"), []),
     "decimal commas": (CLEAN.replace(",", ";").replace("1.5", "1,5").replace("1200", "1.200,00"), []),
     "thousands": (CLEAN.replace("1200", '"1,200.00"'), ["--decimal-mark", "."]),
+    "trailing delimiter": (CLEAN.replace("\n", ",\n"), []),
     "stray blanks": (CLEAN.replace(",", " ,  ").replace("\n", " \t\n "), []),
     "aligned": (
         'SOURCE  To amount day note\n 1\t2  1.5 2024-01-31 "a b" \n2 3 1200 2024-02-01 \\N\n3 1 NA 2024-12-25 café\n',
@@ -100,6 +101,8 @@ def test_what_is_ambiguous_names_its_flag(ep, name):
         ("9 1 2\n", ["--time", 1], {(1, 2): (9,)}),
         ("1 2\t5\n3 4\t6\n", [], {(1, 2): (5,), (3, 4): (6,)}),
         ("1\t2\t3\n" * 200 + "4 5 6\n7\t8\t\n", [], {(1, 2): (3,), (4, 5): (6,), (7, 8): (None,)}),
+        ('"src","dst","x","s"\n"1","2","",""\n"2","1","1.5","a"\n', [], {(1, 2): (None, ""), (2, 1): (1.5, "a")}),
+        ("src,dst,\n1,2,3\n", [], {(1, 2): (3,)}),
         ("1;2;3,5\n", [], {(1, 2): (3.5,)}),
         ("1:2\n", ["--delimiter", ":"], {(1, 2): ()}),
         ("1,2,3,4,5\n", ["--columns", "a,b,-,c,-"], {(1, 2): (4,)}),
@@ -196,3 +199,7 @@ def test_a_late_comment_is_no_edge(ep, text):
 
 def test_options_for_columns_that_no_input_has_shown(ep):
     assert "not stored" in ep.ingest_text("", "--combine", "w=sum").log
+
+
+def test_a_late_value_after_a_trailing_delimiter_is_not_dropped(ep):
+    assert "line 202, column 3" in ep.refuse_text("u,v,\n" + "1,2,\n" * 200 + "1,2,3\n")
