@@ -92,6 +92,26 @@ add_executable(edgepack ${command_sources})
 target_link_libraries(edgepack PRIVATE edgepack_engine)
 target_compile_definitions(edgepack PRIVATE EP_VERSION="${PROJECT_VERSION}" EP_BACKENDS="${backends}")
 
+add_library(edgepack_filter MODULE io/plugin/filter.c)
+target_include_directories(edgepack_filter SYSTEM PRIVATE ${HDF5_C_INCLUDE_DIRS} ${MPI_C_INCLUDE_DIRS})
+set_target_properties(edgepack_filter PROPERTIES LIBRARY_OUTPUT_DIRECTORY plugin)
+
+include(GNUInstallDirs)
+set_target_properties(edgepack PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON) # libraries from modules
+install(TARGETS edgepack)
+install(TARGETS edgepack_filter DESTINATION lib/edgepack/plugin)
+install(FILES docs/edgepack.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+install(DIRECTORY slurm DESTINATION ${CMAKE_INSTALL_DATADIR}/edgepack USE_SOURCE_PERMISSIONS)
+install(DIRECTORY docs/ DESTINATION ${CMAKE_INSTALL_DOCDIR} FILES_MATCHING PATTERN *.md)
+
+set(CPACK_GENERATOR TGZ DEB)
+set(CPACK_PACKAGE_CONTACT "The edgepack maintainers")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Replays edge events on GPUs into an HDF5 graph")
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_DEPENDS openmpi-bin)
+set(CPACK_STRIP_FILES ON)
+include(CPack)
+
 include(CTest)
 if(BUILD_TESTING)
   add_subdirectory(tests)

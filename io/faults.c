@@ -99,26 +99,12 @@ void ep_describe_row(const ep_dialect *d, const ep_bad_row *bad, const char *adv
   ep_describe(error, "%s, line %" PRIu64 "%s: %s; %s", d->name, bad->line, column, bad->cause, advice);
 }
 
-// People open this file in a spreadsheet, where a cell that starts like a formula would run.
-static void put_inert(FILE *out, ep_text text) {
-  putc('"', out);
-  if (text.length && text.at[0] && strchr("=+-@\t\r", text.at[0])) putc('\'', out);
-  for (const uint8_t *quote; (quote = memchr(text.at, '"', text.length));) {
-    const uint32_t length = (uint32_t)(quote - text.at) + 1;
-    ep_put_escaped(out, (ep_text){text.at, length}, false);
-    putc('"', out);
-    text = (ep_text){quote + 1, text.length - length};
-  }
-  ep_put_escaped(out, text, false);
-  putc('"', out);
-}
-
 void ep_put_rejected(FILE *out, const ep_dialect *d, const ep_bad_row *bad) {
-  put_inert(out, ep_text_of(d->name));
+  ep_put_inert(out, ep_text_of(d->name));
   fprintf(out, ",%" PRIu64 ",", bad->line);
   const ep_text cells[] = {ep_text_of(bad->column), ep_text_of(bad->cause), bad->row};
   for (int k = 0; k < 3; k++) {
-    put_inert(out, cells[k]);
+    ep_put_inert(out, cells[k]);
     putc(k < 2 ? ',' : '\n', out);
   }
 }

@@ -101,9 +101,7 @@ void ep_field_bytes(ep_fields *f, const char *object, const char *name, ep_text 
   note(f, object, name, values, count);
 }
 
-static void write_dataset(ep_fields *f, const char *path, hid_t type, uint64_t rows, uint64_t width,
-                          const void *values) {
-  ep_h5 *h5 = f->h5;
+void ep_write_dataset(ep_h5 *h5, const char *path, hid_t type, uint64_t rows, uint64_t width, const void *values) {
   const hid_t space = H5Screate_simple(width == 1 ? 1 : 2, (hsize_t[]){rows, width}, NULL);
   const hid_t dataset = H5Dcreate2(h5->file, path, type, space, h5->links, H5P_DEFAULT, H5P_DEFAULT);
   if (ep_h5_ok(h5, dataset, path) && rows)
@@ -116,7 +114,7 @@ void ep_field_table(ep_fields *f, const char *path, hid_t type, uint64_t rows, u
   ep_h5 *h5 = f->h5;
   if (!is_well(f)) return;
   if (h5->writing) {
-    write_dataset(f, path, type, rows, width, *values);
+    ep_write_dataset(f->h5, path, type, rows, width, *values);
   } else {
     const hid_t dataset = H5Dopen2(h5->file, path, H5P_DEFAULT);
     if (ep_h5_ok(h5, dataset, path) && ep_h5_length(h5, dataset, path) != rows * width)
@@ -135,7 +133,7 @@ static void write_names(ep_fields *f, const char *path, const ep_names *names) {
   if (!packed) return;
   for (uint64_t k = 0; k < names->count; k++) memcpy(packed + k * size, names->items[k], strlen(names->items[k]) + 1);
   const hid_t type = string_type(f->h5, size);
-  write_dataset(f, path, type, names->count, 1, packed);
+  ep_write_dataset(f->h5, path, type, names->count, 1, packed);
   ep_h5_drop(f->h5, type);
 }
 

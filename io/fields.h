@@ -27,3 +27,5 @@ void ep_field_names(ep_fields *f, const char *path, ep_names *names);
 
 // A group with nothing in it yet.
 void ep_field_group(ep_fields *f, const char *path);
+// Only writes, and hashes nothing.
+void ep_write_dataset(ep_h5 *h5, const char *path, hid_t type, uint64_t rows, uint64_t width, const void *values);

@@ -61,8 +61,9 @@ ep_status ep_h5_open(ep_h5 *h5, const char *path, ep_h5_mode mode, ep_error *err
   ep_h5_ok(h5, H5Pset_file_locking(access, false, true), what);
   if (h5->writing) ep_h5_ok(h5, H5Pset_libver_bounds(access, H5F_LIBVER_V110, H5F_LIBVER_V110), what);
   if (h5->status == EP_OK)
-    h5->file = mode == EP_H5_CREATE ? H5Fcreate(path, H5F_ACC_EXCL, H5P_DEFAULT, access)
-                                    : H5Fopen(path, h5->writing ? H5F_ACC_RDWR : H5F_ACC_RDONLY, access);
+    h5->file = mode == EP_H5_CREATE || mode == EP_H5_REPLACE
+                   ? H5Fcreate(path, mode == EP_H5_CREATE ? H5F_ACC_EXCL : H5F_ACC_TRUNC, H5P_DEFAULT, access)
+                   : H5Fopen(path, h5->writing ? H5F_ACC_RDWR : H5F_ACC_RDONLY, access);
   ep_h5_ok(h5, h5->file, what);
   ep_h5_drop(h5, access);
   return h5->status;
@@ -82,4 +83,11 @@ uint64_t ep_h5_length(ep_h5 *h5, hid_t dataset, const char *object) {
   const bool ok = ep_h5_ok(h5, length, object);
   ep_h5_drop(h5, space);
   return ok ? (uint64_t)length : 0;
+}
+
+void ep_h5_abandon(ep_h5 *h5) {
+  ep_error ignored;
+  h5->error = &ignored;
+  (void)ep_h5_close(h5);
+  h5->error = NULL;
 }

@@ -6,7 +6,7 @@
 
 #include "kernels/device.h"
 
-typedef enum { EP_H5_READ, EP_H5_CREATE, EP_H5_APPEND } ep_h5_mode;
+typedef enum { EP_H5_READ, EP_H5_CREATE, EP_H5_REPLACE, EP_H5_APPEND } ep_h5_mode;
 
 typedef struct {
   hid_t file;
@@ -23,6 +23,9 @@ void ep_h5_silence(void);
 ep_status ep_h5_open(ep_h5 *h5, const char *path, ep_h5_mode mode, ep_error *error);
 // Returns the first failure, if there was one.
 ep_status ep_h5_close(ep_h5 *h5);
+
+// Closes a file whose fate no longer matters, and leaves any earlier message as it is.
+void ep_h5_abandon(ep_h5 *h5);
 
 // Notes a negative result, and says whether all is well so far.
 bool ep_h5_ok(ep_h5 *h5, int64_t result, const char *object);

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "io/fields.h"
+#include "io/folder.h"
 #include "io/piece.h"
 
 ep_path ep_column_path(const char *parent, const char *name, const char *member) {
@@ -34,6 +35,33 @@ ep_element ep_element_of(ep_kind kind) {
       [EP_INT64] = EP_I64,  [EP_UINT64] = EP_U64,    [EP_FLOAT32] = EP_F32, [EP_FLOAT64] = EP_F64,
       [EP_DATE] = EP_I32,   [EP_TIMESTAMP] = EP_I64, [EP_DECIMAL] = EP_I64, [EP_STRING] = EP_U8};
   return elements[kind];
+}
+
+static const char *const codec_names[] = {"portable", "bp", "vbyte", "smallest"};
+
+ep_type_name ep_name_codec(ep_codec codec) {
+  ep_type_name name;
+  if (codec.block)
+    snprintf(name.text, sizeof name.text, "%s:%u", codec_names[codec.kind], codec.block);
+  else
+    snprintf(name.text, sizeof name.text, "%s", codec_names[codec.kind]);
+  return name;
+}
+
+bool ep_parse_codec(const char *text, ep_codec *codec) {
+  // Each kind's default comes first.
+  static const ep_codec codecs[] = {{EP_PORTABLE, 0}, {EP_SMALLEST, 0}, {EP_BP, 128}, {EP_BP, 32},
+                                    {EP_BP, 64},      {EP_BP, 256},     {EP_BP, 512}, {EP_BP, 1024},
+                                    {EP_VBYTE, 128},  {EP_VBYTE, 1024}};
+  for (size_t k = 0; k < sizeof codecs / sizeof *codecs; k++) {
+    *codec = codecs[k];
+    if (strcmp(text, codec_names[codec->kind]) == 0 || strcmp(text, ep_name_codec(*codec).text) == 0) return true;
+  }
+  return false;
+}
+
+bool ep_is_single_file(const ep_manifest *m) {
+  return m->shards.files.count && strcmp(m->shards.files.items[0], EP_INDEX_NAME) == 0;
 }
 
 bool ep_stats_bound(ep_type type, const ep_stats *stats, bool greatest, uint64_t *cell) {
@@ -123,6 +151,8 @@ static void visit_columns(ep_fields *f, ep_manifest *m) {
     ep_field_flag(f, rules.text, "declared", &column->declared);
     ep_field_flag(f, rules.text, "typed", &column->typed);
     visit_statistics(f, column, m->shards.files.count, &m->summaries[c]);
+    if (column->encoding == EP_DICTIONARY)
+      ep_field_count(f, ep_column_path("/shards/dictionaries", column->name, "").text, "runs", &m->summaries[c].runs);
   }
 }
 
@@ -130,6 +160,10 @@ static void visit_state(ep_fields *f, ep_manifest *m) {
   ep_schema *schema = &m->schema;
   const char *state = "/state";
   ep_field_text(f, state, "token", &m->token);
+  const ep_type_name spelled = ep_name_codec(m->codec);
+  const char *codec = spelled.text;
+  ep_field_text(f, state, "codec", &codec);
+  if (!ep_parse_codec(codec, &m->codec)) ep_h5_damaged(f->h5, "the codec", "it is unknown");
   ep_field_count(f, state, "inserts", &m->inserts);
   ep_field_count(f, state, "deletes", &m->deletes);
   ep_field_count(f, state, "rejected", &m->rejected);

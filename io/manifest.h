@@ -21,6 +21,7 @@ typedef struct {
   ep_stats *shards;
   ep_stats whole;
   ep_text least, greatest; // for strings
+  uint64_t runs;           // of equal codes, for a dictionary
 } ep_column_summary;
 
 typedef struct {
@@ -38,6 +39,7 @@ typedef struct {
   uint64_t vertices, edges, digest;
   uint64_t inserts, deletes, rejected; // over all runs
   const char *token;                   // in the names of this generation's files
+  ep_codec codec;
   ep_applied_inputs inputs;
   ep_shard_table shards;
   ep_array_entry *arrays;
@@ -63,6 +65,11 @@ static inline const char *ep_values_member(ep_kind kind) {
   return kind == EP_DECIMAL ? "/unscaled" : "/values";
 }
 ep_element ep_element_of(ep_kind kind);
+
+// A codec as --codec spells it.
+ep_type_name ep_name_codec(ep_codec codec);
+bool ep_parse_codec(const char *text, ep_codec *codec);
+bool ep_is_single_file(const ep_manifest *manifest);
 
 // A statistic as a cell of `type`. False if it is absent.
 bool ep_stats_bound(ep_type type, const ep_stats *stats, bool greatest, uint64_t *cell);

@@ -35,28 +35,32 @@ static uint32_t filter_mask(const ep_array_layout *layout, const ep_chunk *chunk
   return chunk->bare && layout->element != EP_F32 ? SKIP_SCALE_OFFSET : 0;
 }
 
-static hid_t create_dataset(ep_h5 *h5, const char *path, const ep_array_layout *layout) {
+ep_status ep_create_piece(ep_h5 *h5, const ep_piece *piece, const ep_array_layout *layout) {
+  const ep_path whole = ep_member_path(piece->group, piece->path);
+  const char *path = whole.text;
   const hid_t properties = H5Pcreate(H5P_DATASET_CREATE), type = ep_element_type(layout->element);
   if (layout->count) {
     // HDF5 reads the all-ones code as the fill value: NaN is wanted there, but an integer needs every code.
     const double nan = NAN;
     ep_h5_ok(h5, H5Pset_chunk(properties, 1, (hsize_t[]){layout->chunk_values}), path);
     ep_h5_ok(h5, H5Pset_fill_value(properties, H5T_NATIVE_DOUBLE, layout->element >= EP_F32 ? &nan : NULL), path);
-    if (layout->element == EP_F64)
+    // "Optional" only lets the dataset be created without the plugin; no chunk skips the filter.
+    if (layout->codec.kind != EP_PORTABLE)
+      ep_h5_ok(h5, H5Pset_filter(properties, EP_BLOCK_FILTER, H5Z_FLAG_OPTIONAL, 0, NULL), path);
+    else if (layout->element == EP_F64)
       ep_h5_ok(h5, H5Pset_scaleoffset(properties, H5Z_SO_FLOAT_DSCALE, (int)layout->decimals), path);
     else if (layout->element != EP_F32)
       ep_h5_ok(h5, H5Pset_scaleoffset(properties, H5Z_SO_INT, H5Z_SO_INT_MINBITS_DEFAULT), path);
     ep_h5_ok(h5, H5Pset_fletcher32(properties), path);
   }
   const hid_t space = H5Screate_simple(1, (hsize_t[]){layout->count}, NULL);
-  const hid_t dataset = H5Dcreate2(h5->file, path, type, space, h5->links, properties, H5P_DEFAULT);
-  ep_h5_ok(h5, dataset, path);
+  ep_h5_drop(h5, H5Dcreate2(h5->file, path, type, space, h5->links, properties, H5P_DEFAULT));
   ep_h5_drop(h5, space);
   ep_h5_drop(h5, properties);
-  return dataset;
+  return h5->status;
 }
 
-static ep_status write_chunks(ep_device *device, ep_h5 *h5, hid_t dataset, ep_encoder *encoder,
+static ep_status write_chunks(ep_device *device, ep_h5 *h5, hid_t dataset, uint64_t first, ep_encoder *encoder,
                               const ep_buffer *staging, uint64_t *hashes) {
   for (uint64_t c = 0, encoded; c < encoder->chunk_count && h5->status == EP_OK;) {
     EP_TRY(ep_encode_chunks(device, encoder, c, staging, &encoded));
@@ -65,7 +69,7 @@ static ep_status write_chunks(ep_device *device, ep_h5 *h5, hid_t dataset, ep_en
       hashes[c] = chunk_hash(staging->data, chunk);
       ep_h5_ok(h5,
                H5Dwrite_chunk(dataset, H5P_DEFAULT, filter_mask(&encoder->layout, chunk),
-                              (hsize_t[]){c * EP_CHUNK_VALUES}, chunk->size + EP_CHUNK_CHECKSUM,
+                              (hsize_t[]){first + c * EP_CHUNK_VALUES}, chunk->size + EP_CHUNK_CHECKSUM,
                               (uint8_t *)staging->data + chunk->offset),
                "a chunk");
     }
@@ -73,22 +77,30 @@ static ep_status write_chunks(ep_device *device, ep_h5 *h5, hid_t dataset, ep_en
   return EP_OK;
 }
 
-ep_status ep_write_piece(ep_device *device, ep_h5 *h5, ep_piece *piece, const void *values, ep_buffer *staging) {
-  const ep_scratch_mark mark = ep_mark_scratch(device);
-  ep_encoder encoder;
-  uint64_t *hashes;
-  EP_TRY(ep_plan_encoding(device, piece->element, values, piece->count, &encoder));
-  EP_TRY(EP_HOST_SCRATCH(device, hashes, encoder.chunk_count));
-  EP_TRY(ep_buffer_reserve(device, staging, ep_min(STAGING_BYTES, encoder.chunk_count * EP_LARGEST_CHUNK_ROOM), 0));
-  const hid_t dataset = create_dataset(h5, ep_member_path(piece->group, piece->path).text, &encoder.layout);
-  const ep_status written = write_chunks(device, h5, dataset, &encoder, staging, hashes);
+ep_status ep_fill_piece(ep_device *device, ep_h5 *h5, const ep_piece *piece, uint64_t first, ep_encoder *encoder,
+                        ep_buffer *staging, uint64_t *hashes) {
+  EP_TRY(ep_buffer_reserve(device, staging, ep_min(STAGING_BYTES, encoder->chunk_count * EP_LARGEST_CHUNK_ROOM), 0));
+  const hid_t dataset = H5Dopen2(h5->file, ep_member_path(piece->group, piece->path).text, H5P_DEFAULT);
+  const ep_status written =
+      ep_h5_ok(h5, dataset, piece->path) ? write_chunks(device, h5, dataset, first, encoder, staging, hashes) : EP_OK;
   ep_h5_drop(h5, dataset);
-  EP_TRY(written);
-  ep_field_table(&(ep_fields){h5, device, 0}, hashes_path(piece).text, H5T_NATIVE_UINT64, encoder.chunk_count, 1,
-                 &hashes);
-  if (h5->status == EP_OK) piece->hash = piece_hash(&encoder.layout, hashes);
-  ep_rewind_scratch(device, mark);
+  return written != EP_OK ? written : h5->status;
+}
+
+ep_status ep_seal_piece(ep_device *device, ep_h5 *h5, ep_piece *piece, const ep_array_layout *layout,
+                        uint64_t *hashes) {
+  ep_field_table(&(ep_fields){h5, device, 0}, hashes_path(piece).text, H5T_NATIVE_UINT64,
+                 ep_ceil_div(layout->count, EP_CHUNK_VALUES), 1, &hashes);
+  piece->hash = piece_hash(layout, hashes);
   return h5->status;
+}
+
+ep_status ep_write_piece(ep_device *device, ep_h5 *h5, ep_piece *piece, ep_encoder *encoder, ep_buffer *staging) {
+  uint64_t *hashes;
+  EP_TRY(EP_HOST_SCRATCH(device, hashes, encoder->chunk_count));
+  EP_TRY(ep_create_piece(h5, piece, &encoder->layout));
+  EP_TRY(ep_fill_piece(device, h5, piece, 0, encoder, staging, hashes));
+  return ep_seal_piece(device, h5, piece, &encoder->layout, hashes);
 }
 
 typedef struct {
@@ -100,8 +112,7 @@ typedef struct {
 } open_piece;
 
 static void read_layout(open_piece *p, const ep_piece *piece) {
-  p->layout = (ep_array_layout){
-      .element = piece->element, .count = piece->count, .chunk_values = ep_min(piece->count, EP_CHUNK_VALUES)};
+  p->layout = ep_make_layout(piece->element, (ep_codec){0}, piece->count);
   const hid_t type = H5Dget_type(p->dataset), properties = H5Dget_create_plist(p->dataset);
   hsize_t chunk_values = 0;
   if (H5Tequal(type, ep_element_type(piece->element)) <= 0 ||
@@ -109,7 +120,9 @@ static void read_layout(open_piece *p, const ep_piece *piece) {
       chunk_values != p->layout.chunk_values)
     ep_h5_damaged(p->h5, p->path, "its type, length or chunks are not the ones that graph.h5 records");
   unsigned parameters[2] = {0};
-  if (piece->element == EP_F64)
+  if (H5Pget_filter2(properties, 0, NULL, NULL, NULL, 0, NULL, NULL) == EP_BLOCK_FILTER)
+    p->layout.codec.kind = EP_SMALLEST;
+  else if (piece->element == EP_F64)
     ep_h5_ok(p->h5,
              H5Pget_filter_by_id2(properties, H5Z_FILTER_SCALEOFFSET, NULL, &(size_t){2}, parameters, 0, NULL, NULL),
              p->path);
@@ -134,7 +147,7 @@ static void read_chunk(const open_piece *p, uint64_t index, uint8_t *buffer, ep_
       intact && ep_h5_ok(p->h5, H5Dread_chunk(p->dataset, H5P_DEFAULT, start, &mask, buffer + chunk->offset), p->path);
 #endif
   chunk->size = size - EP_CHUNK_CHECKSUM;
-  chunk->bare = mask == SKIP_SCALE_OFFSET || p->layout.element == EP_F32;
+  chunk->bare = p->layout.codec.kind == EP_PORTABLE && (mask == SKIP_SCALE_OFFSET || p->layout.element == EP_F32);
   if (!intact || mask != filter_mask(&p->layout, chunk) || chunk_hash(buffer, chunk) != p->hashes[index] ||
       !ep_read_chunk_header(&p->layout, buffer, chunk))
     ep_h5_damaged(p->h5, p->path, "a chunk doesn't match its hash");

@@ -16,8 +16,16 @@ typedef struct {
   uint64_t count, hash;
 } ep_piece;
 
-// Sets piece->hash. Chunks pass through `staging`, which is pinned.
-ep_status ep_write_piece(ep_device *device, ep_h5 *h5, ep_piece *piece, const void *values, ep_buffer *staging);
+// A piece is created, filled with runs of whole chunks, perhaps by several ranks in turn, and sealed.
+ep_status ep_create_piece(ep_h5 *h5, const ep_piece *piece, const ep_array_layout *layout);
+// Gives the chunks' hashes, on the host. They pass through `staging`, which is pinned.
+ep_status ep_fill_piece(ep_device *device, ep_h5 *h5, const ep_piece *piece, uint64_t first, ep_encoder *encoder,
+                        ep_buffer *staging, uint64_t *hashes);
+// Sets piece->hash.
+ep_status ep_seal_piece(ep_device *device, ep_h5 *h5, ep_piece *piece, const ep_array_layout *layout, uint64_t *hashes);
+// All three.
+ep_status ep_write_piece(ep_device *device, ep_h5 *h5, ep_piece *piece, ep_encoder *encoder, ep_buffer *staging);
+
 // Decodes elements [first, first + count), and fails unless they are what was written.
 ep_status ep_read_piece(ep_device *device, ep_h5 *h5, const ep_piece *piece, uint64_t first, uint64_t count,
                         void *values);

@@ -22,12 +22,13 @@ static ep_status take_spelling(ep_device *device, const ep_input_options *option
                          EP_SPELLING_BYTES - 3);
 }
 
-static ep_status find_column(const ep_schema *schema, const char *flag, const char *name, ep_column_spec **column,
-                             ep_error *error) {
+ep_status ep_require_column(const ep_schema *schema, const char *flag, const char *name, ep_column_spec **column,
+                            ep_error *error) {
   *column = ep_find_column(schema, name);
   if (*column) return EP_OK;
   if (strcmp(name, schema->roles[EP_SRC]) == 0 || strcmp(name, schema->roles[EP_DST]) == 0)
-    return EP_MISUSE(error, "%s: '%s' holds ids, not attributes; --ids says how they are stored", flag, name);
+    return EP_MISUSE(error, "%s: '%s' holds ids, not attributes; see --ids for ingest, and --only-src for export", flag,
+                     name);
   char list[1024] = "none";
   size_t at = 0;
   for (uint32_t c = 0; c < schema->column_count && at < sizeof list; c++)
@@ -61,7 +62,7 @@ static ep_status apply_time_unit(const ep_input_options *options, ep_schema *sch
 ep_status ep_apply_column_options(const ep_input_options *options, ep_schema *schema, ep_error *error) {
   ep_column_spec *column;
   for (uint64_t k = 0; k < options->keep.count; k++)
-    EP_TRY(find_column(schema, "--keep", options->keep.items[k], &column, error));
+    EP_TRY(ep_require_column(schema, "--keep", options->keep.items[k], &column, error));
   if (options->time_unit) EP_TRY(apply_time_unit(options, schema, error));
   if (options->count) {
     if (ep_find_column(schema, options->count))
@@ -71,7 +72,7 @@ ep_status ep_apply_column_options(const ep_input_options *options, ep_schema *sc
   }
   for (const ep_column_option *o = options->column_options; o < options->column_options + options->column_option_count;
        o++) {
-    EP_TRY(find_column(schema, o->flag, o->column, &column, error));
+    EP_TRY(ep_require_column(schema, o->flag, o->column, &column, error));
     const bool epoch = options->time_unit && strcmp(column->name, schema->roles[EP_TIME]) == 0;
     if (o->sets == EP_SETS_DICTIONARY)
       column->encoding = EP_DICTIONARY;
@@ -120,7 +121,7 @@ static ep_status contradiction(ep_error *error, const char *flag, const char *va
 static ep_status inherit_column_option(const ep_column_option *o, ep_schema *schema, ep_error *error) {
   ep_column_spec *column;
   char stored[64];
-  EP_TRY(find_column(schema, o->flag, o->column, &column, error));
+  EP_TRY(ep_require_column(schema, o->flag, o->column, &column, error));
   if (o->sets == EP_SETS_DICTIONARY) {
     if (column->encoding == EP_PLAIN && column->typed)
       return contradiction(error, o->flag, o->column, "which stores the column plain");
@@ -147,7 +148,7 @@ static ep_status inherit_columns(const ep_input_options *options, ep_schema *sch
       return contradiction(error, "--keep without", column->name, "which has that column");
   }
   for (uint64_t k = 0; k < options->keep.count; k++)
-    EP_TRY(find_column(schema, "--keep", options->keep.items[k], &column, error));
+    EP_TRY(ep_require_column(schema, "--keep", options->keep.items[k], &column, error));
   column = options->count ? ep_find_column(schema, options->count) : NULL;
   if (options->count && (!column || column->rule != EP_COUNT))
     return contradiction(error, "--count", options->count, "which has no such count");

@@ -3,6 +3,9 @@
 
 #include "io/dialect.h"
 
+// The column that a flag names, or a message that lists the columns.
+ep_status ep_require_column(const ep_schema *schema, const char *flag, const char *name, ep_column_spec **column,
+                            ep_error *error);
 // For a new schema, once its columns are known. It has room for one more, the count.
 ep_status ep_apply_column_options(const ep_input_options *options, ep_schema *schema, ep_error *error);
 // What Matrix Market and ds2i imply.

@@ -11,6 +11,7 @@
 struct ep_categories {
   ep_buffer cells, bytes;
   uint64_t count;
+  ep_map codes; // of the last rows read
 };
 
 ep_status ep_snapshot_open(ep_device *device, const char *folder, ep_snapshot *s) {
@@ -29,21 +30,14 @@ ep_status ep_snapshot_open(ep_device *device, const char *folder, ep_snapshot *s
   return EP_LASTING(device, s->categories, s->manifest.schema.column_count);
 }
 
-// Nothing was written, so a failure to close loses nothing, and must not replace an earlier message.
-static void close_quietly(ep_h5 *h5) {
-  ep_error ignored;
-  h5->error = &ignored;
-  (void)ep_h5_close(h5);
-  h5->error = NULL;
-}
-
 void ep_snapshot_close(ep_snapshot *s) {
   for (uint32_t c = 0; s->categories && c < s->manifest.schema.column_count; c++) {
     ep_buffer_free(s->device, &s->categories[c].cells);
     ep_buffer_free(s->device, &s->categories[c].bytes);
+    ep_buffer_free(s->device, &s->categories[c].codes.memory);
   }
-  close_quietly(&s->shard);
-  close_quietly(&s->index);
+  ep_h5_abandon(&s->shard);
+  ep_h5_abandon(&s->index);
 }
 
 ep_status ep_snapshot_require(const ep_snapshot *s, bool holds, const char *object, const char *otherwise) {
@@ -53,9 +47,9 @@ ep_status ep_snapshot_require(const ep_snapshot *s, bool holds, const char *obje
 }
 
 static ep_status open_shard(ep_snapshot *s, uint64_t shard, ep_h5 **h5) {
-  *h5 = s->manifest.shards.files.count == 1 ? &s->index : &s->shard;
+  *h5 = ep_is_single_file(&s->manifest) ? &s->index : &s->shard;
   if (*h5 == &s->index || (s->shard.path && strcmp(s->shard.path, s->shard_paths[shard]) == 0)) return EP_OK;
-  close_quietly(&s->shard);
+  ep_h5_abandon(&s->shard);
   if (access(s->shard_paths[shard], F_OK) != 0)
     return EP_FAIL(s->device->error, "the shard %s is missing; a snapshot is its whole folder, so copy all of it",
                    s->shard_paths[shard]);
@@ -71,7 +65,7 @@ ep_status ep_check_shard(ep_snapshot *s, uint64_t shard, uint64_t *bytes) {
   if (h5 != &s->index && (shard == 0 || strcmp(s->shard_paths[shard - 1], s->shard_paths[shard]) != 0))
     ep_h5_ok(h5, H5Fget_filesize(h5->file, &size), "the size");
   *bytes += size + index_size;
-  return ep_check_presence(s->device, h5, s->manifest.shards.groups.items[shard], s->manifest.token, shard);
+  return ep_check_presence(s->device, h5, &s->manifest, shard);
 }
 
 ep_status ep_find_array(const ep_snapshot *s, const char *path, const ep_array_entry **array) {
@@ -147,7 +141,7 @@ static ep_status load_categories(ep_snapshot *s, const char *group, ep_kind kind
   ep_column column;
   uint64_t size;
   EP_TRY(ep_find_array(s, ep_member_path(group, "/mask").text, &mask));
-  *kept = (struct ep_categories){EP_DEVICE_BUFFER, EP_DEVICE_BUFFER, ep_array_length(mask)};
+  *kept = (struct ep_categories){EP_DEVICE_BUFFER, EP_DEVICE_BUFFER, ep_array_length(mask), EP_EMPTY_MAP};
   EP_TRY(read_plain(s, group, kind, 0, kept->count, &column, &size));
   EP_TRY(require_order(s, (ep_order_args){.values = column, .kind = kind, .strictly = true}, kept->count, group));
   EP_TRY(ep_buffer_resize(s->device, &kept->cells, kept->count * sizeof *column.cells, 0));
@@ -156,23 +150,51 @@ static ep_status load_categories(ep_snapshot *s, const char *group, ep_kind kind
   return ep_copy(s->device, kept->bytes.data, column.bytes, size);
 }
 
-static ep_status read_column(ep_snapshot *s, uint32_t c, uint64_t first, uint64_t count, ep_column *column) {
+// The rows may come from several shards, as they do when a snapshot is resharded: each one's slice is appended.
+static ep_status read_codes(ep_snapshot *s, const char *path, uint64_t first, uint64_t count,
+                            struct ep_categories *categories) {
+  const ep_array_entry *array;
+  EP_TRY(ep_find_array(s, path, &array));
+  EP_TRY(ep_snapshot_require(s, first + count <= ep_array_length(array), path, "is too short"));
+  categories->codes.count = 0;
+  for (uint64_t k = 0; k < array->pieces; k++) {
+    const uint64_t begin = ep_max(first, array->starts[k]), end = ep_min(first + count, array->starts[k + 1]);
+    if (begin >= end) continue;
+    const ep_scratch_mark mark = ep_mark_scratch(s->device);
+    ep_code_args a = {.category_count = categories->count};
+    EP_TRY(ep_read_array(s, path, begin, end - begin, &a.codes));
+    EP_TRY(EP_FILLED(s->device, a.faults, 0, 1));
+    EP_TRY(ep_run_check_code(s->device, end - begin, &a));
+    EP_TRY(require_no_faults(s, a.faults, path, "has a code with no category"));
+    EP_TRY(ep_map_append(s->device, &categories->codes, categories->count + 1, ep_view_cells(a.codes), 0, end - begin));
+    ep_rewind_scratch(s->device, mark);
+  }
+  return EP_OK;
+}
+
+ep_status ep_read_stored(ep_snapshot *s, uint32_t c, uint64_t first, uint64_t count, ep_stored_values *stored) {
   const ep_column_spec *spec = &s->manifest.schema.columns[c];
   const ep_path group = ep_column_path("/edges/columns", spec->name, "");
+  *stored = (ep_stored_values){0};
   if (spec->encoding != EP_DICTIONARY)
-    return read_plain(s, group.text, spec->type.kind, first, count, column, &(uint64_t){0});
+    return read_plain(s, group.text, spec->type.kind, first, count, &stored->values, &(uint64_t){0});
   struct ep_categories *categories = &s->categories[c];
   if (!categories->cells.data)
     EP_TRY(load_categories(s, ep_member_path(group.text, "/categories").text, spec->type.kind, categories));
-  ep_code_args a = {.values.bytes = categories->bytes.data,
-                    .categories = categories->cells.data,
-                    .category_count = categories->count};
-  EP_TRY(ep_read_array(s, ep_member_path(group.text, "/codes").text, first, count, &a.values.cells));
-  EP_TRY(EP_SCRATCH(s->device, a.values.nulls, count));
-  EP_TRY(EP_FILLED(s->device, a.faults, 0, 1));
-  EP_TRY(ep_run_read_code(s->device, count, &a));
-  *column = a.values;
-  return require_no_faults(s, a.faults, group.text, "has a code with no category");
+  EP_TRY(read_codes(s, ep_member_path(group.text, "/codes").text, first, count, categories));
+  *stored = (ep_stored_values){{.cells = categories->cells.data, .bytes = categories->bytes.data},
+                               true,
+                               ep_view_map(&categories->codes),
+                               categories->count};
+  return EP_OK;
+}
+
+ep_status ep_decode_stored(ep_device *device, const ep_stored_values *stored, uint64_t count, ep_column *column) {
+  *column = stored->values;
+  if (!stored->coded) return EP_OK;
+  EP_TRY(EP_SCRATCH(device, column->cells, count));
+  EP_TRY(EP_SCRATCH(device, column->nulls, count));
+  return ep_run_decode_stored(device, count, &(ep_decode_args){*stored, *column});
 }
 
 ep_status ep_read_ids(ep_snapshot *s, uint64_t first, uint64_t count, ep_column *ids) {
@@ -230,6 +252,28 @@ ep_status ep_read_edges(ep_snapshot *s, uint64_t first, uint64_t count, ep_event
   EP_TRY(ep_read_keys(s, first, count, &edges->keys));
   EP_TRY(EP_FILLED(s->device, edges->ops, EP_INSERT, count));
   EP_TRY(EP_HOST_SCRATCH(s->device, edges->columns, columns));
-  for (uint32_t c = 0; c < columns; c++) EP_TRY(read_column(s, c, first, count, &edges->columns[c]));
+  for (uint32_t c = 0; c < columns; c++) {
+    ep_stored_values stored;
+    EP_TRY(ep_read_stored(s, c, first, count, &stored));
+    EP_TRY(ep_decode_stored(s->device, &stored, count, &edges->columns[c]));
+  }
   return EP_OK;
+}
+
+ep_status ep_read_row_groups(ep_snapshot *s, uint32_t c, uint64_t first, uint64_t count, ep_stats **groups) {
+  ep_stats *stored;
+  EP_TRY(ep_read_array(s, ep_column_path("/shards/row_groups", s->manifest.schema.columns[c].name, "").text,
+                       first * EP_STATS_WORDS, count * EP_STATS_WORDS, &stored));
+  return EP_DOWNLOAD(s->device, *groups, stored, count);
+}
+
+ep_status ep_read_category_counts(ep_snapshot *s, uint32_t c, ep_column *categories, uint64_t **counts,
+                                  uint64_t *count) {
+  ep_stored_values stored;
+  EP_TRY(ep_read_stored(s, c, 0, 0, &stored));
+  *count = stored.category_count;
+  EP_TRY(ep_download_column(s->device, stored.values, *count, categories));
+  EP_TRY(ep_read_array(s, ep_column_path("/shards/dictionaries", s->manifest.schema.columns[c].name, "/counts").text, 0,
+                       *count, counts));
+  return EP_DOWNLOAD(s->device, *counts, *counts, *count);
 }

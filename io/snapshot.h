@@ -3,6 +3,7 @@
 #pragma once
 
 #include "io/manifest.h"
+#include "kernels/steps/query.h"
 #include "kernels/store.h"
 
 typedef struct {
@@ -33,5 +34,14 @@ ep_status ep_read_array(ep_snapshot *snapshot, const char *path, uint64_t first,
 ep_status ep_read_ids(ep_snapshot *snapshot, uint64_t first, uint64_t count, ep_column *ids);
 ep_status ep_read_indptr(ep_snapshot *snapshot, uint64_t first, uint64_t count, uint64_t **indptr);
 ep_status ep_read_keys(ep_snapshot *snapshot, uint64_t first, uint64_t count, uint64_t **keys);
+// A dictionary column's codes last until it is read again.
+ep_status ep_read_stored(ep_snapshot *snapshot, uint32_t column, uint64_t first, uint64_t count,
+                         ep_stored_values *stored);
+ep_status ep_decode_stored(ep_device *device, const ep_stored_values *stored, uint64_t count, ep_column *column);
+// On the host: the statistics of `count` row groups, numbered through all shards.
+ep_status ep_read_row_groups(ep_snapshot *snapshot, uint32_t column, uint64_t first, uint64_t count, ep_stats **groups);
+// On the host: a dictionary column's categories, and the edges that have each.
+ep_status ep_read_category_counts(ep_snapshot *snapshot, uint32_t column, ep_column *categories, uint64_t **counts,
+                                  uint64_t *count);
 // As inserts.
 ep_status ep_read_edges(ep_snapshot *snapshot, uint64_t first, uint64_t count, ep_events *edges);

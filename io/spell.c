@@ -63,6 +63,17 @@ ep_spelled ep_spell_cell(ep_type type, uint64_t cell) {
   return spell_scaled(negative, negative ? 0 - cell : cell, type.scale);
 }
 
+ep_spelled ep_spell_sum(int scale, uint64_t low, uint64_t high) {
+  const uint64_t split = UINT64_C(10000000000000000000);
+  const ep_u128 sum = (ep_u128)high << 64 | low, magnitude = high & EP_SIGN ? 0 - sum : sum;
+  if (magnitude < split) return spell_scaled(high & EP_SIGN, (uint64_t)magnitude, scale);
+  ep_spelled s = spell_scaled(high & EP_SIGN, (uint64_t)(magnitude / split), 0);
+  const ep_spelled rest = spell_scaled(false, (uint64_t)(magnitude % split), scale);
+  for (uint32_t digits = rest.length - (scale > 0); digits < 19; digits++) s.text[s.length++] = '0';
+  memcpy(s.text + s.length, rest.text, rest.length);
+  return measured(s);
+}
+
 ep_spelled ep_spell_count(uint64_t count) {
   const ep_spelled plain = spell_scaled(false, count, 0);
   ep_spelled s = {0};
@@ -181,4 +192,17 @@ ep_status ep_lasting_escaped(ep_device *device, const char *text, const char **c
   *copy = out;
   for (uint32_t at = 0; at < whole.length;) out += escape(whole, &at, false, out);
   return EP_OK;
+}
+
+void ep_put_inert(FILE *out, ep_text text) {
+  putc('"', out);
+  if (text.length && text.at[0] && strchr(EP_FORMULA_STARTS, text.at[0])) putc('\'', out);
+  for (const uint8_t *quote; (quote = memchr(text.at, '"', text.length));) {
+    const uint32_t length = (uint32_t)(quote - text.at) + 1;
+    ep_put_escaped(out, (ep_text){text.at, length}, false);
+    putc('"', out);
+    text = (ep_text){quote + 1, text.length - length};
+  }
+  ep_put_escaped(out, text, false);
+  putc('"', out);
 }

@@ -12,6 +12,8 @@ typedef struct {
 
 // For every kind but strings. Floats get the fewest digits that read back the same, and always look like floats.
 ep_spelled ep_spell_cell(ep_type type, uint64_t cell);
+// For an ep_stats sum of integers or decimals.
+ep_spelled ep_spell_sum(int scale, uint64_t low, uint64_t high);
 // With thousands separators.
 ep_spelled ep_spell_count(uint64_t count);
 ep_spelled ep_spell_bytes(double bytes);
@@ -20,10 +22,14 @@ static inline ep_text ep_cell_text(uint64_t cell, const uint8_t *bytes) {
   return (ep_text){bytes + ep_string_offset(cell), ep_string_length(cell)};
 }
 
+#define EP_FORMULA_STARTS "=+-@\t\r"
+
 // These leave errors in the stream's flag.
 void ep_put_quoted(FILE *out, ep_text text);
 // Quoted wherever `ingest` would otherwise read something else, and if it is one of the special words.
 void ep_put_csv_text(FILE *out, ep_text text, ep_names special_words);
+// Quoted, and after an apostrophe if a spreadsheet would run it as a formula.
+void ep_put_inert(FILE *out, ep_text text);
 // Element i of a host column. A null is the empty field.
 void ep_put_csv_cell(FILE *out, ep_type type, ep_column column, uint64_t i, ep_names special_words);
 // Escapes bytes that are not UTF-8, and control characters if `one_line`.

@@ -5,31 +5,39 @@
 
 #define PRESENT "/shards/present"
 
-static uint64_t visit_identity(ep_device *device, ep_h5 *h5, const char *group, const char *token, uint64_t shard) {
-  uint64_t identity = ep_hash_bytes((const uint8_t *)token, strlen(token), shard), stored = identity;
-  ep_field_number(&(ep_fields){h5, device, 0}, ep_member_path(group, "/shards").text, "identity", H5T_NATIVE_UINT64,
+// Whether the file says that it holds this shard of this snapshot.
+static bool visit_identity(ep_fields *f, const ep_manifest *m, uint64_t shard) {
+  uint64_t identity = ep_hash_bytes((const uint8_t *)m->token, strlen(m->token), shard), stored = identity;
+  ep_field_number(f, ep_member_path(m->shards.groups.items[shard], "/shards").text, "identity", H5T_NATIVE_UINT64,
                   &stored);
-  return stored ^ identity;
+  return stored == identity;
 }
 
-ep_status ep_check_presence(ep_device *device, ep_h5 *h5, const char *group, const char *token, uint64_t shard) {
-  if (visit_identity(device, h5, group, token, shard) != 0)
+// A single file speaks for all shards.
+static uint64_t presence_count(const ep_manifest *m) {
+  return ep_is_single_file(m) ? m->shards.files.count : 1;
+}
+
+ep_status ep_check_presence(ep_device *device, ep_h5 *h5, const ep_manifest *m, uint64_t shard) {
+  if (ep_is_single_file(m) && shard) return EP_OK;
+  ep_fields f = {h5, device, 0};
+  uint64_t *present = NULL;
+  if (!visit_identity(&f, m, shard))
     ep_h5_damaged(h5, "the shard", "it belongs to another snapshot, or to another place in this one");
-  uint64_t present = 0, *value = &present;
-  ep_field_table(&(ep_fields){h5, device, 0}, ep_member_path(group, PRESENT).text, H5T_NATIVE_UINT64, 1, 1, &value);
-  if (present != 1) ep_h5_damaged(h5, PRESENT, "it is not 1");
+  ep_field_table(&f, ep_member_path(m->shards.groups.items[shard], PRESENT).text, H5T_NATIVE_UINT64, presence_count(m),
+                 1, &present);
+  for (uint64_t k = 0; k < presence_count(m) && h5->status == EP_OK; k++)
+    if (present[k] != 1) ep_h5_damaged(h5, PRESENT, "it is not 1");
   return h5->status;
 }
 
-ep_status ep_write_presence(ep_device *device, ep_h5 *h5, const char *group, const char *token, uint64_t shard) {
-  visit_identity(device, h5, group, token, shard);
-  const hid_t space = H5Screate_simple(1, (hsize_t[]){1}, NULL);
-  const hid_t dataset = H5Dcreate2(h5->file, ep_member_path(group, PRESENT).text, H5T_STD_U8LE, space, h5->links,
-                                   H5P_DEFAULT, H5P_DEFAULT);
-  if (ep_h5_ok(h5, dataset, PRESENT))
-    ep_h5_ok(h5, H5Dwrite(dataset, H5T_NATIVE_UINT8, H5S_ALL, H5S_ALL, H5P_DEFAULT, &(uint8_t){1}), PRESENT);
-  ep_h5_drop(h5, dataset);
-  ep_h5_drop(h5, space);
+ep_status ep_write_presence(ep_device *device, ep_h5 *h5, const ep_manifest *m, uint64_t shard) {
+  uint8_t *ones;
+  EP_TRY(EP_HOST_SCRATCH(device, ones, presence_count(m)));
+  memset(ones, 1, presence_count(m));
+  visit_identity(&(ep_fields){h5, device, 0}, m, shard);
+  ep_write_dataset(h5, ep_member_path(m->shards.groups.items[shard], PRESENT).text, H5T_NATIVE_UINT8, presence_count(m),
+                   1, ones);
   return h5->status;
 }
 
@@ -114,7 +122,7 @@ static void check_join(ep_h5 *h5, const ep_shard_table *shards, const ep_array_e
 static ep_status for_each_join(ep_device *device, ep_h5 *index, const ep_manifest *m,
                                void (*visit)(ep_h5 *, const ep_shard_table *, const ep_array_entry *)) {
   ep_array_entry present = {.path = PRESENT, .element = EP_U8, .pieces = m->shards.files.count};
-  if (present.pieces == 1) return EP_OK;
+  if (ep_is_single_file(m)) return EP_OK;
   EP_TRY(EP_HOST_SCRATCH(device, present.starts, present.pieces + 1));
   for (uint64_t s = 0; s <= present.pieces; s++) present.starts[s] = s;
   visit(index, &m->shards, &present);

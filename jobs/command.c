@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "io/schema.h"
+#include "io/spell.h"
 
 const char *ep_flag_value(const ep_arguments *arguments, const char *name) {
   for (int k = arguments->flag_count - 1; k >= 0; k--)
@@ -40,5 +40,40 @@ ep_status ep_flag_choice(const ep_arguments *arguments, const char *name, const 
 ep_status ep_folder_operand(const ep_arguments *arguments, const char **folder, ep_error *error) {
   if (arguments->operands.count != 1) return EP_MISUSE(error, "name one snapshot: the folder that `ingest -o` wrote");
   *folder = arguments->operands.items[0];
+  return EP_OK;
+}
+
+ep_status ep_check_name(const char *flag, const char *name, ep_error *error) {
+  if (*name && strlen(name) <= EP_MAX_NAME_BYTES && ep_is_utf8(ep_text_of(name))) return EP_OK;
+  return EP_MISUSE(error, "--%s: '%s' is no name; a name is 1 to %d bytes of UTF-8", flag,
+                   ep_excerpt_of(ep_text_of(name)).text, EP_MAX_NAME_BYTES);
+}
+
+// The list is a row of CSV, so a name with a comma can be quoted. It is cut up where it stands.
+static ep_status add_names(const char *flag, char *list, ep_names *names, ep_error *error) {
+  for (ep_cursor cursor = ep_row_cursor((const uint8_t *)list, 0, strlen(list), ','); cursor.end && cursor.more;) {
+    const ep_field field = ep_next_field(&cursor);
+    char *name = (char *)field.text.at;
+    if (cursor.fault) return EP_MISUSE(error, "--%s: the quotes in the list don't pair up", flag);
+    if (names->count == EP_MAX_FIELDS)
+      return EP_MISUSE(error, "--%s names more than the limit of %d columns", flag, EP_MAX_FIELDS);
+    name[ep_unquote(field, (uint8_t *)name)] = 0;
+    EP_TRY(ep_check_name(flag, name, error));
+    names->items[names->count++] = name;
+  }
+  return EP_OK;
+}
+
+ep_status ep_flag_values(const ep_arguments *arguments, const char *name, bool are_lists, ep_names *names,
+                         ep_error *error) {
+  for (int k = 0; k < arguments->flag_count; k++) {
+    if (strcmp(arguments->flags[k].name, name) != 0) continue;
+    if (are_lists)
+      EP_TRY(add_names(name, arguments->flags[k].value, names, error));
+    else if (names->count < EP_MAX_FIELDS)
+      names->items[names->count++] = arguments->flags[k].value;
+    else
+      return EP_MISUSE(error, "--%s is given more than the limit of %d times", name, EP_MAX_FIELDS);
+  }
   return EP_OK;
 }

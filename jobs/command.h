@@ -29,7 +29,8 @@ typedef struct {
   uint64_t options_size;
 } ep_command;
 
-extern const ep_command ep_ingest_command, ep_info_command, ep_verify_command, ep_export_command, ep_generate_command;
+extern const ep_command ep_ingest_command, ep_info_command, ep_verify_command, ep_export_command, ep_aggregate_command,
+    ep_generate_command;
 
 // The last value of a flag: "" if it has none, NULL if it wasn't given.
 const char *ep_flag_value(const ep_arguments *arguments, const char *name);
@@ -38,5 +39,9 @@ ep_status ep_flag_count(const ep_arguments *arguments, const char *name, uint64_
                         ep_error *error);
 ep_status ep_flag_choice(const ep_arguments *arguments, const char *name, const char *const *words, int *choice,
                          ep_error *error);
+// Every value of a flag, into `names`, which has room for EP_MAX_FIELDS. If `are_lists`, each is cut up at its commas.
+ep_status ep_flag_values(const ep_arguments *arguments, const char *name, bool are_lists, ep_names *names,
+                         ep_error *error);
+ep_status ep_check_name(const char *flag, const char *name, ep_error *error);
 // For a command whose one operand is a snapshot.
 ep_status ep_folder_operand(const ep_arguments *arguments, const char **folder, ep_error *error);

@@ -2,30 +2,55 @@
 #include "jobs/command.h"
 
 static const char help[] =
-    "Usage: edgepack export DIR [--table edges|vertices] [--format csv] [-o PATH]\n\n"
-    "Writes a table with the original ids, to stdout unless -o names a file. Edges come as src, dst\n"
-    "and the columns, which `ingest` reads back; an undirected edge comes once.\n\n"
-    "Example:\n  edgepack export graph -o edges.csv\n";
+    "Usage: edgepack export DIR [OPTIONS]\n\n"
+    "Writes a table with the original ids. Edge CSV is src, dst and the columns, which `ingest` reads\n"
+    "back. An undirected edge comes once. The matrix formats use vertex numbers.\n\n"
+    "  -o, --output PATH  default: stdout; for ds2i, NAME of NAME.docs and NAME.freqs\n"
+    "  --table TABLE      edges (default) or vertices\n"
+    "  --format FORMAT    csv (default), mtx, ds2i or binsparse\n"
+    "  --where COND       COL OP VALUE, with OP one of = != < <= > >=, or COL is [not] null; may repeat\n"
+    "  --only-src FILE    only edges from these ids, parted by blanks or line ends\n"
+    "  --value COL|none   a matrix's values (default: value, freq, or the only column)\n"
+    "  --spreadsheet      put ' before text that starts with = + - or @, so that it stays text\n\n"
+    "Examples:\n"
+    "  edgepack export graph --where 'amount > 100' -o large.csv\n"
+    "  edgepack export graph --format mtx --value amount -o graph.mtx\n";
 
-static const ep_flag flags[] = {{"table", true}, {"format", true}, {"output", true}, {NULL, false}};
+static const ep_flag flags[] = {{"table", true},    {"format", true}, {"output", true},       {"where", true},
+                                {"only-src", true}, {"value", true},  {"spreadsheet", false}, {NULL, false}};
 
 typedef struct {
-  const char *folder, *path;
-  int table;
+  ep_export_options export;
+  const char *where[EP_MAX_FIELDS];
 } options;
 
-static ep_status read_options(const ep_arguments *arguments, void *room, ep_error *error) {
-  options *o = room;
-  o->path = ep_flag_value(arguments, "output");
-  EP_TRY(ep_flag_choice(arguments, "table", (const char *[]){"edges", "vertices", NULL}, &o->table, error));
-  EP_TRY(ep_flag_choice(arguments, "format", (const char *[]){"csv", NULL}, &(int){0}, error));
-  return ep_folder_operand(arguments, &o->folder, error);
+static ep_status read_options(const ep_arguments *a, void *room, ep_error *error) {
+  static const char *const formats[] = {"csv", "mtx", "ds2i", "binsparse", NULL};
+  ep_export_options *o = &((options *)room)->export;
+  int table = EP_EDGE_TABLE, format = EP_CSV;
+  EP_TRY(ep_flag_choice(a, "table", (const char *[]){"edges", "vertices", NULL}, &table, error));
+  EP_TRY(ep_flag_choice(a, "format", formats, &format, error));
+  *o =
+      (ep_export_options){.path = ep_flag_value(a, "output"),
+                          .value = ep_flag_value(a, "value"),
+                          .table = (ep_table)table,
+                          .format = (ep_format)format,
+                          .filter = {.where.items = ((options *)room)->where, .only_src = ep_flag_value(a, "only-src")},
+                          .for_spreadsheet = ep_flag_value(a, "spreadsheet")};
+  EP_TRY(ep_flag_values(a, "where", false, &o->filter.where, error));
+  if (table != EP_EDGE_TABLE && (format != EP_CSV || o->filter.where.count || o->filter.only_src))
+    return EP_MISUSE(error, "--format, --where and --only-src are for --table edges");
+  if (format == EP_CSV ? o->value != NULL : o->for_spreadsheet)
+    return EP_MISUSE(error, "--%s doesn't go with --format %s", format == EP_CSV ? "value" : "spreadsheet",
+                     formats[format]);
+  if (format >= EP_DS2I && (!o->path || strcmp(o->path, "-") == 0))
+    return EP_MISUSE(error, "--format %s needs a file; name it with -o", formats[format]);
+  return ep_folder_operand(a, &o->folder, error);
 }
 
 static ep_status run(ep_job *job, const void *room) {
-  const options *o = room;
-  return ep_export(job, o->folder, (ep_table)o->table, o->path);
+  return ep_export(job, &((const options *)room)->export);
 }
 
 const ep_command ep_export_command = {
-    "export", "write a snapshot's edges or vertices as CSV", help, flags, false, read_options, run, sizeof(options)};
+    "export", "write edges or vertices as CSV, or as a matrix", help, flags, false, read_options, run, sizeof(options)};

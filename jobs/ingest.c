@@ -1,4 +1,5 @@
 #include "src/ingest.h"
+#include "io/manifest.h"
 #include "io/spell.h"
 #include "jobs/command.h"
 
@@ -8,7 +9,9 @@ static const char help[] =
     "- is stdin), a Matrix Market file, a ds2i collection, or an HDF5 table (FILE.h5[:/group]).\n\n"
     "The job:\n"
     "  -o, --output DIR     where the snapshot goes\n"
-    "  --from DIR           continue a snapshot; with no input, reshard it\n"
+    "  --from DIR           continue a snapshot; with no input, reshard or recompress it\n"
+    "  --codec CODEC        portable (default), smallest, bp[:BLOCK] or vbyte[:BLOCK]\n"
+    "  --single-file        put everything in graph.h5\n"
     "  --force              replace a snapshot in DIR\n"
     "  --reapply            apply an input that has been applied already\n"
     "  --batch N            at most N events a batch (default: what fits memory)\n"
@@ -40,42 +43,21 @@ static const char help[] =
     "  edgepack ingest contacts.txt -o graph --columns time,src,dst --time-unit s --undirected\n";
 
 static const ep_flag flags[] = {
-    {"output", true},       {"from", true},    {"force", false},      {"reapply", false},    {"batch", true},
-    {"dry-run", false},     {"report", true},  {"src", true},         {"dst", true},         {"op", true},
-    {"time", true},         {"columns", true}, {"keep", true},        {"type", true},        {"time-unit", true},
-    {"dictionary", true},   {"ids", true},     {"vertices", true},    {"undirected", false}, {"combine", true},
-    {"count", true},        {"header", false}, {"no-header", false},  {"skip-lines", true},  {"delimiter", true},
-    {"decimal-mark", true}, {"null", true},    {"time-format", true}, {"encoding", true},    {"on-error", true},
-    {"max-errors", true},   {NULL, false}};
+    {"output", true},      {"from", true},      {"force", false},       {"reapply", false}, {"batch", true},
+    {"dry-run", false},    {"codec", true},     {"single-file", false}, {"report", true},   {"src", true},
+    {"dst", true},         {"op", true},        {"time", true},         {"columns", true},  {"keep", true},
+    {"type", true},        {"time-unit", true}, {"dictionary", true},   {"ids", true},      {"vertices", true},
+    {"undirected", false}, {"combine", true},   {"count", true},        {"header", false},  {"no-header", false},
+    {"skip-lines", true},  {"delimiter", true}, {"decimal-mark", true}, {"null", true},     {"time-format", true},
+    {"encoding", true},    {"on-error", true},  {"max-errors", true},   {NULL, false}};
 
 enum { MOST_COLUMN_OPTIONS = 3 * EP_MAX_FIELDS };
 
 typedef struct {
   ep_ingest_options ingest;
-  const char *columns[EP_MAX_FIELDS], *keep[EP_MAX_FIELDS], *null_words[EP_SPELLING_BYTES];
+  const char *columns[EP_MAX_FIELDS], *keep[EP_MAX_FIELDS], *null_words[EP_MAX_FIELDS];
   ep_column_option column_options[MOST_COLUMN_OPTIONS];
 } options;
-
-static ep_status check_name(const char *flag, const char *name, ep_error *error) {
-  if (*name && strlen(name) <= EP_MAX_NAME_BYTES && ep_is_utf8(ep_text_of(name))) return EP_OK;
-  return EP_MISUSE(error, "--%s: '%s' is no name; a name is 1 to %d bytes of UTF-8", flag,
-                   ep_excerpt_of(ep_text_of(name)).text, EP_MAX_NAME_BYTES);
-}
-
-// The list is a row of CSV, so a name with a comma can be quoted. It is cut up where it stands.
-static ep_status add_names(const char *flag, char *list, ep_names *names, ep_error *error) {
-  for (ep_cursor cursor = ep_row_cursor((const uint8_t *)list, 0, strlen(list), ','); cursor.end && cursor.more;) {
-    const ep_field field = ep_next_field(&cursor);
-    char *name = (char *)field.text.at;
-    if (cursor.fault) return EP_MISUSE(error, "--%s: the quotes in the list don't pair up", flag);
-    if (names->count == EP_MAX_FIELDS)
-      return EP_MISUSE(error, "--%s names more than the limit of %d columns", flag, EP_MAX_FIELDS);
-    name[ep_unquote(field, (uint8_t *)name)] = 0;
-    EP_TRY(check_name(flag, name, error));
-    names->items[names->count++] = name;
-  }
-  return EP_OK;
-}
 
 static ep_status read_column_option(const char *flag, char *value, ep_column_option *option, ep_error *error) {
   *option = (ep_column_option){.flag = "--dictionary", .column = value, .sets = EP_SETS_DICTIONARY};
@@ -115,21 +97,16 @@ static ep_status add_column_option(const char *flag, char *value, options *o, ep
   return EP_OK;
 }
 
-static ep_status read_repeatable(const ep_arguments *arguments, options *o, ep_error *error) {
+static ep_status read_repeatable(const ep_arguments *a, options *o, ep_error *error) {
   ep_input_options *reading = &o->ingest.reading;
-
-  for (int k = 0; k < arguments->flag_count; k++) {
-    const char *flag = arguments->flags[k].name;
-    char *value = arguments->flags[k].value;
-    if (strcmp(flag, "columns") == 0) EP_TRY(add_names(flag, value, &reading->columns, error));
-    if (strcmp(flag, "keep") == 0) EP_TRY(add_names(flag, value, &reading->keep, error));
+  EP_TRY(ep_flag_values(a, "columns", true, &reading->columns, error));
+  EP_TRY(ep_flag_values(a, "keep", true, &reading->keep, error));
+  for (int k = 0; k < a->flag_count; k++) {
+    const char *flag = a->flags[k].name;
     if (strcmp(flag, "type") == 0 || strcmp(flag, "combine") == 0 || strcmp(flag, "dictionary") == 0)
-      EP_TRY(add_column_option(flag, value, o, error));
-    if (strcmp(flag, "null") != 0) continue;
-    if (reading->null_words.count == EP_SPELLING_BYTES) return EP_MISUSE(error, "--null is given too often");
-    reading->null_words.items[reading->null_words.count++] = value;
+      EP_TRY(add_column_option(flag, a->flags[k].value, o, error));
   }
-  return EP_OK;
+  return ep_flag_values(a, "null", false, &reading->null_words, error);
 }
 
 static ep_status read_delimiter(const char *text, uint8_t *delimiter, ep_error *error) {
@@ -182,7 +159,7 @@ static ep_status read_rules(const ep_arguments *a, options *o, ep_error *error) 
                                 .undirected = ep_flag_value(a, "undirected"),
                                 .count = ep_flag_value(a, "count")};
   for (int role = 0; role < EP_NAMED_ROLES; role++) reading->roles[role] = ep_flag_value(a, ep_role_names[role]);
-  if (reading->count) EP_TRY(check_name("count", reading->count, error));
+  if (reading->count) EP_TRY(ep_check_name("count", reading->count, error));
   int ids = -1;
   EP_TRY(ep_flag_choice(a, "ids", ep_ids_names + 1, &ids, error));
   reading->ids = (ep_ids)(ids + 1);
@@ -214,6 +191,12 @@ static ep_status read_options(const ep_arguments *a, void *room, ep_error *error
   EP_TRY(ep_flag_choice(a, "on-error", (const char *[]){"fail", "skip", NULL}, &skips, error));
   if (!skips && ep_flag_value(a, "max-errors")) return EP_MISUSE(error, "--max-errors contradicts --on-error fail");
   o->skip_bad_rows = skips;
+  const char *codec = ep_flag_value(a, "codec");
+  o->has_codec = codec;
+  o->single_file = ep_flag_value(a, "single-file");
+  if (codec && !ep_parse_codec(codec, &o->codec))
+    return EP_MISUSE(
+        error, "--codec takes portable, smallest, bp[:32|64|128|256|512|1024] or vbyte[:128|1024], not '%s'", codec);
   return read_rules(a, room, error);
 }
 

@@ -7,8 +7,13 @@
 
 enum { MOST_FLAGS = 64, FIRST_FLAG_CODE = 256 };
 
-static const ep_command *const commands[] = {&ep_ingest_command, &ep_info_command,     &ep_verify_command,
-                                             &ep_export_command, &ep_generate_command, NULL};
+static const ep_command *const commands[] = {&ep_ingest_command,
+                                             &ep_info_command,
+                                             &ep_verify_command,
+                                             &ep_export_command,
+                                             &ep_aggregate_command,
+                                             &ep_generate_command,
+                                             NULL};
 
 typedef struct {
   const ep_command *command;

@@ -27,6 +27,8 @@ typedef struct {
   // Stable, by the low `bits` bits. The inputs stay as they are.
   ep_status (*sort)(ep_device *device, const uint64_t *keys, const uint32_t *values, uint64_t count, int bits,
                     uint64_t *sorted_keys, uint32_t *sorted_values);
+  // Takes an ep_codec_args whose chunks are BP or VByte blocks.
+  ep_status (*decode_blocks)(ep_device *device, const void *arguments);
   ep_status (*wait)(ep_device *device);
 
   // A finished copy, beside the ordered work and from any thread.

@@ -7,28 +7,48 @@ static uint64_t chunk_size(const ep_array_layout *layout, const ep_chunk *chunk)
   return chunk->bare ? payload : EP_CHUNK_HEADER + payload + (chunk->bits < ep_element_bits(layout->element));
 }
 
+static ep_codec_args arguments_of(const ep_encoder *encoder) {
+  return (ep_codec_args){.layout = encoder->layout, .values = (void *)encoder->values, .count = encoder->count};
+}
+
+static ep_status start_encoder(ep_device *device, const ep_array_layout *layout, const void *values, uint64_t count,
+                               ep_encoder *encoder) {
+  *encoder = (ep_encoder){
+      .layout = *layout, .values = values, .count = count, .chunk_count = ep_ceil_div(count, EP_CHUNK_VALUES)};
+  EP_TRY(EP_HOST_SCRATCH(device, encoder->chunks, encoder->chunk_count));
+  for (uint64_t c = 0; c < encoder->chunk_count; c++) encoder->chunks[c] = (ep_chunk){.low = UINT64_MAX};
+  return EP_OK;
+}
+
 static ep_status survey(ep_device *device, ep_encoder *encoder,
                         ep_status (*run)(ep_device *, uint64_t, const ep_codec_args *)) {
-  for (uint64_t c = 0; c < encoder->chunk_count; c++) encoder->chunks[c] = (ep_chunk){.low = UINT64_MAX};
-  ep_codec_args a = {.layout = encoder->layout, .values = (void *)encoder->values, .count = encoder->layout.count};
+  ep_codec_args a = arguments_of(encoder);
   EP_TRY(EP_UPLOAD(device, a.chunks, encoder->chunks, encoder->chunk_count));
   EP_TRY(run(device, ep_lane_count(a.count), &a));
   return ep_fetch(device, encoder->chunks, a.chunks, encoder->chunk_count * sizeof *a.chunks);
 }
 
-// A dataset has one scale. A larger one lets more chunks be packed, and makes each of them wider.
-static uint32_t cheapest_decimals(const ep_encoder *encoder) {
-  uint32_t best = 0;
-  uint64_t fewest_bits = UINT64_MAX;
+ep_status ep_cost_decimals(ep_device *device, const ep_array_layout *layout, const void *values, uint64_t count,
+                           uint64_t costs[EP_MOST_DECIMALS + 1]) {
+  ep_encoder encoder;
+  EP_TRY(start_encoder(device, layout, values, count, &encoder));
+  EP_TRY(survey(device, &encoder, ep_run_find_decimals));
   for (uint32_t decimals = 0; decimals <= EP_MOST_DECIMALS; decimals++) {
-    uint64_t bits = 0, code;
-    for (const ep_chunk *chunk = encoder->chunks; chunk < encoder->chunks + encoder->chunk_count; chunk++)
-      bits += chunk->decimals <= decimals && ep_float_code(chunk->high, ep_power_of_ten((int)decimals), &code)
-                  ? ep_bit_width(code)
-                  : 64;
-    if (bits < fewest_bits) best = decimals;
-    fewest_bits = ep_min(fewest_bits, bits);
+    uint64_t code;
+    costs[decimals] = 0;
+    for (const ep_chunk *chunk = encoder.chunks; chunk < encoder.chunks + encoder.chunk_count; chunk++)
+      costs[decimals] +=
+          chunk->decimals <= decimals && ep_float_code(chunk->high, ep_power_of_ten((int)decimals), &code)
+              ? ep_bit_width(code)
+              : 64;
   }
+  return EP_OK;
+}
+
+uint32_t ep_cheapest_decimals(const uint64_t costs[EP_MOST_DECIMALS + 1]) {
+  uint32_t best = 0;
+  for (uint32_t decimals = 1; decimals <= EP_MOST_DECIMALS; decimals++)
+    if (costs[decimals] < costs[best]) best = decimals;
   return best;
 }
 
@@ -45,19 +65,39 @@ static void choose_width(const ep_array_layout *layout, ep_chunk *chunk) {
   chunk->size = chunk_size(layout, chunk);
 }
 
-ep_status ep_plan_encoding(ep_device *device, ep_element element, const void *values, uint64_t count,
+// From what ep_step_find_base left in the chunk.
+static ep_block_header start_header(const ep_array_layout *layout, const ep_chunk *chunk) {
+  ep_block_header h = {.element_bytes = (uint8_t)(ep_element_bits(layout->element) / 8),
+                       .count = (uint16_t)layout->chunk_values,
+                       .base = chunk->low ^ (ep_element_is_signed(layout->element) ? EP_SIGN : 0)};
+  if (layout->element != EP_F64 || chunk->decimals > EP_MOST_DECIMALS || chunk->sums[1]) return h;
+  h.flags = chunk->sums[0] ? EP_DECIMAL_FLOATS | EP_BASE_IS_NAN : EP_DECIMAL_FLOATS;
+  h.decimals = (uint8_t)chunk->decimals;
+  h.base = (~chunk->high ^ EP_SIGN) - chunk->sums[0];
+  return h;
+}
+
+static ep_status plan_blocks(ep_device *device, ep_encoder *encoder) {
+  const uint64_t count = encoder->chunk_count;
+  if (encoder->layout.element == EP_F64) EP_TRY(survey(device, encoder, ep_run_find_signed_decimals));
+  for (uint64_t c = 0; c < count; c++) encoder->chunks[c].high = 0;
+  EP_TRY(survey(device, encoder, ep_run_find_base));
+  for (uint64_t c = 0; c < count; c++)
+    encoder->chunks[c] = (ep_chunk){.header = start_header(&encoder->layout, &encoder->chunks[c])};
+  EP_TRY(EP_SCRATCH(device, encoder->groups, count * EP_CHUNK_GROUPS));
+  ep_block_args a = {arguments_of(encoder), encoder->groups};
+  EP_TRY(EP_UPLOAD(device, a.array.chunks, encoder->chunks, count));
+  EP_TRY(ep_run_measure_group(device, count * EP_CHUNK_GROUPS, &a));
+  EP_TRY(ep_run_choose_blocks(device, count, &a));
+  return ep_fetch(device, encoder->chunks, a.array.chunks, count * sizeof *encoder->chunks);
+}
+
+ep_status ep_plan_encoding(ep_device *device, const ep_array_layout *layout, const void *values, uint64_t count,
                            ep_encoder *encoder) {
-  *encoder =
-      (ep_encoder){.layout = {.element = element, .count = count, .chunk_values = ep_min(count, EP_CHUNK_VALUES)},
-                   .values = values,
-                   .chunk_count = ep_ceil_div(count, EP_CHUNK_VALUES)};
-  EP_TRY(EP_HOST_SCRATCH(device, encoder->chunks, encoder->chunk_count));
-  if (element == EP_F64) {
-    EP_TRY(survey(device, encoder, ep_run_find_decimals));
-    encoder->layout.decimals = cheapest_decimals(encoder);
-  }
+  EP_TRY(start_encoder(device, layout, values, count, encoder));
+  if (layout->codec.kind != EP_PORTABLE) return plan_blocks(device, encoder);
   EP_TRY(survey(device, encoder, ep_run_measure_chunk));
-  for (uint64_t c = 0; c < encoder->chunk_count; c++) choose_width(&encoder->layout, &encoder->chunks[c]);
+  for (uint64_t c = 0; c < encoder->chunk_count; c++) choose_width(layout, &encoder->chunks[c]);
   return EP_OK;
 }
 
@@ -77,15 +117,17 @@ ep_status ep_encode_chunks(ep_device *device, ep_encoder *encoder, uint64_t firs
     word_starts[count] = size / 8;
     size += ep_chunk_room(chunks[count].size);
   }
-  ep_codec_args a = {.layout = encoder->layout,
-                     .values = (void *)encoder->values,
-                     .count = encoder->layout.count,
-                     .first_chunk = first,
-                     .chunk_count = count};
+  ep_codec_args a = arguments_of(encoder);
+  a.first_chunk = first;
+  a.chunk_count = count;
   EP_TRY(EP_UPLOAD(device, a.chunks, chunks, count));
   EP_TRY(EP_UPLOAD(device, a.word_starts, word_starts, count));
-  EP_TRY(EP_SCRATCH(device, a.bytes, size));
-  EP_TRY(ep_run_pack_word(device, size / 8, &a));
+  EP_TRY(EP_FILLED(device, a.bytes, 0, size));
+  if (a.layout.codec.kind == EP_PORTABLE)
+    EP_TRY(ep_run_pack_word(device, size / 8, &a));
+  else
+    EP_TRY(ep_run_pack_group(device, count * EP_CHUNK_GROUPS,
+                             &(ep_block_args){a, encoder->groups + first * EP_CHUNK_GROUPS}));
   EP_TRY(checksum(device, &a));
   EP_TRY(ep_fetch(device, host->data, a.bytes, size));
   *encoded = count;
@@ -95,6 +137,9 @@ ep_status ep_encode_chunks(ep_device *device, ep_encoder *encoder, uint64_t firs
 
 bool ep_read_chunk_header(const ep_array_layout *layout, const uint8_t *host, ep_chunk *chunk) {
   chunk->bits = ep_element_bits(layout->element);
+  if (layout->codec.kind != EP_PORTABLE)
+    return ep_check_block_chunk(host + chunk->offset, chunk->size, &chunk->header) &&
+           chunk->header.count == layout->chunk_values && chunk->header.element_bytes == chunk->bits / 8;
   if (!chunk->bare) {
     const uint8_t *header = host + chunk->offset;
     if (chunk->size < EP_CHUNK_HEADER || header[4] != 8 || (uint32_t)ep_load64(header) > chunk->bits) return false;
@@ -116,7 +161,8 @@ ep_status ep_decode_chunks(ep_device *device, const ep_array_layout *layout, con
   EP_TRY(EP_UPLOAD(device, a.bytes, host, last->offset + ep_chunk_room(last->size)));
   EP_TRY(EP_FILLED(device, a.faults, 0, 1));
   EP_TRY(checksum(device, &a));
-  EP_TRY(ep_run_unpack_value(device, count, &a));
+  EP_TRY(layout->codec.kind == EP_PORTABLE ? ep_run_unpack_value(device, count, &a)
+                                           : device->backend->decode_blocks(device, &a));
   EP_TRY(ep_fetch(device, &faults, a.faults, sizeof faults));
   *intact = faults == 0;
   ep_rewind_scratch(device, mark);

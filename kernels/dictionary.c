@@ -92,8 +92,10 @@ ep_status ep_dictionary_decode(ep_device *device, const ep_dictionary *dictionar
                             &(ep_recode_args){.codes = *column, .keys = dictionary->cells.data, .out = column->cells});
 }
 
-ep_status ep_dictionary_prune(ep_device *device, ep_dictionary *dictionary, ep_column codes, uint64_t count) {
-  ep_recode_args a = {.codes = codes, .out = codes.cells};
+ep_status ep_dictionary_prune(ep_device *device, ep_dictionary *dictionary, ep_column codes, uint64_t count,
+                              uint32_t **replacements) {
+  ep_recode_args a = {.codes = codes};
+  *replacements = NULL;
   ep_selection kept, dropped;
   EP_TRY(EP_FILLED(device, a.used, 0, dictionary->count));
   EP_TRY(EP_FILLED(device, a.unused, 1, dictionary->count));
@@ -110,8 +112,7 @@ ep_status ep_dictionary_prune(ep_device *device, ep_dictionary *dictionary, ep_c
   EP_TRY(EP_SCRATCH(device, map, dictionary->count));
   EP_TRY(ep_run_assign_codes(device, kept.count, &(ep_codes_args){.codes = map, .positions = kept.positions}));
   EP_TRY(ep_cuckoo_renumber(device, &dictionary->index, map));
-  a.map = map;
-  EP_TRY(ep_run_recode(device, count, &a));
+  *replacements = map;
 
   // Appending packs the strings into scratch before it overwrites any.
   EP_TRY(ep_gather_column(device, old, kept, &keys));

@@ -26,8 +26,9 @@ ep_status ep_dictionary_encode(ep_device *device, ep_dictionary *dictionary, ep_
                                ep_selection *added);
 // Turns a column of codes into one of keys, in place.
 ep_status ep_dictionary_decode(ep_device *device, const ep_dictionary *dictionary, ep_column *column, uint64_t count);
-// Drops the strings that a column of codes doesn't use, and renumbers the rest in both.
-ep_status ep_dictionary_prune(ep_device *device, ep_dictionary *dictionary, ep_column codes, uint64_t count);
+// Drops the strings that a column of codes doesn't use, and gives the others' new codes, or NULL if none went.
+ep_status ep_dictionary_prune(ep_device *device, ep_dictionary *dictionary, ep_column codes, uint64_t count,
+                              uint32_t **replacements);
 
 // leaders[i] is the position that stands for key i: its first insert, or else its first look-up. `leading` lists the
 // leaders whose op is at most `last_op`.

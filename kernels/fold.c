@@ -30,6 +30,8 @@ static ep_status fold_choices(ep_device *device, ep_fold_args *a, ep_stored_colu
   EP_TRY(ep_run_fold_choice(device, runs, a));
   const ep_key_batch chosen = {{.cells = a->chosen, .bytes = a->values.bytes}, a->chosen_ops, runs};
   EP_TRY(ep_dictionary_encode(device, &column->strings, chosen, codes, &added));
+  EP_TRY(ep_map_reshape(device, &column->codes, column->strings.count, column->codes.count));
+  a->stored_codes = ep_view_map(&column->codes);
   a->codes = codes;
   return ep_run_store_code(device, runs, a);
 }
@@ -42,6 +44,7 @@ ep_status ep_fold_column(ep_device *device, const ep_runs *runs, ep_rule rule, e
                     .kind = kind,
                     .values = values,
                     .store = ep_stored_view(column),
+                    .stored_codes = ep_view_map(&column->codes),
                     .strings = ep_dictionary_keys(&column->strings)};
   if (rule == EP_COUNT)
     EP_TRY(ep_run_fold_count(device, runs->count, &a));

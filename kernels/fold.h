@@ -2,10 +2,12 @@
 #pragma once
 
 #include "kernels/dictionary.h"
+#include "kernels/map.h"
 #include "kernels/steps/fold.h"
 
 typedef struct {
   ep_buffer cells, nulls; // by record
+  ep_map codes;           // in place of the cells, for strings
   ep_dictionary strings;
   uint64_t pruned_bytes; // the dictionary's footprint after it was last pruned
   bool overflowed;       // an integer sum left its type's range

@@ -9,8 +9,8 @@ ep_status ep_store_init(ep_device *device, ep_store *store, uint32_t column_coun
   *store = (ep_store){.free_records = EP_DEVICE_BUFFER};
   EP_TRY(EP_LASTING(device, store->columns, column_count));
   for (; store->column_count < column_count; store->column_count++)
-    store->columns[store->column_count] =
-        (ep_stored_column){.cells = EP_DEVICE_BUFFER, .nulls = EP_DEVICE_BUFFER, .strings = ep_dictionary_make()};
+    store->columns[store->column_count] = (ep_stored_column){
+        .cells = EP_DEVICE_BUFFER, .nulls = EP_DEVICE_BUFFER, .codes = EP_EMPTY_MAP, .strings = ep_dictionary_make()};
   return ep_gpma_init(device, &store->gpma);
 }
 
@@ -18,6 +18,7 @@ void ep_store_free(ep_device *device, ep_store *store) {
   for (uint32_t c = 0; c < store->column_count; c++) {
     ep_buffer_free(device, &store->columns[c].cells);
     ep_buffer_free(device, &store->columns[c].nulls);
+    ep_buffer_free(device, &store->columns[c].codes.memory);
     ep_dictionary_free(device, &store->columns[c].strings);
   }
   ep_buffer_free(device, &store->free_records);
@@ -48,8 +49,15 @@ static ep_status find_runs(ep_device *device, const ep_store *store, const ep_ev
   return ep_run_describe_run(device, r->count, r);
 }
 
+static ep_status make_room(ep_device *device, ep_stored_column *column, ep_kind kind, uint64_t old, uint64_t records) {
+  EP_TRY(ep_buffer_reserve(device, &column->nulls, records, old));
+  if (kind != EP_STRING) return ep_buffer_reserve(device, &column->cells, records * 8, old * 8);
+  ep_buffer_free(device, &column->cells); // it had some while it was all null
+  return ep_map_reshape(device, &column->codes, column->strings.count, records);
+}
+
 // New edges take their records before dead ones give theirs back, since the fold still reads those.
-static ep_status trade_records(ep_device *device, ep_store *store, const ep_runs *r) {
+static ep_status trade_records(ep_device *device, ep_store *store, const ep_runs *r, const ep_merge_rule *rules) {
   ep_selection born, died;
   EP_TRY(ep_select(device, r->born, r->count, &born));
   EP_TRY(ep_select(device, r->died, r->count, &died));
@@ -57,10 +65,8 @@ static ep_status trade_records(ep_device *device, ep_store *store, const ep_runs
   const uint64_t records = store->records + born.count - reused;
   if (records > EP_NONE)
     return EP_FAIL(device->error, "more than 4,294,967,295 edges on one rank, which is the limit; use more ranks");
-  for (uint32_t c = 0; c < store->column_count; c++) {
-    EP_TRY(ep_buffer_reserve(device, &store->columns[c].cells, records * 8, store->records * 8));
-    EP_TRY(ep_buffer_reserve(device, &store->columns[c].nulls, records, store->records));
-  }
+  for (uint32_t c = 0; c < store->column_count; c++)
+    EP_TRY(make_room(device, &store->columns[c], rules[c].kind, store->records, records));
   EP_TRY(ep_buffer_reserve(device, &store->free_records, (stacked + died.count) * 4, stacked * 4));
   ep_record_args a = {born.positions, r->records, store->free_records.data, stacked, store->records};
   EP_TRY(ep_run_take_record(device, born.count, &a));
@@ -97,7 +103,12 @@ static ep_status compact_records(ep_device *device, ep_store *store) {
   EP_TRY(EP_SCRATCH(device, live.positions, live.count));
   EP_TRY(ep_gpma_pack(device, &store->gpma, NULL, live.positions, true));
   for (uint32_t c = 0; c < store->column_count; c++) {
-    EP_TRY(keep_records(device, &store->columns[c].cells, 8, live));
+    ep_stored_column *column = &store->columns[c];
+    if (column->cells.data)
+      EP_TRY(keep_records(device, &column->cells, 8, live));
+    else
+      EP_TRY(ep_map_assign(device, &column->codes, column->strings.count, ep_view_map(&column->codes), live, NULL, NULL,
+                           0));
     EP_TRY(keep_records(device, &store->columns[c].nulls, 1, live));
   }
   ep_buffer_free(device, &store->free_records);
@@ -112,7 +123,15 @@ static uint64_t footprint(const ep_dictionary *strings) {
 ep_status ep_store_prune(ep_device *device, ep_store *store, uint32_t column) {
   const ep_scratch_mark mark = ep_mark_scratch(device);
   ep_stored_column *stored = &store->columns[column];
-  EP_TRY(ep_dictionary_prune(device, &stored->strings, ep_stored_view(stored), store->records));
+  const ep_selection all = {.count = store->records};
+  ep_column codes = {.nulls = stored->nulls.data};
+  uint32_t *replacements;
+  EP_TRY(make_room(device, stored, EP_STRING, all.count, all.count));
+  EP_TRY(ep_map_cells(device, ep_view_map(&stored->codes), all, &codes.cells));
+  EP_TRY(ep_dictionary_prune(device, &stored->strings, codes, all.count, &replacements));
+  if (replacements)
+    EP_TRY(ep_map_assign(device, &stored->codes, stored->strings.count, ep_view_cells(codes.cells), all, replacements,
+                         codes.nulls, 0));
   stored->pruned_bytes = footprint(&stored->strings);
   ep_rewind_scratch(device, mark);
   return EP_OK;
@@ -138,7 +157,7 @@ ep_status ep_store_apply(ep_device *device, ep_store *store, const ep_events *ev
   uint64_t *keys;
   ep_gpma_places places;
   EP_TRY(find_runs(device, store, events, &runs, &keys, &places));
-  EP_TRY(trade_records(device, store, &runs));
+  EP_TRY(trade_records(device, store, &runs, rules));
   for (uint32_t c = 0; c < store->column_count; c++) {
     if (rules[c].rule != EP_LAST && !runs.after_delete) {
       EP_TRY(EP_FILLED(device, runs.after_delete, 0, runs.count));
@@ -158,4 +177,13 @@ ep_status ep_store_pack(ep_device *device, ep_store *store, uint64_t **keys, ep_
   EP_TRY(EP_SCRATCH(device, *keys, records->count));
   EP_TRY(EP_SCRATCH(device, records->positions, records->count));
   return ep_gpma_pack(device, &store->gpma, *keys, records->positions, false);
+}
+
+ep_status ep_store_read(ep_device *device, const ep_stored_column *column, ep_kind kind, ep_selection records,
+                        ep_column *values) {
+  *values = (ep_column){0};
+  EP_TRY(EP_GATHER(device, values->nulls, column->nulls.data, records));
+  if (kind != EP_STRING) return EP_GATHER(device, values->cells, column->cells.data, records);
+  EP_TRY(ep_map_cells(device, ep_view_map(&column->codes), records, &values->cells));
+  return ep_dictionary_decode(device, &column->strings, values, records.count);
 }

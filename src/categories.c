@@ -47,6 +47,7 @@ static ep_status merge(ep_comm *comm, ep_numbering *numbering, const ep_dictiona
   EP_TRY(ep_collect_keys(comm, numbering, kind == EP_STRING, starts, &categories->values));
   EP_TRY(EP_HOST_SCRATCH(device, places, total));
   categories->count = comm->rank == 0 ? total : 0;
+  categories->total = total;
   EP_TRY(sort_values(device, kind, &categories->values, categories->count, places));
   if (kind == EP_STRING) { // they may point into the numbering, which is about to go
     ep_packed_strings packed;

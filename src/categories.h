@@ -5,9 +5,9 @@
 #include "src/comm.h"
 
 typedef struct {
-  ep_column values; // on rank 0
-  uint64_t count;
-  uint32_t *map; // from this rank's codes; NULL if there were too many categories
+  ep_column values;      // on rank 0
+  uint64_t count, total; // on this rank, and in all
+  uint32_t *map;         // from this rank's codes; NULL if there were too many categories
 } ep_categories;
 
 // Gives up, and succeeds, if there are more than `most`.

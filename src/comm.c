@@ -202,12 +202,14 @@ ep_status ep_exchange(ep_comm *comm, const void *from, const uint64_t *sent, voi
   return EP_OK;
 }
 
-ep_status ep_gather_bytes(ep_comm *comm, const void *mine, uint64_t size, uint8_t **all, uint64_t **offsets) {
+ep_status ep_gather_bytes(ep_comm *comm, const void *mine, uint64_t size, void *pointer, uint64_t **offsets) {
   uint64_t *sent;
   EP_TRY(EP_HOST_SCRATCH(comm->device, sent, (uint64_t)comm->size + 1));
   for (int r = 0; r <= comm->size; r++) sent[r] = r ? size : 0;
   EP_TRY(ep_swap_offsets(comm, sent, offsets));
-  EP_TRY(EP_HOST_SCRATCH(comm->device, *all, (*offsets)[comm->size]));
-  EP_TRY(ep_exchange(comm, mine, sent, *all, *offsets, 1));
+  uint8_t *all;
+  EP_TRY(EP_HOST_SCRATCH(comm->device, all, (*offsets)[comm->size]));
+  memcpy(pointer, &all, sizeof all);
+  EP_TRY(ep_exchange(comm, mine, sent, all, *offsets, 1));
   return ep_wait(comm->device);
 }

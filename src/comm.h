@@ -36,8 +36,8 @@ ep_status ep_broadcast(ep_comm *comm, void *data, uint64_t bytes);
 ep_status ep_allgather(ep_comm *comm, void *pointer, const void *mine, uint64_t bytes);
 // Where each rank's `count` elements start when all are put in rank order, and then their total.
 ep_status ep_offsets(ep_comm *comm, uint64_t count, uint64_t **offsets);
-// Rank 0 gets every rank's bytes, and their offsets.
-ep_status ep_gather_bytes(ep_comm *comm, const void *mine, uint64_t size, uint8_t **all, uint64_t **offsets);
+// On rank 0, points `pointer` at every rank's bytes, and gives their offsets.
+ep_status ep_gather_bytes(ep_comm *comm, const void *mine, uint64_t size, void *pointer, uint64_t **offsets);
 
 // From the offsets of what goes to each rank, those of what comes from each.
 ep_status ep_swap_offsets(ep_comm *comm, const uint64_t *sent, uint64_t **received);

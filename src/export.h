@@ -1,9 +1,22 @@
-// A snapshot's edges or vertices as CSV, with their original ids.
+// A snapshot's edges or vertices as CSV with their original ids, or its edges as a matrix.
 #pragma once
 
-#include "src/job.h"
+#include "io/matrix.h"
+#include "src/output.h"
+#include "src/scan.h"
 
 typedef enum { EP_EDGE_TABLE, EP_VERTEX_TABLE } ep_table;
 
-// NULL is stdout.
-ep_status ep_export(ep_job *job, const char *folder, ep_table table, const char *path);
+typedef struct {
+  const char *folder, *path; // a NULL path is stdout
+  const char *value;         // a matrix's column, or "none"
+  ep_table table;
+  ep_format format;
+  ep_filter filter;
+  bool for_spreadsheet;
+} ep_export_options;
+
+ep_status ep_export(ep_job *job, const ep_export_options *options);
+
+// For a planned scan. ds2i takes both outputs; discard them even if this fails.
+ep_status ep_export_matrix(ep_scan *scan, const ep_export_options *options, ep_output outputs[2]);

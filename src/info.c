@@ -28,11 +28,61 @@ static json_t *json_of_statistics(ep_type type, const ep_column_summary *summary
   return object;
 }
 
+// A dictionary's commonest categories, on the host.
+enum { SHOWN_IN_TEXT = 5, SHOWN_IN_JSON = 100 };
+typedef struct {
+  ep_column categories;
+  uint64_t count, shown, *counts, commonest[SHOWN_IN_JSON];
+} census;
+
+static ep_status take_census(ep_snapshot *snapshot, census **censuses) {
+  const ep_schema *schema = &snapshot->manifest.schema;
+  EP_TRY(EP_LASTING(snapshot->device, *censuses, schema->column_count));
+  for (uint32_t c = 0; c < schema->column_count; c++) {
+    census *s = &(*censuses)[c];
+    if (schema->columns[c].encoding == EP_DICTIONARY)
+      EP_TRY(ep_read_category_counts(snapshot, c, &s->categories, &s->counts, &s->count));
+    for (uint64_t k = 0; k < s->count; k++) {
+      uint64_t place = s->shown;
+      for (; place && s->counts[s->commonest[place - 1]] < s->counts[k]; place--)
+        if (place < SHOWN_IN_JSON) s->commonest[place] = s->commonest[place - 1];
+      if (place < SHOWN_IN_JSON) s->commonest[place] = k;
+      s->shown = ep_min(s->shown + 1, SHOWN_IN_JSON);
+    }
+  }
+  return EP_OK;
+}
+
+static json_t *json_of_census(ep_type type, const census *s, uint64_t runs) {
+  json_t *counts = json_array();
+  for (uint64_t k = 0; k < s->shown; k++) {
+    const uint64_t cell = s->categories.cells[s->commonest[k]];
+    json_t *value = type.kind == EP_STRING ? json_stringn((const char *)s->categories.bytes + ep_string_offset(cell),
+                                                          ep_string_length(cell))
+                                           : json_of_cell(type, cell);
+    ep_json_append(&counts, json_pack("[oI]", value, s->counts[s->commonest[k]]));
+  }
+  return json_pack("{sI sI so}", "categories", s->count, "runs", runs, "commonest", counts);
+}
+
+static void print_census(ep_type type, const census *s, uint64_t runs) {
+  printf("            %s categories in %s runs", ep_spell_count(s->count).text, ep_spell_count(runs).text);
+  for (uint64_t k = 0; k < ep_min(s->shown, SHOWN_IN_TEXT); k++) {
+    const uint64_t cell = s->categories.cells[s->commonest[k]];
+    printf("%s '%s' %s", k ? "," : ":",
+           type.kind == EP_STRING ? ep_excerpt_of(ep_cell_text(cell, s->categories.bytes)).text
+                                  : ep_spell_cell(type, cell).text,
+           ep_spell_count(s->counts[s->commonest[k]]).text);
+  }
+  puts(s->count > SHOWN_IN_TEXT ? ", ..." : "");
+}
+
 static json_t *json_of_hash(uint64_t hash) {
   return json_sprintf("%016" PRIx64, hash);
 }
 
-static json_t *json_of_snapshot(const ep_manifest *m, uint64_t bytes) {
+static json_t *json_of_snapshot(const ep_manifest *m, const census *censuses, uint64_t bytes) {
+  json_t *dictionaries = json_object();
   const ep_schema *schema = &m->schema;
   json_t *columns = json_array(), *statistics = json_object(), *inputs = json_array(), *shards = json_array(),
          *roles = json_object();
@@ -42,6 +92,8 @@ static json_t *json_of_snapshot(const ep_manifest *m, uint64_t bytes) {
                    json_pack("{ss ss ss ss}", "name", column->name, "type", ep_name_type(column->type).text, "encoding",
                              ep_encoding_names[column->encoding], "combine", ep_rule_names[column->rule]));
     ep_json_set(&statistics, column->name, json_of_statistics(column->type, &m->summaries[c]));
+    if (column->encoding == EP_DICTIONARY)
+      ep_json_set(&dictionaries, column->name, json_of_census(column->type, &censuses[c], m->summaries[c].runs));
   }
   for (uint64_t k = 0; k < m->inputs.names.count; k++)
     ep_json_append(&inputs,
@@ -51,11 +103,11 @@ static json_t *json_of_snapshot(const ep_manifest *m, uint64_t bytes) {
     ep_json_append(&shards, json_pack("{ss sI}", "file", m->shards.files.items[s], "edges", m->shards.edges[s]));
   for (int role = 0; role < EP_NAMED_ROLES; role++)
     ep_json_set(&roles, ep_role_names[role], *schema->roles[role] ? json_string(schema->roles[role]) : json_null());
-  return json_pack("{si sI sI sb so ss so so so sI sI sI so so sI}", "version", EP_FORMAT_VERSION, "vertices",
+  return json_pack("{si sI sI sb so ss so so so sI sI sI so so sI ss so}", "version", EP_FORMAT_VERSION, "vertices",
                    m->vertices, "edges", m->edges, "directed", !schema->undirected, "digest", json_of_hash(m->digest),
                    "ids", ep_describe_ids(schema), "roles", roles, "columns", columns, "statistics", statistics,
                    "inserts", m->inserts, "deletes", m->deletes, "rejected", m->rejected, "inputs", inputs, "shards",
-                   shards, "bytes", bytes);
+                   shards, "bytes", bytes, "codec", ep_name_codec(m->codec).text, "dictionaries", dictionaries);
 }
 
 static void print_column(const ep_column_spec *column, const ep_column_summary *summary) {
@@ -80,20 +132,24 @@ static void print_column(const ep_column_spec *column, const ep_column_summary *
   putchar('\n');
 }
 
-static void print_snapshot(const ep_manifest *m, uint64_t bytes) {
+static void print_snapshot(const ep_manifest *m, const census *censuses, uint64_t bytes) {
   const ep_schema *schema = &m->schema;
   printf("vertices  %s (%s ids)\n", ep_spell_count(m->vertices).text, ep_describe_ids(schema));
   printf("edges     %s (%s)\n", ep_spell_count(m->edges).text,
          schema->undirected ? "undirected; both directions are counted" : "directed");
   printf("digest    %016" PRIx64 "\n", m->digest);
-  printf("size      %s in %s shard(s), format %d\n", ep_spell_bytes((double)bytes).text,
-         ep_spell_count(m->shards.files.count).text, EP_FORMAT_VERSION);
+  printf("size      %s in %s shard(s), format %d, codec %s\n", ep_spell_bytes((double)bytes).text,
+         ep_spell_count(m->shards.files.count).text, EP_FORMAT_VERSION, ep_name_codec(m->codec).text);
   printf("events    %s inserts, %s deletes, %s bad rows skipped\n", ep_spell_count(m->inserts).text,
          ep_spell_count(m->deletes).text, ep_spell_count(m->rejected).text);
   for (int role = 0; role < EP_NAMED_ROLES; role++)
     if (*schema->roles[role])
       printf("%-9s %s\n", ep_role_names[role], ep_excerpt_of(ep_text_of(schema->roles[role])).text);
-  for (uint32_t c = 0; c < schema->column_count; c++) print_column(&schema->columns[c], &m->summaries[c]);
+  for (uint32_t c = 0; c < schema->column_count; c++) {
+    print_column(&schema->columns[c], &m->summaries[c]);
+    if (schema->columns[c].encoding == EP_DICTIONARY)
+      print_census(schema->columns[c].type, &censuses[c], m->summaries[c].runs);
+  }
   for (uint64_t k = 0; k < m->inputs.names.count; k++) {
     fputs("input     ", stdout);
     ep_put_escaped(stdout, ep_text_of(m->inputs.names.items[k]), true);
@@ -106,11 +162,13 @@ ep_status ep_print_info(ep_job *job, const char *folder, bool as_json) {
   ep_snapshot snapshot;
   uint64_t bytes = 0;
   ep_status status = ep_open_snapshot(job, folder, &snapshot, &bytes);
+  census *censuses = NULL;
+  if (status == EP_OK && job->comm.rank == 0) status = take_census(&snapshot, &censuses);
   if (status == EP_OK && job->comm.rank == 0) {
     if (as_json)
-      status = ep_json_print(json_of_snapshot(&snapshot.manifest, bytes), stdout, 17, &job->error);
+      status = ep_json_print(json_of_snapshot(&snapshot.manifest, censuses, bytes), stdout, 17, &job->error);
     else
-      print_snapshot(&snapshot.manifest, bytes);
+      print_snapshot(&snapshot.manifest, censuses, bytes);
   }
   ep_snapshot_close(&snapshot);
   return status;

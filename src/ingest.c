@@ -194,7 +194,8 @@ static ep_status run(ingest *g) {
   m->inserts = earlier->inserts + g->replay.inserts;
   m->deletes = earlier->deletes + g->replay.deletes;
   m->rejected = earlier->rejected + bad_rows;
-  EP_TRY(ep_save_graph(&g->graph, o->output, m));
+  m->codec = o->has_codec ? o->codec : earlier->codec;
+  EP_TRY(ep_save_graph(&g->graph, o->output, o->single_file, m));
   EP_TRY(ep_lap(job, EP_PHASE_write));
   // Once the snapshot is published the job must not fail, so the report is written first.
   if (o->report) EP_TRY(ep_write_report(&g->report, &g->replay, m));

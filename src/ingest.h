@@ -2,13 +2,15 @@
 #pragma once
 
 #include "io/options.h"
+#include "kernels/codec.h"
 #include "src/job.h"
 
 typedef struct {
   ep_names inputs;
   ep_input_options reading;
   const char *output, *from, *vertices, *report;
-  bool force, reapply, dry_run, skip_bad_rows;
+  bool force, reapply, dry_run, skip_bad_rows, single_file, has_codec;
+  ep_codec codec;
   uint64_t batch, max_errors; // UINT64_MAX for no limit
 } ep_ingest_options;
 

@@ -40,8 +40,13 @@ ep_status ep_output_flush(ep_output *o) {
   return ep_draft_open(&o->text, comm->device->error);
 }
 
+ep_status ep_output_check(const ep_output *o) {
+  return o->file && ferror(o->file) ? cannot_write(o) : EP_OK;
+}
+
 ep_status ep_output_finish(ep_output *o) {
   EP_TRY(ep_output_flush(o));
+  EP_TRY(ep_output_check(o));
   if (o->comm->rank != 0) return EP_OK;
   FILE *file = o->file;
   o->file = NULL;

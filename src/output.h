@@ -15,6 +15,8 @@ typedef struct {
 ep_status ep_output_open(ep_output *output, ep_comm *comm, const char *path);
 // Writes what the ranks have put in `text`, in rank order, and starts a new round.
 ep_status ep_output_flush(ep_output *output);
+// Not collective. Fails if a write to `file` has failed.
+ep_status ep_output_check(const ep_output *output);
 ep_status ep_output_finish(ep_output *output);
 // Not collective, and harmless after finishing.
 void ep_output_discard(ep_output *output);

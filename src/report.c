@@ -16,8 +16,8 @@ static uint64_t graph_bytes(const ep_graph *graph) {
   uint64_t bytes = store->gpma.memory.bytes + store->gpma.row_memory.bytes + store->free_records.bytes +
                    dictionary_bytes(&graph->numbering.owned) + graph->numbering.numbers.bytes;
   for (uint32_t c = 0; c < store->column_count; c++)
-    bytes +=
-        store->columns[c].cells.bytes + store->columns[c].nulls.bytes + dictionary_bytes(&store->columns[c].strings);
+    bytes += store->columns[c].cells.bytes + store->columns[c].codes.memory.bytes + store->columns[c].nulls.bytes +
+             dictionary_bytes(&store->columns[c].strings);
   return bytes;
 }
 

@@ -16,6 +16,8 @@ typedef struct {
   ep_writer writer;
   uint64_t *keys;
   ep_selection records;
+  bool single_file;
+  ep_map codes; // of the column being written
 } saver;
 
 // Every rank's `mine`, in lasting memory.
@@ -110,15 +112,46 @@ static ep_status encode_values(saver *s, ep_dictionary *dictionary, ep_column va
   return EP_OK;
 }
 
-static ep_status save_codes(saver *s, const char *group, ep_kind kind, ep_column codes,
-                            const ep_categories *categories) {
-  EP_TRY(ep_run_recode(
-      s->device, s->records.count,
-      &(ep_recode_args){.codes = codes, .map = categories->map, .null_cell = UINT64_MAX, .out = codes.cells}));
-  EP_TRY(ep_write_array(&s->writer, EP_IN_SHARDS, ep_member_path(group, "/codes").text, EP_I32, codes.cells,
-                        s->records.count));
-  return ep_write_plain(&s->writer, EP_IN_INDEX, ep_member_path(group, "/categories").text, kind, categories->values,
-                        categories->count);
+// A run that goes on from one shard into the next is one run.
+static ep_status count_runs(saver *s, const uint64_t *codes, uint64_t *runs) {
+  struct ends {
+    uint64_t runs, first, last;
+  } mine = {0}, *all;
+  EP_TRY(ep_map_count_runs(s->device, &s->codes, &mine.runs));
+  if (mine.runs) EP_TRY(ep_fetch(s->device, &mine.first, codes, sizeof *codes));
+  if (mine.runs) EP_TRY(ep_fetch(s->device, &mine.last, codes + s->codes.count - 1, sizeof *codes));
+  EP_TRY(EP_ALLGATHER(s->comm, all, &mine));
+  uint64_t last = UINT64_MAX;
+  for (const struct ends *e = all; e < all + s->comm->size; e++) {
+    if (e->runs == 0) continue;
+    *runs += e->runs - (e->first == last);
+    last = e->last;
+  }
+  return EP_OK;
+}
+
+// This rank's codes are replaced by those of the merged dictionary.
+static ep_status save_codes(saver *s, uint32_t c, ep_column values, const ep_categories *categories) {
+  const ep_column_spec *spec = &s->manifest->schema.columns[c];
+  const ep_selection all = {.count = s->records.count};
+  const bool strings = spec->type.kind == EP_STRING;
+  ep_code_args a = {.category_count = categories->total};
+  uint64_t *counts;
+  EP_TRY(ep_map_assign(s->device, &s->codes, categories->total + 1,
+                       strings ? ep_view_map(&s->graph->store.columns[c].codes) : ep_view_cells(values.cells),
+                       strings ? s->records : all, categories->map, values.nulls, (uint32_t)categories->total));
+  EP_TRY(ep_map_cells(s->device, ep_view_map(&s->codes), all, &a.codes));
+  EP_TRY(count_runs(s, a.codes, &s->manifest->summaries[c].runs));
+  EP_TRY(ep_run_null_code_to_file(s->device, all.count, &a));
+  EP_TRY(ep_write_array(&s->writer, EP_IN_SHARDS, ep_column_path("/edges/columns", spec->name, "/codes").text, EP_I32,
+                        a.codes, all.count));
+  EP_TRY(ep_map_count_codes(s->device, &s->codes, categories->total + 1, &counts));
+  EP_TRY(ep_reduce(s->comm, counts, categories->total, EP_REDUCE_SUM));
+  EP_TRY(EP_UPLOAD(s->device, counts, counts, categories->count));
+  EP_TRY(ep_write_array(&s->writer, EP_IN_INDEX, ep_column_path("/shards/dictionaries", spec->name, "/counts").text,
+                        EP_I64, counts, categories->count));
+  return ep_write_plain(&s->writer, EP_IN_INDEX, ep_column_path("/edges/columns", spec->name, "/categories").text,
+                        spec->type.kind, categories->values, categories->count);
 }
 
 static ep_status save_column(saver *s, uint32_t c) {
@@ -128,10 +161,7 @@ static ep_status save_column(saver *s, uint32_t c) {
   const ep_path group = ep_column_path("/edges/columns", spec->name, "");
   ep_column values;
   if (kind == EP_STRING) EP_TRY(ep_store_prune(s->device, &s->graph->store, c));
-  EP_TRY(EP_GATHER(s->device, values.nulls, stored->nulls.data, s->records));
-  EP_TRY(EP_GATHER(s->device, values.cells, stored->cells.data, s->records));
-  values.bytes = NULL;
-  if (kind == EP_STRING) EP_TRY(ep_dictionary_decode(s->device, &stored->strings, &values, s->records.count));
+  EP_TRY(ep_store_read(s->device, stored, kind, s->records, &values));
   EP_TRY(save_statistics(s, c, values));
 
   ep_categories categories = {0};
@@ -148,11 +178,7 @@ static ep_status save_column(saver *s, uint32_t c) {
   EP_TRY(ep_lap(s->graph->job, EP_PHASE_summarize));
   spec->encoding = categories.map ? EP_DICTIONARY : EP_PLAIN;
   if (!categories.map) return ep_write_plain(&s->writer, EP_IN_SHARDS, group.text, kind, values, s->records.count);
-  if (kind == EP_STRING)
-    EP_TRY(
-        ep_run_gather(s->device, s->records.count,
-                      &(ep_move_args){stored->cells.data, values.cells, s->records.positions, sizeof *values.cells}));
-  return save_codes(s, group.text, kind, values, &categories);
+  return save_codes(s, c, values, &categories);
 }
 
 static ep_status save(saver *s, const char *folder) {
@@ -160,7 +186,7 @@ static ep_status save(saver *s, const char *folder) {
   const uint64_t parts = 2 + (uint64_t)m->schema.column_count;
   EP_TRY(ep_graph_complete(s->graph));
   EP_TRY(EP_LASTING(s->device, m->summaries, m->schema.column_count));
-  EP_TRY(ep_writer_start(&s->writer, s->comm, folder, m));
+  EP_TRY(ep_writer_start(&s->writer, s->comm, folder, s->single_file, m));
   EP_TRY(ep_store_pack(s->device, &s->graph->store, &s->keys, &s->records));
   ep_progress progress = ep_start_progress(s->graph->job, "writing", "values");
   for (uint32_t part = 0; part < parts; part++) {
@@ -174,12 +200,18 @@ static ep_status save(saver *s, const char *folder) {
   return ep_writer_finish(&s->writer);
 }
 
-ep_status ep_save_graph(ep_graph *graph, const char *folder, ep_manifest *manifest) {
-  saver s = {.graph = graph, .comm = &graph->job->comm, .device = &graph->job->device, .manifest = manifest};
+ep_status ep_save_graph(ep_graph *graph, const char *folder, bool single_file, ep_manifest *manifest) {
+  saver s = {.graph = graph,
+             .comm = &graph->job->comm,
+             .device = &graph->job->device,
+             .manifest = manifest,
+             .single_file = single_file,
+             .codes = EP_EMPTY_MAP};
   manifest->schema = *graph->schema;
   manifest->vertices = graph->vertices;
   manifest->digest = 0;
   const ep_status status = save(&s, folder);
   ep_writer_free(&s.writer);
+  ep_buffer_free(s.device, &s.codes.memory);
   return status;
 }

@@ -15,6 +15,7 @@ typedef struct {
   ep_stats *shard_stats; // per column
   ep_extremes *extremes; // per column
   uint64_t next_key;     // no later key of this shard may be less
+  uint64_t next_group;
 } verifier;
 
 static ep_status require_length(verifier *v, const char *path, uint64_t length) {
@@ -51,23 +52,15 @@ static ep_status verify_vertices(verifier *v) {
   return ep_read_edges(s, m->edges, 0, &(ep_events){0});
 }
 
-static ep_status verify_column(verifier *v, uint64_t shard, uint64_t done, uint32_t c, const ep_events *edges) {
-  ep_device *device = &v->job->device;
+static ep_status verify_column(verifier *v, uint32_t c, const ep_events *edges) {
   const ep_column_spec *spec = &v->snapshot.manifest.schema.columns[c];
-  const ep_path path = ep_column_path("/shards/row_groups", spec->name, "");
-  const uint64_t words = ep_ceil_div(edges->count, EP_ROW_GROUP) * EP_STATS_WORDS;
-  const ep_array_entry *array;
-  ep_stats *groups;
-  uint64_t *stored, *host;
-  EP_TRY(ep_summarize(device, spec, edges->keys, edges->columns[c], edges->count, &groups, &v->shard_stats[c],
+  const uint64_t count = ep_ceil_div(edges->count, EP_ROW_GROUP);
+  ep_stats *groups, *stored;
+  EP_TRY(ep_summarize(&v->job->device, spec, edges->keys, edges->columns[c], edges->count, &groups, &v->shard_stats[c],
                       &v->extremes[c], &v->digest));
-  EP_TRY(ep_find_array(&v->snapshot, path.text, &array));
-  EP_TRY(ep_snapshot_require(&v->snapshot, shard < array->pieces, path.text, "lacks a shard"));
-  EP_TRY(ep_read_array(&v->snapshot, path.text, array->starts[shard] + done / EP_ROW_GROUP * EP_STATS_WORDS, words,
-                       &stored));
-  EP_TRY(EP_DOWNLOAD(device, host, stored, words));
-  return ep_snapshot_require(&v->snapshot, memcmp(host, groups, words * sizeof *host) == 0, path.text,
-                             "doesn't describe the column's values");
+  EP_TRY(ep_read_row_groups(&v->snapshot, c, v->next_group, count, &stored));
+  return ep_snapshot_require(&v->snapshot, memcmp(stored, groups, count * sizeof *groups) == 0, spec->name,
+                             "has wrong statistics for a row group");
 }
 
 static ep_status verify_window(verifier *v, uint64_t shard, uint64_t first, uint64_t done, uint64_t count) {
@@ -84,7 +77,8 @@ static ep_status verify_window(verifier *v, uint64_t shard, uint64_t first, uint
                              "has edges out of order, or outside its range of keys"));
   v->next_key = greatest + 1;
   EP_TRY(ep_digest_edges(device, edges.keys, count, &v->digest));
-  for (uint32_t c = 0; c < m->schema.column_count; c++) EP_TRY(verify_column(v, shard, done, c, &edges));
+  for (uint32_t c = 0; c < m->schema.column_count; c++) EP_TRY(verify_column(v, c, &edges));
+  v->next_group += ep_ceil_div(count, EP_ROW_GROUP);
   return EP_OK;
 }
 
@@ -94,8 +88,10 @@ static ep_status verify_shards(verifier *v) {
   const ep_manifest *m = &v->snapshot.manifest;
   const uint64_t window = ep_window(v->job, m->schema.column_count);
   ep_progress progress = ep_start_progress(v->job, "verifying", "edges");
-  uint64_t first = 0;
+  uint64_t first = 0, groups = 0;
   for (uint64_t shard = 0; shard < m->shards.files.count; first += m->shards.edges[shard++]) {
+    v->next_group = groups;
+    groups += ep_ceil_div(m->shards.edges[shard], EP_ROW_GROUP);
     if (shard % (uint64_t)comm->size != (uint64_t)comm->rank) continue;
     v->next_key = m->shards.first_keys[shard];
     for (uint32_t c = 0; c < m->schema.column_count; c++) v->shard_stats[c] = ep_no_stats();
@@ -114,6 +110,15 @@ static ep_status verify_shards(verifier *v) {
   return ep_snapshot_require(&v->snapshot, first == m->edges, "/shards/edges", "doesn't add up");
 }
 
+static ep_status verify_counts(verifier *v, uint32_t c) {
+  const ep_manifest *m = &v->snapshot.manifest;
+  uint64_t *counts, count, total = 0;
+  EP_TRY(ep_read_category_counts(&v->snapshot, c, &(ep_column){0}, &counts, &count));
+  for (uint64_t k = 0; k < count; k++) total += counts[k];
+  return ep_snapshot_require(&v->snapshot, total == m->summaries[c].whole.count, m->schema.columns[c].name,
+                             "has wrong counts for its categories");
+}
+
 static bool same_text(ep_text a, ep_text b) {
   return a.length == b.length && (a.length == 0 || memcmp(a.at, b.at, a.length) == 0);
 }
@@ -128,6 +133,7 @@ static ep_status verify(verifier *v, const char *folder) {
   EP_TRY(verify_vertices(v));
   EP_TRY(verify_shards(v));
   for (uint32_t c = 0; c < m->schema.column_count; c++) {
+    if (comm->rank == 0 && m->schema.columns[c].encoding == EP_DICTIONARY) EP_TRY(verify_counts(v, c));
     EP_TRY(ep_merge_extremes(comm, &v->extremes[c]));
     const bool same = same_text(v->extremes[c].least, m->summaries[c].least) &&
                       same_text(v->extremes[c].greatest, m->summaries[c].greatest);

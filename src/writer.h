@@ -9,11 +9,13 @@ typedef struct {
   ep_manifest *manifest; // its token is set; the writer fills in the arrays and the shards' files and hashes
   const char *draft_path, *shard_path;
   int sharing; // ranks to a file, which take turns
+  bool single_file;
   ep_buffer staging;
 } ep_writer;
 
 // Free it even if this fails.
-ep_status ep_writer_start(ep_writer *writer, ep_comm *comm, const char *folder, ep_manifest *manifest);
+ep_status ep_writer_start(ep_writer *writer, ep_comm *comm, const char *folder, bool single_file,
+                          ep_manifest *manifest);
 void ep_writer_free(ep_writer *writer);
 
 // An array is the ranks' pieces in order, or rank 0's alone, which goes into the index itself.

@@ -104,5 +104,6 @@ const ep_backend ep_cpu_backend = {.name = "cpu",
                                    .prefix_transitions = prefix_transitions,
                                    .select = select_flagged,
                                    .sort = ep_cpu_sort,
+                                   .decode_blocks = ep_cpu_decode_blocks,
                                    .wait = do_nothing,
                                    .copy_aside = copy_aside};

@@ -6,3 +6,4 @@
 ep_status ep_cpu_run_step(ep_device *device, int step, uint64_t count, const void *arguments);
 ep_status ep_cpu_sort(ep_device *device, const uint64_t *keys, const uint32_t *values, uint64_t count, int bits,
                       uint64_t *sorted_keys, uint32_t *sorted_values);
+ep_status ep_cpu_decode_blocks(ep_device *device, const void *arguments);

@@ -85,5 +85,6 @@ extern "C" const ep_backend ep_cuda_backend = {.name = "cuda",
                                                .prefix_transitions = ep_cuda_prefix_transitions,
                                                .select = ep_cuda_select,
                                                .sort = ep_cuda_sort,
+                                               .decode_blocks = ep_cuda_decode_blocks,
                                                .wait = wait,
                                                .copy_aside = copy_aside};

@@ -22,3 +22,4 @@ ep_status ep_cuda_prefix_transitions(ep_device *device, uint32_t *transitions, u
 ep_status ep_cuda_select(ep_device *device, const uint8_t *flags, uint64_t count, uint32_t *positions, uint64_t *found);
 ep_status ep_cuda_sort(ep_device *device, const uint64_t *keys, const uint32_t *values, uint64_t count, int bits,
                        uint64_t *sorted_keys, uint32_t *sorted_values);
+ep_status ep_cuda_decode_blocks(ep_device *device, const void *arguments);

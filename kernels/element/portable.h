@@ -118,6 +118,15 @@ EP_INLINE uint64_t ep_atomic_cas(uint64_t *at, uint64_t old, uint64_t x) {
 EP_INLINE uint32_t ep_atomic_cas32(uint32_t *at, uint32_t old, uint32_t x) {
   return atomicCAS(at, old, x);
 }
+EP_INLINE void ep_atomic_add_double(uint64_t *at, double x) {
+  atomicAdd((double *)at, x);
+}
+EP_INLINE void ep_atomic_set_bit(uint64_t *at, uint64_t bit, bool on) {
+  if (on)
+    atomicOr((ep_atomic_word *)at, 1ULL << bit);
+  else
+    atomicAnd((ep_atomic_word *)at, ~(1ULL << bit));
+}
 // These look first: most callers change nothing, and atomics on one address run one at a time.
 EP_INLINE void ep_atomic_min(uint64_t *at, uint64_t x) {
   if (x < __ldcg(at)) atomicMin((ep_atomic_word *)at, x);
@@ -181,6 +190,12 @@ EP_INLINE void ep_atomic_max(uint64_t *at, uint64_t x) {
 }
 EP_INLINE void ep_atomic_or(uint64_t *at, uint64_t x) {
   *at |= x;
+}
+EP_INLINE void ep_atomic_add_double(uint64_t *at, double x) {
+  *at = ep_as_bits(ep_as_double(*at) + x);
+}
+EP_INLINE void ep_atomic_set_bit(uint64_t *at, uint64_t bit, bool on) {
+  *at = (*at & ~(UINT64_C(1) << bit)) | (uint64_t)on << bit;
 }
 EP_INLINE void ep_atomic_min32(uint32_t *at, uint32_t x) {
   *at = x < *at ? x : *at;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "kernels/steps/array.h"
+#include "kernels/steps/blocks.h"
 #include "kernels/steps/codec.h"
 #include "kernels/steps/csr.h"
 #include "kernels/steps/cuckoo.h"
@@ -10,14 +11,17 @@
 #include "kernels/steps/events.h"
 #include "kernels/steps/fold.h"
 #include "kernels/steps/gpma.h"
+#include "kernels/steps/map.h"
 #include "kernels/steps/parse.h"
+#include "kernels/steps/query.h"
 #include "kernels/steps/rows.h"
 #include "kernels/steps/stats.h"
 
 #define EP_ALL_STEPS(X)                                                                                                \
   EP_ARRAY_STEPS(X)                                                                                                    \
+  EP_BLOCK_STEPS(X)                                                                                                    \
   EP_CODEC_STEPS(X)                                                                                                    \
   EP_CSR_STEPS(X)                                                                                                      \
   EP_CUCKOO_STEPS(X)                                                                                                   \
-  EP_DICTIONARY_STEPS(X) EP_EVENT_STEPS(X) EP_FOLD_STEPS(X) EP_GPMA_STEPS(X) EP_PARSE_STEPS(X) EP_ROW_STEPS(X)         \
-      EP_STATS_STEPS(X)
+  EP_DICTIONARY_STEPS(X) EP_EVENT_STEPS(X) EP_FOLD_STEPS(X) EP_GPMA_STEPS(X) EP_MAP_STEPS(X) EP_PARSE_STEPS(X)         \
+      EP_QUERY_STEPS(X) EP_ROW_STEPS(X) EP_STATS_STEPS(X)

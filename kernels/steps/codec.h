@@ -1,7 +1,7 @@
 // Steps that pack and unpack chunks in the layout of HDF5's scale-offset and Fletcher-32 filters.
 #pragma once
 
-#include "kernels/element/number.h"
+#include "kernels/element/blocks.h"
 
 #define EP_CODEC_STEPS(X)                                                                                              \
   X(find_decimals, ep_codec_args)                                                                                      \
@@ -12,7 +12,7 @@ enum {
   EP_CHUNK_VALUES = 1 << 14,
   EP_CHUNK_HEADER = 21,
   EP_CHUNK_CHECKSUM = 4,
-  EP_MOST_DECIMALS = 15,
+
   EP_CHECKSUM_LANES = 256
 };
 
@@ -26,9 +26,15 @@ EP_INLINE bool ep_element_is_signed(ep_element element) {
   return element >= EP_I8 && element <= EP_I64;
 }
 
+typedef struct {
+  ep_codec_kind kind;
+  uint32_t block; // values, for EP_BP and EP_VBYTE
+} ep_codec;
+
 // What all the chunks of one dataset share.
 typedef struct {
   ep_element element;
+  ep_codec codec;
   uint32_t decimals; // a packed float64 is its code over 10^decimals
   uint64_t count, chunk_values;
 } ep_array_layout;
@@ -40,7 +46,8 @@ typedef struct {
   uint64_t sums[2];
   uint64_t minimum;
   uint32_t bits;
-  uint32_t bare; // the values as they are, with no header: the scale-offset filter is masked out
+  uint32_t bare;          // the values as they are, with no header: the scale-offset filter is masked out
+  ep_block_header header; // in place of the last three, for blocks
 } ep_chunk;
 
 typedef struct {
@@ -58,6 +65,39 @@ EP_INLINE uint64_t ep_codec_value(const ep_codec_args *a, uint64_t i) {
   return a->layout.element == EP_U8 ? ((const uint8_t *)a->values)[i] : ((const uint64_t *)a->values)[i];
 }
 
+// Only a float32 differs between a cell and the file. Going back, a signed element gets its sign again.
+EP_INLINE uint64_t ep_cell_to_bits(ep_element element, uint64_t cell) {
+  if (element != EP_F32) return cell;
+  const float narrow = (float)ep_as_double(cell);
+  uint32_t bits;
+  memcpy(&bits, &narrow, sizeof bits);
+  return cell == EP_NAN ? 0x7FC00000 : bits;
+}
+
+EP_INLINE uint64_t ep_bits_to_cell(ep_element element, uint64_t value) {
+  if (element == EP_F32) {
+    const uint32_t bits = (uint32_t)value;
+    float narrow;
+    memcpy(&narrow, &bits, sizeof narrow);
+    return ep_float_cell(narrow);
+  }
+  const uint64_t sign = ep_element_is_signed(element) ? UINT64_C(1) << (ep_element_bits(element) - 1) : 0;
+  return ((value & ep_low_bits(ep_element_bits(element))) ^ sign) - sign;
+}
+
+EP_INLINE void ep_put_value(const ep_codec_args *a, uint64_t i, uint64_t cell) {
+  if (a->layout.element == EP_U8)
+    ((uint8_t *)a->values)[i] = (uint8_t)cell;
+  else
+    ((uint64_t *)a->values)[i] = cell;
+}
+
+// Element k of a chunk, if it is one that was asked for.
+EP_INLINE void ep_put_decoded(const ep_codec_args *a, uint64_t chunk, uint32_t k, uint64_t bits) {
+  const uint64_t i = (a->first_chunk + chunk) * EP_CHUNK_VALUES + k - a->first;
+  if (i < a->count) ep_put_value(a, i, ep_bits_to_cell(a->layout.element, bits));
+}
+
 // The code of a float64 that is exactly what a reader computes from it.
 EP_INLINE bool ep_float_code(uint64_t cell, double scale, uint64_t *code) {
   const double scaled = ep_as_double(cell) * scale;
@@ -71,18 +111,22 @@ EP_INLINE ep_chunk *ep_lane_chunk(const ep_codec_args *a, uint64_t lane) {
   return &a->chunks[lane / EP_LANES * EP_STRIPE / a->layout.chunk_values];
 }
 
-EP_INLINE void ep_step_find_decimals(const ep_codec_args *a, uint64_t lane) {
+EP_INLINE void ep_find_decimals(const ep_codec_args *a, uint64_t lane, uint64_t mask) {
   uint64_t decimals = 0, greatest = 0, code;
   double scale = 1;
   for (uint64_t i = ep_lane_begin(lane); i < ep_lane_end(lane, a->count) && decimals <= EP_MOST_DECIMALS;
        i += EP_LANES) {
-    const uint64_t cell = ep_codec_value(a, i);
+    const uint64_t cell = ep_codec_value(a, i) & mask;
     if (cell == EP_NAN) continue;
     for (; decimals <= EP_MOST_DECIMALS && !ep_float_code(cell, scale, &code); decimals++) scale *= 10;
     greatest = ep_max(greatest, cell);
   }
   ep_atomic_max(&ep_lane_chunk(a, lane)->decimals, decimals);
   ep_atomic_max(&ep_lane_chunk(a, lane)->high, greatest);
+}
+
+EP_INLINE void ep_step_find_decimals(const ep_codec_args *a, uint64_t lane) {
+  ep_find_decimals(a, lane, UINT64_MAX);
 }
 
 EP_INLINE void ep_step_measure_chunk(const ep_codec_args *a, uint64_t lane) {
@@ -105,16 +149,10 @@ EP_INLINE void ep_step_measure_chunk(const ep_codec_args *a, uint64_t lane) {
 EP_INLINE uint64_t ep_chunk_code(const ep_codec_args *a, const ep_chunk *chunk, uint64_t first, uint64_t k,
                                  double scale) {
   if (k >= a->layout.chunk_values || first + k >= a->count) return 0;
-  uint64_t cell = ep_codec_value(a, first + k);
-  if (chunk->bits == ep_element_bits(a->layout.element)) { // full width means little-endian values
-    if (a->layout.element == EP_F32) {
-      const float narrow = (float)ep_as_double(cell);
-      uint32_t bits;
-      memcpy(&bits, &narrow, sizeof bits);
-      cell = cell == EP_NAN ? 0x7FC00000 : bits;
-    }
-    return ep_swap_bytes(cell) >> (64 - chunk->bits);
-  }
+  const uint64_t cell = ep_codec_value(a, first + k);
+  // Full width means little-endian values.
+  if (chunk->bits == ep_element_bits(a->layout.element))
+    return ep_swap_bytes(ep_cell_to_bits(a->layout.element, cell)) >> (64 - chunk->bits);
   if (a->layout.element != EP_F64) return cell - chunk->minimum;
   uint64_t code = ep_low_bits(chunk->bits); // the fill value, NaN
   if (cell != EP_NAN) ep_float_code(cell, scale, &code);
@@ -177,15 +215,7 @@ EP_INLINE uint64_t ep_code_to_cell(const ep_array_layout *layout, const ep_chunk
     return code == ep_low_bits(chunk->bits) ? EP_NAN
                                             : ep_as_bits((double)code / ep_power_of_ten((int)layout->decimals));
   if (chunk->bits < width) return code + chunk->minimum;
-  const uint64_t value = ep_swap_bytes(code << (64 - width));
-  if (layout->element == EP_F32) {
-    const uint32_t bits = (uint32_t)value;
-    float narrow;
-    memcpy(&narrow, &bits, sizeof narrow);
-    return ep_float_cell(narrow);
-  }
-  const uint64_t sign = ep_element_is_signed(layout->element) ? UINT64_C(1) << (width - 1) : 0;
-  return (value ^ sign) - sign;
+  return ep_bits_to_cell(layout->element, ep_swap_bytes(code << (64 - width)));
 }
 
 EP_INLINE void ep_step_unpack_value(const ep_codec_args *a, uint64_t i) {
@@ -201,9 +231,5 @@ EP_INLINE void ep_step_unpack_value(const ep_codec_args *a, uint64_t i) {
     if (skew + chunk->bits > 64) code |= ep_swap_bytes(words[1]) >> (64 - skew);
     code >>= 64 - chunk->bits;
   }
-  const uint64_t cell = ep_code_to_cell(&a->layout, chunk, code);
-  if (a->layout.element == EP_U8)
-    ((uint8_t *)a->values)[i] = (uint8_t)cell;
-  else
-    ((uint64_t *)a->values)[i] = cell;
+  ep_put_value(a, i, ep_code_to_cell(&a->layout, chunk, code));
 }

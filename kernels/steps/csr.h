@@ -1,22 +1,23 @@
 // Steps between sorted keys and the snapshot's arrays. Those that read a snapshot count what can't be right.
 #pragma once
 
-#include "kernels/element/cell.h"
+#include "kernels/steps/query.h"
 
 #define EP_CSR_STEPS(X)                                                                                                \
   X(split_key, ep_csr_args)                                                                                            \
   X(join_key, ep_csr_args)                                                                                             \
   X(count_descents, ep_order_args)                                                                                     \
   X(blank_nulls, ep_blank_args)                                                                                        \
-  X(read_code, ep_code_args) X(widen_number, ep_number_args) X(narrow_number, ep_number_args)                          \
-      X(flag_lower_src, ep_csr_args)
+  X(check_code, ep_code_args)                                                                                          \
+  X(null_code_to_file, ep_code_args)                                                                                   \
+  X(decode_stored, ep_decode_args) X(widen_number, ep_number_args) X(narrow_number, ep_number_args)
 
 typedef struct {
   uint64_t *keys, *srcs, *dsts; // `srcs` may be NULL
   uint32_t stride;              // between the elements of srcs, and of dsts
   const uint64_t *indptr;       // from first_row on
   uint64_t first_row, rows, first_edge, vertices;
-  uint8_t *flags;
+
   uint64_t *faults;
 } ep_csr_args;
 
@@ -29,10 +30,6 @@ EP_INLINE void ep_step_join_key(const ep_csr_args *a, uint64_t i) {
   const uint64_t src = a->first_row + ep_last_at_most(a->indptr, a->rows, a->first_edge + i);
   if (src >= a->vertices || a->dsts[i] >= a->vertices) *a->faults = 1;
   a->keys[i] = ep_edge_key(src, a->dsts[i]);
-}
-
-EP_INLINE void ep_step_flag_lower_src(const ep_csr_args *a, uint64_t i) {
-  a->flags[i] = ep_edge_src(a->keys[i]) <= ep_edge_dst(a->keys[i]);
 }
 
 typedef struct {
@@ -60,18 +57,30 @@ EP_INLINE void ep_step_blank_nulls(const ep_blank_args *a, uint64_t i) {
   if (a->values.nulls[i]) a->values.cells[i] = a->cell;
 }
 
+// Null is -1 in a file, and the code after the last in memory.
 typedef struct {
-  ep_column values;
-  const uint64_t *categories;
+  uint64_t *codes;
   uint64_t category_count;
   uint64_t *faults;
 } ep_code_args;
 
-EP_INLINE void ep_step_read_code(const ep_code_args *a, uint64_t i) {
-  const uint64_t code = a->values.cells[i];
-  if (code >= a->category_count && code != UINT64_MAX) *a->faults = 1;
-  a->values.nulls[i] = code >= a->category_count;
-  a->values.cells[i] = code < a->category_count ? a->categories[code] : 0;
+EP_INLINE void ep_step_check_code(const ep_code_args *a, uint64_t i) {
+  if (a->codes[i] >= a->category_count && a->codes[i] != UINT64_MAX) *a->faults = 1;
+  a->codes[i] = ep_min(a->codes[i], a->category_count);
+}
+
+EP_INLINE void ep_step_null_code_to_file(const ep_code_args *a, uint64_t i) {
+  if (a->codes[i] == a->category_count) a->codes[i] = UINT64_MAX;
+}
+
+typedef struct {
+  ep_stored_values stored;
+  ep_column out;
+} ep_decode_args;
+
+EP_INLINE void ep_step_decode_stored(const ep_decode_args *a, uint64_t i) {
+  a->out.cells[i] = 0;
+  a->out.nulls[i] = !ep_stored_cell(&a->stored, i, &a->out.cells[i]);
 }
 
 typedef struct {

@@ -8,8 +8,9 @@
   X(find_leader, ep_distinct_args)                                                                                     \
   X(flag_missing, ep_codes_args)                                                                                       \
   X(assign_codes, ep_codes_args)                                                                                       \
-  X(follow_leader, ep_codes_args) X(flag_used, ep_recode_args) X(recode, ep_recode_args)                               \
-      X(decode_keys, ep_recode_args) X(look_up_number, ep_look_up_args) X(hash_to_owner, ep_owner_args)
+  X(follow_leader, ep_codes_args)                                                                                      \
+  X(flag_used, ep_recode_args)                                                                                         \
+  X(decode_keys, ep_recode_args) X(look_up_number, ep_look_up_args) X(hash_to_owner, ep_owner_args)
 
 // A throw-away table, linearly probed. A slot holds its key's best claim: inserts beat look-ups, then the earliest
 // wins.
@@ -77,9 +78,9 @@ EP_INLINE void ep_step_follow_leader(const ep_codes_args *a, uint64_t i) {
 typedef struct {
   ep_column codes;
   uint8_t *used, *unused;
-  const uint32_t *map;
+
   const uint64_t *keys;
-  uint64_t null_cell;
+
   uint64_t *out;
 } ep_recode_args;
 
@@ -89,9 +90,6 @@ EP_INLINE void ep_step_flag_used(const ep_recode_args *a, uint64_t i) {
   a->unused[a->codes.cells[i]] = 0;
 }
 
-EP_INLINE void ep_step_recode(const ep_recode_args *a, uint64_t i) {
-  a->out[i] = a->codes.nulls[i] ? a->null_cell : a->map[a->codes.cells[i]];
-}
 EP_INLINE void ep_step_decode_keys(const ep_recode_args *a, uint64_t i) {
   a->out[i] = a->codes.nulls[i] ? 0 : a->keys[a->codes.cells[i]];
 }

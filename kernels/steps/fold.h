@@ -2,15 +2,17 @@
 #pragma once
 
 #include "kernels/element/cell.h"
+#include "kernels/steps/map.h"
 
 #define EP_FOLD_STEPS(X)                                                                                               \
   X(flag_run_start, ep_runs)                                                                                           \
   X(describe_run, ep_runs)                                                                                             \
   X(note_delete, ep_runs)                                                                                              \
   X(take_record, ep_record_args)                                                                                       \
-  X(return_record, ep_record_args) X(offer_extreme, ep_fold_args) X(fold_choice, ep_fold_args)                         \
-      X(flag_deleted_value, ep_fold_args) X(fold_sum, ep_fold_args) X(fold_count, ep_fold_args)                        \
-          X(store_code, ep_fold_args)
+  X(return_record, ep_record_args)                                                                                     \
+  X(offer_extreme, ep_fold_args)                                                                                       \
+  X(fold_choice, ep_fold_args)                                                                                         \
+  X(flag_deleted_value, ep_fold_args) X(fold_sum, ep_fold_args) X(fold_count, ep_fold_args) X(store_code, ep_fold_args)
 
 typedef enum { EP_LAST, EP_FIRST, EP_SUM, EP_MIN, EP_MAX, EP_COUNT } ep_rule;
 
@@ -81,8 +83,9 @@ typedef struct {
   ep_runs runs;
   ep_rule rule;
   ep_kind kind;
-  ep_column values; // by event; for a sum, by sorted position
-  ep_column store;  // by record; strings are codes into `strings`
+  ep_column values;         // by event; for a sum, by sorted position
+  ep_column store;          // by record; for strings, only the nulls
+  ep_map_view stored_codes; // by record, into `strings`
   ep_column strings;
   uint32_t *extremes; // per run: the event with the least or greatest value
   uint64_t *overflowed;
@@ -123,7 +126,8 @@ EP_INLINE uint32_t ep_choose_event(const ep_fold_args *a, uint64_t run) {
   const uint32_t best = a->extremes[run];
   if (!ep_life_continues(r, run)) return best == EP_NONE ? first : best;
   if (best == EP_NONE || a->store.nulls[record]) return best;
-  const uint64_t stored = a->kind == EP_STRING ? a->strings.cells[a->store.cells[record]] : a->store.cells[record];
+  const uint64_t stored =
+      a->kind == EP_STRING ? a->strings.cells[ep_map_get(a->stored_codes, record)] : a->store.cells[record];
   return ep_beats(a, a->values.cells[best], a->values.bytes, stored, a->strings.bytes) ? best : EP_NONE;
 }
 
@@ -135,12 +139,12 @@ EP_INLINE void ep_step_fold_choice(const ep_fold_args *a, uint64_t run) {
     if (a->runs.died[run]) a->store.nulls[a->runs.records[run]] = 1; // so that its string counts as unused
   }
   if (event == EP_NONE) return;
-  a->store.cells[a->runs.records[run]] = a->values.cells[event];
+  if (a->kind != EP_STRING) a->store.cells[a->runs.records[run]] = a->values.cells[event];
   a->store.nulls[a->runs.records[run]] = a->values.nulls[event];
 }
 
 EP_INLINE void ep_step_store_code(const ep_fold_args *a, uint64_t run) {
-  if (a->chosen_ops[run] == EP_INSERT) a->store.cells[a->runs.records[run]] = a->codes[run];
+  if (a->chosen_ops[run] == EP_INSERT) ep_map_set(a->stored_codes, a->runs.records[run], a->codes[run]);
 }
 
 EP_INLINE uint64_t ep_add_cells(ep_kind kind, uint64_t x, uint64_t y, bool *overflowed) {

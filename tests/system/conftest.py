@@ -1,12 +1,15 @@
 import json
 import os
 import subprocess
+import sys
 from pathlib import Path
 
 import h5graph
+import h5py
 import pytest
 
 PROGRAM = os.path.abspath(os.environ.get("EDGEPACK", Path(__file__).parents[2] / "build" / "edgepack"))
+PLUGIN = Path(PROGRAM).parent / "plugin"
 SKIPPED = 77
 MPI_SETTINGS = {
     "OMPI_ALLOW_RUN_AS_ROOT": "1",
@@ -20,12 +23,15 @@ MPI_SETTINGS = {
     "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
 }
 
+sys.path.append(str(Path(__file__).parents[2] / "io" / "python"))
+
 
 def pytest_addoption(parser):
     parser.addoption("--backend", default="cpu", choices=["cpu", "cuda"])
 
 
 def pytest_sessionstart(session):
+    h5py.h5pl.append(bytes(PLUGIN))
     if session.config.getoption("backend") == "cuda" and not hasattr(session.config, "workerinput"):
         probe = [PROGRAM, "generate", "uniform", "--events", "0", "--backend", "cuda"]
         result = subprocess.run(probe, capture_output=True, text=True, check=False)

@@ -30,6 +30,9 @@ from conftest import PROGRAM
         ("ingest log.csv -o g --encoding klingon", "iconv -l"),
         ("ingest log.csv -o g --report log.csv", "overwrite an input"),
         ("ingest log.csv -o g --report g/graph.h5", "a snapshot's own file"),
+        ("ingest log.csv -o g --codec bp:48", "--codec takes"),
+        ("export g --format ds2i", "needs a file"),
+        ("aggregate g --by a,b,c", "one column or two"),
         ("export g --table x", "takes edges"),
         ("info", "name one snapshot"),
     ],
@@ -49,7 +52,7 @@ def test_ranks_speak_once(ep):
     assert result.stderr.count(f"back end {ep.backend}") == 1
 
 
-@pytest.mark.parametrize("command", ["ingest", "info", "verify", "export", "generate"])
+@pytest.mark.parametrize("command", ["ingest", "info", "verify", "export", "aggregate", "generate"])
 def test_help_has_examples(ep, command):
     assert f"  {command} " in ep.run("--help").stdout.decode()
     assert f"edgepack {command} " in ep.run(command, "--help").stdout.decode().partition("Example")[2]

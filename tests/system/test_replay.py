@@ -105,8 +105,8 @@ def test_a_graph_of_many_chunks_through_every_command(ep):
     assert matrix.has_canonical_format and matrix.nnz == len(model.edges)
 
 
-@pytest.mark.parametrize("ranks", [1, 3])
-def test_both_back_ends_write_the_same_chunks(ep, ranks):
+@pytest.mark.parametrize("ranks, codec", [(1, "portable"), (3, "portable"), (1, "smallest"), (1, "vbyte"), (2, "bp")])
+def test_both_back_ends_write_the_same_chunks(ep, ranks, codec):
     if ep.backend == "cpu":
         pytest.skip("compares the GPU's chunks with the CPU's")
     columns = [column for column in EVERYTHING if column.rule in ("last", "count")] + [Column("x", "float64", "sum")]
@@ -114,6 +114,17 @@ def test_both_back_ends_write_the_same_chunks(ep, ranks):
     log = ep.write(logs.as_text(events, columns))
     chunks = []
     for backend in ("cuda", "cpu"):
-        ep.run("ingest", log, *logs.flags(columns), "-o", backend, ranks=ranks, backend=backend, slice_bytes=2**20)
+        ep.run(
+            "ingest",
+            log,
+            *logs.flags(columns),
+            "--codec",
+            codec,
+            "-o",
+            backend,
+            ranks=ranks,
+            backend=backend,
+            slice_bytes=2**20,
+        )
         chunks.append(h5graph.raw_chunks(ep.folder / backend))
     assert len(chunks[0]) > 40 and chunks[0] == chunks[1]

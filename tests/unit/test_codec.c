@@ -1,10 +1,12 @@
 // Chunks of every width and awkward length come back, and the HDF5 library reads the same values from them.
+#include <H5PLextern.h>
 #include <unistd.h>
 
 #include "io/piece.h"
 #include "tests/unit/harness.h"
 
-static void round_trip(ep_element element, const uint64_t *cells, uint64_t count, uint64_t random) {
+static void round_trip_with(ep_codec codec, ep_element element, const uint64_t *cells, uint64_t count,
+                            uint64_t random) {
   char folder[] = "/tmp/edgepack-codec-XXXXXX", path[64];
   assert_non_null(mkdtemp(folder));
   snprintf(path, sizeof path, "%s/piece.h5", folder);
@@ -19,7 +21,13 @@ static void round_trip(ep_element element, const uint64_t *cells, uint64_t count
   ep_buffer staging = {.memory = EP_PINNED_MEMORY};
   ep_piece piece = {"", "/values", element, count, 0};
   OK(ep_h5_open(&h5, path, EP_H5_CREATE, &the_error));
-  OK(ep_write_piece(device, &h5, &piece, values, &staging));
+  ep_array_layout layout = ep_make_layout(element, codec, count);
+  ep_encoder encoder;
+  uint64_t costs[EP_MOST_DECIMALS + 1] = {0};
+  if (element == EP_F64 && codec.kind == EP_PORTABLE) OK(ep_cost_decimals(device, &layout, values, count, costs));
+  layout.decimals = ep_cheapest_decimals(costs);
+  OK(ep_plan_encoding(device, &layout, values, count, &encoder));
+  OK(ep_write_piece(device, &h5, &piece, &encoder, &staging));
   OK(ep_h5_close(&h5));
   OK(ep_h5_open(&h5, path, EP_H5_READ, &the_error));
   OK(EP_SCRATCH(device, decoded, (count - first) * width));
@@ -27,6 +35,7 @@ static void round_trip(ep_element element, const uint64_t *cells, uint64_t count
   OK(EP_DOWNLOAD(device, decoded, decoded, (count - first) * width));
   assert_memory_equal(decoded, packed + first * width, (count - first) * width);
 
+  assert_true(H5Zregister(H5PLget_plugin_info()) >= 0);
   const hid_t dataset = H5Dopen2(h5.file, "/values", H5P_DEFAULT), type = element >= EP_F32   ? H5T_NATIVE_DOUBLE
                                                                           : element == EP_U64 ? H5T_NATIVE_UINT64
                                                                                               : H5T_NATIVE_INT64;
@@ -39,6 +48,13 @@ static void round_trip(ep_element element, const uint64_t *cells, uint64_t count
   ep_buffer_free(device, &staging);
   assert_true(unlink(path) == 0 && rmdir(folder) == 0);
   clear_scratch();
+}
+
+// The HDF5 library reads blocks through the plugin's filter.
+static void round_trip(ep_element element, const uint64_t *cells, uint64_t count, uint64_t random) {
+  const ep_codec codecs[] = {
+      {EP_PORTABLE, 0}, {EP_BP, 32U << random % 6}, {EP_VBYTE, random & 64 ? 128 : 1024}, {EP_SMALLEST, 0}};
+  for (int k = 0; k < 4; k++) round_trip_with(codecs[k], element, cells, count, random);
 }
 
 enum { MOST = 40000 };
@@ -57,6 +73,9 @@ static void integers_of_every_width(void **state) {
       for (uint64_t k = 0; k < count; k++)
         cells[k] = base + (k == 0 ? span : k == 1 ? 0 : random_word(&random) & span) - sign;
       round_trip(element, cells, count, random);
+      for (uint64_t k = 1; k < count; k++)
+        cells[k] = ep_bits_to_cell(element, cells[k - 1] + (random_word(&random) & span >> bits / 2) - bits % 3);
+      round_trip(element, cells, count, random);
     }
   }
 }
@@ -70,6 +89,8 @@ static void floats_are_lossless(void **state) {
     const double scale = ep_power_of_ten((int)random_below(&random, 12));
     for (uint64_t k = 0; k < count; k++)
       cells[k] = turn % 3 == 0 && k % 5 == 0 ? EP_NAN : ep_as_bits((double)random_below(&random, limit) / scale);
+    for (uint64_t k = 1; k < count && turn % 3 < 2 && turn % 2; k += 2)
+      cells[k] = cells[k] && cells[k] != EP_NAN ? cells[k] | EP_SIGN : cells[k];
     if (turn % 5 < 2) cells[random_below(&random, count)] = odd[turn % 7];
     round_trip(EP_F64, cells, count, random);
     for (uint64_t k = 0; k < count && turn < 16; k++) cells[k] = ep_float_cell((float)ep_as_double(cells[k]));
@@ -86,7 +107,8 @@ static void the_layout_is_the_documented_one(void **state) {
   ep_buffer host = {0};
   OK(EP_UPLOAD(device, values, given, 4));
   OK(ep_buffer_resize(device, &host, EP_LARGEST_CHUNK_ROOM, 0));
-  OK(ep_plan_encoding(device, EP_I64, values, 4, &encoder));
+  const ep_array_layout layout = ep_make_layout(EP_I64, (ep_codec){0}, 4);
+  OK(ep_plan_encoding(device, &layout, values, 4, &encoder));
   OK(ep_encode_chunks(device, &encoder, 0, &host, &encoded));
   assert_int_equal(encoder.chunks[0].size, sizeof expected);
   assert_memory_equal(host.data, expected, sizeof expected);
@@ -97,4 +119,49 @@ static void the_layout_is_the_documented_one(void **state) {
   ep_buffer_free(device, &host);
 }
 
-SUITE(TEST(integers_of_every_width), TEST(floats_are_lossless), TEST(the_layout_is_the_documented_one))
+// Whatever passes the check is decoded from a buffer of exactly its size, where a sanitizer sees any overrun.
+static void corrupt_blocks_are_refused_or_stay_in_bounds(void **state) {
+  (void)state;
+  enum { COUNT = 700 };
+  uint64_t random = 3, refused = 0, *values, encoded;
+  for (uint64_t k = 0; k < COUNT; k++) cells[k] = random_word(&random) >> (k / 20 + 20);
+  for (int turn = 0; turn < 600; turn++) {
+    const ep_array_layout layout = ep_make_layout(EP_U64, (ep_codec){turn % 2 ? EP_BP : EP_VBYTE, 128}, COUNT);
+    ep_encoder encoder;
+    ep_buffer host = {.bytes = EP_LARGEST_CHUNK_ROOM};
+    uint8_t *bytes;
+    bool intact = false;
+    OK(EP_HOST_SCRATCH(device, bytes, host.bytes));
+    host.data = bytes;
+    OK(EP_UPLOAD(device, values, cells, (uint64_t)COUNT));
+    OK(ep_plan_encoding(device, &layout, values, COUNT, &encoder));
+    OK(ep_encode_chunks(device, &encoder, 0, &host, &encoded));
+    ep_chunk chunk = {.size = encoder.chunks[0].size};
+    const bool cut = turn % 10 < 2;
+    if (cut)
+      chunk.size = random_below(&random, chunk.size);
+    else
+      bytes[random_below(&random, 70)] ^= (uint8_t)(1U << random_below(&random, 8));
+    const bool passes = ep_read_chunk_header(&layout, bytes, &chunk);
+    assert_false(passes && cut);
+    refused += !passes;
+    if (passes) OK(ep_decode_chunks(device, &layout, bytes, &chunk, 0, COUNT, values, &intact));
+    assert_false(intact);
+    clear_scratch();
+  }
+  assert_true(refused > 300);
+}
+
+static void sorted_values_are_coded_as_gaps(void **state) {
+  (void)state;
+  uint64_t *values;
+  ep_encoder encoder;
+  for (uint64_t k = 0; k < 16384; k++) cells[k] = 1000000 + 3 * k;
+  OK(EP_UPLOAD(device, values, cells, UINT64_C(16384)));
+  const ep_array_layout layout = ep_make_layout(EP_I64, (ep_codec){EP_BP, 128}, 16384);
+  OK(ep_plan_encoding(device, &layout, values, 16384, &encoder));
+  assert_int_equal(encoder.chunks[0].size, 16 + 128 * 2 + 16384 * 2 / 8);
+}
+
+SUITE(TEST(corrupt_blocks_are_refused_or_stay_in_bounds), TEST(sorted_values_are_coded_as_gaps),
+      TEST(integers_of_every_width), TEST(floats_are_lossless), TEST(the_layout_is_the_documented_one))

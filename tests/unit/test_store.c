@@ -35,9 +35,8 @@ static void check_values_follow_their_edges(ep_store *store, uint64_t count) {
   ep_column numbers, strings;
   OK(ep_store_pack(device, store, &keys, &records));
   assert_int_equal(records.count, count);
-  OK(ep_gather_column(device, ep_stored_view(&store->columns[0]), records, &numbers));
-  OK(ep_gather_column(device, ep_stored_view(&store->columns[1]), records, &strings));
-  OK(ep_dictionary_decode(device, &store->columns[1].strings, &strings, count));
+  OK(ep_store_read(device, &store->columns[0], EP_INT64, records, &numbers));
+  OK(ep_store_read(device, &store->columns[1], EP_STRING, records, &strings));
   OK(ep_download_column(device, numbers, count, &numbers));
   OK(ep_download_column(device, strings, count, &strings));
   OK(EP_DOWNLOAD(device, keys, keys, count));
@@ -74,6 +73,7 @@ static void a_shrinking_graph_gives_memory_back(void **state) {
   for (uint64_t first = 0; first < 49000; first += 7000) apply(&store, first, 7000, EP_DELETE);
   assert_true(store.records <= 4024 && store.columns[0].cells.bytes <= 4024 * sizeof(uint64_t));
   assert_true(store.columns[1].strings.count <= 4024);
+  assert_int_equal(store.columns[1].codes.bits, 16);
   apply(&store, 0, 100, EP_INSERT);
   check_values_follow_their_edges(&store, 1100);
   ep_store_free(device, &store);

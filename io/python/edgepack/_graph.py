@@ -1,0 +1,127 @@
+"""A snapshot, or a stretch of its edges, as arrays and tables."""
+
+from bisect import bisect_right
+from typing import Any
+
+import h5py
+import numpy as np
+import pandas as pd
+import scipy.sparse
+from numpy.typing import NDArray
+
+from edgepack._columns import read_numpy, read_pandas
+from edgepack._files import CHUNK, INDEX, Files, reading
+
+
+def _statistics(group: h5py.Group) -> dict[str, Any]:
+    return {key: value.tobytes().decode() if value.ndim else value.item() for key, value in group.attrs.items()}
+
+
+class Graph:
+    """All of a snapshot's edges, or the part that `shard` or `rows` chose. Vertex numbers are always the whole graph's.
+
+    `vertices`, `directed`, `digest`, `shards`, `columns` (name to type) and `statistics` describe the whole snapshot,
+    and `edges` counts this part. An undirected graph has both directions of each edge.
+    """
+
+    def __init__(self, files: Files, span: tuple[int, int] | None = None) -> None:
+        self._files = files
+        index = files.index
+        with reading(files.folder / INDEX):
+            self.vertices = int(index.attrs["vertices"])
+            self.directed = bool(index.attrs["directed"])
+            self.digest = str(index.attrs["digest"])
+            self.shards = len(files.names)
+            self._start, self._stop = span or (0, int(index.attrs["edges"]))
+            groups = sorted(index["edges/columns"].items(), key=lambda item: item[1].attrs["position"])
+            self._paths = {str(group.attrs["name"]): f"edges/columns/{path}" for path, group in groups}
+            self.columns = {str(group.attrs["name"]): str(group.attrs["type"]) for _, group in groups}
+            self.statistics = {str(g.attrs["name"]): _statistics(index["statistics"][path]) for path, g in groups}
+        self.edges = self._stop - self._start
+
+    def __enter__(self) -> "Graph":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"<edgepack.Graph {self._files.folder}: {self.vertices:,} vertices, {self.edges:,} edges>"
+
+    def close(self) -> None:
+        """Also closes the parts that were taken from it."""
+        self._files.index.close()
+
+    def _part(self, start: int, stop: int) -> "Graph":
+        start = min(max(start, self._start), self._stop)
+        return Graph(self._files, (start, max(start, min(stop, self._stop))))
+
+    def shard(self, number: int) -> "Graph":
+        """The edges of one shard. A row may span shards."""
+        counts = self._files.index["shards/edges"][:].tolist()
+        start = sum(counts[: range(self.shards)[number]])
+        return self._part(start, start + counts[number])
+
+    def rows(self, start: int, stop: int) -> "Graph":
+        """The edges whose src has a number from `start` up to `stop`."""
+        start, stop, _ = slice(start, stop).indices(self.vertices)
+        return self._part(self._first_edge(start), self._first_edge(stop))
+
+    def _first_edge(self, row: int) -> int:
+        return int(self._files.read("edges/indptr", row, row + 1)[0])
+
+    def _indptr(self) -> tuple[int, NDArray[Any]]:
+        """The first row that may have edges in this part, and the offsets from it to the last."""
+        borders = range(0, self.vertices + 1, CHUNK)
+        first = borders[bisect_right(borders, self._start, key=self._first_edge) - 1]
+        last = min(self.vertices, CHUNK * bisect_right(borders, self._stop, key=self._first_edge))
+        return first, np.clip(self._files.read("edges/indptr", first, last + 1) - self._start, 0, self.edges)
+
+    def _path(self, column: str) -> str:
+        if column not in self._paths:
+            raise KeyError(f"no column {column!r}; the columns are {list(self._paths)}")
+        return self._paths[column]
+
+    def edge_index(self) -> NDArray[np.int64]:
+        """Vertex numbers, of shape (2, edges), as GNN libraries take them."""
+        first, indptr = self._indptr()
+        sources = np.repeat(np.arange(first, first + len(indptr) - 1, dtype=np.int64), np.diff(indptr))
+        return np.stack([sources, self._files.read("edges/indices", self._start, self._stop)])
+
+    def to_scipy(self, column: str | None = None, fill: float | None = None) -> scipy.sparse.csr_array:
+        """A vertices-by-vertices `csr_array` of a column's values, or of ones. Nulls need a `fill`."""
+        values: NDArray[Any] = np.ones(self.edges, np.int64)
+        if column is not None:
+            path = self._path(column)
+            if self.columns[column] == "string":
+                raise TypeError(f"a matrix cannot hold the strings in {column!r}")
+            values, nulls = read_numpy(self._files, path, self._start, self._stop)
+            if self.columns[column].startswith("decimal"):
+                values = values / 10.0 ** int(self._files.index[path].attrs["scale"])
+            if nulls.any():
+                if fill is None:
+                    raise ValueError(f"{column!r} has nulls; say what stands for them, as in fill=float('nan')")
+                values = np.where(nulls, fill, values)
+        first, indptr = self._indptr()
+        indptr = np.pad(indptr, (first, self.vertices + 1 - first - len(indptr)), mode="edge")
+        indices = self._files.read("edges/indices", self._start, self._stop)
+        return scipy.sparse.csr_array((values, indices, indptr), shape=(self.vertices, self.vertices))
+
+    def ids(self) -> NDArray[Any]:
+        """The original ids, by vertex number."""
+        return read_numpy(self._files, "vertices/id", 0, self.vertices)[0]
+
+    def vertex_table(self) -> pd.DataFrame:
+        """`id` and any vertex columns, indexed by vertex number."""
+        table: dict[str, Any] = {"id": self.ids()}
+        for path, group in self._files.index["vertices/columns"].items():
+            table[group.attrs["name"]] = read_pandas(self._files, f"vertices/columns/{path}", 0, self.vertices)
+        return pd.DataFrame(table)
+
+    def to_pandas(self, columns: list[str] | None = None, original_ids: bool = True) -> pd.DataFrame:
+        """`src`, `dst` and the columns, with nullable types and with dictionaries as categoricals."""
+        ends = self.ids()[self.edge_index()] if original_ids else self.edge_index()
+        table: dict[str, Any] = {"src": ends[0], "dst": ends[1]}
+        for name in self.columns if columns is None else columns:
+            table[name] = read_pandas(self._files, self._path(name), self._start, self._stop)
+        return pd.DataFrame(table, copy=False)

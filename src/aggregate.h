@@ -1,0 +1,12 @@
+// Counts and sums of a snapshot's edges by group, as CSV.
+#pragma once
+
+#include "src/scan.h"
+
+typedef struct {
+  const char *folder;
+  ep_names by, sums;
+  ep_filter filter;
+} ep_aggregate_options;
+
+ep_status ep_aggregate(ep_job *job, const ep_aggregate_options *options);
