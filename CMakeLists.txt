@@ -94,7 +94,9 @@ target_compile_definitions(edgepack PRIVATE EP_VERSION="${PROJECT_VERSION}" EP_B
 
 add_library(edgepack_filter MODULE io/plugin/filter.c)
 target_include_directories(edgepack_filter SYSTEM PRIVATE ${HDF5_C_INCLUDE_DIRS} ${MPI_C_INCLUDE_DIRS})
-set_target_properties(edgepack_filter PROPERTIES LIBRARY_OUTPUT_DIRECTORY plugin)
+# Other programs load it, so it never gets a sanitizer's runtime.
+set_target_properties(edgepack_filter PROPERTIES LIBRARY_OUTPUT_DIRECTORY plugin COMPILE_OPTIONS -ffp-contract=off
+                      LINK_OPTIONS "")
 
 include(GNUInstallDirs)
 set_target_properties(edgepack PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON) # libraries from modules

@@ -31,7 +31,7 @@ def pytest_addoption(parser):
 
 
 def pytest_sessionstart(session):
-    h5py.h5pl.append(bytes(PLUGIN))
+    h5py.h5pl.prepend(bytes(PLUGIN))
     if session.config.getoption("backend") == "cuda" and not hasattr(session.config, "workerinput"):
         probe = [PROGRAM, "generate", "uniform", "--events", "0", "--backend", "cuda"]
         result = subprocess.run(probe, capture_output=True, text=True, check=False)

@@ -4,9 +4,11 @@ import gzip
 import os
 import re
 import shlex
+import subprocess
 from pathlib import Path
 
 import pytest
+from conftest import PROGRAM
 
 ROOT = Path(__file__).parents[2]
 
@@ -30,10 +32,20 @@ def test_the_input_recipes(ep):
     assert ep.info("trips")["statistics"]["trips"]["sum"] == 9268
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/format.md"])
-def test_the_python_snippets(ep, page, monkeypatch):
-    ep.ingest(ROOT / "jobs" / "payments.csv", "--combine", "amount=sum", out="graph", ranks=2)
+def test_the_examples_for_readers(ep, monkeypatch):
+    (ep.folder / "jobs").symlink_to(ROOT / "jobs")
+    (ep.folder / "build").symlink_to(Path(PROGRAM).parent)
     monkeypatch.chdir(ep.folder)
-    names = {}
-    exec(blocks(page, "python")[0], names)
-    assert names["A"][0, 1] == 4.5 + 5.75 and names["A"].nnz == 5
+    monkeypatch.setenv("PATH", f"{Path(PROGRAM).parent}:{os.environ['PATH']}")
+    script = "".join(blocks("docs/reading.md", "sh") + blocks("docs/queries.md", "sh"))
+    script = re.sub(r"^edgepack .*", rf"\g<0> --backend {ep.backend}", script, flags=re.MULTILINE)
+    printed = subprocess.run(["bash", "-ec", script], capture_output=True, text=True, check=True).stdout
+    assert printed.count("(0): 1, 3, 1, 5, 3") == 2
+    assert printed.endswith("kind,count,sum_amount\ncard,2,14.75\nwire,1,1200.0\n,1,18.0\n")
+    assert len((ep.folder / "large.csv").read_text().splitlines()) == 3
+    snippets = blocks("README.md", "python") + blocks("docs/reading.md", "python")
+    assert len(snippets) == 3
+    for snippet in snippets:
+        names = {}
+        exec(snippet, names)
+        assert names["A"][0, 1] == 4.5 + 5.75 and len(names["edges"]) == 5
