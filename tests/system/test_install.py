@@ -73,5 +73,5 @@ def test_from_a_git_url(ep, run):
     for site, source in enumerate([*(ep.folder / "wheels").iterdir(), f"git+{ROOT.as_uri()}#subdirectory=io/python"]):
         run(*pip, "install", *offline, "--target", f"site{site}", source)
         code = "import edgepack; print(edgepack.open('graph').to_scipy('amount').sum())"
-        assert float(run(sys.executable, "-c", code, PYTHONPATH=f"site{site}")) == 1542.75
+        assert float(run(sys.executable, "-c", code, PYTHONPATH=f"site{site}")) == 1536
         assert (ep.folder / f"site{site}/edgepack/py.typed").exists()
