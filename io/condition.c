@@ -96,6 +96,13 @@ static ep_text unwrap(const char *value) {
   return quoted ? (ep_text){text.at + 1, text.length - 2} : text;
 }
 
+// Any text is a string, so an unquoted one that looks like a slip must not be taken at its word.
+static bool looks_like_a_slip(const char *value) {
+  if (!*value || strchr("<>=", *value) || is_phrase(value, (const char *[]){"null", NULL})) return true;
+  const char *joined = strcasestr(value, " and ") ? strcasestr(value, " and ") : strcasestr(value, " or ");
+  return joined && (strpbrk(joined, "<>=") || strcasestr(joined, " is "));
+}
+
 static ep_status explain_syntax(ep_device *device, const ep_schema *schema, const char *text) {
   const char *name, *test = strstr(text, " is ");
   ep_column_spec *column;
@@ -129,6 +136,12 @@ ep_status ep_parse_condition(ep_device *device, const ep_schema *schema, const c
   const ep_text literal = unwrap(value);
   c->text = literal.at;
   c->length = literal.length;
+  const bool quoted = literal.at != (const uint8_t *)value && !memchr(literal.at, value[0], literal.length);
+  if (c->kind == EP_STRING && !quoted && looks_like_a_slip(value))
+    return EP_MISUSE(device->error,
+                     "--where %s: if '%s' is the value, put it in quotes; else give one --where for each condition, "
+                     "and test for null with `is null`",
+                     text, value);
   if (c->kind == EP_STRING || place_value(c, schema, column, literal)) return EP_OK;
   return EP_MISUSE(device->error,
                    "--where %s: '%s' cannot be compared with %s; give one --where for each condition, and test for "

@@ -47,10 +47,10 @@ static void end_lists_before(ep_matrix_writer *w, uint64_t row) {
 
 static ep_status add_ds2i(ep_matrix_writer *w, uint64_t key, uint64_t cell) {
   if (w->values && (has_fractions(w->values) || cell > UINT32_MAX))
-    return EP_FAIL(
-        w->device->error,
-        "ds2i's frequencies are integers from 0 to 4,294,967,295, but '%s' holds %s; choose another with --value",
-        w->values->name, ep_spell_cell(w->values->type, cell).text);
+    return EP_FAIL(w->device->error,
+                   "ds2i's frequencies are integers from 0 to 4,294,967,295, but '%s' holds %s; choose another column "
+                   "with --value, or --value none",
+                   w->values->name, ep_spell_cell(w->values->type, cell).text);
   end_lists_before(w, ep_edge_src(key));
   EP_TRY(ep_buffer_reserve(w->device, &w->row_words, (w->row_length + 1) * 8, w->row_length * 8));
   memcpy((uint64_t *)w->row_words.data + w->row_length++, (uint32_t[]){ep_edge_dst(key), (uint32_t)cell}, 8);

@@ -5,6 +5,7 @@
 static const char help[] =
     "Usage: edgepack aggregate DIR --by COL[,COL] [--sum COL]... [--where COND]...\n\n"
     "Prints CSV: the keys in ascending order with null last, then count, then each sum_COL.\n"
+    "A sum leaves out nulls and NaN, and is 0 if nothing is left.\n"
     "COND is COL OP VALUE, with OP one of = != < <= > >=, or COL is [not] null; all must hold.\n\n"
     "Example:\n  edgepack aggregate graph --by kind --sum amount --where 'time >= 2025-03-04'\n";
 
@@ -20,7 +21,7 @@ static ep_status read_options(const ep_arguments *a, void *room, ep_error *error
   ep_aggregate_options *o = &lists->aggregate;
   *o = (ep_aggregate_options){.by.items = lists->by, .sums.items = lists->sums, .filter.where.items = lists->where};
   EP_TRY(ep_flag_values(a, "by", true, &o->by, error));
-  EP_TRY(ep_flag_values(a, "sum", true, &o->sums, error));
+  EP_TRY(ep_flag_values(a, "sum", false, &o->sums, error));
   EP_TRY(ep_flag_values(a, "where", false, &o->filter.where, error));
   if (o->by.count == 0 || o->by.count > EP_MOST_KEYS)
     return EP_MISUSE(error, "--by takes one column or two, as in --by kind,day");

@@ -17,6 +17,9 @@ static ep_status choose_values(const ep_scan *scan, const ep_export_options *o, 
                      o->value);
   if (column && column->type.kind != EP_STRING) *values = column;
   if (!*values && schema->column_count) ep_say(scan->job, "writing the pattern alone; --value COL chooses a column");
+  if (schema->undirected && o->format == EP_DS2I)
+    ep_say(scan->job,
+           "warning: ds2i has no symmetric form, so each edge is only in the list of its lower vertex number");
   if (schema->ids != EP_IDS_INDEX)
     ep_say(scan->job, "rows and columns are vertex numbers; `export --table vertices` lists their ids");
   return EP_OK;
@@ -79,6 +82,8 @@ static ep_status open_outputs(ep_comm *comm, const ep_export_options *o, ep_matr
                      freqs);
   }
   EP_TRY(ep_output_open(&outputs[0], comm, path));
+  if (o->format == EP_BINSPARSE && outputs[0].file && ftello(outputs[0].file) < 0)
+    return EP_MISUSE(comm->device->error, "--format binsparse needs a file, not a pipe; name one with -o");
   w->files[0] = outputs[0].file;
   w->files[1] = outputs[1].file;
   w->path = outputs[0].draft_path ? outputs[0].draft_path : path;

@@ -53,7 +53,10 @@ static ep_status split_list(uint8_t *text, uint64_t size, const char *path, ep_c
                             ep_error *error) {
   ep_head head = {
       .text = text, .size = size, .at = ep_starts_with_bom((ep_text){text, (uint32_t)size}) ? 3 : 0, .line = 1};
-  ep_skip_comments(&head);
+  // A string id may start with # too, so among those only a blank after it makes a comment.
+  if (!ids.bytes) ep_skip_comments(&head);
+  while (head.at + 1 < size && (text[head.at] == '#' || text[head.at] == '%') && text[head.at + 1] == ' ')
+    ep_take_line(&head);
   for (*count = 0; head.at < size; ep_take_line(&head)) {
     for (bool more = true; more;) {
       ep_cursor cursor = ep_row_cursor(text, head.at, size, ' ');

@@ -65,7 +65,9 @@ EP_INLINE uint32_t ep_length_unit(const ep_block_header *h) {
 // A VByte block is two bits for each code's length, then the codes.
 EP_INLINE uint32_t ep_vbyte_length(const ep_block_header *h, const uint8_t *chunk, uint32_t k) {
   const uint32_t block = k >> h->block_shift, place = k - (block << h->block_shift);
-  return ((chunk[ep_payload_offset(h) + ep_block_start(h, chunk, block) + place / 4] >> 2 * (place % 4) & 3U) + 1) *
+  return (((uint32_t)chunk[ep_payload_offset(h) + ep_block_start(h, chunk, block) + place / 4] >> 2 * (place % 4) &
+           3U) +
+          1) *
          ep_length_unit(h);
 }
 

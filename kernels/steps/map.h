@@ -15,7 +15,7 @@ typedef struct {
 EP_INLINE uint32_t ep_map_get(ep_map_view map, uint64_t i) {
   switch (map.bits) {
   case 0: return 0;
-  case 1: return map.data[i / 8] >> i % 8 & 1U;
+  case 1: return (uint32_t)map.data[i / 8] >> i % 8 & 1;
   case 8: return map.data[i];
   case 16: return ((const uint16_t *)map.data)[i];
   case 24: return map.data[3 * i] | (uint32_t)map.data[3 * i + 1] << 8 | (uint32_t)map.data[3 * i + 2] << 16;

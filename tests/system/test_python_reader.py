@@ -86,3 +86,12 @@ def test_damage_raises(ep, damage):
     DAMAGE[damage](shard, shards(folder)[2])
     with pytest.raises(edgepack.SnapshotError, match=shard.name):
         edgepack.open(folder).to_scipy()
+
+
+def test_a_fill_never_wraps_round(ep):
+    g = edgepack.open(ep.ingest_text("src,dst,n,ok\n1,2,100,true\n2,3,,\n", "--type", "n=int8").folder)
+    assert g.to_scipy("n", fill=999).data.tolist() == [100, 999] and g.to_scipy("n", fill=0).dtype == np.int8
+    assert g.to_scipy("n", fill=0.5).data.tolist() == [100, 0.5] and np.isnan(g.to_scipy("n", fill=np.nan).data[1])
+    assert g.to_scipy("ok", fill=-1).data.tolist() == [1, -1]
+    with pytest.raises(edgepack.SnapshotError, match="name the folder"):
+        edgepack.open(ep.folder / "graph1" / "graph.h5")

@@ -169,8 +169,22 @@ def test_only_src(ep, ranks):
         (["export", "--where", "y > 1"], "no attribute column 'y'"),
         (["export", "--where", "x"], "COL OP VALUE"),
         (["export", "--where", "x > 1 and x < 2"], "one --where for each"),
+        (["export", "--where", "s = a and x > 0"], "one --where for each"),
+        (["export", "--where", "s = 'a' or s = 'b'"], "one --where for each"),
+        (["export", "--where", "s => a"], "put it in quotes"),
+        (["export", "--where", "s = NULL"], "`is null`"),
         (["aggregate", "--by", "x", "--sum", "s"], "needs numbers"),
     ],
 )
 def test_wrong_queries(ep, arguments, cause):
     assert cause in ep.error(*arguments, ep.ingest_text("src,dst,x,s\n1,2,3,a\n").folder, status=2)
+
+
+def test_odd_strings_in_queries(ep):
+    folder = ep.ingest_text('src,dst,s,"a,b"\n"#a",b,null,1\nb,c,this and that,2\n').folder
+    assert (
+        len(read_csv(ep.run("export", folder, "--only-src", ep.write("# tags\n#a\n", "ids"), "--where", "s='null'")))
+        == 2
+    )
+    summed = ep.run("aggregate", folder, "--by", "s", "--sum", "a,b", "--where", "s = this and that")
+    assert read_csv(summed) == [["s", "count", "sum_a,b"], ["this and that", "1", "2"]]

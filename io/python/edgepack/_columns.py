@@ -41,7 +41,10 @@ def _to_pandas(attributes: h5py.AttributeManager, values: NDArray[Any], nulls: N
     kind = attributes["type"]
     if kind in _TIME_UNITS:
         times = np.where(nulls, np.datetime64("NaT"), values.astype(np.int64).view(_TIME_UNITS[kind]))
-        return pd.DatetimeIndex(times, tz="UTC" if kind == "timestamp" else None).array
+        try:
+            return pd.DatetimeIndex(times, tz="UTC" if kind == "timestamp" else None).array
+        except pd.errors.OutOfBoundsDatetime as error:
+            raise ValueError(f"{attributes['name']!r} needs pandas 2, or leave it out with columns=: {error}") from None
     if "scale" in attributes:
         values = np.array([Decimal(f"{value}e-{attributes['scale']}") for value in values.tolist()], dtype=object)
         return np.where(nulls, np.array(None), values)

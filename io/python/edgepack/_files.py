@@ -60,6 +60,8 @@ def _read_piece(group: h5py.Group, path: str, length: int, expected: int, start:
 class Files:
     def __init__(self, folder: str | os.PathLike[str]) -> None:
         self.folder = Path(folder).absolute()
+        if not (self.folder / INDEX).is_file():
+            raise SnapshotError(f"no snapshot in {folder}; name the folder that `edgepack ingest -o` wrote")
         with reading(self.folder / INDEX):
             self.index = h5py.File(self.folder / INDEX, "r", locking=False)
             _require(self.index.attrs["format"] == "edgepack", "it is not an edgepack snapshot")

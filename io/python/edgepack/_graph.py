@@ -17,6 +17,16 @@ def _statistics(group: h5py.Group) -> dict[str, Any]:
     return {key: value.tobytes().decode() if value.ndim else value.item() for key, value in group.attrs.items()}
 
 
+def _filled(values: NDArray[Any], nulls: NDArray[Any], fill: float) -> NDArray[Any]:
+    """In the values' own type if that holds the fill, else in a wider one."""
+    if values.dtype.kind != "f":
+        limits = np.iinfo(values.dtype)
+        if not (limits.min <= fill <= limits.max and fill == int(fill)):
+            values = values.astype(np.result_type(values.dtype, np.asarray(fill).dtype))
+    values[nulls] = fill
+    return values
+
+
 class Graph:
     """All of a snapshot's edges, or the part that `shard` or `rows` chose. Vertex numbers are always the whole graph's.
 
@@ -98,10 +108,12 @@ class Graph:
             values, nulls = read_numpy(self._files, path, self._start, self._stop)
             if self.columns[column].startswith("decimal"):
                 values = values / 10.0 ** int(self._files.index[path].attrs["scale"])
+            if self.columns[column] == "bool":
+                values = values.astype(np.int64)  # products of bytes would wrap round
             if nulls.any():
                 if fill is None:
                     raise ValueError(f"{column!r} has nulls; say what stands for them, as in fill=float('nan')")
-                values = np.where(nulls, fill, values)
+                values = _filled(values, nulls, fill)
         first, indptr = self._indptr()
         indptr = np.pad(indptr, (first, self.vertices + 1 - first - len(indptr)), mode="edge")
         indices = self._files.read("edges/indices", self._start, self._stop)
