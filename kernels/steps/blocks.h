@@ -140,15 +140,15 @@ EP_INLINE void ep_step_choose_blocks(const ep_block_args *a, uint64_t c) {
   ep_group_plan *groups = a->groups + c * EP_CHUNK_GROUPS;
   const ep_block_header given = chunk->header;
   chunk->size = UINT64_MAX;
-  for (uint8_t transform = 0; transform < EP_TRANSFORMS; transform++) {
+  for (uint32_t transform = 0; transform < EP_TRANSFORMS; transform++) {
     bool wide = false;
     for (uint32_t g = 0; g < ep_group_count(&given); g++) wide |= groups[g].width[transform] > 32;
     // BP at each block size, then VByte at its largest, which is always its smallest.
-    for (uint8_t option = 5; option <= (wanted.kind == EP_SMALLEST ? 11 : 5); option++) {
+    for (uint32_t option = 5; option <= (wanted.kind == EP_SMALLEST ? 11U : 5U); option++) {
       ep_block_header h = given;
       h.codec = (uint8_t)(wanted.kind != EP_SMALLEST ? wanted.kind : option == 11 ? EP_VBYTE : EP_BP);
       h.block_shift = (uint8_t)(wanted.kind != EP_SMALLEST ? ep_bit_width(wanted.block) - 1 : ep_min(option, 10));
-      h.transform = transform;
+      h.transform = (uint8_t)transform;
       if (h.codec == EP_VBYTE && wide) h.flags |= EP_WIDE_LENGTHS;
       const uint32_t size = ep_lay_out_blocks(&h, groups, false);
       if (size < chunk->size) chunk->header = h;

@@ -14,8 +14,8 @@
   X(gpma_place_window, ep_gpma_plan)                                                                                   \
   X(gpma_merge_stored, ep_gpma_plan)                                                                                   \
   X(gpma_merge_insert, ep_gpma_plan)                                                                                   \
-  X(gpma_share_out, ep_gpma_plan) X(gpma_spread, ep_gpma_plan) X(gpma_mend_rows, ep_gpma_plan)                         \
-      X(gpma_pack, ep_gpma_pack_args)
+  X(gpma_share_out, ep_gpma_plan)                                                                                      \
+  X(gpma_spread, ep_gpma_plan) X(gpma_mend_rows, ep_gpma_plan) X(gpma_pack, ep_gpma_pack_args)
 
 enum { EP_LEAF_SLOTS = 32 }; // a warp moves a leaf in one access
 // Density bounds, per thousand. Levels between a leaf and the root lie evenly between theirs.
