@@ -91,31 +91,38 @@ ep_status ep_groups_add(ep_device *device, ep_groups *g, const ep_stored_values 
   return run_in_passes(device, g, a, sums, count);
 }
 
+// Key k of each group, from the groups' combinations of codes.
+static ep_status decode_key(ep_device *device, const ep_groups *g, uint32_t k, const uint64_t *combined, uint64_t count,
+                            ep_column *key) {
+  const uint64_t codes = g->keys[k].coded ? g->keys[k].category_count : g->values[k].count,
+                 below = k + 1 < g->key_count ? radix_of(g, k + 1) : 1;
+  ep_column by_code;
+  EP_TRY(ep_download_column(device, g->keys[k].coded ? g->keys[k].values : ep_dictionary_keys(&g->values[k]), codes,
+                            &by_code));
+  EP_TRY(EP_HOST_SCRATCH(device, key->cells, count));
+  EP_TRY(EP_HOST_SCRATCH(device, key->nulls, count));
+  key->bytes = by_code.bytes;
+  for (uint64_t i = 0; i < count; i++) {
+    const uint64_t code = combined[i] / below % radix_of(g, k);
+    key->nulls[i] = code >= codes;
+    key->cells[i] = code < codes ? by_code.cells[code] : 0;
+  }
+  return EP_OK;
+}
+
 ep_status ep_groups_finish(ep_device *device, ep_groups *g, ep_group_table *table) {
   const uint64_t words = ep_total_words(g->sum_count);
-  uint64_t *combined, code_counts[EP_MOST_KEYS];
-  ep_column by_code[EP_MOST_KEYS];
+  uint64_t *combined;
   EP_TRY(run_in_passes(device, g, (ep_sum_args){0}, NULL, (g->copies - 1) * g->slots));
   EP_TRY(EP_DOWNLOAD(device, table->totals, g->totals.data, g->slots * words));
-  EP_TRY(EP_DOWNLOAD(device, combined, g->combinations.cells.data, g->combinations.count));
-  for (uint32_t k = 0; k < g->key_count; k++) {
-    code_counts[k] = g->keys[k].coded ? g->keys[k].category_count : g->values[k].count;
-    EP_TRY(ep_download_column(device, g->keys[k].coded ? g->keys[k].values : ep_dictionary_keys(&g->values[k]),
-                              code_counts[k], &by_code[k]));
-    table->keys[k].bytes = by_code[k].bytes;
-    EP_TRY(EP_HOST_SCRATCH(device, table->keys[k].cells, g->slots));
-    EP_TRY(EP_HOST_SCRATCH(device, table->keys[k].nulls, g->slots));
-  }
+  EP_TRY(EP_HOST_SCRATCH(device, combined, g->slots));
+  EP_TRY(ep_fetch(device, combined, g->combinations.cells.data, g->combinations.count * sizeof *combined));
   table->count = 0;
   for (uint64_t slot = 0; slot < g->slots; slot++) {
     if (table->totals[slot * words] == 0) continue;
-    uint64_t rest = g->dense ? slot : combined[slot];
-    for (uint32_t k = g->key_count; k-- > 0; rest /= radix_of(g, k)) {
-      const uint64_t code = rest % radix_of(g, k);
-      table->keys[k].nulls[table->count] = code >= code_counts[k];
-      table->keys[k].cells[table->count] = code < code_counts[k] ? by_code[k].cells[code] : 0;
-    }
+    combined[table->count] = g->dense ? slot : combined[slot];
     memmove(table->totals + table->count++ * words, table->totals + slot * words, words * sizeof *table->totals);
   }
+  for (uint32_t k = 0; k < g->key_count; k++) EP_TRY(decode_key(device, g, k, combined, table->count, &table->keys[k]));
   return EP_OK;
 }

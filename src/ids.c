@@ -49,12 +49,12 @@ static ep_status read_whole(ep_device *device, const char *path, ep_buffer *text
 }
 
 // Strings are unquoted where they stand. With no cells, it only counts.
-static ep_status split_list(uint8_t *text, uint64_t size, const char *path, ep_column ids, uint64_t *count,
-                            ep_error *error) {
+static ep_status split_list(uint8_t *text, uint64_t size, const char *path, bool strings, uint64_t *cells,
+                            uint64_t *count, ep_error *error) {
   ep_head head = {
       .text = text, .size = size, .at = ep_starts_with_bom((ep_text){text, (uint32_t)size}) ? 3 : 0, .line = 1};
   // A string id may start with # too, so among those only a blank after it makes a comment.
-  if (!ids.bytes) ep_skip_comments(&head);
+  if (!strings) ep_skip_comments(&head);
   while (head.at + 1 < size && (text[head.at] == '#' || text[head.at] == '%') && text[head.at + 1] == ' ')
     ep_take_line(&head);
   for (*count = 0; head.at < size; ep_take_line(&head)) {
@@ -66,12 +66,12 @@ static ep_status split_list(uint8_t *text, uint64_t size, const char *path, ep_c
       more = cursor.more;
       head.at = cursor.at;
       if (field.text.length == 0) continue;
-      if (cursor.fault || (!ids.bytes && !ep_parse_plain_integer(field.text, &cell)))
+      if (cursor.fault || (!strings && !ep_parse_plain_integer(field.text, &cell)))
         return EP_FAIL(error,
                        "%s, line %" PRIu64
                        ": '%s' is not an id of this graph's kind; part the ids with blanks or line ends",
                        path, head.line, ep_excerpt_of(field.text).text);
-      if (ids.cells) ids.cells[*count] = ids.bytes ? ep_string_cell(offset, ep_unquote(field, text + offset)) : cell;
+      if (cells) cells[*count] = strings ? ep_string_cell(offset, ep_unquote(field, text + offset)) : cell;
       ++*count;
     }
   }
@@ -88,9 +88,9 @@ static ep_status load_list(ep_comm *comm, const char *path, bool strings, ep_buf
   ep_column host = {.bytes = strings ? text->data : NULL};
   ep_key_batch batch;
   uint32_t *codes;
-  EP_TRY(split_list(text->data, size, path, host, &batch.count, device->error));
+  EP_TRY(split_list(text->data, size, path, strings, NULL, &batch.count, device->error));
   EP_TRY(EP_HOST_SCRATCH(device, host.cells, batch.count));
-  EP_TRY(split_list(text->data, size, path, host, &batch.count, device->error));
+  EP_TRY(split_list(text->data, size, path, strings, host.cells, &batch.count, device->error));
   EP_TRY(ep_upload_column(device, host, batch.count, size, &batch.keys));
   EP_TRY(EP_FILLED(device, batch.ops, EP_INSERT, batch.count));
   EP_TRY(EP_SCRATCH(device, codes, batch.count));

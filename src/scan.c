@@ -88,8 +88,8 @@ static ep_status join_spans(ep_scan *scan, const row_groups *groups, uint64_t mo
   for (uint64_t g = 0, previous = 0; g < groups->count; g++) {
     const ep_range span = groups->spans[g];
     if (span.count == 0) continue;
-    ep_range *last = scan->window_count ? &scan->windows[scan->window_count - 1] : NULL;
-    if (last && previous + 1 == g && span.first + span.count - last->first <= most)
+    ep_range *last = &scan->windows[scan->window_count ? scan->window_count - 1 : 0];
+    if (scan->window_count && previous + 1 == g && span.first + span.count - last->first <= most)
       last->count = span.first + span.count - last->first;
     else
       scan->windows[scan->window_count++] = span;

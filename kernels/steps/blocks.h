@@ -147,7 +147,8 @@ EP_INLINE void ep_step_choose_blocks(const ep_block_args *a, uint64_t c) {
     for (uint32_t option = 5; option <= (wanted.kind == EP_SMALLEST ? 11U : 5U); option++) {
       ep_block_header h = given;
       h.codec = (uint8_t)(wanted.kind != EP_SMALLEST ? wanted.kind : option == 11 ? EP_VBYTE : EP_BP);
-      h.block_shift = (uint8_t)(wanted.kind != EP_SMALLEST ? ep_bit_width(wanted.block) - 1 : ep_min(option, 10));
+      h.block_shift =
+          (uint8_t)(wanted.kind != EP_SMALLEST ? ep_min(ep_bit_width(wanted.block / 2), 10) : ep_min(option, 10));
       h.transform = (uint8_t)transform;
       if (h.codec == EP_VBYTE && wide) h.flags |= EP_WIDE_LENGTHS;
       const uint32_t size = ep_lay_out_blocks(&h, groups, false);

@@ -4,6 +4,7 @@ import gzip
 import os
 import re
 import shlex
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -32,6 +33,7 @@ def test_the_input_recipes(ep):
     assert ep.info("trips")["statistics"]["trips"]["sum"] == 9268
 
 
+@pytest.mark.skipif(not shutil.which("h5dump"), reason="h5dump is not installed")
 def test_the_examples_for_readers(ep, monkeypatch):
     (ep.folder / "jobs").symlink_to(ROOT / "jobs")
     (ep.folder / "build").symlink_to(Path(PROGRAM).parent)
