@@ -1,5 +1,6 @@
 """Text as people save it gives the clean file's graph, or a message that names the cause."""
 
+import contextlib
 import gzip
 import subprocess
 
@@ -146,9 +147,9 @@ def test_streams_longer_than_their_buffers(ep, ranks):
 
 def test_a_failure_does_not_wait_for_a_stalled_pipe(ep):
     command = ep.command(["ingest", "-", "-o", "graph"])
-    with subprocess.Popen(command, cwd=ep.folder, stdin=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
-        process.stdin.write(b"src,dst\n1,2\n3\n" + (b"4,5" + b" " * 1000 + b"\n") * 39_000)
-        process.stdin.flush()
+    with subprocess.Popen(command, bufsize=0, cwd=ep.folder, stdin=subprocess.PIPE) as process:
+        with contextlib.suppress(BrokenPipeError):  # it may fail before the last bytes are written
+            process.stdin.write(b"src,dst\n1,2\n3\n" + (b"4,5" + b" " * 1000 + b"\n") * 39_000)
         assert process.wait(timeout=120) == 1
 
 
