@@ -87,9 +87,9 @@ file(GLOB engine_sources CONFIGURE_DEPENDS src/*.c)
 add_library(edgepack_engine STATIC ${engine_sources})
 target_link_libraries(edgepack_engine PUBLIC edgepack_io PRIVATE MPI::MPI_C jansson)
 
-file(GLOB command_sources CONFIGURE_DEPENDS jobs/*.c)
+file(GLOB command_sources CONFIGURE_DEPENDS jobs/*.c jobs/bench/*.c)
 add_executable(edgepack ${command_sources})
-target_link_libraries(edgepack PRIVATE edgepack_engine)
+target_link_libraries(edgepack PRIVATE edgepack_engine m)
 target_compile_definitions(edgepack PRIVATE EP_VERSION="${PROJECT_VERSION}" EP_BACKENDS="${backends}")
 
 add_library(edgepack_filter MODULE io/plugin/filter.c)

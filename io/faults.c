@@ -50,10 +50,12 @@ static void explain_field(const ep_dialect *d, const ep_binding *binding, ep_bad
     SAY(cause, "'%s' is not an op", text.text);
     SAY(cure, "write insert, add, update, upsert, i, u, +, 1, delete, del, remove, d, - or -1, or rename the column "
               "with --columns");
+  } else if (bad->fault == EP_FAULT_NO_TIME) {
+    SAY(cause, "'%s' is no time, which an insert needs under --expire", text.text);
   } else if (bad->fault == EP_FAULT_ENCODING) {
     SAY(cause, "'%s' is not UTF-8 text", text.text);
     SAY(cure, "name the file's encoding, such as --encoding windows-1252");
-  } else {
+  } else if (bad->fault != EP_FAULT_LATE) { // that takes the watermark
     explain_misfit(d, binding, text.text, bad);
   }
 }

@@ -26,6 +26,13 @@ void ep_field_group(ep_fields *f, const char *path) {
   ep_h5_drop(f->h5, group);
 }
 
+bool ep_field_exists(ep_fields *f, const char *object, const char *name, bool wanted) {
+  if (f->h5->writing || !is_well(f)) return wanted;
+  const htri_t exists =
+      name ? H5Aexists_by_name(f->h5->file, object, name, H5P_DEFAULT) : H5Lexists(f->h5->file, object, H5P_DEFAULT);
+  return ep_h5_ok(f->h5, exists, object) && exists;
+}
+
 // A scalar if `count` is NULL. Reading an array sets its count, and its address at `values`.
 static void attribute(ep_fields *f, const char *object, const char *name, hid_t type, hsize_t *count, void **values) {
   ep_h5 *h5 = f->h5;

@@ -25,6 +25,9 @@ void ep_field_bytes(ep_fields *f, const char *object, const char *name, ep_text 
 void ep_field_table(ep_fields *f, const char *path, hid_t type, uint64_t rows, uint64_t width, uint64_t **values);
 void ep_field_names(ep_fields *f, const char *path, ep_names *names);
 
+// For what a snapshot need not have: an attribute, or the object itself if `name` is NULL. Writing gives `wanted` back.
+bool ep_field_exists(ep_fields *f, const char *object, const char *name, bool wanted);
+
 // A group with nothing in it yet.
 void ep_field_group(ep_fields *f, const char *path);
 // Only writes, and hashes nothing.

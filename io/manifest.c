@@ -7,6 +7,7 @@
 #include "io/fields.h"
 #include "io/folder.h"
 #include "io/piece.h"
+#include "io/span.h"
 
 ep_path ep_column_path(const char *parent, const char *name, const char *member) {
   ep_path path;
@@ -60,6 +61,17 @@ bool ep_parse_codec(const char *text, ep_codec *codec) {
   return false;
 }
 
+const ep_array_entry *ep_listed_array(const ep_manifest *m, const char *path) {
+  for (uint64_t k = 0; k < m->array_count; k++)
+    if (strcmp(m->arrays[k].path, path) == 0) return &m->arrays[k];
+  return NULL;
+}
+
+uint64_t ep_history_length(const ep_manifest *m) {
+  const ep_array_entry *events = ep_listed_array(m, "/history/events");
+  return events ? events->starts[events->pieces] : 0;
+}
+
 bool ep_is_single_file(const ep_manifest *m) {
   return m->shards.files.count && strcmp(m->shards.files.items[0], EP_INDEX_NAME) == 0;
 }
@@ -81,17 +93,18 @@ static bool take(ep_fields *f, void *pointer, uint64_t bytes) {
   return f->h5->status == EP_OK;
 }
 
-static void visit_cell(ep_fields *f, const char *object, const char *name, ep_kind kind, uint64_t cell) {
+static uint64_t visit_cell(ep_fields *f, const char *object, const char *name, ep_kind kind, uint64_t cell) {
   ep_field_number(f, object, name,
                   ep_is_float(kind)   ? H5T_NATIVE_DOUBLE
                   : kind == EP_UINT64 ? H5T_NATIVE_UINT64
                                       : H5T_NATIVE_INT64,
                   &cell);
+  return cell;
 }
 
 // Values that follow from others are visited as copies: reading them only checks them against the hash.
-static void visit_column_group(ep_fields *f, const char *group, const char *name, uint64_t position, ep_type *type,
-                               ep_encoding *encoding) {
+void ep_visit_column_group(ep_fields *f, const char *group, const char *name, uint64_t position, ep_type *type,
+                           ep_encoding *encoding) {
   const ep_type_name spelled = ep_name_type(*type);
   const char *type_name = spelled.text;
   ep_field_text(f, group, "name", &name);
@@ -141,11 +154,11 @@ static void visit_columns(ep_fields *f, ep_manifest *m) {
   for (uint32_t c = 0; c < schema->column_count && names.items; c++) {
     ep_column_spec *column = &schema->columns[c];
     column->name = names.items[c];
-    visit_column_group(f, ep_column_path("/edges/columns", column->name, "").text, column->name, c, &column->type,
-                       &column->encoding);
+    ep_visit_column_group(f, ep_column_path("/edges/columns", column->name, "").text, column->name, c, &column->type,
+                          &column->encoding);
     if (column->encoding == EP_DICTIONARY)
-      visit_column_group(f, ep_column_path("/edges/columns", column->name, "/categories").text, "categories", 0,
-                         &(ep_type){column->type.kind, column->type.scale}, &(ep_encoding){EP_PLAIN});
+      ep_visit_column_group(f, ep_column_path("/edges/columns", column->name, "/categories").text, "categories", 0,
+                            &(ep_type){column->type.kind, column->type.scale}, &(ep_encoding){EP_PLAIN});
     const ep_path rules = ep_column_path("/state/rules", column->name, "");
     column->rule = (ep_rule)ep_field_word(f, rules.text, "combine", ep_rule_names, (int)column->rule);
     ep_field_flag(f, rules.text, "declared", &column->declared);
@@ -177,6 +190,11 @@ static void visit_state(ep_fields *f, ep_manifest *m) {
   ep_field_number(f, state, "marked_delimiter", H5T_NATIVE_UINT8, &schema->marked_delimiter);
   ep_field_count(f, state, "matrix_rows", &schema->matrix_rows);
   ep_field_count(f, state, "matrix_columns", &schema->matrix_columns);
+  if (ep_field_exists(f, state, "expire", *schema->expire)) {
+    ep_field_text(f, state, "expire", &schema->expire);
+    ep_field_flag(f, state, "drops_late", &schema->drops_late);
+    ep_field_count(f, state, "late", &m->late);
+  }
   ep_field_names(f, "/state/header", &schema->header);
   ep_field_names(f, "/state/layout", &schema->layout);
   ep_field_names(f, "/state/null_words", &schema->null_words);
@@ -217,6 +235,40 @@ static void visit_arrays(ep_fields *f, ep_manifest *m) {
   }
 }
 
+static void visit_checksum(ep_fields *f, const char *name) {
+  const uint64_t computed = f->hash;
+  uint64_t stored = computed;
+  ep_field_number(f, "/state", name, H5T_NATIVE_UINT64, &stored);
+  if (stored != computed) ep_h5_damaged(f->h5, "the counts, statistics and rules", "they don't match their checksum");
+}
+
+// Without a watermark on record, the newest time that is stored stands for it.
+static void visit_watermark(ep_fields *f, ep_manifest *m) {
+  ep_lifetime life;
+  uint64_t cell;
+  if (f->h5->status != EP_OK || !ep_find_lifetime(&m->schema, &life)) return;
+  const ep_kind kind = life.type.kind;
+  if (ep_field_exists(f, "/state", "watermark", m->watermark))
+    m->watermark =
+        ep_time_key(kind, visit_cell(f, "/state", "watermark", kind, ep_cell_of_order_key(kind, m->watermark)));
+  else if (ep_stats_bound(life.type, &m->summaries[life.column].whole, true, &cell) &&
+           ep_has_time(kind, (ep_column){&cell, &(uint8_t){0}, NULL}, 0))
+    m->watermark = ep_time_key(kind, cell);
+}
+
+// What a reader may pass over has a checksum of its own, so that one which knows none of it still reads the graph.
+static void visit_additions(ep_fields *f, ep_manifest *m) {
+  visit_watermark(f, m);
+  ep_visit_results(f, &m->results);
+  if (f->h5->status == EP_OK && ep_history_length(m)) {
+    ep_lifetime life;
+    ep_find_lifetime(&m->schema, &life);
+    const ep_type_name spelled = ep_name_type(life.type);
+    ep_field_text(f, "/history", "watermark_type", &(const char *){spelled.text});
+  }
+  if (f->hash || ep_field_exists(f, "/state", "additions_checksum", true)) visit_checksum(f, "additions_checksum");
+}
+
 static ep_status visit(ep_device *device, ep_h5 *h5, ep_manifest *m) {
   ep_fields fields = {h5, device, 0}, *f = &fields;
   const char *format = "edgepack";
@@ -243,7 +295,7 @@ static ep_status visit(ep_device *device, ep_h5 *h5, ep_manifest *m) {
   ep_field_count(f, "/", "edges", &m->edges);
   ep_field_flag(f, "/", "directed", &directed);
   ep_field_text(f, "/", "digest", &digest);
-  visit_column_group(f, "/vertices/id", "id", 0, &id_type, &(ep_encoding){EP_PLAIN});
+  ep_visit_column_group(f, "/vertices/id", "id", 0, &id_type, &(ep_encoding){EP_PLAIN});
   m->digest = strtoull(digest, NULL, 16);
   m->schema.undirected = !directed;
   m->schema.string_ids = id_type.kind == EP_STRING;
@@ -255,10 +307,8 @@ static ep_status visit(ep_device *device, ep_h5 *h5, ep_manifest *m) {
   visit_arrays(f, m);
   visit_columns(f, m);
 
-  const uint64_t computed = f->hash;
-  uint64_t stored = computed;
-  ep_field_number(f, "/state", "checksum", H5T_NATIVE_UINT64, &stored);
-  if (stored != computed) ep_h5_damaged(h5, "the counts, statistics and rules", "they don't match their checksum");
+  visit_checksum(f, "checksum");
+  visit_additions(&(ep_fields){h5, device, 0}, m);
   return h5->status;
 }
 

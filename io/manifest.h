@@ -1,8 +1,7 @@
 // All that graph.h5 says about a snapshot besides its arrays. It lives in the device's lasting memory.
 #pragma once
 
-#include "io/h5.h"
-#include "io/schema.h"
+#include "io/results.h"
 #include "kernels/codec.h"
 #include "kernels/stats.h"
 
@@ -37,8 +36,10 @@ typedef struct {
 typedef struct {
   ep_schema schema;
   uint64_t vertices, edges, digest;
-  uint64_t inserts, deletes, rejected; // over all runs
-  const char *token;                   // in the names of this generation's files
+  uint64_t inserts, deletes, rejected, late; // over all runs
+  uint64_t watermark;                        // an order key of the time column
+  ep_results results;
+  const char *token; // in the names of this generation's files
   ep_codec codec;
   ep_applied_inputs inputs;
   ep_shard_table shards;
@@ -69,6 +70,13 @@ ep_element ep_element_of(ep_kind kind);
 // A codec as --codec spells it.
 ep_type_name ep_name_codec(ep_codec codec);
 bool ep_parse_codec(const char *text, ep_codec *codec);
+// Writes or reads the attributes that every column has.
+void ep_visit_column_group(ep_fields *f, const char *group, const char *name, uint64_t position, ep_type *type,
+                           ep_encoding *encoding);
+// NULL if the snapshot has no such array.
+const ep_array_entry *ep_listed_array(const ep_manifest *manifest, const char *path);
+uint64_t ep_history_length(const ep_manifest *manifest);
+
 bool ep_is_single_file(const ep_manifest *manifest);
 
 // A statistic as a cell of `type`. False if it is absent.

@@ -28,7 +28,8 @@ typedef struct {
   bool has_keep;
   const ep_column_option *column_options;
   uint64_t column_option_count;
-  const char *count, *time_unit, *time_format, *encoding;
+  const char *count, *time_unit, *time_format, *encoding, *expire;
+  enum { EP_LATE_UNSAID, EP_LATE_FAILS, EP_LATE_IS_DROPPED } late;
   ep_ids ids;
   bool undirected;
   ep_header_choice header;

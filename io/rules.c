@@ -1,5 +1,6 @@
 #include "io/rules.h"
 
+#include "io/span.h"
 #include "io/widen.h"
 
 // Null words add to those that the schema has.
@@ -59,6 +60,24 @@ static ep_status apply_time_unit(const ep_input_options *options, ep_schema *sch
   return EP_OK;
 }
 
+// An edge's time is the newest of its inserts', so that is the rule of the time column.
+static ep_status apply_expiry(const ep_input_options *options, ep_schema *schema, ep_error *error) {
+  ep_column_spec *column = ep_find_column(schema, schema->roles[EP_TIME]);
+  ep_span span;
+  if (!ep_parse_span(schema->expire, &span)) return EP_OK;
+  if (!column) return EP_MISUSE(error, "--expire needs a time column; name it with --time, and in any --keep");
+  for (uint64_t k = 0; k < options->column_option_count; k++) {
+    const ep_column_option *o = &options->column_options[k];
+    if (o->sets == EP_SETS_RULE && o->rule != EP_MAX && strcmp(o->column, column->name) == 0)
+      return EP_MISUSE(error,
+                       "--combine %s=%s contradicts --expire, under which an edge's time is its max; leave it out",
+                       column->name, ep_rule_names[o->rule]);
+  }
+  column->rule = EP_MAX;
+  column->expiring = span.unit_seconds ? EP_TIMESTAMP : EP_FLOAT64;
+  return ep_check_lifetime(schema, error);
+}
+
 ep_status ep_apply_column_options(const ep_input_options *options, ep_schema *schema, ep_error *error) {
   ep_column_spec *column;
   for (uint64_t k = 0; k < options->keep.count; k++)
@@ -94,7 +113,7 @@ ep_status ep_apply_column_options(const ep_input_options *options, ep_schema *sc
                          column->name);
     EP_TRY(check_sum(column, error));
   }
-  return EP_OK;
+  return apply_expiry(options, schema, error);
 }
 
 ep_status ep_apply_format_rules(const ep_dialect *d, const ep_input_options *options, ep_schema *schema,
@@ -161,6 +180,23 @@ static ep_status inherit_columns(const ep_input_options *options, ep_schema *sch
   }
   for (uint64_t k = 0; k < options->column_option_count; k++)
     EP_TRY(inherit_column_option(&options->column_options[k], schema, error));
+  return apply_expiry(options, schema, error);
+}
+
+// What to do with late events is tonight's choice, so unlike the span it may change.
+static ep_status inherit_expiry(const ep_input_options *options, ep_schema *schema, ep_error *error) {
+  ep_span stored, given;
+  const bool expires = ep_parse_span(schema->expire, &stored);
+  if (options->expire && ep_parse_span(options->expire, &given)) {
+    char rule[96] = "whose edges don't expire";
+    if (expires) snprintf(rule, sizeof rule, "whose edges expire after %s", schema->expire);
+    if (!schema->settled)
+      schema->expire = options->expire;
+    else if (!expires || stored.value != given.value || !stored.unit_seconds != !given.unit_seconds)
+      return contradiction(error, "--expire", options->expire, rule);
+  }
+  if (options->late && !*schema->expire) return EP_MISUSE(error, "--late needs --expire");
+  if (options->late) schema->drops_late = options->late == EP_LATE_IS_DROPPED;
   return EP_OK;
 }
 
@@ -173,6 +209,7 @@ ep_status ep_inherit_schema(ep_device *device, const ep_schema *stored, const ep
   if (options->undirected && !stored->undirected && stored->settled)
     return contradiction(device->error, "--undirected", "here", "which is directed");
   schema->undirected |= options->undirected;
+  EP_TRY(inherit_expiry(options, schema, device->error));
   schema->inherited_ids = stored->has_ids && options->ids != EP_IDS_INT;
   if (options->ids && options->ids != EP_IDS_AUTO) {
     if (stored->has_ids && ((options->ids == EP_IDS_INDEX) != (stored->ids == EP_IDS_INDEX) ||
@@ -207,7 +244,9 @@ bool ep_is_unclear(const ep_column_spec *column) {
 
 void ep_refuse_column(ep_column_spec *column) {
   column->refused = column->typed = true;
-  column->type.kind = has_unclear_dates(column) && !needs_numbers(column) ? EP_TIMESTAMP : EP_FLOAT64;
+  column->type.kind = column->expiring                                      ? column->expiring
+                      : has_unclear_dates(column) && !needs_numbers(column) ? EP_TIMESTAMP
+                                                                            : EP_FLOAT64;
 }
 
 void ep_infer_type(ep_column_spec *column) {
@@ -217,7 +256,7 @@ void ep_infer_type(ep_column_spec *column) {
   while (column->evidence & 1U << *kind) kind++;
   column->type.kind = *kind;
   column->typed = true;
-  if (needs_numbers(column) && !ep_is_summable(*kind)) ep_refuse_column(column);
+  if (column->expiring ? *kind == EP_STRING : needs_numbers(column) && !ep_is_summable(*kind)) ep_refuse_column(column);
 }
 
 ep_status ep_explain_refusal(const ep_column_spec *column, ep_error *error) {
@@ -226,6 +265,11 @@ ep_status ep_explain_refusal(const ep_column_spec *column, ep_error *error) {
                      "a comma or a point in the column's numbers could be the decimal mark, or part thousands; pass "
                      "--decimal-mark , or --decimal-mark . or --type %s=string",
                      column->name);
+  if (column->expiring && !has_unclear_dates(column))
+    return EP_MISUSE(
+        error, "--expire needs a time in every row; correct it%s, or skip such rows with --type %s=%s --on-error skip",
+        column->expiring == EP_TIMESTAMP ? ", pass --time-format or --time-unit" : "", column->name,
+        ep_name_type((ep_type){.kind = column->expiring}).text);
   if (!needs_numbers(column))
     return EP_MISUSE(error,
                      "the column's dates start with a day or a month, and edgepack doesn't guess which; pass "

@@ -54,7 +54,7 @@ bool ep_parse_type(const char *text, ep_type *type) {
 }
 
 ep_schema ep_empty_schema(void) {
-  return (ep_schema){.ids = EP_IDS_AUTO, .roles = {"", "", "", ""}, .time_unit = "", .time_format = ""};
+  return (ep_schema){.ids = EP_IDS_AUTO, .roles = {"", "", "", ""}, .time_unit = "", .time_format = "", .expire = ""};
 }
 
 ep_reading ep_column_reading(const ep_schema *schema, const ep_column_spec *column) {

@@ -19,6 +19,7 @@ typedef struct {
   bool inherited; // from a snapshot, and not confirmed by --type
   // The rest is this run's.
   bool numbers_only; // a matrix's values
+  ep_kind expiring;  // for the times of --expire, the widest kind that suits its span; else EP_BOOL
   bool refused;      // no type will do; it has one only to find the first row that shows it
   uint32_t evidence;
 } ep_column_spec;
@@ -35,6 +36,8 @@ typedef struct {
   const char *roles[EP_NAMED_ROLES]; // column names, or ""
   ep_names header, layout; // the first input's header, if it had one, and the names that its fields were given
   const char *time_unit, *time_format; // or ""
+  const char *expire;                  // the span, or ""
+  bool drops_late;
   ep_names null_words;
   uint8_t decimal_mark, marked_delimiter; // the last mark that was given or plain to see, and its input's delimiter
   uint64_t matrix_rows, matrix_columns;   // as a Matrix Market file or a ds2i collection declared them

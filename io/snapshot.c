@@ -69,9 +69,8 @@ ep_status ep_check_shard(ep_snapshot *s, uint64_t shard, uint64_t *bytes) {
 }
 
 ep_status ep_find_array(const ep_snapshot *s, const char *path, const ep_array_entry **array) {
-  const ep_array_entry *end = s->manifest.arrays + s->manifest.array_count;
-  for (*array = s->manifest.arrays; *array < end && strcmp((*array)->path, path) != 0;) ++*array;
-  return ep_snapshot_require(s, *array < end, path, "is missing");
+  *array = ep_listed_array(&s->manifest, path);
+  return ep_snapshot_require(s, *array != NULL, path, "is missing");
 }
 
 ep_status ep_read_array(ep_snapshot *s, const char *path, uint64_t first, uint64_t count, void *pointer) {
@@ -204,6 +203,12 @@ ep_status ep_read_ids(ep_snapshot *s, uint64_t first, uint64_t count, ep_column 
   return EP_OK;
 }
 
+ep_status ep_read_vertex_column(ep_snapshot *s, ep_vertex_column column, uint64_t first, uint64_t count,
+                                ep_column *values) {
+  const ep_vertex_column_spec *spec = &ep_vertex_columns[column];
+  return read_plain(s, spec->group, spec->kind, first, count, values, &(uint64_t){0});
+}
+
 ep_status ep_read_indptr(ep_snapshot *s, uint64_t first, uint64_t count, uint64_t **indptr) {
   EP_TRY(ep_read_array(s, "/edges/indptr", first, count, indptr));
   return require_order(s, (ep_order_args){.values.cells = *indptr, .kind = EP_UINT64}, count, "/edges/indptr");
@@ -248,7 +253,7 @@ ep_status ep_read_keys(ep_snapshot *s, uint64_t first, uint64_t count, uint64_t 
 
 ep_status ep_read_edges(ep_snapshot *s, uint64_t first, uint64_t count, ep_events *edges) {
   const uint32_t columns = s->manifest.schema.column_count;
-  edges->count = count;
+  *edges = (ep_events){.count = count};
   EP_TRY(ep_read_keys(s, first, count, &edges->keys));
   EP_TRY(EP_FILLED(s->device, edges->ops, EP_INSERT, count));
   EP_TRY(EP_HOST_SCRATCH(s->device, edges->columns, columns));

@@ -32,6 +32,8 @@ static inline uint64_t ep_array_length(const ep_array_entry *array) {
 // Points `pointer` at the elements, in scratch: bytes for EP_U8, else cells.
 ep_status ep_read_array(ep_snapshot *snapshot, const char *path, uint64_t first, uint64_t count, void *pointer);
 ep_status ep_read_ids(ep_snapshot *snapshot, uint64_t first, uint64_t count, ep_column *ids);
+ep_status ep_read_vertex_column(ep_snapshot *snapshot, ep_vertex_column column, uint64_t first, uint64_t count,
+                                ep_column *values);
 ep_status ep_read_indptr(ep_snapshot *snapshot, uint64_t first, uint64_t count, uint64_t **indptr);
 ep_status ep_read_keys(ep_snapshot *snapshot, uint64_t first, uint64_t count, uint64_t **keys);
 // A dictionary column's codes last until it is read again.

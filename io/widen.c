@@ -35,6 +35,13 @@ static bool convert(ep_type from, ep_type to, uint64_t *cell) {
   return parse_as(from, &spelled, &back) && back == old;
 }
 
+ep_status ep_widen_cell(const char *name, ep_type from, ep_type to, uint64_t *cell, ep_error *error) {
+  const uint64_t old = *cell;
+  if (convert(from, to, cell)) return EP_OK;
+  return EP_MISUSE(error, "--type %s=%s would change the stored value %s; choose a type that holds it, such as string",
+                   name, ep_name_type(to).text, ep_spell_cell(from, old).text);
+}
+
 ep_status ep_widen_column(ep_device *device, const char *name, ep_type from, ep_type to, uint64_t count,
                           ep_column *column) {
   ep_column host;
@@ -49,10 +56,8 @@ ep_status ep_widen_column(ep_device *device, const char *name, ep_type from, ep_
       memcpy(host.bytes + size, spelled.text, spelled.length);
       host.cells[i] = ep_string_cell(size, spelled.length);
       size += spelled.length;
-    } else if (!convert(from, to, &host.cells[i])) {
-      return EP_MISUSE(device->error,
-                       "--type %s=%s would change the stored value %s; choose a type that holds it, such as string",
-                       name, ep_name_type(to).text, ep_spell_cell(from, old).text);
+    } else {
+      EP_TRY(ep_widen_cell(name, from, to, &host.cells[i], device->error));
     }
   }
   return ep_upload_column(device, host, count, size, column);

@@ -25,6 +25,18 @@ ep_status ep_flag_count(const ep_arguments *arguments, const char *name, uint64_
                    text);
 }
 
+ep_status ep_flag_real(const ep_arguments *arguments, const char *name, double least, double most, double *real,
+                       ep_error *error) {
+  const char *text = ep_flag_value(arguments, name);
+  ep_number number;
+  if (!text) return EP_OK;
+  if (ep_scan_number(ep_text_of(text), (ep_marks){'.', 0}, &number)) {
+    *real = ep_as_double(ep_number_to_float(&number, ep_text_of(text), EP_FLOAT64));
+    if (*real >= least && *real <= most) return EP_OK;
+  }
+  return EP_MISUSE(error, "--%s takes a number from %g to %g, not '%s'", name, least, most, text);
+}
+
 ep_status ep_flag_choice(const ep_arguments *arguments, const char *name, const char *const *words, int *choice,
                          ep_error *error) {
   const char *text = ep_flag_value(arguments, name);

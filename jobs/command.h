@@ -30,13 +30,15 @@ typedef struct {
 } ep_command;
 
 extern const ep_command ep_ingest_command, ep_info_command, ep_verify_command, ep_export_command, ep_aggregate_command,
-    ep_generate_command;
+    ep_analyze_command, ep_generate_command, ep_bench_command;
 
 // The last value of a flag: "" if it has none, NULL if it wasn't given.
 const char *ep_flag_value(const ep_arguments *arguments, const char *name);
 // These leave the result as it is if the flag wasn't given. A count may be written 1000000 or 1e6.
 ep_status ep_flag_count(const ep_arguments *arguments, const char *name, uint64_t least, uint64_t most, uint64_t *count,
                         ep_error *error);
+ep_status ep_flag_real(const ep_arguments *arguments, const char *name, double least, double most, double *real,
+                       ep_error *error);
 ep_status ep_flag_choice(const ep_arguments *arguments, const char *name, const char *const *words, int *choice,
                          ep_error *error);
 // Every value of a flag, into `names`, which has room for EP_MAX_FIELDS. If `are_lists`, each is cut up at its commas.

@@ -6,7 +6,7 @@ static const char help[] =
     "Writes a table with the original ids. Edge CSV is src, dst and the columns, which `ingest` reads\n"
     "back. An undirected edge comes once. The matrix formats use vertex numbers.\n\n"
     "  -o, --output PATH  default: stdout; for ds2i, NAME of NAME.docs and NAME.freqs\n"
-    "  --table TABLE      edges (default) or vertices\n"
+    "  --table TABLE      edges (default), vertices with the algorithms' results, or history\n"
     "  --format FORMAT    csv (default), mtx, ds2i or binsparse\n"
     "  --where COND       COL OP VALUE, with OP one of = != < <= > >=, or COL is [not] null; may repeat\n"
     "  --only-src FILE    only edges from these ids, parted by blanks or line ends\n"
@@ -28,7 +28,7 @@ static ep_status read_options(const ep_arguments *a, void *room, ep_error *error
   static const char *const formats[] = {"csv", "mtx", "ds2i", "binsparse", NULL};
   ep_export_options *o = &((options *)room)->export;
   int table = EP_EDGE_TABLE, format = EP_CSV;
-  EP_TRY(ep_flag_choice(a, "table", (const char *[]){"edges", "vertices", NULL}, &table, error));
+  EP_TRY(ep_flag_choice(a, "table", (const char *[]){"edges", "vertices", "history", NULL}, &table, error));
   EP_TRY(ep_flag_choice(a, "format", formats, &format, error));
   *o =
       (ep_export_options){.path = ep_flag_value(a, "output"),
@@ -53,4 +53,5 @@ static ep_status run(ep_job *job, const void *room) {
 }
 
 const ep_command ep_export_command = {
-    "export", "write edges or vertices as CSV, or as a matrix", help, flags, false, read_options, run, sizeof(options)};
+    "export",       "write edges, vertices or history as CSV, or a matrix", help, flags, false, read_options, run,
+    sizeof(options)};

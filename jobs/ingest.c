@@ -1,7 +1,7 @@
 #include "src/ingest.h"
 #include "io/manifest.h"
-#include "io/spell.h"
-#include "jobs/command.h"
+#include "io/span.h"
+#include "jobs/analysis_flags.h"
 
 static const char help[] =
     "Usage: edgepack ingest INPUT... -o DIR [OPTIONS]\n\n"
@@ -30,7 +30,11 @@ static const char help[] =
     "  --vertices FILE      ids, one a line, to number before any event\n"
     "  --undirected         an event on (u,v) is also one on (v,u)\n"
     "  --combine COL=RULE   last, first, sum, min or max, for repeated inserts\n"
-    "  --count NAME         a column that counts an edge's inserts\n\n"
+    "  --count NAME         a column that counts an edge's inserts\n"
+    "  --expire SPAN        drop edges idle for 7d, 12h, 30m or 45s; a bare number for numeric times\n"
+    "  --late fail|drop     for an event that is older than that (default: fail)\n\n"
+    "Algorithms, which run at the end:\n" EP_ANALYSIS_HELP
+    "  --every N            also after each N events, with their summaries in the history\n\n"
     "Text that is ambiguous:\n"
     "  --header, --no-header, --skip-lines N, --delimiter CHAR|tab|blank, --decimal-mark .|,\n"
     "  --null WORD, --time-format FORMAT, --encoding NAME\n\n"
@@ -49,7 +53,8 @@ static const ep_flag flags[] = {
     {"type", true},        {"time-unit", true}, {"dictionary", true},   {"ids", true},      {"vertices", true},
     {"undirected", false}, {"combine", true},   {"count", true},        {"header", false},  {"no-header", false},
     {"skip-lines", true},  {"delimiter", true}, {"decimal-mark", true}, {"null", true},     {"time-format", true},
-    {"encoding", true},    {"on-error", true},  {"max-errors", true},   {NULL, false}};
+    {"encoding", true},    {"on-error", true},  {"max-errors", true},   {"expire", true},   {"late", true},
+    {"every", true},       EP_ANALYSIS_FLAGS,   {NULL, false}};
 
 enum { MOST_COLUMN_OPTIONS = 3 * EP_MAX_FIELDS };
 
@@ -149,6 +154,18 @@ static ep_status read_text_options(const ep_arguments *a, ep_input_options *read
   return reading->time_format ? check_time_format(reading->time_format, error) : EP_OK;
 }
 
+static ep_status read_expiry(const ep_arguments *a, ep_input_options *reading, ep_error *error) {
+  ep_span span;
+  int late = -1;
+  reading->expire = ep_flag_value(a, "expire");
+  if (reading->expire && (!ep_parse_span(reading->expire, &span) || span.value == 0))
+    return EP_MISUSE(error, "--expire takes a span above 0, such as 7d, 12h, 30m, 45s or a bare number, not '%s'",
+                     reading->expire);
+  EP_TRY(ep_flag_choice(a, "late", (const char *[]){"fail", "drop", NULL}, &late, error));
+  if (late >= 0) reading->late = late ? EP_LATE_IS_DROPPED : EP_LATE_FAILS;
+  return EP_OK;
+}
+
 static ep_status read_rules(const ep_arguments *a, options *o, ep_error *error) {
   ep_input_options *reading = &o->ingest.reading;
   *reading = (ep_input_options){.columns.items = o->columns,
@@ -164,6 +181,7 @@ static ep_status read_rules(const ep_arguments *a, options *o, ep_error *error) 
   EP_TRY(ep_flag_choice(a, "ids", ep_ids_names + 1, &ids, error));
   reading->ids = (ep_ids)(ids + 1);
   EP_TRY(read_text_options(a, reading, error));
+  EP_TRY(read_expiry(a, reading, error));
   return read_repeatable(a, o, error);
 }
 
@@ -197,6 +215,7 @@ static ep_status read_options(const ep_arguments *a, void *room, ep_error *error
   if (codec && !ep_parse_codec(codec, &o->codec))
     return EP_MISUSE(
         error, "--codec takes portable, smallest, bp[:32|64|128|256|512|1024] or vbyte[:128|1024], not '%s'", codec);
+  EP_TRY(ep_read_analysis_flags(a, &o->analysis, error));
   return read_rules(a, room, error);
 }
 

@@ -7,13 +7,9 @@
 
 enum { MOST_FLAGS = 64, FIRST_FLAG_CODE = 256 };
 
-static const ep_command *const commands[] = {&ep_ingest_command,
-                                             &ep_info_command,
-                                             &ep_verify_command,
-                                             &ep_export_command,
-                                             &ep_aggregate_command,
-                                             &ep_generate_command,
-                                             NULL};
+static const ep_command *const commands[] = {&ep_ingest_command,   &ep_info_command,      &ep_verify_command,
+                                             &ep_export_command,   &ep_aggregate_command, &ep_analyze_command,
+                                             &ep_generate_command, &ep_bench_command,     NULL};
 
 typedef struct {
   const ep_command *command;

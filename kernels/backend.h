@@ -22,6 +22,8 @@ typedef struct {
   ep_status (*prefix_sum)(ep_device *device, uint64_t *values, uint64_t count);
   // In place, exclusive, with ep_compose_transitions.
   ep_status (*prefix_transitions)(ep_device *device, uint32_t *transitions, uint64_t count);
+  // In place, inclusive, with ep_run_on, on an array of ep_running_max.
+  ep_status (*running_max)(ep_device *device, void *elements, uint64_t count);
   // The positions of the flags that are set, ascending, and how many they are, both in device memory.
   ep_status (*select)(ep_device *device, const uint8_t *flags, uint64_t count, uint32_t *positions, uint64_t *found);
   // Stable, by the low `bits` bits. The inputs stay as they are.
@@ -33,6 +35,7 @@ typedef struct {
 
   // A finished copy, beside the ordered work and from any thread.
   ep_status (*copy_aside)(const ep_device *device, void *to, const void *from, uint64_t bytes, ep_error *error);
+  const struct ep_peers *peers; // may be NULL
 } ep_backend;
 
 extern const ep_backend ep_cpu_backend;

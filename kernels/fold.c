@@ -7,7 +7,7 @@ static ep_status fold_sums(ep_device *device, ep_fold_args *a, ep_stored_column 
   uint64_t overflowed;
   EP_TRY(ep_gather_column(device, a->values, sorted, &a->values));
   EP_TRY(EP_FILLED(device, a->overflowed, 0, 1));
-  EP_TRY(ep_run_flag_deleted_value(device, a->runs.events, a));
+  EP_TRY(ep_run_flag_fresh_start(device, a->runs.events, a));
   EP_TRY(ep_run_fold_sum(device, a->runs.count, a));
   EP_TRY(ep_fetch(device, &overflowed, a->overflowed, sizeof overflowed));
   column->overflowed |= overflowed != 0;

@@ -17,6 +17,6 @@ static inline ep_column ep_stored_view(const ep_stored_column *column) {
   return (ep_column){.cells = column->cells.data, .nulls = column->nulls.data};
 }
 
-// Every rule but EP_LAST needs runs->after_delete. EP_COUNT reads no values.
+// Every rule but EP_LAST needs runs->new_life. EP_COUNT reads no values.
 ep_status ep_fold_column(ep_device *device, const ep_runs *runs, ep_rule rule, ep_kind kind, ep_column values,
                          ep_stored_column *column);

@@ -137,3 +137,14 @@ ep_status ep_gpma_pack(ep_device *device, ep_gpma *gpma, uint64_t *keys, uint32_
   EP_TRY(ep_prefix_sum(device, starts, g->leaves, NULL));
   return ep_run_gpma_pack(device, g->leaves * EP_LEAF_SLOTS, &(ep_gpma_pack_args){*g, starts, keys, values, renumber});
 }
+
+ep_adjacency ep_gpma_adjacency(const ep_gpma *gpma) {
+  const ep_gpma_view *g = &gpma->view;
+  return (ep_adjacency){.slots = g->leaves * EP_LEAF_SLOTS,
+                        .first_row = g->first_row,
+                        .row_count = gpma->row_count,
+                        .keys = g->keys,
+                        .leaf_counts = g->counts + ep_gpma_node(g, 0, 0),
+                        .records = g->values,
+                        .rows = g->rows};
+}

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "kernels/array.h"
-#include "kernels/steps/gpma.h"
+#include "kernels/element/adjacency.h"
 
 typedef struct {
   ep_gpma_view view;
@@ -31,3 +31,6 @@ ep_status ep_gpma_apply(ep_device *device, ep_gpma *gpma, ep_gpma_changes change
 // Copies out the keys, unless `keys` is NULL, and the values, in order. Renumbering then makes each value its key's
 // rank.
 ep_status ep_gpma_pack(ep_device *device, ep_gpma *gpma, uint64_t *keys, uint32_t *values, bool renumber);
+
+// Valid until the array changes.
+ep_adjacency ep_gpma_adjacency(const ep_gpma *gpma);

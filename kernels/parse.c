@@ -91,6 +91,10 @@ ep_status ep_fetch_bad_rows(ep_device *device, const ep_scanned_slice *scanned, 
   EP_TRY(EP_SCRATCH(device, a.texts, rows.count));
   EP_TRY(ep_run_find_line(device, rows.count, &a));
   EP_TRY(EP_GATHER(device, faults, parsed->faults, rows));
+  if (parsed->rows.watermarks) {
+    EP_TRY(EP_GATHER(device, bad->watermarks, parsed->rows.watermarks, rows));
+    EP_TRY(EP_DOWNLOAD(device, bad->watermarks, bad->watermarks, rows.count));
+  }
   EP_TRY(EP_DOWNLOAD(device, bad->faults, faults, rows.count));
   EP_TRY(EP_DOWNLOAD(device, bad->lines, a.lines, rows.count));
   return ep_download_column(device, (ep_column){.cells = a.texts, .bytes = (uint8_t *)a.tiles.text}, rows.count,

@@ -11,6 +11,7 @@ typedef struct {
   uint8_t *ops;
   ep_column *columns; // a host array
   uint64_t count;
+  uint64_t *watermarks; // each row's, if edges expire
 } ep_rows;
 
 // A buffer for `size` bytes of text needs this much room: whole tiles, and as much again for unquoted strings.
@@ -56,6 +57,7 @@ ep_status ep_parse_rows(ep_device *device, const ep_scanned_slice *scanned, cons
 typedef struct {
   uint64_t *lines; // line ends in the slice before each row
   uint32_t *faults;
+  uint64_t *watermarks; // if the rows have them
   ep_column texts;
   uint64_t count;
 } ep_bad_rows;

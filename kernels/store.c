@@ -1,12 +1,13 @@
 #include "kernels/store.h"
 
+#include "kernels/expiry.h"
 #include "kernels/run.h"
 
 // Waste below these is not worth a pass.
 enum { SPARE_RECORDS = 1024, SPARE_STRING_BYTES = 1 << 16 };
 
 ep_status ep_store_init(ep_device *device, ep_store *store, uint32_t column_count) {
-  *store = (ep_store){.free_records = EP_DEVICE_BUFFER};
+  *store = (ep_store){.free_records = EP_DEVICE_BUFFER, .births = EP_DEVICE_BUFFER};
   EP_TRY(EP_LASTING(device, store->columns, column_count));
   for (; store->column_count < column_count; store->column_count++)
     store->columns[store->column_count] = (ep_stored_column){
@@ -22,6 +23,7 @@ void ep_store_free(ep_device *device, ep_store *store) {
     ep_dictionary_free(device, &store->columns[c].strings);
   }
   ep_buffer_free(device, &store->free_records);
+  ep_buffer_free(device, &store->births);
   ep_gpma_free(device, &store->gpma);
   *store = (ep_store){0};
 }
@@ -56,11 +58,22 @@ static ep_status make_room(ep_device *device, ep_stored_column *column, ep_kind 
   return ep_map_reshape(device, &column->codes, column->strings.count, records);
 }
 
+static ep_status keep_births(ep_device *device, ep_store *store, const uint64_t *keys, ep_selection born) {
+  const uint64_t kept = store->birth_count * sizeof *keys;
+  EP_TRY(ep_buffer_reserve(device, &store->births, kept + born.count * sizeof *keys, kept));
+  uint64_t *to = (uint64_t *)store->births.data + store->birth_count;
+  store->birth_count += born.count;
+  return ep_run_gather(device, born.count, &(ep_move_args){keys, to, born.positions, sizeof *keys});
+}
+
 // New edges take their records before dead ones give theirs back, since the fold still reads those.
-static ep_status trade_records(ep_device *device, ep_store *store, const ep_runs *r, const ep_merge_rule *rules) {
+static ep_status trade_records(ep_device *device, ep_store *store, const ep_runs *r, const uint64_t *keys,
+                               const ep_merge_rule *rules) {
   ep_selection born, died;
   EP_TRY(ep_select(device, r->born, r->count, &born));
   EP_TRY(ep_select(device, r->died, r->count, &died));
+  store->keeps_births &= died.count == 0;
+  if (store->keeps_births) EP_TRY(keep_births(device, store, keys, born));
   const uint64_t stacked = store->records - store->gpma.count, reused = ep_min(stacked, born.count);
   const uint64_t records = store->records + born.count - reused;
   if (records > EP_NONE)
@@ -150,6 +163,20 @@ static ep_status reclaim(ep_device *device, ep_store *store, const ep_merge_rule
   return EP_OK;
 }
 
+static ep_status find_new_lives(ep_device *device, const ep_store *store, const ep_events *events, ep_runs *runs) {
+  EP_TRY(EP_FILLED(device, runs->new_life, 0, runs->count));
+  EP_TRY(ep_run_note_delete(device, runs->events, runs));
+  if (!events->watermarks) return EP_OK;
+  ep_rebirth_args a = {.runs = *runs,
+                       .life = events->life,
+                       .times = events->columns[events->life.column].cells,
+                       .watermarks = events->watermarks,
+                       .stored_times = store->columns[events->life.column].cells.data};
+  EP_TRY(ep_find_rebirths(device, &a));
+  *runs = a.runs;
+  return EP_OK;
+}
+
 ep_status ep_store_apply(ep_device *device, ep_store *store, const ep_events *events, const ep_merge_rule *rules) {
   if (events->count == 0) return EP_OK;
   const ep_scratch_mark mark = ep_mark_scratch(device);
@@ -157,17 +184,53 @@ ep_status ep_store_apply(ep_device *device, ep_store *store, const ep_events *ev
   uint64_t *keys;
   ep_gpma_places places;
   EP_TRY(find_runs(device, store, events, &runs, &keys, &places));
-  EP_TRY(trade_records(device, store, &runs, rules));
+  EP_TRY(trade_records(device, store, &runs, keys, rules));
   for (uint32_t c = 0; c < store->column_count; c++) {
-    if (rules[c].rule != EP_LAST && !runs.after_delete) {
-      EP_TRY(EP_FILLED(device, runs.after_delete, 0, runs.count));
-      EP_TRY(ep_run_note_delete(device, runs.events, &runs));
-    }
+    if (rules[c].rule != EP_LAST && !runs.new_life) EP_TRY(find_new_lives(device, store, events, &runs));
     EP_TRY(ep_fold_column(device, &runs, rules[c].rule, rules[c].kind, events->columns[c], &store->columns[c]));
   }
   EP_TRY(change_keys(device, store, &runs, keys, places.slots));
   ep_rewind_scratch(device, mark);
   EP_TRY(reclaim(device, store, rules));
+  ep_rewind_scratch(device, mark);
+  return EP_OK;
+}
+
+ep_status ep_store_erase(ep_device *device, ep_store *store, const uint64_t *keys, uint64_t count,
+                         const ep_merge_rule *rules) {
+  if (count == 0) return EP_OK;
+  const ep_scratch_mark mark = ep_mark_scratch(device);
+  const uint64_t stacked = store->records - store->gpma.count;
+  ep_gpma_places places;
+  EP_TRY(ep_gpma_locate(device, &store->gpma, keys, count, &places));
+  const ep_selection records = {places.values, count};
+  const uint8_t *ones = places.found;
+  EP_TRY(ep_buffer_reserve(device, &store->free_records, (stacked + count) * 4, stacked * 4));
+  EP_TRY(ep_copy(device, (uint32_t *)store->free_records.data + stacked, records.positions, count * 4));
+  for (uint32_t c = 0; c < store->column_count; c++) // so that their strings count as unused
+    if (rules[c].kind == EP_STRING) EP_TRY(ep_scatter(device, store->columns[c].nulls.data, ones, 1, records));
+  EP_TRY(ep_gpma_apply(device, &store->gpma, (ep_gpma_changes){keys, places.slots, places.values, ones, count}));
+  ep_rewind_scratch(device, mark);
+  EP_TRY(reclaim(device, store, rules));
+  ep_rewind_scratch(device, mark);
+  return EP_OK;
+}
+
+ep_status ep_store_expire(ep_device *device, ep_store *store, const ep_lifetime *life, uint64_t watermark,
+                          const ep_merge_rule *rules) {
+  const ep_scratch_mark mark = ep_mark_scratch(device);
+  ep_expired_args a = {life->type.kind, ep_horizon(life, watermark), store->columns[life->column].cells.data, NULL,
+                       NULL};
+  ep_selection records, expired;
+  uint64_t *keys;
+  EP_TRY(ep_store_pack(device, store, &keys, &records));
+  a.records = records.positions;
+  EP_TRY(EP_SCRATCH(device, a.expired, records.count));
+  EP_TRY(ep_run_flag_expired(device, records.count, &a));
+  EP_TRY(ep_select(device, a.expired, records.count, &expired));
+  EP_TRY(EP_GATHER(device, keys, keys, expired));
+  store->keeps_births &= expired.count == 0;
+  EP_TRY(ep_store_erase(device, store, keys, expired.count, rules));
   ep_rewind_scratch(device, mark);
   return EP_OK;
 }

@@ -2,6 +2,7 @@
 // twelve bytes an edge however wide the schema is.
 #pragma once
 
+#include "kernels/element/expiry.h"
 #include "kernels/fold.h"
 #include "kernels/gpma.h"
 
@@ -11,6 +12,8 @@ typedef struct {
   uint8_t *ops;
   ep_column *columns; // a host array
   uint64_t count;
+  uint64_t *watermarks; // each event's; NULL if nothing expires
+  ep_lifetime life;
 } ep_events;
 
 typedef struct {
@@ -24,6 +27,11 @@ typedef struct {
   uint32_t column_count;
   uint64_t records; // in use or free
   ep_buffer free_records;
+
+  // While `keeps_births`, the keys of new edges are kept, until an edge dies and turns it off.
+  bool keeps_births;
+  ep_buffer births;
+  uint64_t birth_count;
 } ep_store;
 
 ep_status ep_store_init(ep_device *device, ep_store *store, uint32_t column_count);
@@ -32,6 +40,12 @@ void ep_store_free(ep_device *device, ep_store *store);
 // A column's kind may change while all its values are null. The GPMA's rows must cover every insert.
 ep_status ep_store_apply(ep_device *device, ep_store *store, const ep_events *events, const ep_merge_rule *rules);
 
+// Removes stored edges, given in ascending order.
+ep_status ep_store_erase(ep_device *device, ep_store *store, const uint64_t *keys, uint64_t count,
+                         const ep_merge_rule *rules);
+// Removes the edges that have expired. Until then they only take room: an event finds them gone.
+ep_status ep_store_expire(ep_device *device, ep_store *store, const ep_lifetime *life, uint64_t watermark,
+                          const ep_merge_rule *rules);
 // The keys in order, and their records.
 ep_status ep_store_pack(ep_device *device, ep_store *store, uint64_t **keys, ep_selection *records);
 // Leaves a string column's dictionary with only the strings in use.

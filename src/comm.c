@@ -151,7 +151,7 @@ ep_status ep_swap_offsets(ep_comm *comm, const uint64_t *sent, uint64_t **receiv
 // One direction of an exchange.
 typedef struct {
   uint8_t *data;
-  const uint64_t *offsets;
+  const uint64_t *begins, *ends; // per rank
   ep_buffer *stage;
   int *counts, *places;
 } side;
@@ -159,7 +159,7 @@ typedef struct {
 static ep_status plan_round(ep_comm *comm, side *s, uint64_t width, uint64_t done, uint64_t share) {
   int place = 0;
   for (int r = 0; r < comm->size; place += s->counts[r++]) {
-    const uint64_t bytes = r == comm->rank ? 0 : (s->offsets[r + 1] - s->offsets[r]) * width;
+    const uint64_t bytes = r == comm->rank ? 0 : (s->ends[r] - s->begins[r]) * width;
     s->counts[r] = (int)ep_min(share, bytes - ep_min(bytes, done));
     s->places[r] = place;
   }
@@ -169,26 +169,29 @@ static ep_status plan_round(ep_comm *comm, side *s, uint64_t width, uint64_t don
 static ep_status copy_round(ep_comm *comm, const side *s, uint64_t width, uint64_t done, bool into_stage) {
   for (int r = 0; r < comm->size; r++) {
     if (s->counts[r] == 0) continue;
-    uint8_t *staged = (uint8_t *)s->stage->data + s->places[r], *data = s->data + s->offsets[r] * width + done;
+    uint8_t *staged = (uint8_t *)s->stage->data + s->places[r], *data = s->data + s->begins[r] * width + done;
     EP_TRY(ep_copy(comm->device, into_stage ? staged : data, into_stage ? data : staged, (uint64_t)s->counts[r]));
     if (into_stage) comm->bytes_sent += (uint64_t)s->counts[r];
   }
   return EP_OK;
 }
 
-ep_status ep_exchange(ep_comm *comm, const void *from, const uint64_t *sent, void *to, const uint64_t *received,
-                      uint64_t width) {
+// `peers` is how many other ranks each may send to.
+static ep_status exchange(ep_comm *comm, side out, side in, uint64_t width, uint64_t peers) {
   const int me = comm->rank;
-  const uint64_t ranks = (uint64_t)comm->size, share = ep_max(1, comm->round_bytes / ep_max(1, ranks - 1));
-  EP_TRY(ep_copy(comm->device, (uint8_t *)to + received[me] * width, (const uint8_t *)from + sent[me] * width,
-                 (sent[me + 1] - sent[me]) * width));
+  const uint64_t ranks = (uint64_t)comm->size, share = ep_max(1, comm->round_bytes / ep_max(1, peers));
+  EP_TRY(ep_copy(comm->device, in.data + in.begins[me] * width, out.data + out.begins[me] * width,
+                 (out.ends[me] - out.begins[me]) * width));
   uint64_t longest = 0;
-  for (int r = 0; r < comm->size; r++) longest = ep_max(longest, r == me ? 0 : (sent[r + 1] - sent[r]) * width);
-  int *numbers;
-  EP_TRY(EP_HOST_SCRATCH(comm->device, numbers, 4 * ranks));
+  for (int r = 0; r < comm->size; r++) longest = ep_max(longest, r == me ? 0 : (out.ends[r] - out.begins[r]) * width);
+  EP_TRY(EP_HOST_SCRATCH(comm->device, out.counts, 4 * ranks));
+  out.places = out.counts + ranks;
+  in.counts = out.counts + 2 * ranks;
+  in.places = out.counts + 3 * ranks;
+  out.stage = &comm->outgoing;
+  in.stage = &comm->incoming;
   EP_TRY(ep_reduce(comm, &longest, 1, EP_REDUCE_MAX));
-  side out = {(uint8_t *)from, sent, &comm->outgoing, numbers, numbers + ranks};
-  side in = {to, received, &comm->incoming, numbers + 2 * ranks, numbers + 3 * ranks};
+
   for (uint64_t done = 0; done < longest; done += share) {
     EP_TRY(plan_round(comm, &out, width, done, share));
     EP_TRY(copy_round(comm, &out, width, done, true));
@@ -198,6 +201,57 @@ ep_status ep_exchange(ep_comm *comm, const void *from, const uint64_t *sent, voi
     MPI_CHECKED(MPI_Alltoallv, comm->outgoing.data, out.counts, out.places, MPI_BYTE, comm->incoming.data, in.counts,
                 in.places, MPI_BYTE, MPI_COMM_WORLD);
     EP_TRY(copy_round(comm, &in, width, done, false));
+  }
+  return EP_OK;
+}
+
+static side side_of(const void *data, const uint64_t *begins, const uint64_t *ends) {
+  return (side){.data = (uint8_t *)data, .begins = begins, .ends = ends};
+}
+
+ep_status ep_exchange(ep_comm *comm, const void *from, const uint64_t *sent, void *to, const uint64_t *received,
+                      uint64_t width) {
+  return exchange(comm, side_of(from, sent, sent + 1), side_of(to, received, received + 1), width,
+                  (uint64_t)comm->size - 1);
+}
+
+// `count` for the rank `only`, or for all if that is negative, and 0 for the others.
+static ep_status per_rank(ep_comm *comm, uint64_t count, int only, uint64_t **counts) {
+  EP_TRY(EP_HOST_SCRATCH(comm->device, *counts, (uint64_t)comm->size));
+  for (int r = 0; r < comm->size; r++) (*counts)[r] = only < 0 || r == only ? count : 0;
+  return EP_OK;
+}
+
+ep_status ep_pass_on(ep_comm *comm, int distance, const void *from, void *to, uint64_t bytes) {
+  uint64_t *zeros, *sent, *received;
+  EP_TRY(per_rank(comm, 0, -1, &zeros));
+  EP_TRY(per_rank(comm, bytes, (comm->rank + distance) % comm->size, &sent));
+  EP_TRY(per_rank(comm, bytes, (comm->rank + comm->size - distance) % comm->size, &received));
+  return exchange(comm, side_of(from, zeros, sent), side_of(to, zeros, received), 1, 1);
+}
+
+ep_status ep_share(ep_comm *comm, void *pointer, const void *mine, uint64_t count, uint64_t width, uint64_t *total) {
+  uint64_t *zeros, *sent, *received;
+  uint8_t *all;
+  EP_TRY(per_rank(comm, 0, -1, &zeros));
+  EP_TRY(per_rank(comm, count, -1, &sent));
+  EP_TRY(ep_offsets(comm, count, &received));
+  *total = received[comm->size];
+  EP_TRY(EP_SCRATCH(comm->device, all, *total * width));
+  memcpy(pointer, &all, sizeof all);
+  return exchange(comm, side_of(mine, zeros, sent), side_of(all, received, received + 1), width,
+                  (uint64_t)comm->size - 1);
+}
+
+ep_status ep_add_arrays(ep_comm *comm, uint64_t *values, uint64_t count) {
+  const uint64_t share = ep_ceil_div(comm->round_bytes, sizeof *values);
+  for (uint64_t done = 0; comm->size > 1 && done < count; done += share) {
+    const uint64_t size = ep_min(share, count - done), bytes = size * sizeof *values;
+    EP_TRY(ep_buffer_reserve(comm->device, &comm->outgoing, bytes, 0));
+    EP_TRY(ep_fetch(comm->device, comm->outgoing.data, values + done, bytes));
+    EP_TRY(ep_reduce(comm, comm->outgoing.data, size, EP_REDUCE_SUM));
+    EP_TRY(ep_copy(comm->device, values + done, comm->outgoing.data, bytes));
+    comm->bytes_sent += bytes;
   }
   return EP_OK;
 }

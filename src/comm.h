@@ -45,6 +45,14 @@ ep_status ep_swap_offsets(ep_comm *comm, const uint64_t *sent, uint64_t **receiv
 ep_status ep_exchange(ep_comm *comm, const void *from, const uint64_t *sent, void *to, const uint64_t *received,
                       uint64_t width);
 
+// These take device memory. The first makes every rank's array the sum of all.
+ep_status ep_add_arrays(ep_comm *comm, uint64_t *values, uint64_t count);
+// Sends to the rank `distance` after this one, and receives from the one as far before it, round the ring.
+ep_status ep_pass_on(ep_comm *comm, int distance, const void *from, void *to, uint64_t bytes);
+// Points `all` at every rank's elements, in rank order.
+#define EP_SHARE(comm, all, mine, count, total) ep_share(comm, &(all), mine, count, sizeof *(all), total)
+ep_status ep_share(ep_comm *comm, void *pointer, const void *mine, uint64_t count, uint64_t width, uint64_t *total);
+
 // Not collective. The first of the elements that `rank` gets when `count` are dealt out evenly.
 static inline uint64_t ep_even_start(const ep_comm *comm, uint64_t count, int rank) {
   const uint64_t ranks = (uint64_t)comm->size;

@@ -1,5 +1,6 @@
 #include "src/export.h"
 
+#include "src/history.h"
 #include "src/load.h"
 
 // Rank 0 holds a whole round's text.
@@ -9,6 +10,7 @@ typedef struct {
   const ep_export_options *options;
   ep_scan scan;
   ep_output outputs[2];
+  ep_history history;
 } exporter;
 
 static void put_cell(const exporter *e, ep_type type, ep_column column, uint64_t i, ep_names special_words) {
@@ -66,18 +68,73 @@ static ep_status put_vertices(exporter *e, uint64_t round) {
   ep_show_progress(&e->scan.progress, done, round, e->scan.rounds);
   EP_TRY(ep_read_ids(&e->scan.snapshot, done + first, count, &ids));
   EP_TRY(ep_download_column(comm->device, ids, count, &ids));
+  ep_column results[EP_VERTEX_COLUMNS] = {0};
+  for (ep_vertex_column c = 0; c < EP_VERTEX_COLUMNS; c++) {
+    if (!e->scan.snapshot.manifest.results.has[ep_vertex_columns[c].algorithm]) continue;
+    EP_TRY(ep_read_vertex_column(&e->scan.snapshot, c, done + first, count, &results[c]));
+    EP_TRY(ep_download_column(comm->device, results[c], count, &results[c]));
+  }
   for (uint64_t i = 0; i < count; i++) {
     put_id(e, ids, i);
+    for (ep_vertex_column c = 0; c < EP_VERTEX_COLUMNS; c++) {
+      if (!results[c].cells) continue;
+      putc_unlocked(',', e->outputs[0].text.out);
+      put_cell(e, (ep_type){.kind = ep_vertex_columns[c].kind}, results[c], i, (ep_names){0});
+    }
     putc_unlocked('\n', e->outputs[0].text.out);
   }
   return EP_OK;
 }
 
-static void put_header(const exporter *e, bool edges) {
+// The ids of a column of the history, on the host, at every second place. Where it has no vertex they mean nothing.
+static ep_status name_vertices(exporter *e, ep_figure figure, uint64_t count, ep_column *ids) {
+  ep_comm *comm = &e->scan.job->comm;
+  const uint64_t vertices = e->scan.snapshot.manifest.vertices;
+  uint64_t *keys;
+  if (vertices == 0) count = 0;
+  EP_TRY(EP_HOST_SCRATCH(comm->device, keys, count));
+  for (uint64_t i = 0; i < count; i++)
+    keys[i] = ep_edge_key(ep_min(ep_history_rows(&e->history)[i].cells[figure], vertices - 1), 0);
+  EP_TRY(EP_UPLOAD(comm->device, keys, keys, count));
+  EP_TRY(ep_look_up_ids(comm, &e->scan.ids, keys, count, ids));
+  return ep_download_column(comm->device, *ids, 2 * count, ids);
+}
+
+static ep_status put_history(exporter *e) {
+  ep_comm *comm = &e->scan.job->comm;
+  const ep_history *history = &e->history;
+  const uint64_t count = comm->rank == 0 ? history->count : 0;
+  FILE *out = e->outputs[0].text.out;
+  ep_column ids[EP_FIGURES] = {0};
+  EP_TRY(ep_load_id_table(comm, &e->scan.snapshot, &e->scan.ids));
+  for (ep_figure k = 0; k < EP_FIGURES; k++)
+    if (ep_figure_specs[k].is == EP_A_VERTEX && ep_history_has(history, k)) EP_TRY(name_vertices(e, k, count, &ids[k]));
+  for (uint64_t i = 0; i < count; i++) {
+    for (ep_figure k = 0; k < EP_FIGURES; k++) {
+      if (!ep_history_has(history, k)) continue;
+      const uint64_t cell = ep_history_rows(history)[i].cells[k];
+      if (k) putc(',', out);
+      if (cell == ep_absent_figure(k, history->time)) continue;
+      if (ids[k].cells)
+        put_id(e, ids[k], 2 * i);
+      else
+        fputs(ep_spell_cell(ep_figure_type(k, history->time), cell).text, out);
+    }
+    putc('\n', out);
+  }
+  return EP_OK;
+}
+
+static void put_header(const exporter *e, ep_table table) {
   const ep_schema *schema = &e->scan.snapshot.manifest.schema;
   FILE *out = e->outputs[0].text.out;
-  fputs(edges ? "src,dst" : "id", out);
-  for (uint32_t c = 0; edges && c < schema->column_count; c++) {
+  fputs(table == EP_EDGE_TABLE ? "src,dst" : table == EP_VERTEX_TABLE ? "id" : "", out);
+  for (ep_figure k = 0; table == EP_HISTORY_TABLE && k < EP_FIGURES; k++)
+    if (ep_history_has(&e->history, k)) fprintf(out, "%s%s", k ? "," : "", ep_figure_specs[k].name);
+  for (ep_vertex_column c = 0; table == EP_VERTEX_TABLE && c < EP_VERTEX_COLUMNS; c++)
+    if (e->scan.snapshot.manifest.results.has[ep_vertex_columns[c].algorithm])
+      fprintf(out, ",%s", ep_vertex_columns[c].name);
+  for (uint32_t c = 0; table == EP_EDGE_TABLE && c < schema->column_count; c++) {
     const char *name = schema->columns[c].name;
     putc(',', out);
     put_cell(e, (ep_type){.kind = EP_STRING}, (ep_column){.cells = &(uint64_t){strlen(name)}, .bytes = (uint8_t *)name},
@@ -96,13 +153,17 @@ static ep_status export_table(exporter *e) {
   if (edges) {
     EP_TRY(ep_plan_scan(scan, &o->filter, o->format == EP_CSV,
                         ep_min(ROWS_PER_ROUND / (uint64_t)comm->size, ep_window(scan->job, m->schema.column_count))));
+  } else if (o->table == EP_HISTORY_TABLE) {
+    EP_TRY(ep_load_history(&scan->snapshot, &e->history));
+    if (e->history.count == 0) ep_say(scan->job, "%s has no history; `ingest --every N` records one", o->folder);
   } else {
     scan->rounds = ep_ceil_div(m->vertices, ROWS_PER_ROUND);
     scan->progress = ep_start_progress(scan->job, "exporting", "vertices");
   }
   if (o->format != EP_CSV) return ep_export_matrix(scan, o, e->outputs);
   EP_TRY(ep_output_open(&e->outputs[0], comm, o->path));
-  if (comm->rank == 0) put_header(e, edges);
+  if (comm->rank == 0) put_header(e, o->table);
+  if (o->table == EP_HISTORY_TABLE) EP_TRY(put_history(e));
   for (uint64_t round = 0; round < scan->rounds; round++) {
     const ep_scratch_mark mark = ep_mark_scratch(comm->device);
     EP_TRY(edges ? put_edges(e, round) : put_vertices(e, round));
@@ -118,6 +179,7 @@ ep_status ep_export(ep_job *job, const ep_export_options *options) {
   ep_erase_progress();
   ep_output_discard(&e.outputs[0]);
   ep_output_discard(&e.outputs[1]);
+  ep_buffer_free(&job->device, &e.history.rows);
   ep_snapshot_close(&e.scan.snapshot);
   return status;
 }

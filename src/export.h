@@ -1,11 +1,11 @@
-// A snapshot's edges or vertices as CSV with their original ids, or its edges as a matrix.
+// A snapshot's edges, vertices or history as CSV with their original ids, or its edges as a matrix.
 #pragma once
 
 #include "io/matrix.h"
 #include "src/output.h"
 #include "src/scan.h"
 
-typedef enum { EP_EDGE_TABLE, EP_VERTEX_TABLE } ep_table;
+typedef enum { EP_EDGE_TABLE, EP_VERTEX_TABLE, EP_HISTORY_TABLE } ep_table;
 
 typedef struct {
   const char *folder, *path; // a NULL path is stdout

@@ -1,33 +1,21 @@
 #include "src/generate.h"
 
+#include "kernels/element/synthetic.h"
 #include "src/output.h"
 #include "src/progress.h"
 
 enum { EVENTS_PER_ROUND = 1 << 16 };
-// Each use of chance draws from a stream of its own.
 enum { PICK_EDGE, PICK_OP, PICK_AMOUNT, PICK_KIND, PICK_SRC, PICK_DST, PICK_NAME, PICK_QUADRANT };
 
 static uint64_t draw(const ep_generate_options *o, uint64_t stream, uint64_t position) {
-  return ep_hash_word(position, o->seed << 8 | stream);
+  return ep_draw(o->seed, stream, position);
 }
-static double fraction(uint64_t bits) {
-  return (double)(bits >> 11) * 0x1p-53;
-}
-
-// Graph500's quadrant probabilities: 0.57, 0.19, 0.19, 0.05.
-static void pick_rmat(const ep_generate_options *o, uint64_t edge, uint64_t ends[2]) {
-  for (uint64_t level = 0; level < o->scale; level++) {
-    const double x = fraction(draw(o, PICK_QUADRANT + level, edge));
-    ends[0] = ends[0] << 1 | (x >= 0.76);
-    ends[1] = ends[1] << 1 | ((x >= 0.57 && x < 0.76) || x >= 0.95);
-  }
-}
-
 static void pick_ends(const ep_generate_options *o, uint64_t edge, uint64_t ends[2]) {
-  ends[0] = ends[1] = 0;
-  if (o->kind == EP_RMAT) pick_rmat(o, edge, ends);
+  const uint64_t key = o->kind == EP_RMAT ? ep_rmat_key(o->seed, PICK_QUADRANT, o->scale, edge) : 0;
+  ends[0] = ep_edge_src(key);
+  ends[1] = ep_edge_dst(key);
   for (uint64_t k = 0; o->kind != EP_RMAT && k < 2; k++) {
-    const double x = fraction(draw(o, PICK_SRC + k, edge));
+    const double x = ep_fraction(draw(o, PICK_SRC + k, edge));
     ends[k] = (uint64_t)((o->kind == EP_PAYMENTS ? x * x * x : x) * (double)(UINT64_C(1) << o->scale));
     if (o->kind == EP_PAYMENTS) ends[k] = draw(o, PICK_NAME, ends[k]) >> 24;
   }

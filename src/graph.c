@@ -2,11 +2,13 @@
 
 #include <stdlib.h>
 
+#include "io/span.h"
+#include "kernels/expiry.h"
 #include "kernels/run.h"
 #include "src/route.h"
 
 // Sorted input can send a whole batch to one rank, which takes it in pieces.
-enum { MOST_EVENTS_AT_ONCE = 1 << 25, SAMPLES_PER_RANK = 256 };
+enum { MOST_EVENTS_AT_ONCE = 1 << 25, SAMPLES_PER_RANK = 256, EDGES_PER_SWEPT_EVENT = 4 };
 
 ep_graph ep_graph_make(ep_job *job, const ep_schema *schema) {
   return (ep_graph){.job = job, .schema = schema, .numbering = ep_numbering_make()};
@@ -50,10 +52,6 @@ ep_status ep_graph_set_bounds(ep_graph *graph, const uint64_t *bounds) {
   return ep_store_init(device, &graph->store, graph->schema->column_count);
 }
 
-ep_status ep_graph_complete(ep_graph *graph) {
-  return graph->bounds ? EP_OK : ep_graph_set_bounds(graph, NULL);
-}
-
 static int compare_keys(const void *a, const void *b) {
   return (*(const uint64_t *)a > *(const uint64_t *)b) - (*(const uint64_t *)a < *(const uint64_t *)b);
 }
@@ -93,8 +91,35 @@ static ep_status send_to_owners(ep_graph *graph, ep_events *events) {
   EP_TRY(EP_SEND(&route, events->ops, events->ops));
   for (uint32_t c = 0; c < graph->schema->column_count; c++)
     if (events->columns[c].cells) EP_TRY(ep_send_column(&route, events->columns[c], &events->columns[c]));
+  if (events->watermarks) EP_TRY(EP_SEND(&route, events->watermarks, events->watermarks));
   events->count = route.arrived;
   return EP_OK;
+}
+
+static ep_status list_rules(const ep_graph *graph, bool restoring, ep_merge_rule **rules) {
+  const ep_column_spec *columns = graph->schema->columns;
+  EP_TRY(EP_HOST_SCRATCH(&graph->job->device, *rules, graph->schema->column_count));
+  for (uint32_t c = 0; c < graph->schema->column_count; c++)
+    (*rules)[c] = (ep_merge_rule){columns[c].type.kind, restoring ? EP_LAST : columns[c].rule};
+  return EP_OK;
+}
+
+static ep_status sweep(ep_graph *graph) {
+  ep_lifetime life;
+  ep_merge_rule *rules;
+  if (!*graph->schema->expire || graph->swept_watermark == graph->watermark) return EP_OK;
+  graph->swept_watermark = graph->watermark;
+  graph->unswept_events = 0;
+  ep_find_lifetime(graph->schema, &life);
+  EP_TRY(list_rules(graph, false, &rules));
+  return ep_store_expire(&graph->job->device, &graph->store, &life, graph->watermark, rules);
+}
+
+ep_status ep_graph_settle(ep_graph *graph, uint64_t *edges) {
+  if (!graph->bounds) EP_TRY(ep_graph_set_bounds(graph, NULL));
+  EP_TRY(sweep(graph));
+  *edges = graph->store.gpma.count;
+  return ep_reduce(&graph->job->comm, edges, 1, EP_REDUCE_SUM);
 }
 
 static ep_status store_events(ep_graph *graph, const ep_events *events, bool restoring) {
@@ -106,15 +131,13 @@ static ep_status store_events(ep_graph *graph, const ep_events *events, bool res
   EP_TRY(ep_gpma_cover_rows(device, &graph->store.gpma, ep_edge_src(graph->bounds[comm->rank]),
                             ep_min(end_row, graph->vertices)));
   ep_merge_rule *rules;
-  ep_events piece;
-  EP_TRY(EP_HOST_SCRATCH(device, rules, columns));
+  ep_events piece = *events;
+  EP_TRY(list_rules(graph, restoring, &rules));
   EP_TRY(EP_HOST_SCRATCH(device, piece.columns, columns));
-  for (uint32_t c = 0; c < columns; c++)
-    rules[c] =
-        (ep_merge_rule){graph->schema->columns[c].type.kind, restoring ? EP_LAST : graph->schema->columns[c].rule};
   for (uint64_t first = 0; first < events->count; first += MOST_EVENTS_AT_ONCE) {
     piece.keys = events->keys + first;
     piece.ops = events->ops + first;
+    if (events->watermarks) piece.watermarks = events->watermarks + first;
     piece.count = ep_min(MOST_EVENTS_AT_ONCE, events->count - first);
     for (uint32_t c = 0; c < columns; c++) piece.columns[c] = ep_column_from(events->columns[c], first);
     EP_TRY(ep_store_apply(device, &graph->store, &piece, rules));
@@ -162,6 +185,11 @@ static ep_status make_events(ep_graph *graph, const ep_rows *rows, ep_mirroring 
   const ep_selection sources = {a.event_rows, wanted.count};
   *events = (ep_events){.keys = a.keys, .count = wanted.count};
   EP_TRY(EP_GATHER(device, events->ops, rows->ops, sources));
+  if (rows->watermarks) EP_TRY(EP_GATHER(device, events->watermarks, rows->watermarks, sources));
+  if (ep_find_lifetime(graph->schema, &events->life)) {
+    EP_TRY(ep_raise_watermark(device, rows, &events->life, &graph->watermark));
+    EP_TRY(ep_reduce(&graph->job->comm, &graph->watermark, 1, EP_REDUCE_MAX));
+  }
   EP_TRY(EP_HOST_SCRATCH(device, events->columns, graph->schema->column_count));
   for (uint32_t c = 0; c < graph->schema->column_count; c++) {
     events->columns[c] = (ep_column){0};
@@ -184,6 +212,12 @@ ep_status ep_graph_apply(ep_graph *graph, const ep_rows *rows, ep_mirroring mirr
     }
     EP_TRY(store_events(graph, &events, false));
   }
+  ep_rewind_scratch(&job->device, mark);
+
+  // A sweep reads every edge, so it waits for a share of as many events. Other ranks' count too: they move the
+  // watermark.
+  graph->unswept_events += ep_max(events.count, rows->count);
+  if (graph->bounds && graph->unswept_events > graph->store.gpma.count / EDGES_PER_SWEPT_EVENT) EP_TRY(sweep(graph));
   ep_rewind_scratch(&job->device, mark);
   return ep_lap(job, EP_PHASE_update);
 }

@@ -15,6 +15,10 @@ typedef struct {
   ep_store store;   // made when the schema has settled
   uint64_t *bounds; // each rank's first key, on the host; NULL until there are data to choose them from
   uint64_t batches;
+
+  uint64_t watermark;       // an order key of the time column
+  uint64_t swept_watermark; // no edge that had expired by then is stored
+  uint64_t unswept_events;  // this rank's, since
 } ep_graph;
 
 typedef enum { EP_AS_GIVEN, EP_MIRRORED, EP_MIRRORED_NEGATED } ep_mirroring;
@@ -32,8 +36,7 @@ ep_status ep_graph_add_vertices(ep_graph *graph, const ep_rows *rows);
 ep_status ep_graph_set_bounds(ep_graph *graph, const uint64_t *bounds);
 // Stores edges with the values that they have, whatever the rules.
 ep_status ep_graph_restore(ep_graph *graph, const ep_events *edges);
-// Makes sure that there are bounds and a store, even if no event has come.
-ep_status ep_graph_complete(ep_graph *graph);
-
+// Readies the graph for reading: there is a store, even if no event has come, and it holds no expired edge.
+ep_status ep_graph_settle(ep_graph *graph, uint64_t *edges);
 // Fails if an integer sum has overflowed; until the `end`, only in a column whose type can no longer widen.
 ep_status ep_graph_check_sums(ep_graph *graph, bool end);

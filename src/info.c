@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "io/spell.h"
+#include "io/span.h"
 #include "src/json.h"
 #include "src/load.h"
 
@@ -81,6 +81,38 @@ static json_t *json_of_hash(uint64_t hash) {
   return json_sprintf("%016" PRIx64, hash);
 }
 
+static json_t *json_of_results(const ep_results *results) {
+  json_t *all = json_object();
+  for (ep_algorithm a = 0; a < EP_ALGORITHMS; a++) {
+    if (!results->has[a]) continue;
+    json_t *one = json_object();
+    if (results->roots[a]) ep_json_set(&one, "root", json_string(results->roots[a]));
+    if (a == EP_SSSP) ep_json_set(&one, "weight", json_string(results->weight));
+    if (a == EP_PAGERANK) {
+      ep_json_set(&one, "damping", json_real(results->damping));
+      ep_json_set(&one, "tolerance", results->tolerance > 0 ? json_real(results->tolerance) : json_null());
+    }
+    for (ep_figure k = 0; k < EP_FIGURES; k++)
+      if (ep_figure_specs[k].algorithm == a && ep_figure_specs[k].is != EP_A_VERTEX &&
+          k - EP_FIGURE_TOP >= 2 * EP_TOP_VERTICES)
+        ep_json_set(&one, ep_figure_specs[k].name,
+                    json_of_cell(ep_figure_type(k, (ep_type){0}), results->figures.cells[k]));
+    ep_json_set(&all, ep_algorithm_names[a], one);
+  }
+  return all;
+}
+
+static void add_live_state(json_t **object, const ep_manifest *m) {
+  ep_lifetime life;
+  const bool timed = ep_find_lifetime(&m->schema, &life) && m->watermark;
+  ep_json_set(object, "expire", *m->schema.expire ? json_string(m->schema.expire) : json_null());
+  ep_json_set(object, "late", json_integer((json_int_t)m->late));
+  ep_json_set(object, "watermark",
+              timed ? json_of_cell(life.type, ep_cell_of_order_key(life.type.kind, m->watermark)) : json_null());
+  ep_json_set(object, "history_rows", json_integer((json_int_t)ep_history_length(m)));
+  ep_json_set(object, "results", json_of_results(&m->results));
+}
+
 static json_t *json_of_snapshot(const ep_manifest *m, const census *censuses, uint64_t bytes) {
   json_t *dictionaries = json_object();
   const ep_schema *schema = &m->schema;
@@ -103,11 +135,14 @@ static json_t *json_of_snapshot(const ep_manifest *m, const census *censuses, ui
     ep_json_append(&shards, json_pack("{ss sI}", "file", m->shards.files.items[s], "edges", m->shards.edges[s]));
   for (int role = 0; role < EP_NAMED_ROLES; role++)
     ep_json_set(&roles, ep_role_names[role], *schema->roles[role] ? json_string(schema->roles[role]) : json_null());
-  return json_pack("{si sI sI sb so ss so so so sI sI sI so so sI ss so}", "version", EP_FORMAT_VERSION, "vertices",
-                   m->vertices, "edges", m->edges, "directed", !schema->undirected, "digest", json_of_hash(m->digest),
-                   "ids", ep_describe_ids(schema), "roles", roles, "columns", columns, "statistics", statistics,
-                   "inserts", m->inserts, "deletes", m->deletes, "rejected", m->rejected, "inputs", inputs, "shards",
-                   shards, "bytes", bytes, "codec", ep_name_codec(m->codec).text, "dictionaries", dictionaries);
+  json_t *object =
+      json_pack("{si sI sI sb so ss so so so sI sI sI so so sI ss so}", "version", EP_FORMAT_VERSION, "vertices",
+                m->vertices, "edges", m->edges, "directed", !schema->undirected, "digest", json_of_hash(m->digest),
+                "ids", ep_describe_ids(schema), "roles", roles, "columns", columns, "statistics", statistics, "inserts",
+                m->inserts, "deletes", m->deletes, "rejected", m->rejected, "inputs", inputs, "shards", shards, "bytes",
+                bytes, "codec", ep_name_codec(m->codec).text, "dictionaries", dictionaries);
+  add_live_state(&object, m);
+  return object;
 }
 
 static void print_column(const ep_column_spec *column, const ep_column_summary *summary) {
@@ -132,6 +167,23 @@ static void print_column(const ep_column_spec *column, const ep_column_summary *
   putchar('\n');
 }
 
+static void print_live_state(const ep_manifest *m) {
+  ep_lifetime life;
+  if (*m->schema.expire) {
+    printf("expire    %s; late events %s, %s dropped so far\n", m->schema.expire,
+           m->schema.drops_late ? "are dropped" : "fail", ep_spell_count(m->late).text);
+    if (ep_find_lifetime(&m->schema, &life) && m->watermark)
+      printf("watermark %s\n", ep_spell_time(life.type, m->watermark).text);
+  }
+  if (ep_history_length(m)) printf("history   %s row(s)\n", ep_spell_count(ep_history_length(m)).text);
+  for (ep_algorithm a = 0; a < EP_ALGORITHMS; a++) {
+    if (!m->results.has[a]) continue;
+    printf("%-9s ", ep_algorithm_names[a]);
+    ep_put_result(stdout, &m->results, a);
+    putchar('\n');
+  }
+}
+
 static void print_snapshot(const ep_manifest *m, const census *censuses, uint64_t bytes) {
   const ep_schema *schema = &m->schema;
   printf("vertices  %s (%s ids)\n", ep_spell_count(m->vertices).text, ep_describe_ids(schema));
@@ -150,6 +202,7 @@ static void print_snapshot(const ep_manifest *m, const census *censuses, uint64_
     if (schema->columns[c].encoding == EP_DICTIONARY)
       print_census(schema->columns[c].type, &censuses[c], m->summaries[c].runs);
   }
+  print_live_state(m);
   for (uint64_t k = 0; k < m->inputs.names.count; k++) {
     fputs("input     ", stdout);
     ep_put_escaped(stdout, ep_text_of(m->inputs.names.items[k]), true);

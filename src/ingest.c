@@ -56,6 +56,8 @@ static ep_status prepare(ingest *g) {
   if (o->from) EP_TRY(ep_open_snapshot(g->job, o->from, &g->earlier, &(uint64_t){0}));
   EP_TRY(ep_inherit_schema(comm->device, &g->earlier.manifest.schema, &o->reading, &g->schema));
 
+  EP_TRY(ep_check_analysis(&o->analysis, &g->schema, &g->job->error));
+
   ep_reader *reader = &g->replay.reader;
   const uint64_t cores = (uint64_t)sysconf(_SC_NPROCESSORS_ONLN) / (uint64_t)comm->node_size;
   const uint64_t batch_bytes =
@@ -72,6 +74,7 @@ static ep_status prepare(ingest *g) {
   g->replay.graph = &g->graph;
   g->replay.dry_run = o->dry_run;
   g->replay.most_events = o->batch;
+  g->replay.earlier_events = g->earlier.manifest.inserts + g->earlier.manifest.deletes;
   return EP_OK;
 }
 
@@ -114,8 +117,14 @@ static ep_status attempt_replay(ingest *g) {
   const ep_ingest_options *o = g->options;
   ep_replay *replay = &g->replay;
   ep_reader *reader = &replay->reader;
+  ep_analysis_free(&replay->analysis);
   ep_graph_free(&g->graph);
   g->graph = ep_graph_make(g->job, &g->schema);
+  replay->analysis = ep_analysis_make(&g->graph, &o->analysis);
+  replay->history.count = 0;
+  if (o->from) EP_TRY(ep_load_history(&g->earlier, &replay->history));
+  EP_TRY(ep_inherit_watermark(&g->earlier.manifest, &g->schema, &g->graph.watermark, &g->job->error));
+  reader->times = (ep_time_watch){.watermark = g->graph.swept_watermark = g->graph.watermark};
   g->schema.has_ids = g->earlier.manifest.vertices > 0;
   g->schema.decimal_mark = g->earlier.manifest.schema.decimal_mark;
   g->schema.marked_delimiter = g->earlier.manifest.schema.marked_delimiter;
@@ -170,6 +179,21 @@ static ep_status say_types(ingest *g) {
   return EP_OK;
 }
 
+// Results stay true while the graph stays as it is.
+static ep_status gather_results(ingest *g, char **lines) {
+  const ep_manifest *earlier = &g->earlier.manifest;
+  ep_results *results = &g->manifest.results;
+  const bool unchanged = g->replay.inserts + g->replay.deletes == 0 && g->graph.vertices == earlier->vertices;
+  if (unchanged) *results = earlier->results;
+  EP_TRY(ep_retype_history(&g->job->device, &g->schema, &g->replay.history));
+  EP_TRY(ep_finish_analysis(&g->replay.analysis, results));
+  for (ep_algorithm k = 0; k < EP_ALGORITHMS; k++)
+    if (earlier->results.has[k] && !results->has[k])
+      ep_say(g->job, "the results of %s are out of date, and dropped; --run %s renews them", ep_algorithm_names[k],
+             ep_algorithm_names[k]);
+  return ep_describe_results(&g->replay.analysis, results, lines);
+}
+
 static ep_status run(ingest *g) {
   ep_job *job = g->job;
   const ep_ingest_options *o = g->options;
@@ -183,7 +207,7 @@ static ep_status run(ingest *g) {
     ep_say(job, "warning: no input has columns yet, so the options that name columns are not stored; give them again "
                 "with the first input that has");
   EP_TRY(ep_graph_check_sums(&g->graph, true));
-  EP_TRY(say_types(g));
+  if (!o->only_analyzes) EP_TRY(say_types(g));
   if (o->dry_run) {
     if (job->comm.rank == 0) ep_print_dry_run(&g->replay, earlier);
     return EP_OK;
@@ -195,7 +219,11 @@ static ep_status run(ingest *g) {
   m->deletes = earlier->deletes + g->replay.deletes;
   m->rejected = earlier->rejected + bad_rows;
   m->codec = o->has_codec ? o->codec : earlier->codec;
-  EP_TRY(ep_save_graph(&g->graph, o->output, o->single_file, m));
+  m->late = earlier->late + g->replay.reader.times.dropped;
+  char *results;
+  EP_TRY(gather_results(g, &results));
+  EP_TRY(ep_save_graph(&g->graph, &(ep_result_sources){&g->replay.analysis, &g->earlier, &g->replay.history}, o->output,
+                       o->single_file || (o->only_analyzes && ep_is_single_file(earlier)), m));
   EP_TRY(ep_lap(job, EP_PHASE_write));
   // Once the snapshot is published the job must not fail, so the report is written first.
   if (o->report) EP_TRY(ep_write_report(&g->report, &g->replay, m));
@@ -204,10 +232,12 @@ static ep_status run(ingest *g) {
   EP_TRY(ep_folder_publish(&g->folder, o->inputs.count > 0));
   if (bad_rows)
     ep_say(job, "skipped %s bad row(s), which are listed in %s/rejected.csv", ep_spell_count(bad_rows).text, o->output);
+  if (m->late > earlier->late) ep_say(job, "dropped %s late event(s)", ep_spell_count(m->late - earlier->late).text);
   ep_erase_progress();
   printf("%s: %s vertices, %s edges, digest %016" PRIx64 " (%s events in %.2f s)\n", o->output,
          ep_spell_count(m->vertices).text, ep_spell_count(m->edges).text, m->digest,
          ep_spell_count(g->replay.inserts + g->replay.deletes).text, ep_now() - job->started);
+  fputs(results, stdout);
   return EP_OK;
 }
 
@@ -218,6 +248,8 @@ ep_status ep_ingest(ep_job *job, const ep_ingest_options *options) {
   ep_folder_release(&g.folder);
   ep_output_discard(&g.report);
   ep_slicer_free(&g.replay.reader.slicer);
+  ep_analysis_free(&g.replay.analysis);
+  ep_buffer_free(&job->device, &g.replay.history.rows);
   ep_graph_free(&g.graph);
   ep_snapshot_close(&g.earlier);
   return status;

@@ -3,13 +3,15 @@
 
 #include "io/options.h"
 #include "kernels/codec.h"
-#include "src/job.h"
+#include "src/analysis.h"
 
 typedef struct {
   ep_names inputs;
   ep_input_options reading;
   const char *output, *from, *vertices, *report;
   bool force, reapply, dry_run, skip_bad_rows, single_file, has_codec;
+  bool only_analyzes; // and so leaves a single file single
+  ep_analysis_options analysis;
   ep_codec codec;
   uint64_t batch, max_errors; // UINT64_MAX for no limit
 } ep_ingest_options;

@@ -3,7 +3,7 @@
 
 #include "src/comm.h"
 
-#define EP_PHASES(X) X(start) X(load) X(read) X(parse) X(number) X(exchange) X(update) X(summarize) X(write)
+#define EP_PHASES(X) X(start) X(load) X(read) X(parse) X(number) X(exchange) X(update) X(analyze) X(summarize) X(write)
 #define EP_NUMBER_PHASE(name) EP_PHASE_##name,
 typedef enum { EP_PHASES(EP_NUMBER_PHASE) EP_PHASE_COUNT } ep_phase;
 

@@ -1,5 +1,6 @@
 #include "src/load.h"
 
+#include "io/span.h"
 #include "io/widen.h"
 #include "src/progress.h"
 
@@ -74,6 +75,18 @@ static ep_status load_edges(ep_graph *graph, ep_snapshot *snapshot) {
     EP_TRY(load_window(graph, snapshot, first, ep_min(window, end - first)));
     ep_rewind_scratch(device, mark);
   }
+  return EP_OK;
+}
+
+ep_status ep_inherit_watermark(const ep_manifest *earlier, const ep_schema *schema, uint64_t *watermark,
+                               ep_error *error) {
+  ep_lifetime old, now;
+  *watermark = 0;
+  if (!earlier->watermark || !ep_find_lifetime(&earlier->schema, &old) || !ep_find_lifetime(schema, &now)) return EP_OK;
+  uint64_t cell = ep_cell_of_order_key(old.type.kind, earlier->watermark);
+  if (!ep_same_type(old.type, now.type))
+    EP_TRY(ep_widen_cell(schema->roles[EP_TIME], old.type, now.type, &cell, error));
+  *watermark = ep_time_key(now.type.kind, cell);
   return EP_OK;
 }
 

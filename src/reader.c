@@ -31,6 +31,7 @@ ep_status ep_reader_open(ep_reader *r, const char *name, bool is_list) {
   r->fingerprint = r->dialect.preamble_hash;
   r->text_bytes = r->dialect.data_offset;
   r->rows_rejected = 0;
+  r->times.leap = r->times.last_whole = (ep_leap){0};
   return r->ended ? EP_OK : ep_slicer_start(&r->slicer, name, &r->input, head, r->dialect.data_offset, r->slice_bytes);
 }
 
@@ -153,6 +154,7 @@ static ep_status list_bad_rows(const ep_reader *r, const ep_bad_rows *rows, uint
     ep_bad_row bad;
     ep_explain_row(&r->dialect, &r->binding, first_line + rows->lines[k],
                    ep_cell_text(rows->texts.cells[k], rows->texts.bytes), rows->faults[k], &bad);
+    if (bad.fault == EP_FAULT_LATE) ep_explain_late_row(&r->times, r->schema, rows->watermarks[k], &bad);
     if (k == allowed || !ep_may_skip(bad.fault)) return refuse_row(r, &bad);
     ep_put_rejected(out, &r->dialect, &bad);
   }
@@ -197,7 +199,13 @@ ep_status ep_reader_next(ep_reader *r, ep_rows *rows) {
   uint64_t first_line;
   EP_TRY(find_rows(r, &scanned, &first_line));
   EP_TRY(parse(r, &scanned, &parsed));
-  if (!r->must_restart) EP_TRY(reject_bad_rows(r, &scanned, &parsed, first_line));
+  if (r->must_restart) return ep_lap(r->job, EP_PHASE_parse);
+  const int time_field = r->binding.roles[EP_TIME];
+  if (*r->schema->expire && time_field >= 0) {
+    EP_TRY(ep_check_lifetime(r->schema, &r->job->error));
+    EP_TRY(ep_watch_times(&r->job->comm, r->schema, &scanned, first_line, (uint32_t)time_field, &parsed, &r->times));
+  }
+  EP_TRY(reject_bad_rows(r, &scanned, &parsed, first_line));
   *rows = parsed.rows;
   return ep_lap(r->job, EP_PHASE_parse);
 }

@@ -5,6 +5,7 @@
 #include "io/folder.h"
 #include "io/slicer.h"
 #include "src/job.h"
+#include "src/watermark.h"
 
 // What lasts from one input to the next.
 typedef struct {
@@ -17,6 +18,8 @@ typedef struct {
   bool skips_bad_rows;
   uint64_t most_bad_rows, bad_rows;
   ep_folder *folder; // takes the rejected rows on rank 0, unless it is NULL
+
+  ep_time_watch times;
 
   bool continuing; // no input has been checked against the snapshot's roles yet
   bool has_given_rows, has_read_pipe;

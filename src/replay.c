@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "kernels/run.h"
+#include "src/batches.h"
 
 static ep_status say_columns(const ep_reader *r) {
   const ep_dialect *d = &r->dialect;
@@ -29,51 +29,21 @@ static ep_status say_columns(const ep_reader *r) {
   return EP_OK;
 }
 
-static ep_status count_events(ep_replay *replay, const ep_rows *rows, uint64_t totals[2]) {
-  ep_comm *comm = &replay->reader.job->comm;
-  ep_row_args a = {.ops = rows->ops, .rows = rows->count};
-  EP_TRY(EP_FILLED(comm->device, a.totals, 0, 2));
-  EP_TRY(ep_run_count_ops(comm->device, ep_lane_count(a.rows), &a));
-  EP_TRY(ep_fetch(comm->device, totals, a.totals, 2 * sizeof *totals));
-  return ep_reduce(comm, totals, 2, EP_REDUCE_SUM);
-}
-
-// A batch is a stretch of the block's rows, of which this rank may hold all, some or none.
-static ep_status apply_block(ep_replay *replay, const ep_rows *rows) {
-  ep_comm *comm = &replay->reader.job->comm;
-  const ep_schema *schema = replay->reader.schema;
-  const ep_mirroring mirroring = replay->reader.dialect.symmetry == EP_SKEW ? EP_MIRRORED_NEGATED
-                                 : schema->undirected                       ? EP_MIRRORED
-                                                                            : EP_AS_GIVEN;
-  uint64_t *offsets;
-  ep_rows part;
-  EP_TRY(ep_offsets(comm, rows->count, &offsets));
-  EP_TRY(EP_HOST_SCRATCH(comm->device, part.columns, schema->column_count));
-  const uint64_t mine = offsets[comm->rank], total = offsets[comm->size], most = ep_min(replay->most_events, total);
-  for (uint64_t batch = 0; batch < total; batch += most) {
-    const uint64_t begin = ep_min(ep_max(batch, mine) - mine, rows->count),
-                   end = ep_min(ep_max(batch + most, mine) - mine, rows->count);
-    part.ids = ep_column_from(rows->ids, 2 * begin);
-    part.ops = rows->ops + begin;
-    part.count = end - begin;
-    for (uint32_t c = 0; c < schema->column_count; c++) part.columns[c] = ep_column_from(rows->columns[c], begin);
-    EP_TRY(ep_graph_apply(replay->graph, &part, mirroring));
-  }
-  return ep_graph_check_sums(replay->graph, false);
-}
-
 static ep_status replay_block(ep_replay *replay, bool is_list, uint64_t *events) {
   ep_reader *r = &replay->reader;
   ep_rows rows;
   uint64_t totals[2];
   EP_TRY(ep_reader_next(r, &rows));
   if (r->must_restart) return EP_OK;
-  EP_TRY(count_events(replay, &rows, totals));
-  if (!replay->dry_run) EP_TRY(is_list ? ep_graph_add_vertices(replay->graph, &rows) : apply_block(replay, &rows));
+  EP_TRY(ep_check_analysis(replay->analysis.options, r->schema, &r->job->error));
+  EP_TRY(ep_count_events(&r->job->comm, rows.ops, rows.count, totals));
+  const uint64_t count = totals[EP_INSERT] + totals[EP_DELETE];
+  if (!replay->dry_run)
+    EP_TRY(is_list ? ep_graph_add_vertices(replay->graph, &rows) : ep_apply_block(replay, rows, count));
   r->schema->has_ids |= totals[EP_INSERT] > 0;
-  r->has_given_rows |= !is_list && totals[EP_INSERT] + totals[EP_DELETE] > 0;
+  r->has_given_rows |= !is_list && count > 0;
   if (is_list) return EP_OK;
-  *events += totals[EP_INSERT] + totals[EP_DELETE];
+  *events += count;
   replay->inserts += totals[EP_INSERT];
   replay->deletes += totals[EP_DELETE];
   ep_show_progress(&replay->progress, replay->inserts + replay->deletes, replay->bytes_done + ep_reader_consumed(r),

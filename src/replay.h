@@ -1,7 +1,8 @@
 // Applying one input to the graph, in batches.
 #pragma once
 
-#include "src/graph.h"
+#include "src/analysis.h"
+#include "src/history.h"
 #include "src/progress.h"
 #include "src/reader.h"
 
@@ -11,7 +12,10 @@ typedef struct {
   ep_graph *graph;
   bool dry_run, quiet;
   uint64_t most_events; // in a batch
-  uint64_t inserts, deletes;
+  uint64_t earlier_events, inserts, deletes;
+  ep_analysis analysis;
+  ep_history history;
+  double warned_spans; // the longest leap of the watermark that has had a warning
   ep_progress progress;
   uint64_t bytes_done, bytes_in_all; // on disk; 0 in all if that is unknown
 } ep_replay;

@@ -41,11 +41,13 @@ static json_t *describe_job(const ep_replay *replay, const ep_manifest *m, const
                              "peak_memory_bytes", f->peak_bytes, "graph_memory_bytes", f->graph_bytes, "allocations",
                              f->allocations, "rebuilds", f->rebuilds, "rewritten_leaves", f->rewritten_leaves));
   }
-  return json_pack("{ss si sI sI sI sI sI sf so sI sf so}", "backend", job->device.backend->name, "ranks",
+  return json_pack("{ss si sI sI sI sI sI sI sI sI sf so sI sf so}", "backend", job->device.backend->name, "ranks",
                    job->comm.size, "events", replay->inserts + replay->deletes, "rejected", replay->reader.bad_rows,
-                   "batches", replay->graph->batches, "vertices", m->vertices, "edges", m->edges, "seconds",
-                   ep_now() - job->started, "phases", phases, "bytes_exchanged", bytes_sent, "balance",
-                   m->edges ? (double)most_edges * job->comm.size / (double)m->edges : 1.0, "shards", shards);
+                   "late", replay->reader.times.dropped, "history_rows", replay->history.count, "incremental_wcc_runs",
+                   replay->analysis.incremental_runs, "batches", replay->graph->batches, "vertices", m->vertices,
+                   "edges", m->edges, "seconds", ep_now() - job->started, "phases", phases, "bytes_exchanged",
+                   bytes_sent, "balance", m->edges ? (double)most_edges * job->comm.size / (double)m->edges : 1.0,
+                   "shards", shards);
 }
 
 ep_status ep_write_report(ep_output *output, const ep_replay *replay, const ep_manifest *manifest) {
@@ -77,6 +79,8 @@ void ep_print_dry_run(const ep_replay *replay, const ep_manifest *earlier) {
   printf("events   %s (%s inserts, %s deletes), %s bad rows\n", ep_spell_count(events).text,
          ep_spell_count(replay->inserts).text, ep_spell_count(replay->deletes).text,
          ep_spell_count(replay->reader.bad_rows).text);
+  if (*schema->expire)
+    printf("expire   %s; %s late events dropped\n", schema->expire, ep_spell_count(replay->reader.times.dropped).text);
   printf("ids      %s, %s\n", ep_describe_ids(schema), schema->undirected ? "undirected" : "directed");
   for (int role = 0; role < EP_NAMED_ROLES; role++)
     if (*schema->roles[role])

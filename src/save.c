@@ -64,7 +64,7 @@ static ep_status save_structure(saver *s) {
                  rows = first_row_of(s, rank + 1) - first_row;
   uint64_t *offsets, *indptr, *indices;
   EP_TRY(ep_offsets(s->comm, count, &offsets));
-  s->manifest->edges = offsets[s->comm->size];
+
   s->manifest->shards.first_keys = s->graph->bounds;
   EP_TRY(tabulate(s, &count, sizeof count, &s->manifest->shards.edges));
   EP_TRY(ep_digest_edges(s->device, s->keys, count, &s->manifest->digest));
@@ -181,10 +181,10 @@ static ep_status save_column(saver *s, uint32_t c) {
   return save_codes(s, c, values, &categories);
 }
 
-static ep_status save(saver *s, const char *folder) {
+static ep_status save(saver *s, const ep_result_sources *results, const char *folder) {
   ep_manifest *m = s->manifest;
   const uint64_t parts = 2 + (uint64_t)m->schema.column_count;
-  EP_TRY(ep_graph_complete(s->graph));
+  EP_TRY(ep_graph_settle(s->graph, &m->edges));
   EP_TRY(EP_LASTING(s->device, m->summaries, m->schema.column_count));
   EP_TRY(ep_writer_start(&s->writer, s->comm, folder, s->single_file, m));
   EP_TRY(ep_store_pack(s->device, &s->graph->store, &s->keys, &s->records));
@@ -196,11 +196,13 @@ static ep_status save(saver *s, const char *folder) {
     ep_show_progress(&progress, m->edges * ep_max(part, 1), part + 1, parts);
     ep_rewind_scratch(s->device, mark);
   }
+  EP_TRY(ep_write_results(&s->writer, results));
   EP_TRY(ep_reduce(s->comm, &m->digest, 1, EP_REDUCE_SUM));
   return ep_writer_finish(&s->writer);
 }
 
-ep_status ep_save_graph(ep_graph *graph, const char *folder, bool single_file, ep_manifest *manifest) {
+ep_status ep_save_graph(ep_graph *graph, const ep_result_sources *results, const char *folder, bool single_file,
+                        ep_manifest *manifest) {
   saver s = {.graph = graph,
              .comm = &graph->job->comm,
              .device = &graph->job->device,
@@ -209,8 +211,9 @@ ep_status ep_save_graph(ep_graph *graph, const char *folder, bool single_file, e
              .codes = EP_EMPTY_MAP};
   manifest->schema = *graph->schema;
   manifest->vertices = graph->vertices;
+  manifest->watermark = graph->watermark;
   manifest->digest = 0;
-  const ep_status status = save(&s, folder);
+  const ep_status status = save(&s, results, folder);
   ep_writer_free(&s.writer);
   ep_buffer_free(s.device, &s.codes.memory);
   return status;

@@ -4,6 +4,7 @@
 
 #include "io/spell.h"
 #include "io/virtual.h"
+#include "src/history.h"
 #include "src/load.h"
 #include "src/progress.h"
 #include "src/summary.h"
@@ -16,6 +17,7 @@ typedef struct {
   ep_extremes *extremes; // per column
   uint64_t next_key;     // no later key of this shard may be less
   uint64_t next_group;
+  ep_history history;
 } verifier;
 
 static ep_status require_length(verifier *v, const char *path, uint64_t length) {
@@ -41,6 +43,8 @@ static ep_status verify_vertices(verifier *v) {
     EP_TRY(ep_read_ids(s, first, count, &ids));
     EP_TRY(ep_digest_vertices(comm->device, ids, first, count, &v->digest));
     EP_TRY(ep_read_indptr(s, first, count + 1, &indptr));
+    for (ep_vertex_column c = 0; c < EP_VERTEX_COLUMNS; c++)
+      if (m->results.has[ep_vertex_columns[c].algorithm]) EP_TRY(ep_read_vertex_column(s, c, first, count, &ids));
     ep_rewind_scratch(comm->device, mark);
   }
   for (int last = 0; last < 2; last++) {
@@ -130,6 +134,7 @@ static ep_status verify(verifier *v, const char *folder) {
   EP_TRY(EP_LASTING(comm->device, v->shard_stats, m->schema.column_count));
   EP_TRY(EP_LASTING(comm->device, v->extremes, m->schema.column_count));
   if (comm->rank == 0) EP_TRY(ep_check_virtual_arrays(comm->device, &v->snapshot.index, m));
+  if (comm->rank == 0) EP_TRY(ep_load_history(&v->snapshot, &v->history));
   EP_TRY(verify_vertices(v));
   EP_TRY(verify_shards(v));
   for (uint32_t c = 0; c < m->schema.column_count; c++) {
@@ -153,6 +158,7 @@ static ep_status verify(verifier *v, const char *folder) {
 ep_status ep_verify(ep_job *job, const char *folder) {
   verifier v = {.job = job};
   const ep_status status = verify(&v, folder);
+  ep_buffer_free(&job->device, &v.history.rows);
   ep_snapshot_close(&v.snapshot);
   return status;
 }

@@ -7,7 +7,7 @@
 #include "kernels/tunable.h"
 
 // A reader of the virtual datasets opens every file, and 1,024 descriptors is a common limit.
-enum { MOST_SHARD_FILES = 256, ARRAYS_PER_COLUMN = 6, OTHER_ARRAYS = 5 };
+enum { MOST_SHARD_FILES = 256, ARRAYS_PER_COLUMN = 6, OTHER_ARRAYS = 5 + 2 * EP_VERTEX_COLUMNS + EP_FIGURES };
 
 static ep_status name_shards(ep_writer *w, const char *folder) {
   ep_device *device = w->comm->device;
@@ -31,10 +31,9 @@ static ep_status name_shards(ep_writer *w, const char *folder) {
 }
 
 static ep_status first_failure(ep_status status, ep_h5 *h5) {
-  const ep_error error = *h5->error;
-  const ep_status closed = ep_h5_close(h5);
-  if (status != EP_OK) *h5->error = error;
-  return status != EP_OK ? status : closed;
+  if (status == EP_OK) return ep_h5_close(h5);
+  ep_h5_abandon(h5);
+  return status;
 }
 
 ep_status ep_writer_start(ep_writer *w, ep_comm *comm, const char *folder, bool single_file, ep_manifest *manifest) {
@@ -71,8 +70,11 @@ void ep_writer_free(ep_writer *w) {
 // If the dataset is `shared`, the ranks plan their parts of it together.
 static ep_status plan(ep_writer *w, const ep_piece *piece, const void *values, uint64_t count, bool shared,
                       ep_encoder *encoder) {
-  // Any reader can then judge a snapshot by its statistics.
-  const ep_codec codec = strncmp(piece->path, "/shards/", strlen("/shards/")) == 0 ? (ep_codec){0} : w->manifest->codec;
+  // Any reader can then judge a snapshot by its statistics and its history.
+  const ep_codec codec =
+      strstr(piece->path, "/shards/") == piece->path || strstr(piece->path, "/history/") == piece->path
+          ? (ep_codec){0}
+          : w->manifest->codec;
   ep_array_layout layout = ep_make_layout(piece->element, codec, piece->count);
   if (piece->element == EP_F64 && codec.kind == EP_PORTABLE) {
     uint64_t costs[EP_MOST_DECIMALS + 1];
@@ -93,10 +95,6 @@ static ep_status write_piece(ep_writer *w, const char *file, ep_piece *piece, co
   return first_failure(status, &h5);
 }
 
-static uint64_t clamp(uint64_t value, uint64_t low, uint64_t high) {
-  return ep_min(ep_max(value, low), high);
-}
-
 // Each rank hands the elements before its first chunk border to the rank that starts that chunk.
 static ep_status align_to_chunks(ep_comm *comm, const uint64_t *starts, uint64_t width, const void **values,
                                  uint64_t *first, uint64_t *count) {
@@ -107,7 +105,7 @@ static ep_status align_to_chunks(ep_comm *comm, const uint64_t *starts, uint64_t
   for (int r = 0; r <= comm->size; r++) {
     const uint64_t border = ep_min(total, ep_ceil_div(starts[r], EP_CHUNK_VALUES) * EP_CHUNK_VALUES);
     if (r == comm->rank) *first = border;
-    sent[r] = clamp(border, starts[comm->rank], starts[comm->rank + 1]) - starts[comm->rank];
+    sent[r] = ep_clamp(border, starts[comm->rank], starts[comm->rank + 1]) - starts[comm->rank];
   }
   EP_TRY(ep_swap_offsets(comm, sent, &received));
   *count = received[comm->size];

@@ -5,6 +5,7 @@
 
 #include "kernels/cpu/operations.h"
 #include "kernels/device.h"
+#include "kernels/element/expiry.h"
 #include "kernels/element/quoting.h"
 
 enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20 };
@@ -79,6 +80,13 @@ static ep_status prefix_transitions(ep_device *device, uint32_t *transitions, ui
   return EP_OK;
 }
 
+static ep_status running_max(ep_device *device, void *elements, uint64_t count) {
+  (void)device;
+  ep_running_max *running = elements;
+  for (uint64_t i = 1; i < count; i++) running[i] = ep_run_on(running[i - 1], running[i]);
+  return EP_OK;
+}
+
 static ep_status select_flagged(ep_device *device, const uint8_t *flags, uint64_t count, uint32_t *positions,
                                 uint64_t *found) {
   (void)device;
@@ -102,6 +110,7 @@ const ep_backend ep_cpu_backend = {.name = "cpu",
                                    .run_step = ep_cpu_run_step,
                                    .prefix_sum = prefix_sum,
                                    .prefix_transitions = prefix_transitions,
+                                   .running_max = running_max,
                                    .select = select_flagged,
                                    .sort = ep_cpu_sort,
                                    .decode_blocks = ep_cpu_decode_blocks,

@@ -83,8 +83,10 @@ extern "C" const ep_backend ep_cuda_backend = {.name = "cuda",
                                                .run_step = ep_cuda_run_step,
                                                .prefix_sum = ep_cuda_prefix_sum,
                                                .prefix_transitions = ep_cuda_prefix_transitions,
+                                               .running_max = ep_cuda_running_max,
                                                .select = ep_cuda_select,
                                                .sort = ep_cuda_sort,
                                                .decode_blocks = ep_cuda_decode_blocks,
                                                .wait = wait,
-                                               .copy_aside = copy_aside};
+                                               .copy_aside = copy_aside,
+                                               .peers = &ep_cuda_peers};

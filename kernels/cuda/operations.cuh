@@ -4,7 +4,7 @@
 #include <cuda_runtime.h>
 
 extern "C" {
-#include "kernels/device.h"
+#include "kernels/peers.h"
 }
 
 static inline cudaStream_t ep_stream_of(const ep_device *device) {
@@ -19,6 +19,7 @@ ep_status ep_cuda_run_step(ep_device *device, int step, uint64_t count, const vo
 
 ep_status ep_cuda_prefix_sum(ep_device *device, uint64_t *values, uint64_t count);
 ep_status ep_cuda_prefix_transitions(ep_device *device, uint32_t *transitions, uint64_t count);
+ep_status ep_cuda_running_max(ep_device *device, void *elements, uint64_t count);
 ep_status ep_cuda_select(ep_device *device, const uint8_t *flags, uint64_t count, uint32_t *positions, uint64_t *found);
 ep_status ep_cuda_sort(ep_device *device, const uint64_t *keys, const uint32_t *values, uint64_t count, int bits,
                        uint64_t *sorted_keys, uint32_t *sorted_values);

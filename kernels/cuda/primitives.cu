@@ -5,6 +5,7 @@
 #include <thrust/iterator/counting_iterator.h>
 
 #include "kernels/cuda/operations.cuh"
+#include "kernels/element/expiry.h"
 #include "kernels/element/quoting.h"
 
 // CUB is called twice: for the size of its work space, then for the work.
@@ -33,6 +34,19 @@ ep_status ep_cuda_prefix_transitions(ep_device *device, uint32_t *transitions, u
   return with_work_space(device, "a scan of quotes", [=](void *space, size_t &bytes) {
     return cub::DeviceScan::ExclusiveScan(space, bytes, transitions, transitions, compose_transitions(),
                                           uint32_t{EP_NO_TRANSITION}, count, ep_stream_of(device));
+  });
+}
+
+struct run_on {
+  __device__ ep_running_max operator()(ep_running_max before, ep_running_max next) const {
+    return ep_run_on(before, next);
+  }
+};
+
+ep_status ep_cuda_running_max(ep_device *device, void *elements, uint64_t count) {
+  ep_running_max *running = static_cast<ep_running_max *>(elements);
+  return with_work_space(device, "a running maximum", [=](void *space, size_t &bytes) {
+    return cub::DeviceScan::InclusiveScan(space, bytes, running, running, run_on(), count, ep_stream_of(device));
   });
 }
 

@@ -19,6 +19,8 @@ typedef enum {
   EP_FAULT_INDEX,
   EP_FAULT_OP,
   EP_FAULT_ENCODING,
+  EP_FAULT_NO_TIME,
+  EP_FAULT_LATE,
   EP_FAULT_VALUE, // not of the type that was asked for
   EP_FAULT_NARROW // a good row, but a type that was inferred or inherited doesn't hold it
 } ep_fault;

@@ -26,6 +26,9 @@ EP_INLINE uint64_t ep_min(uint64_t a, uint64_t b) {
 EP_INLINE uint64_t ep_max(uint64_t a, uint64_t b) {
   return a > b ? a : b;
 }
+EP_INLINE uint64_t ep_clamp(uint64_t value, uint64_t low, uint64_t high) {
+  return ep_min(ep_max(value, low), high);
+}
 EP_INLINE uint64_t ep_ceil_div(uint64_t a, uint64_t b) {
   return (a + b - 1) / b;
 }

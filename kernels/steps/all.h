@@ -5,25 +5,30 @@
 #include "kernels/steps/array.h"
 #include "kernels/steps/blocks.h"
 #include "kernels/steps/codec.h"
+#include "kernels/steps/components.h"
 #include "kernels/steps/csr.h"
 #include "kernels/steps/cuckoo.h"
 #include "kernels/steps/dictionary.h"
 #include "kernels/steps/events.h"
+#include "kernels/steps/expiry.h"
 #include "kernels/steps/fold.h"
 #include "kernels/steps/gpma.h"
 #include "kernels/steps/map.h"
+#include "kernels/steps/pagerank.h"
 #include "kernels/steps/parse.h"
+#include "kernels/steps/paths.h"
 #include "kernels/steps/query.h"
 #include "kernels/steps/rows.h"
 #include "kernels/steps/stats.h"
+#include "kernels/steps/synthetic.h"
 
 #define EP_ALL_STEPS(X)                                                                                                \
   EP_ARRAY_STEPS(X)                                                                                                    \
   EP_BLOCK_STEPS(X)                                                                                                    \
   EP_CODEC_STEPS(X)                                                                                                    \
+  EP_COMPONENT_STEPS(X)                                                                                                \
   EP_CSR_STEPS(X)                                                                                                      \
   EP_CUCKOO_STEPS(X)                                                                                                   \
-  EP_DICTIONARY_STEPS(X)                                                                                               \
-  EP_EVENT_STEPS(X)                                                                                                    \
-  EP_FOLD_STEPS(X)                                                                                                     \
-  EP_GPMA_STEPS(X) EP_MAP_STEPS(X) EP_PARSE_STEPS(X) EP_QUERY_STEPS(X) EP_ROW_STEPS(X) EP_STATS_STEPS(X)
+  EP_DICTIONARY_STEPS(X) EP_EVENT_STEPS(X) EP_EXPIRY_STEPS(X) EP_FOLD_STEPS(X) EP_GPMA_STEPS(X) EP_MAP_STEPS(X)        \
+      EP_PAGERANK_STEPS(X) EP_PARSE_STEPS(X) EP_PATH_STEPS(X) EP_QUERY_STEPS(X) EP_ROW_STEPS(X) EP_STATS_STEPS(X)      \
+          EP_SYNTHETIC_STEPS(X)

@@ -10,7 +10,8 @@
   X(assign_codes, ep_codes_args)                                                                                       \
   X(follow_leader, ep_codes_args)                                                                                      \
   X(flag_used, ep_recode_args)                                                                                         \
-  X(decode_keys, ep_recode_args) X(look_up_number, ep_look_up_args) X(hash_to_owner, ep_owner_args)
+  X(decode_keys, ep_recode_args)                                                                                       \
+  X(look_up_number, ep_look_up_args) X(search_number, ep_search_args) X(hash_to_owner, ep_owner_args)
 
 // A throw-away table, linearly probed. A slot holds its key's best claim: inserts beat look-ups, then the earliest
 // wins.
@@ -101,6 +102,15 @@ typedef struct {
 
 EP_INLINE void ep_step_look_up_number(const ep_look_up_args *a, uint64_t i) {
   if (a->codes[i] != EP_NONE) a->codes[i] = a->numbers[a->codes[i]];
+}
+
+typedef struct {
+  const uint32_t *numbers; // distinct
+  uint32_t wanted, *position;
+} ep_search_args;
+
+EP_INLINE void ep_step_search_number(const ep_search_args *a, uint64_t i) {
+  if (a->numbers[i] == a->wanted) *a->position = (uint32_t)i;
 }
 
 typedef struct {

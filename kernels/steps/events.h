@@ -5,10 +5,11 @@
 
 #define EP_EVENT_STEPS(X)                                                                                              \
   X(count_ops, ep_row_args)                                                                                            \
+  X(flag_row, ep_row_args)                                                                                             \
+  X(gather_id, ep_row_args)                                                                                            \
   X(spread_op, ep_row_args)                                                                                            \
-  X(take_index, ep_row_args)                                                                                           \
-  X(flag_event, ep_row_args)                                                                                           \
-  X(make_event, ep_row_args) X(negate_mirrored, ep_negate_args) X(key_to_owner, ep_key_owner_args)
+  X(take_index, ep_row_args) X(flag_event, ep_row_args) X(make_event, ep_row_args) X(negate_mirrored, ep_negate_args)  \
+      X(key_to_owner, ep_key_owner_args)
 
 typedef struct {
   const uint8_t *ops;
@@ -36,6 +37,13 @@ EP_INLINE void ep_step_count_ops(const ep_row_args *a, uint64_t lane) {
   }
   if (inserts) ep_atomic_add(&a->totals[EP_INSERT], inserts);
   if (deletes) ep_atomic_add(&a->totals[EP_DELETE], deletes);
+}
+
+EP_INLINE void ep_step_flag_row(const ep_row_args *a, uint64_t row) {
+  a->wanted[row] = a->ops[row] != EP_SKIP;
+}
+EP_INLINE void ep_step_gather_id(const ep_row_args *a, uint64_t i) {
+  a->keys[i] = a->ids[2 * (uint64_t)a->candidates[i / 2] + i % 2];
 }
 
 EP_INLINE void ep_step_spread_op(const ep_row_args *a, uint64_t i) {

@@ -12,7 +12,7 @@
   X(return_record, ep_record_args)                                                                                     \
   X(offer_extreme, ep_fold_args)                                                                                       \
   X(fold_choice, ep_fold_args)                                                                                         \
-  X(flag_deleted_value, ep_fold_args) X(fold_sum, ep_fold_args) X(fold_count, ep_fold_args) X(store_code, ep_fold_args)
+  X(flag_fresh_start, ep_fold_args) X(fold_sum, ep_fold_args) X(fold_count, ep_fold_args) X(store_code, ep_fold_args)
 
 typedef enum { EP_LAST, EP_FIRST, EP_SUM, EP_MIN, EP_MAX, EP_COUNT } ep_rule;
 
@@ -22,23 +22,24 @@ typedef struct {
   const uint8_t *ops;    // by event
   uint64_t events, count;
   uint8_t *starts_run;
+  uint8_t *reborn; // by sorted position: an insert finds its edge expired. NULL if nothing expires
 
   // Per run.
   const uint32_t *begins;
   const uint8_t *stored; // the edge existed before the batch
   uint32_t *records;
   uint8_t *alive, *born, *died, *changed;
-  uint64_t *after_delete; // the position after its last delete, or 0
+  uint64_t *new_life; // 1 more than the position at which the edge last starts afresh, or 0 if it doesn't
 } ep_runs;
 
 EP_INLINE uint64_t ep_run_end(const ep_runs *r, uint64_t run) {
   return run + 1 < r->count ? r->begins[run + 1] : r->events;
 }
 EP_INLINE uint64_t ep_life_begin(const ep_runs *r, uint64_t run) {
-  return ep_max(r->begins[run], r->after_delete[run]);
+  return r->new_life[run] ? r->new_life[run] - 1 : r->begins[run];
 }
 EP_INLINE bool ep_life_continues(const ep_runs *r, uint64_t run) {
-  return r->stored[run] && !r->after_delete[run];
+  return r->stored[run] && !r->new_life[run];
 }
 
 EP_INLINE uint64_t ep_run_at(const ep_runs *r, uint64_t position) {
@@ -61,7 +62,7 @@ EP_INLINE void ep_step_describe_run(const ep_runs *r, uint64_t run) {
 }
 
 EP_INLINE void ep_step_note_delete(const ep_runs *r, uint64_t i) {
-  if (r->ops[r->order[i]] == EP_DELETE) ep_atomic_max(&r->after_delete[ep_run_at(r, i)], i + 1);
+  if (r->ops[r->order[i]] == EP_DELETE) ep_atomic_max(&r->new_life[ep_run_at(r, i)], i + 2);
 }
 
 // An edge's values are one record: the same index in every column. Free records form a stack.
@@ -157,10 +158,11 @@ EP_INLINE uint64_t ep_add_cells(ep_kind kind, uint64_t x, uint64_t y, bool *over
   return sum;
 }
 
-enum { EP_DELETED_VALUE = 2 }; // in a sum's null flags
+enum { EP_NULL_VALUE = 1, EP_STARTS_AFRESH = 2 }; // in a sum's null flags
 
-EP_INLINE void ep_step_flag_deleted_value(const ep_fold_args *a, uint64_t i) {
-  if (a->runs.ops[a->runs.order[i]] == EP_DELETE) a->values.nulls[i] = EP_DELETED_VALUE;
+EP_INLINE void ep_step_flag_fresh_start(const ep_fold_args *a, uint64_t i) {
+  if (a->runs.ops[a->runs.order[i]] == EP_DELETE) a->values.nulls[i] = EP_NULL_VALUE | EP_STARTS_AFRESH;
+  if (a->runs.reborn && a->runs.reborn[i]) a->values.nulls[i] |= EP_STARTS_AFRESH;
 }
 
 // Left to right, as float addition demands, and through lives that end within the batch, so that an overflow is
@@ -181,8 +183,10 @@ EP_INLINE void ep_step_fold_sum(const ep_fold_args *a, uint64_t run) {
     }
     EP_UNROLL
     for (uint64_t k = 0; k < GROUP; k++) {
-      if (flags[k] == 0) sum = null ? cells[k] : ep_add_cells(a->kind, sum, cells[k], &overflowed);
-      null = flags[k] == EP_DELETED_VALUE || (null && flags[k]);
+      null |= (flags[k] & EP_STARTS_AFRESH) != 0;
+      if (flags[k] & EP_NULL_VALUE) continue;
+      sum = null ? cells[k] : ep_add_cells(a->kind, sum, cells[k], &overflowed);
+      null = false;
     }
   }
   if (overflowed) *a->overflowed = 1;

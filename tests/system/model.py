@@ -76,6 +76,10 @@ class Model:
                     self.edges[edge] = tuple(1 if c.rule == "count" else v for c, v in zip(self.columns, values))
         return self
 
+    def expire(self, position, horizon):
+        """Drops the edges whose time is at or before the horizon."""
+        self.edges = {edge: values for edge, values in self.edges.items() if values[position] > horizon}
+
     def statistics(self, position):
         kind = self.columns[position].type
         present = [values[position] for values in self.edges.values() if values[position] is not None]
@@ -112,6 +116,29 @@ class Model:
                 assert repr(a) == repr(float(b)) or abs(a - b) <= 1e-12 * size
             assert exactly(found) == exactly(expected)
         assert graph.digest == self.digest()
+
+
+class ExpiringModel(Model):
+    """Its first column is the time. Late events are counted and ignored."""
+
+    def __init__(self, columns, span, undirected=False):
+        super().__init__(columns, undirected)
+        self.span = span
+        self.watermark = None
+        self.late = self.events = 0
+
+    def apply(self, events):
+        for event in events:
+            time = event[3][0]
+            if time is not None and (self.watermark is None or time > self.watermark):
+                self.watermark = time
+                self.expire(0, time - self.span)
+            if time is not None and time <= self.watermark - self.span:
+                self.late += 1
+            else:
+                self.events += 1
+                super().apply([event])
+        return self
 
 
 def exactly(mapping):

@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+import edgepack
 import pytest
 from test_formats import matrix_edges
 
@@ -55,3 +56,35 @@ def test_matrices_that_scipy_cannot_compare(ep, ranks):
     lines = [line.split() for line in (DATA / "mtx/matrix_uint64.mtx").read_text().splitlines() if line[0] != "%"]
     expected = {(int(row) - 1, int(column) - 1): (int(value),) for row, column, value in lines[1:]}
     assert ep.ingest(DATA / "mtx/matrix_uint64.mtx", ranks=ranks).edges == expected
+
+
+@pytest.mark.parametrize("kind, root", [("directed", 1), ("undirected", 2)])
+def test_graphalytics_reference_outputs(ep, ranks, kind, root):
+    stem = DATA / f"graphalytics/example/example-{kind}"
+    options = ["--vertices", f"{stem}.v", "--columns", "src,dst,weight", *["--undirected"] * (kind == "undirected")]
+    algorithms = ["--run", "bfs,sssp,wcc,pagerank", "--root", root, "--weight", "weight", "--iterations", 2]
+    table = edgepack.open(ep.ingest(f"{stem}.e", *options, *algorithms, ranks=ranks).folder).vertex_table()
+    table["wcc"] = table["id"].to_numpy()[table["wcc"].to_numpy(int)]
+    table["bfs"] = table["bfs"].replace(-1, 2**63 - 1)
+    for column, suffix in [("bfs", "BFS"), ("sssp", "SSSP"), ("wcc", "WCC"), ("pagerank", "PR")]:
+        lines = map(str.split, Path(f"{stem}-{suffix}").read_text().splitlines())
+        expected = {int(vertex): float(value) for vertex, value in lines}
+        assert dict(zip(table["id"], table[column].astype(float))) == pytest.approx(expected, rel=1e-14)
+
+
+@pytest.mark.parametrize(
+    "name, components, largest",
+    [
+        ("CollegeMsg.txt", 4, 1893),
+        ("soc-sign-bitcoinotc.csv.gz", 4, 5875),
+        ("wiki-Vote.txt", 24, 7066),
+        ("CA-GrQc.txt", 355, 4158),
+    ],
+)
+def test_published_components_and_networkx_pagerank(ep, ranks, name, components, largest):
+    graph = ep.ingest(DATA / "snap" / name, "--run", "wcc,pagerank", ranks=ranks)
+    assert ep.info(graph.folder)["results"]["wcc"] == {"wcc_components": components, "wcc_largest": largest}
+    networkx = pytest.importorskip("networkx")
+    expected = networkx.pagerank(networkx.DiGraph(list(graph.edges)), tol=1e-15, max_iter=500)
+    found = edgepack.open(graph.folder).vertex_table()["pagerank"]
+    assert sum(abs(rank - expected[vertex]) for vertex, rank in zip(graph.ids, found)) < 1e-8

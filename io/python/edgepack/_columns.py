@@ -1,9 +1,9 @@
 """A stored column as NumPy or pandas values."""
 
+from collections.abc import Mapping
 from decimal import Decimal
 from typing import Any, TypeAlias
 
-import h5py
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
@@ -37,7 +37,7 @@ def read_numpy(files: Files, group: str, start: int, stop: int) -> tuple[NDArray
     return files.read(f"{group}/{'unscaled' if 'scale' in attributes else 'values'}", start, stop), nulls
 
 
-def _to_pandas(attributes: h5py.AttributeManager, values: NDArray[Any], nulls: NDArray[Any]) -> PandasValues:
+def to_pandas(attributes: Mapping[str, Any], values: NDArray[Any], nulls: NDArray[Any]) -> PandasValues:
     kind = attributes["type"]
     if kind in _TIME_UNITS:
         times = np.where(nulls, np.datetime64("NaT"), values.astype(np.int64).view(_TIME_UNITS[kind]))
@@ -59,7 +59,7 @@ def read_pandas(files: Files, group: str, start: int, stop: int) -> PandasValues
     attributes = files.index[group].attrs
     # pandas takes neither NaN nor both zeros as categories.
     if attributes["encoding"] != "dictionary" or attributes["type"].startswith("float"):
-        return _to_pandas(attributes, *read_numpy(files, group, start, stop))
+        return to_pandas(attributes, *read_numpy(files, group, start, stop))
     values = _categories(files, group)
-    categories = _to_pandas(attributes, values, np.zeros(len(values), bool))
+    categories = to_pandas(attributes, values, np.zeros(len(values), bool))
     return pd.Categorical.from_codes(files.read(f"{group}/codes", start, stop), pd.Index(categories))

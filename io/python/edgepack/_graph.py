@@ -1,7 +1,7 @@
 """A snapshot, or a stretch of its edges, as arrays and tables."""
 
 from bisect import bisect_right
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import h5py
 import numpy as np
@@ -9,8 +9,13 @@ import pandas as pd
 import scipy.sparse
 from numpy.typing import NDArray
 
+from edgepack import _plots
 from edgepack._columns import read_numpy, read_pandas
 from edgepack._files import CHUNK, INDEX, Files, reading
+from edgepack._history import read_history
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 def _statistics(group: h5py.Group) -> dict[str, Any]:
@@ -126,9 +131,26 @@ class Graph:
     def vertex_table(self) -> pd.DataFrame:
         """`id` and any vertex columns, indexed by vertex number."""
         table: dict[str, Any] = {"id": self.ids()}
-        for path, group in self._files.index["vertices/columns"].items():
+        for path, group in sorted(
+            self._files.index["vertices/columns"].items(), key=lambda item: item[1].attrs["position"]
+        ):
             table[group.attrs["name"]] = read_pandas(self._files, f"vertices/columns/{path}", 0, self.vertices)
         return pd.DataFrame(table)
+
+    def history(self) -> pd.DataFrame:
+        """A row for each `--every` step, with vertices by their original ids."""
+        return read_history(self._files, self.ids)
+
+    def plot_history(self, columns: list[str] | None = None) -> "Figure":
+        """A matplotlib figure with a panel for each column of the history, along the watermark or else the events."""
+        return _plots.plot_history(self.history(), columns)
+
+    def plot_degrees(self) -> "Figure":
+        """A matplotlib figure of how many vertices have each degree above 0, in this part's edges."""
+        degrees = {"out" if self.directed else "degree": np.diff(self._indptr()[1])}
+        if self.directed:
+            degrees["in"] = np.bincount(self._files.read("edges/indices", self._start, self._stop))
+        return _plots.plot_degrees(degrees)
 
     def to_pandas(self, columns: list[str] | None = None, original_ids: bool = True) -> pd.DataFrame:
         """`src`, `dst` and the columns, with nullable types and with dictionaries as categoricals."""

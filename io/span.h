@@ -1,0 +1,23 @@
+// Spans of time as options give them, and what --expire means for a graph's time column.
+#pragma once
+
+#include "io/spell.h"
+#include "kernels/element/expiry.h"
+
+typedef struct {
+  ep_number number;
+  uint64_t unit_seconds; // 0 for a bare number
+  double value;          // in seconds, unless it is bare
+} ep_span;
+
+// A number that isn't negative, and perhaps d, h, m or s.
+bool ep_parse_span(const char *text, ep_span *span);
+
+// Whether the graph has a time column of numbers, dates or timestamps so far. The span is set only under --expire.
+bool ep_find_lifetime(const ep_schema *schema, ep_lifetime *life);
+// Under --expire, fails unless the time column's type, once it has one, suits the span.
+ep_status ep_check_lifetime(const ep_schema *schema, ep_error *error);
+
+static inline ep_spelled ep_spell_time(ep_type type, uint64_t key) {
+  return ep_spell_cell(type, ep_cell_of_order_key(type.kind, key));
+}

@@ -1,0 +1,167 @@
+// Each algorithm on a live GPMA and on a packed CSR of the same R-MAT graph. Both must give the same bits.
+#include "src/algorithms.h"
+
+#include "jobs/bench/bench.h"
+#include "kernels/store.h"
+
+enum { SCALE = 24, EDGES_PER_VERTEX = 16, BATCHES = 64, ITERATIONS = 20 };
+
+typedef struct {
+  ep_graph_view graph;
+  ep_weights weights;
+  uint32_t root;
+  uint64_t *result; // a word a vertex
+} layout;
+
+static ep_status run_degree(void *context) {
+  const layout *l = context;
+  EP_TRY(ep_out_degrees(&l->graph, l->result));
+  return ep_in_degrees(&l->graph, l->result);
+}
+
+static ep_status run_wcc(void *context) {
+  const layout *l = context;
+  return ep_components(&l->graph, NULL, (uint32_t *)l->result, (uint64_t[2]){0});
+}
+
+static ep_status run_pagerank(void *context) {
+  const layout *l = context;
+  return ep_pagerank(&l->graph, &(ep_pagerank_rule){0.85, 0, ITERATIONS}, 0, l->result, &(ep_convergence){0});
+}
+
+static ep_status run_bfs(void *context) {
+  const layout *l = context;
+  return ep_bfs(&l->graph, l->root, (uint32_t *)l->result, (uint64_t[2]){0});
+}
+
+static ep_status run_sssp(void *context) {
+  const layout *l = context;
+  EP_TRY(ep_find_bad_weight(&l->graph, &l->weights, &(uint64_t){0}));
+  return ep_sssp(&l->graph, &l->weights, l->root, l->result, (uint64_t[2]){0});
+}
+
+// Batch by batch, so that the gaps and the records lie as an ingest leaves them.
+static ep_status grow(ep_bench *b, ep_store *store, uint64_t scale) {
+  const ep_scratch_mark mark = ep_mark_scratch(b->device);
+  ep_column weights = {0};
+  ep_events events = {.columns = &weights, .count = ((uint64_t)EDGES_PER_VERTEX << scale) / BATCHES};
+  EP_TRY(ep_gpma_cover_rows(b->device, &store->gpma, 0, UINT64_C(1) << scale));
+  for (uint64_t first = 0; first < BATCHES * events.count; first += events.count) {
+    EP_TRY(ep_draw_cells(b, (ep_draw_args){EP_RMAT_KEYS, 1, scale, first, NULL}, events.count, &events.keys));
+    EP_TRY(ep_draw_cells(b, (ep_draw_args){EP_FRACTIONS, 1, scale, first, NULL}, events.count, &weights.cells));
+    EP_TRY(EP_FILLED(b->device, weights.nulls, 0, events.count));
+    EP_TRY(EP_FILLED(b->device, events.ops, EP_INSERT, events.count));
+    EP_TRY(ep_store_apply(b->device, store, &events, &(ep_merge_rule){EP_FLOAT64, EP_LAST}));
+    ep_rewind_scratch(b->device, mark);
+  }
+  return EP_OK;
+}
+
+static ep_status pack(ep_device *device, ep_store *store, layout *packed) {
+  const uint64_t vertices = packed->graph.vertices, count = store->gpma.count,
+                 leaves = ep_ceil_div(count, EP_LEAF_SLOTS);
+  uint64_t *keys, *indptr;
+  uint32_t *indices, *leaf_rows;
+  ep_selection records;
+  EP_TRY(ep_store_pack(device, store, &keys, &records));
+  EP_TRY(ep_store_read(device, &store->columns[0], EP_FLOAT64, records, &packed->weights.values));
+  EP_TRY(EP_SCRATCH(device, indptr, vertices + 1));
+  EP_TRY(EP_SCRATCH(device, indices, count));
+  EP_TRY(EP_SCRATCH(device, leaf_rows, leaves + 1));
+  packed->graph.edges = (ep_adjacency){
+      .slots = count, .row_count = vertices, .indptr = indptr, .indices = indices, .leaf_rows = leaf_rows};
+  EP_TRY(ep_run_find_bounds(device, vertices + 1, &(ep_bounds_args){keys, count, 0, ep_edge_key(1, 0), 0, indptr}));
+  EP_TRY(ep_run_narrow_number(device, count, &(ep_number_args){indices, keys, 0}));
+  return ep_run_list_leaf_row(device, leaves + 1, &(ep_leaf_row_args){keys, count, leaf_rows});
+}
+
+typedef struct {
+  ep_device *device;
+  void *plan;
+} planned_product;
+
+static ep_status run_product(void *context) {
+  const planned_product *p = context;
+  return p->device->backend->peers->multiply(p->device, p->plan);
+}
+
+// With ones for A and x, the product is the in-degrees.
+static ep_status time_product(ep_bench *b, const layout *packed, planned_product *planned, double ours) {
+  ep_device *device = b->device;
+  const ep_adjacency *edges = &packed->graph.edges;
+  const uint64_t vertices = packed->graph.vertices;
+  uint64_t *ones, *y, *degrees;
+  uint32_t *indptr;
+  ep_samples seconds;
+  EP_TRY(ep_draw_cells(b, (ep_draw_args){.shape = EP_CONSTANT, .seed = ep_as_bits(1)}, ep_max(edges->slots, vertices),
+                       &ones));
+  EP_TRY(EP_SCRATCH(device, y, vertices));
+  EP_TRY(EP_SCRATCH(device, indptr, vertices + 1));
+  EP_TRY(ep_run_narrow_number(device, vertices + 1, &(ep_number_args){indptr, (uint64_t *)edges->indptr, 0}));
+  EP_TRY(device->backend->peers->plan_product(
+      device, &(ep_product){vertices, edges->slots, indptr, edges->indices, ones, ones, y}, &planned->plan));
+  if (!planned->plan) {
+    ep_say(b->job, "cuSPARSE is not on the library path, so its row is left out");
+    return EP_OK;
+  }
+  EP_TRY(ep_time_runs(b, run_product, planned, &seconds));
+  EP_TRY(ep_in_degrees(&packed->graph, packed->result));
+  EP_TRY(EP_DOWNLOAD(device, degrees, packed->result, vertices));
+  EP_TRY(EP_DOWNLOAD(device, y, y, vertices));
+  for (uint64_t v = 0; v < vertices; v++)
+    EP_TRY(ep_expect(b, ep_as_double(y[v]) == (double)degrees[v], "cuSPARSE's product"));
+  ep_put_figure(b, "live / cuSPARSE", "times", ours / ep_put_milliseconds(b, "cuSPARSE", &seconds, 1));
+  return EP_OK;
+}
+
+static ep_status compare(ep_bench *b, layout layouts[2], ep_timed *run, double divisor, double *live) {
+  double medians[2];
+  uint64_t hashes[2];
+  for (int k = 0; k < 2; k++) {
+    ep_samples seconds;
+    EP_TRY(ep_fill(b->device, layouts[k].result, 0x55, layouts[k].graph.vertices * sizeof(uint64_t)));
+    EP_TRY(ep_time_runs(b, run, &layouts[k], &seconds));
+    EP_TRY(ep_hash_words(b, layouts[k].result, layouts[k].graph.vertices, &hashes[k]));
+    medians[k] = ep_put_milliseconds(b, k ? "packed CSR" : "live GPMA", &seconds, divisor);
+  }
+  *live = medians[0];
+  ep_put_figure(b, "live / packed", "times", medians[0] / medians[1]);
+  return ep_expect(b, hashes[0] == hashes[1], "one of the two results");
+}
+
+static ep_status run_suite(ep_bench *b, ep_store *store, planned_product *product) {
+  static const struct {
+    const char *name;
+    ep_timed *run;
+  } cases[] = {
+      {"degree", run_degree}, {"wcc", run_wcc}, {"bfs", run_bfs}, {"sssp", run_sssp}, {"pagerank step", run_pagerank}};
+  const uint64_t scale = SCALE - b->shrink;
+  EP_TRY(grow(b, store, scale));
+  layout layouts[2] = {{.graph = {&b->alone, ep_gpma_adjacency(&store->gpma), UINT64_C(1) << scale},
+                        .weights = {ep_stored_view(&store->columns[0]), EP_FLOAT64, 1},
+                        .root = (uint32_t)ep_scramble(0, scale)}}; // the largest hub
+  EP_TRY(EP_SCRATCH(b->device, layouts[0].result, layouts[0].graph.vertices));
+  layouts[1] = layouts[0];
+  EP_TRY(pack(b->device, store, &layouts[1]));
+  ep_start_case(b, "R-MAT %u", (unsigned)scale);
+  ep_put_figure(b, "edges", "count", (double)store->gpma.count);
+  ep_put_figure(b, "density", "share", (double)store->gpma.count / (double)layouts[0].graph.edges.slots);
+  for (size_t k = 0; k < sizeof cases / sizeof *cases; k++) {
+    const bool is_pagerank = cases[k].run == run_pagerank;
+    double live;
+    if (!ep_start_case(b, "R-MAT %u %s", (unsigned)scale, cases[k].name)) continue;
+    EP_TRY(compare(b, layouts, cases[k].run, is_pagerank ? ITERATIONS : 1, &live));
+    if (is_pagerank && b->device->backend->peers) EP_TRY(time_product(b, &layouts[1], product, live));
+  }
+  return EP_OK;
+}
+
+ep_status ep_bench_algorithms(ep_bench *bench) {
+  ep_store store;
+  planned_product product = {bench->device, NULL};
+  ep_status status = ep_store_init(bench->device, &store, 1);
+  if (status == EP_OK) status = run_suite(bench, &store, &product);
+  if (product.plan) bench->device->backend->peers->drop_product(product.plan);
+  ep_store_free(bench->device, &store);
+  return status;
+}

@@ -1,0 +1,47 @@
+// What the benchmark suites share. They run on one rank, and each checks the results that it times.
+#pragma once
+
+#include <stdio.h>
+
+#include "kernels/peers.h"
+#include "kernels/run.h"
+#include "src/job.h"
+
+enum { EP_MOST_SAMPLES = 4096 };
+
+typedef struct {
+  ep_job *job;
+  ep_device *device;
+  ep_comm alone;
+  const char *suite, *only; // `only` is NULL, or part of the names of the cases to run
+  uint64_t repeats;
+  uint64_t shrink; // sizes are halved this often
+  FILE *csv;       // may be NULL
+  char name[96];   // of the current case
+} ep_bench;
+
+typedef struct {
+  double values[EP_MOST_SAMPLES];
+  uint64_t count;
+} ep_samples;
+
+// Names the case whose rows follow, and says whether it is wanted.
+__attribute__((format(printf, 2, 3))) bool ep_start_case(ep_bench *bench, const char *format, ...);
+
+// Seconds, after one run to warm up. Scratch is rewound after each run.
+typedef ep_status ep_timed(void *context);
+ep_status ep_time_runs(ep_bench *bench, ep_timed *run, void *context, ep_samples *seconds);
+// Waits for the device, and gives the time.
+ep_status ep_read_clock(ep_bench *bench, double *now);
+
+// Each prints a row, and returns its median.
+double ep_put_milliseconds(ep_bench *bench, const char *variant, const ep_samples *seconds, double divisor);
+double ep_put_rate(ep_bench *bench, const char *variant, const char *unit, double amount, const ep_samples *seconds);
+void ep_put_figure(ep_bench *bench, const char *variant, const char *unit, double value);
+
+ep_status ep_expect(const ep_bench *bench, bool holds, const char *what);
+ep_status ep_draw_cells(ep_bench *bench, ep_draw_args draw, uint64_t count, uint64_t **cells);
+// A hash of the words and their order, on the host.
+ep_status ep_hash_words(ep_bench *bench, const void *words, uint64_t count, uint64_t *hash);
+
+ep_status ep_bench_algorithms(ep_bench *bench);
