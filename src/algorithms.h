@@ -45,7 +45,9 @@ ep_status ep_components(const ep_graph_view *graph, const ep_additions *addition
 
 // The root may be EP_NONE. The totals are the vertices reached, and the greatest depth or distance.
 ep_status ep_bfs(const ep_graph_view *graph, uint32_t root, uint32_t *depths, uint64_t totals[EP_PATH_TOTALS]);
-ep_status ep_sssp(const ep_graph_view *graph, const ep_weights *weights, uint32_t root, uint64_t *distances,
+ep_status ep_sssp(const ep_graph_view *graph, double *lengths, uint32_t root, uint64_t *distances,
                   uint64_t totals[EP_PATH_TOTALS]);
-// Not collective. This rank's first slot with a weight that sssp can't take, or UINT64_MAX.
-ep_status ep_find_bad_weight(const ep_graph_view *graph, const ep_weights *weights, uint64_t *slot);
+// Not collective. Fills `lengths`, by slot, unless it is NULL. Gives this rank's first slot with a weight that sssp
+// can't take, or UINT64_MAX.
+ep_status ep_lay_out_weights(const ep_graph_view *graph, const ep_weights *weights, double *lengths,
+                             uint64_t *bad_slot);

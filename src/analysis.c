@@ -108,11 +108,11 @@ static ep_status run_bfs(const pass *p) {
   return EP_OK;
 }
 
-static ep_status check_weights(const pass *p, const ep_column_spec *column, const ep_weights *weights) {
+static ep_status take_weights(const pass *p, const ep_column_spec *column, const ep_weights *weights, double *lengths) {
   struct offender {
     uint64_t slot, key, cell, null;
   } mine = {0}, *all;
-  EP_TRY(ep_find_bad_weight(&p->view, weights, &mine.slot));
+  EP_TRY(ep_lay_out_weights(&p->view, weights, lengths, &mine.slot));
   if (mine.slot != UINT64_MAX) {
     uint32_t record;
     EP_TRY(ep_fetch(p->device, &mine.key, p->view.edges.keys + mine.slot, sizeof mine.key));
@@ -137,14 +137,15 @@ static ep_status check_weights(const pass *p, const ep_column_spec *column, cons
 static ep_status run_sssp(const pass *p) {
   const ep_graph *graph = p->analysis->graph;
   const ep_column_spec *column = ep_find_column(graph->schema, p->analysis->options->weight);
-  ep_weights weights = {0};
+  double *lengths;
+  EP_TRY(EP_SCRATCH(p->device, lengths, p->view.edges.slots));
   if (column) { // else no input has had columns, and there are no edges
-    weights = (ep_weights){ep_stored_view(&graph->store.columns[column - graph->schema->columns]), column->type.kind,
-                           ep_power_of_ten(column->type.scale)};
-    EP_TRY(check_weights(p, column, &weights));
+    const ep_weights weights = {ep_stored_view(&graph->store.columns[column - graph->schema->columns]),
+                                column->type.kind, ep_power_of_ten(column->type.scale)};
+    EP_TRY(take_weights(p, column, &weights, lengths));
   }
   p->figures[EP_FIGURE_SSSP_ROOT] = p->root == EP_NONE ? UINT64_MAX : p->root;
-  EP_TRY(ep_sssp(&p->view, &weights, p->root, column_of(p, EP_DISTANCES), p->figures + EP_FIGURE_SSSP_REACHED));
+  EP_TRY(ep_sssp(&p->view, lengths, p->root, column_of(p, EP_DISTANCES), p->figures + EP_FIGURE_SSSP_REACHED));
   if (p->root == EP_NONE) p->figures[EP_FIGURE_SSSP_DISTANCE] = EP_NAN;
   return EP_OK;
 }

@@ -75,19 +75,20 @@ ep_status ep_bfs(const ep_graph_view *graph, uint32_t root, uint32_t *depths, ui
 }
 
 // Bellman and Ford's method. Adding is monotonic, so every order of relaxing ends at the same distances.
-ep_status ep_sssp(const ep_graph_view *graph, const ep_weights *weights, uint32_t root, uint64_t *distances,
+ep_status ep_sssp(const ep_graph_view *graph, double *lengths, uint32_t root, uint64_t *distances,
                   uint64_t totals[EP_PATH_TOTALS]) {
   ep_device *device = graph->comm->device;
-  ep_path_args a = {.weights = *weights, .distances = distances};
+  ep_path_args a = {.lengths = lengths, .distances = distances};
   EP_TRY(EP_SCRATCH(device, a.rounds, graph->vertices));
   EP_TRY(ep_run_widen_label(device, graph->vertices, &(ep_label_args){NULL, distances, EP_INFINITY}));
   return search(graph, a, root, totals);
 }
 
-ep_status ep_find_bad_weight(const ep_graph_view *graph, const ep_weights *weights, uint64_t *slot) {
+ep_status ep_lay_out_weights(const ep_graph_view *graph, const ep_weights *weights, double *lengths,
+                             uint64_t *bad_slot) {
   ep_device *device = graph->comm->device;
-  ep_path_args a = {.edges = graph->edges, .weights = *weights};
+  ep_path_args a = {.edges = graph->edges, .weights = *weights, .lengths = lengths};
   EP_TRY(EP_FILLED(device, a.totals, 0xFF, 1));
-  EP_TRY(ep_run_find_bad_weight(device, a.edges.slots, &a));
-  return ep_fetch(device, slot, a.totals, sizeof *slot);
+  EP_TRY(ep_run_lay_out_weight(device, a.edges.slots, &a));
+  return ep_fetch(device, bad_slot, a.totals, sizeof *bad_slot);
 }

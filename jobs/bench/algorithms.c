@@ -36,11 +36,14 @@ static ep_status run_bfs(void *context) {
 
 static ep_status run_sssp(void *context) {
   const layout *l = context;
-  EP_TRY(ep_find_bad_weight(&l->graph, &l->weights, &(uint64_t){0}));
-  return ep_sssp(&l->graph, &l->weights, l->root, l->result, (uint64_t[2]){0});
+  const bool live = l->graph.edges.keys;
+  double *lengths = (double *)l->weights.values.cells; // a CSR's are in order already
+  if (live) EP_TRY(EP_SCRATCH(l->graph.comm->device, lengths, l->graph.edges.slots));
+  EP_TRY(ep_lay_out_weights(&l->graph, &l->weights, live ? lengths : NULL, &(uint64_t){0}));
+  return ep_sssp(&l->graph, lengths, l->root, l->result, (uint64_t[2]){0});
 }
 
-// Batch by batch, so that the gaps and the records lie as an ingest leaves them.
+// Batch by batch, so that the records lie as an ingest leaves them.
 static ep_status grow(ep_bench *b, ep_store *store, uint64_t scale) {
   const ep_scratch_mark mark = ep_mark_scratch(b->device);
   ep_column weights = {0};
@@ -57,6 +60,17 @@ static ep_status grow(ep_bench *b, ep_store *store, uint64_t scale) {
   return EP_OK;
 }
 
+// Makes the array as a resize leaves it, with more gaps than at any time while it grows. The records stay as they are.
+static ep_status respread(ep_device *device, ep_gpma *gpma, uint64_t *keys, ep_selection records, uint64_t vertices) {
+  ep_gpma_changes changes = {.keys = keys, .values = records.positions, .count = records.count};
+  ep_gpma_free(device, gpma);
+  EP_TRY(ep_gpma_init(device, gpma));
+  EP_TRY(ep_gpma_cover_rows(device, gpma, 0, vertices));
+  EP_TRY(EP_FILLED(device, changes.slots, 0, changes.count));
+  EP_TRY(EP_FILLED(device, changes.erases, 0, changes.count));
+  return ep_gpma_apply(device, gpma, changes);
+}
+
 static ep_status pack(ep_device *device, ep_store *store, layout *packed) {
   const uint64_t vertices = packed->graph.vertices, count = store->gpma.count,
                  leaves = ep_ceil_div(count, EP_LEAF_SLOTS);
@@ -65,6 +79,7 @@ static ep_status pack(ep_device *device, ep_store *store, layout *packed) {
   ep_selection records;
   EP_TRY(ep_store_pack(device, store, &keys, &records));
   EP_TRY(ep_store_read(device, &store->columns[0], EP_FLOAT64, records, &packed->weights.values));
+  EP_TRY(respread(device, &store->gpma, keys, records, vertices));
   EP_TRY(EP_SCRATCH(device, indptr, vertices + 1));
   EP_TRY(EP_SCRATCH(device, indices, count));
   EP_TRY(EP_SCRATCH(device, leaf_rows, leaves + 1));
@@ -137,12 +152,13 @@ static ep_status run_suite(ep_bench *b, ep_store *store, planned_product *produc
       {"degree", run_degree}, {"wcc", run_wcc}, {"bfs", run_bfs}, {"sssp", run_sssp}, {"pagerank step", run_pagerank}};
   const uint64_t scale = SCALE - b->shrink;
   EP_TRY(grow(b, store, scale));
-  layout layouts[2] = {{.graph = {&b->alone, ep_gpma_adjacency(&store->gpma), UINT64_C(1) << scale},
+  layout layouts[2] = {{.graph = {.comm = &b->alone, .vertices = UINT64_C(1) << scale},
                         .weights = {ep_stored_view(&store->columns[0]), EP_FLOAT64, 1},
                         .root = (uint32_t)ep_scramble(0, scale)}}; // the largest hub
   EP_TRY(EP_SCRATCH(b->device, layouts[0].result, layouts[0].graph.vertices));
   layouts[1] = layouts[0];
   EP_TRY(pack(b->device, store, &layouts[1]));
+  layouts[0].graph.edges = ep_gpma_adjacency(&store->gpma);
   ep_start_case(b, "R-MAT %u", (unsigned)scale);
   ep_put_figure(b, "edges", "count", (double)store->gpma.count);
   ep_put_figure(b, "density", "share", (double)store->gpma.count / (double)layouts[0].graph.edges.slots);

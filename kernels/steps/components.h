@@ -8,8 +8,8 @@
   X(unite_slot, ep_forest_args)                                                                                        \
   X(unite_key, ep_forest_args)                                                                                         \
   X(unite_parent, ep_forest_args)                                                                                      \
-  X(shorten_path, ep_forest_args) X(point_at_root, ep_forest_args) X(count_members, ep_forest_args)                    \
-      X(count_components, ep_forest_args)
+  X(shorten_path, ep_forest_args)                                                                                      \
+  X(point_at_root, ep_forest_args) X(count_members, ep_forest_args) X(count_components, ep_forest_args)
 
 enum { EP_COMPONENT_COUNT, EP_LARGEST_COMPONENT, EP_COMPONENT_TOTALS };
 

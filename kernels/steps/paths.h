@@ -7,8 +7,9 @@
   X(count_strips, ep_path_args)                                                                                        \
   X(visit_strip, ep_path_args)                                                                                         \
   X(visit_offered, ep_path_args)                                                                                       \
-  X(relax_strip, ep_path_args) X(relax_offered, ep_path_args) X(find_bad_weight, ep_path_args)                         \
-      X(survey_distances, ep_path_args) X(widen_label, ep_label_args)
+  X(relax_strip, ep_path_args)                                                                                         \
+  X(relax_offered, ep_path_args) X(lay_out_weight, ep_path_args) X(survey_distances, ep_path_args)                     \
+      X(widen_label, ep_label_args)
 
 enum { EP_STRIP_SLOTS = 8 };
 enum { EP_REACHED, EP_FARTHEST, EP_PATH_TOTALS };
@@ -22,6 +23,7 @@ typedef struct {
 typedef struct {
   ep_adjacency edges;
   ep_weights weights;
+  double *lengths; // the weights by slot
   uint64_t vertices;
   uint32_t round;
   uint32_t *rounds;    // per vertex: the last round that queued it, which for BFS is its depth
@@ -98,7 +100,7 @@ EP_INLINE void ep_step_relax_strip(const ep_path_args *a, uint64_t strip) {
   for (uint64_t k = 0; k < EP_STRIP_SLOTS; k++) {
     const uint64_t slot = ep_min(slots.begin + k, slots.end - 1);
     dsts[k] = ep_slot_dst(&a->edges, slot);
-    distances[k] = ep_as_bits(from + ep_weight(&a->weights, ep_slot_record(&a->edges, slot)));
+    distances[k] = ep_as_bits(from + a->lengths[slot]);
     if (slot != slots.begin + k || distances[k] >= a->distances[dsts[k]]) dsts[k] = EP_NONE;
   }
   EP_UNROLL
@@ -110,11 +112,14 @@ EP_INLINE void ep_step_relax_offered(const ep_path_args *a, uint64_t i) {
   if (a->offered_distances[i] < a->distances[a->offered[i]]) ep_shorten(a, a->offered[i], a->offered_distances[i]);
 }
 
-// Lowers totals[0] to the first slot whose weight is null, NaN or negative.
-EP_INLINE void ep_step_find_bad_weight(const ep_path_args *a, uint64_t slot) {
+// Records lie in order of arrival, so fetching a weight is a random read, and is done once. Lowers totals[0] to the
+// first slot whose weight is null, NaN or negative.
+EP_INLINE void ep_step_lay_out_weight(const ep_path_args *a, uint64_t slot) {
   if (slot >= ep_leaf_end(&a->edges, slot)) return;
   const uint64_t record = ep_slot_record(&a->edges, slot);
-  if (a->weights.values.nulls[record] || !(ep_weight(&a->weights, record) >= 0)) ep_atomic_min(a->totals, slot);
+  const double length = ep_weight(&a->weights, record);
+  if (a->lengths) a->lengths[slot] = length;
+  if (!(length > 0) && (length != 0 || a->weights.values.nulls[record])) ep_atomic_min(a->totals, slot); // a null is 0
 }
 
 EP_INLINE void ep_step_survey_distances(const ep_path_args *a, uint64_t lane) {

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from edgepack._files import Files
 
 PandasValues: TypeAlias = "pd.api.extensions.ExtensionArray | NDArray[Any]"
+_NOT_A_TIME = np.iinfo(np.int64).min
 _TIME_UNITS = {"date": "datetime64[D]", "timestamp": "datetime64[us]"}
 
 
@@ -40,7 +41,7 @@ def read_numpy(files: Files, group: str, start: int, stop: int) -> tuple[NDArray
 def to_pandas(attributes: Mapping[str, Any], values: NDArray[Any], nulls: NDArray[Any]) -> PandasValues:
     kind = attributes["type"]
     if kind in _TIME_UNITS:
-        times = np.where(nulls, np.datetime64("NaT"), values.astype(np.int64).view(_TIME_UNITS[kind]))
+        times = np.where(nulls, _NOT_A_TIME, values.astype(np.int64)).view(_TIME_UNITS[kind])
         try:
             return pd.DatetimeIndex(times, tz="UTC" if kind == "timestamp" else None).array
         except pd.errors.OutOfBoundsDatetime as error:
