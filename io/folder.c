@@ -56,6 +56,10 @@ bool ep_names_snapshot_file(const char *path) {
   return strcmp(name, EP_INDEX_NAME) == 0 || token_in(name);
 }
 
+bool ep_holds_snapshot(const char *folder) {
+  return access(inside(&(ep_folder){.path = folder}, EP_INDEX_NAME).text, F_OK) == 0;
+}
+
 static bool has_token(const char *token, const char *wanted) {
   return strncmp(token, wanted, EP_TOKEN_LENGTH) == 0;
 }
@@ -69,6 +73,21 @@ static void sweep(const ep_folder *folder, const char *kept) {
     const char *token = token_in(entry->d_name);
     if (token && (kept ? !has_token(token, folder->token) && !has_token(token, kept) : has_token(token, folder->token)))
       (void)unlinkat(dirfd(listing), entry->d_name, 0);
+  }
+  (void)closedir(listing);
+}
+
+// A draft of the index is made before its shards, and stops being one when they are published. So it marks debris, and
+// once it has been removed its writer, even one that no lock kept out, can publish nothing.
+static void clear_debris(const char *path) {
+  DIR *listing = opendir(path);
+  if (!listing) return;
+  for (const struct dirent *entry; (entry = readdir(listing));) {
+    const char *token = token_in(entry->d_name);
+    ep_folder dead = {.path = path};
+    if (!token || entry->d_name[0] != 'd' || strcmp(token + EP_TOKEN_LENGTH, ".h5") != 0) continue;
+    memcpy(dead.token, token, EP_TOKEN_LENGTH);
+    if (unlinkat(dirfd(listing), entry->d_name, 0) == 0) sweep(&dead, NULL);
   }
   (void)closedir(listing);
 }
@@ -122,7 +141,7 @@ static ep_status lock(ep_folder *folder) {
   }
 }
 
-ep_status ep_folder_claim(ep_device *device, const char *path, bool replace, ep_folder *folder) {
+ep_status ep_folder_claim(ep_device *device, const char *path, ep_folder *folder) {
   *folder = (ep_folder){.device = device, .path = path, .lock = -1};
   uint64_t random;
   if (getentropy(&random, sizeof random) != 0)
@@ -132,9 +151,8 @@ ep_status ep_folder_claim(ep_device *device, const char *path, bool replace, ep_
   EP_TRY(ep_draft_path(device, path, folder->token, &folder->draft_path));
   EP_TRY(make_folders(folder));
   EP_TRY(lock(folder));
-  if (!replace && access(folder->index_path, F_OK) == 0)
-    return EP_MISUSE(device->error,
-                     "%s already holds a snapshot; continue it with --from %s, or replace it with --force", path, path);
+  clear_debris(path);
+  clear_debris(inside(folder, EP_CHECKPOINT_NAME).text);
   return EP_OK;
 }
 
@@ -197,4 +215,56 @@ ep_status ep_folder_publish(ep_folder *folder, bool has_read_rows) {
   EP_TRY(ep_flush(folder->path, error));
   sweep(folder, replaced);
   return EP_OK;
+}
+
+// Copies until `from` ends, and flushes `to` to disk.
+static bool copy_file(FILE *from, FILE *to, uint64_t *size) {
+  char piece[1 << 16];
+  *size = 0;
+  for (size_t got; (got = fread(piece, 1, sizeof piece, from)); *size += got)
+    if (fwrite(piece, 1, got, to) != got) return false;
+  return !ferror(from) && fflush(to) == 0 && fsync(fileno(to)) == 0;
+}
+
+ep_status ep_folder_keep_rejected(ep_folder *folder, const ep_folder *checkpoint, uint64_t *size) {
+  if (fflush(folder->rejected) != 0) return cannot_write(folder);
+  FILE *from = fopen(rejected_draft(folder).text, "re"),
+       *to = from ? fopen(rejected_draft(checkpoint).text, "we") : NULL;
+  const ep_status status = to && copy_file(from, to, size) ? EP_OK : cannot_write(checkpoint);
+  if (from) (void)fclose(from);
+  return to && fclose(to) != 0 ? cannot_write(checkpoint) : status;
+}
+
+ep_status ep_folder_take_rejected(ep_folder *folder, const char *checkpoint, const char *token, uint64_t size) {
+  ep_folder source = {.path = checkpoint};
+  snprintf(source.token, sizeof source.token, "%s", token);
+  const file_path path = rejected_draft(&source);
+  struct stat facts;
+  FILE *from = stat(path.text, &facts) == 0 && (uint64_t)facts.st_size == size ? fopen(path.text, "re") : NULL;
+  if (!from)
+    return EP_FAIL(
+        folder->device->error,
+        "%s, the checkpoint's list of bad rows, is missing or cut off; leave out --resume to start from the top",
+        path.text);
+  const bool copied = fseek(folder->rejected, 0, SEEK_SET) == 0 && copy_file(from, folder->rejected, &size);
+  const ep_status status = copied ? EP_OK : cannot_write(folder);
+  (void)fclose(from);
+  return status;
+}
+
+ep_status ep_folder_publish_checkpoint(ep_folder *checkpoint) {
+  EP_TRY(ep_folder_publish(checkpoint, false));
+  sweep(checkpoint, checkpoint->token);
+  return ep_flush(inside(checkpoint, "..").text, checkpoint->device->error);
+}
+
+// The index goes first, so that what an interruption leaves is no checkpoint. A snapshot that a user has put under
+// this name is none either, and stays.
+void ep_remove_checkpoint(ep_device *device, const char *path) {
+  const ep_folder folder = {.path = path};
+  const file_path index = inside(&folder, EP_INDEX_NAME);
+  if (ep_holds_snapshot(path) && (!ep_peek_is_checkpoint(device, index.text) || unlink(index.text) != 0)) return;
+  sweep(&folder, "");
+  (void)unlink(inside(&folder, LOCK_NAME).text);
+  (void)rmdir(path);
 }

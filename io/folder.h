@@ -7,6 +7,7 @@
 #include "kernels/device.h"
 
 #define EP_INDEX_NAME "graph.h5"
+#define EP_CHECKPOINT_NAME "checkpoint"
 enum { EP_TOKEN_LENGTH = 12 };
 
 typedef struct {
@@ -18,14 +19,15 @@ typedef struct {
   FILE *rejected;
 } ep_folder;
 
-// Makes the folder and locks it. It may hold a snapshot only if `replace`. Release it even if this fails.
-ep_status ep_folder_claim(ep_device *device, const char *path, bool replace, ep_folder *folder);
+// Makes the folder and locks it. What dead writers left is removed. Release it even if this fails.
+ep_status ep_folder_claim(ep_device *device, const char *path, ep_folder *folder);
 // Removes this writer's files, unless they were published.
 void ep_folder_release(ep_folder *folder);
 
 // For every rank: the names in a folder that some rank holds.
 ep_status ep_draft_path(ep_device *device, const char *folder, const char *token, const char **path);
 ep_status ep_shard_name(ep_device *device, const char *token, uint64_t number, const char **name);
+bool ep_holds_snapshot(const char *folder);
 bool ep_names_snapshot_file(const char *path);
 bool ep_same_file(const char *a, const char *b);
 // Flushes a closed file, or a folder, to disk.
@@ -37,3 +39,10 @@ ep_status ep_folder_add_rejected(ep_folder *folder, const void *text, uint64_t s
 
 // The shards must be flushed, and the draft closed. The generation that this replaces stays, for open readers.
 ep_status ep_folder_publish(ep_folder *folder, bool has_read_rows);
+
+// A checkpoint has a copy of the rejected rows so far, and keeps no earlier generation.
+ep_status ep_folder_keep_rejected(ep_folder *folder, const ep_folder *checkpoint, uint64_t *size);
+ep_status ep_folder_take_rejected(ep_folder *folder, const char *checkpoint, const char *token, uint64_t size);
+ep_status ep_folder_publish_checkpoint(ep_folder *checkpoint);
+// Only our own files go, and the folder if that empties it.
+void ep_remove_checkpoint(ep_device *device, const char *path);

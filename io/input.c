@@ -24,7 +24,13 @@ static ep_status resolve(ep_device *device, const char *name, const char **path,
   return EP_OK;
 }
 
-ep_status ep_probe_input(ep_device *device, const char *name, uint64_t *size, bool *rereadable) {
+static uint64_t stamp_of(const struct stat *facts, uint64_t seed) {
+  const int64_t words[] = {facts->st_size,         (int64_t)facts->st_ino, facts->st_mtim.tv_sec,
+                           facts->st_mtim.tv_nsec, facts->st_ctim.tv_sec,  facts->st_ctim.tv_nsec};
+  return ep_hash_bytes((const uint8_t *)words, sizeof words, seed) | 1;
+}
+
+ep_status ep_probe_input(ep_device *device, const char *name, uint64_t *size, uint64_t *stamp) {
   const char *path, *group;
   struct stat facts = {0};
   EP_TRY(resolve(device, name, &path, &group));
@@ -32,8 +38,13 @@ ep_status ep_probe_input(ep_device *device, const char *name, uint64_t *size, bo
     return EP_FAIL(device->error, "cannot open %s: %s; check the path and its permissions", name, strerror(errno));
   if (S_ISDIR(facts.st_mode))
     return EP_FAIL(device->error, "%s is a folder; name the files in it, or continue a snapshot with --from", name);
-  *rereadable = S_ISREG(facts.st_mode) && !ep_names_a_descriptor(path);
-  *size = *rereadable ? (uint64_t)facts.st_size : 0;
+  *size = *stamp = 0;
+  if (!S_ISREG(facts.st_mode) || ep_names_a_descriptor(path)) return EP_OK;
+  *size = (uint64_t)facts.st_size;
+  *stamp = stamp_of(&facts, ep_hash_bytes((const uint8_t *)group, group ? strlen(group) : 0, 0));
+  if (!ends_with(path, ".docs")) return EP_OK;
+  EP_TRY(ep_lasting_text(device, &path, "%.*s.freqs", (int)(strlen(path) - strlen(".docs")), path));
+  if (stat(path, &facts) == 0) *stamp = stamp_of(&facts, *stamp);
   return EP_OK;
 }
 

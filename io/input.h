@@ -10,6 +10,7 @@ typedef struct {
   ep_input_format format;
   bool sliceable; // plain text in a regular file: each rank reads its own part
   bool is_pipe;   // it can be read only once
+  bool stopped;   // by a signal, before its head was read
   uint64_t head_size;
   uint64_t size; // on disk; 0 for a pipe
   uint8_t kinds[EP_MAX_FIELDS];
@@ -25,8 +26,9 @@ typedef struct {
   ep_rendered *rendered;
 } ep_input;
 
-// Checks that an input exists, without taking anything from a pipe.
-ep_status ep_probe_input(ep_device *device, const char *name, uint64_t *size, bool *rereadable);
+// Checks that an input exists, without taking anything from a pipe. A file's stamp changes whenever the file
+// does; a pipe's is 0.
+ep_status ep_probe_input(ep_device *device, const char *name, uint64_t *size, uint64_t *stamp);
 // Also reads the first EP_HEAD_BYTES of text into `head`. Close the input even if this fails.
 ep_status ep_open_input(ep_device *device, const char *name, const char *encoding, uint8_t *head, ep_input *input);
 // How much of its size on disk has been read in sequence.

@@ -260,6 +260,8 @@ static void visit_watermark(ep_fields *f, ep_manifest *m) {
 static void visit_additions(ep_fields *f, ep_manifest *m) {
   visit_watermark(f, m);
   ep_visit_results(f, &m->results);
+  ep_visit_run(f, &m->run);
+  ep_visit_resume_point(f, m->schema.column_count, &m->resume);
   if (f->h5->status == EP_OK && ep_history_length(m)) {
     ep_lifetime life;
     ep_find_lifetime(&m->schema, &life);
@@ -329,4 +331,13 @@ const char *ep_peek_token(ep_device *device, const char *path) {
     ep_field_text(&(ep_fields){&h5, device, 0}, "/state", "token", &token);
   (void)ep_h5_close(&h5);
   return token;
+}
+
+bool ep_peek_is_checkpoint(ep_device *device, const char *path) {
+  ep_error ignored;
+  ep_h5 h5;
+  const bool is = ep_h5_open(&h5, path, EP_H5_READ, &ignored) == EP_OK &&
+                  ep_field_exists(&(ep_fields){&h5, device, 0}, "/state/resume", NULL, false);
+  (void)ep_h5_close(&h5);
+  return is;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "io/results.h"
+#include "io/resume.h"
 #include "kernels/codec.h"
 #include "kernels/stats.h"
 
@@ -39,7 +40,9 @@ typedef struct {
   uint64_t inserts, deletes, rejected, late; // over all runs
   uint64_t watermark;                        // an order key of the time column
   ep_results results;
-  const char *token; // in the names of this generation's files
+  ep_run_record run;
+  ep_resume_point resume; // in a checkpoint
+  const char *token;      // in the names of this generation's files
   ep_codec codec;
   ep_applied_inputs inputs;
   ep_shard_table shards;
@@ -53,6 +56,8 @@ ep_status ep_write_manifest(ep_device *device, ep_h5 *h5, ep_manifest *manifest)
 ep_status ep_read_manifest(ep_device *device, ep_h5 *h5, ep_manifest *manifest);
 // The token of the snapshot whose index is at `path`, or "" if it can't be told.
 const char *ep_peek_token(ep_device *device, const char *path);
+
+bool ep_peek_is_checkpoint(ep_device *device, const char *path);
 
 typedef struct {
   char text[3 * EP_MAX_NAME_BYTES + 128];

@@ -6,6 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "io/stop.h"
+
 // A piece stays in cache between its read and its copy, and pinning memory is slow, so pieces are small.
 enum { PIECE_BYTES = 2 << 20, OVERLAP = EP_MAX_LINE_BYTES + 1, SEQUENTIAL_SLICE_BYTES = 32 << 20 };
 
@@ -55,14 +57,18 @@ static ep_status read_pieces(ep_slicer *s, ep_error *error) {
   return EP_OK;
 }
 
+static uint64_t block_end(const ep_slicer *s, uint64_t slices) {
+  return ep_min(s->position + slices * s->slice_bytes, s->position < s->border ? s->border : UINT64_MAX);
+}
+
 static ep_status read_in_sequence(ep_slicer *s, ep_error *error) {
   uint8_t *carried = s->carried.data;
-  const uint64_t wanted = s->slice_bytes + OVERLAP;
+  const uint64_t most = block_end(s, 1) - s->position, wanted = most + OVERLAP;
   uint64_t got = 0;
   if (s->input->facts.head_size == EP_HEAD_BYTES && s->carried_size < wanted)
     EP_TRY(ep_source_fill(s->input->text, carried + s->carried_size, wanted - s->carried_size, &got, error));
   s->carried_size += got;
-  s->ahead.owned = ep_min(s->slice_bytes, s->carried_size);
+  s->position += s->ahead.owned = ep_min(most, s->carried_size);
   s->ahead.size = ep_min(wanted, s->carried_size);
   s->ahead_is_last = s->ahead.owned == s->carried_size;
   EP_TRY(s->device->backend->copy_aside(s->device, s->ahead.text, carried, s->ahead.size, error));
@@ -90,13 +96,14 @@ static ep_status read_ahead(ep_slicer *s) {
   ep_buffer *text = &s->text[s->block % 2];
   uint64_t readers = 1, room = ep_min(s->slice_bytes + OVERLAP,
                                       s->input->facts.head_size == EP_HEAD_BYTES ? UINT64_MAX : s->carried_size);
-  s->ahead = (ep_slice){.offset = s->block * s->slice_bytes};
+  s->ahead = (ep_slice){.offset = s->position};
   if (s->input->facts.sliceable) {
-    const uint64_t data = s->input->facts.size - s->data_offset, ranks = (uint64_t)s->ranks;
-    s->ahead.offset = ep_min(data, (s->block * ranks + (uint64_t)s->rank) * s->slice_bytes);
-    s->ahead.owned = ep_min(s->slice_bytes, data - s->ahead.offset);
-    s->ahead.size = room = ep_min(s->slice_bytes + OVERLAP, data - s->ahead.offset);
-    s->ahead_is_last = (s->block + 1) * ranks * s->slice_bytes >= data;
+    const uint64_t data = s->input->facts.size - s->data_offset, end = ep_min(data, block_end(s, (uint64_t)s->ranks));
+    s->ahead.offset = ep_min(end, s->position + (uint64_t)s->rank * s->slice_bytes);
+    s->ahead.owned = ep_min(s->slice_bytes, end - s->ahead.offset);
+    s->ahead.size = room = s->ahead.owned ? ep_min(s->ahead.owned + OVERLAP, data - s->ahead.offset) : 0;
+    s->ahead_is_last = end == data;
+    s->position = end;
     readers = ep_min((uint64_t)s->readers, ep_ceil_div(room, PIECE_BYTES));
     if (s->device->is_gpu) EP_TRY(ep_buffer_reserve(s->device, &s->staging, readers * PIECE_BYTES, 0));
   }
@@ -129,11 +136,13 @@ static ep_status check_size(const ep_slicer *s) {
 }
 
 ep_status ep_slicer_start(ep_slicer *s, const char *name, ep_input *input, const uint8_t *head, uint64_t data_offset,
-                          uint64_t most_bytes) {
+                          uint64_t most_bytes, uint64_t border, bool from_border) {
   s->name = name;
   s->input = input;
   s->data_offset = data_offset;
   s->block = s->carried_size = 0;
+  s->border = border;
+  s->position = from_border ? border : 0;
   s->failed = false;
   s->ahead = (ep_slice){0};
   s->ahead_is_last = true;
@@ -157,6 +166,9 @@ ep_status ep_slicer_start(ep_slicer *s, const char *name, ep_input *input, const
 
 ep_status ep_slicer_next(ep_slicer *s, ep_slice *slice, bool *last) {
   join_readers(s);
+  *slice = (ep_slice){0};
+  *last = false;
+  if (ep_stop_requested()) return EP_OK; // the signal may have ended a pipe's writer too
   if (s->failed) return EP_FAIL(s->device->error, "%s", s->error.message);
   *slice = s->ahead;
   *last = s->ahead_is_last;

@@ -21,6 +21,7 @@ typedef struct {
   ep_input *input;
   int descriptor;
   uint64_t data_offset, slice_bytes, block, carried_size;
+  uint64_t position, border; // in the data: where the next block starts, and where some block must end
 
   // The slice being read.
   pthread_t threads[EP_MOST_READERS];
@@ -37,9 +38,11 @@ void ep_slicer_init(ep_slicer *slicer, ep_device *device, int rank, int ranks, i
 void ep_slicer_free(ep_slicer *slicer);
 
 // The data starts at `data_offset` in `head`, the input's first bytes. Slices are at most `most_bytes` long.
+// A block ends at `border`, which is whole tiles; an input that can be sliced may start there.
 ep_status ep_slicer_start(ep_slicer *slicer, const char *name, ep_input *input, const uint8_t *head,
-                          uint64_t data_offset, uint64_t most_bytes);
-// The slice is valid until the next call. A rank whose slice is the last gets empty ones afterwards.
+                          uint64_t data_offset, uint64_t most_bytes, uint64_t border, bool from_border);
+// The slice is valid until the next call. A rank whose slice is the last gets empty ones afterwards, and
+// once a signal has asked for a stop every slice is empty.
 ep_status ep_slicer_next(ep_slicer *slicer, ep_slice *slice, bool *last);
 // Call it before the input is closed, whether or not the input was read to its end.
 void ep_slicer_stop(ep_slicer *slicer);

@@ -3,16 +3,11 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "io/coded.h"
 #include "io/folder.h"
 #include "io/piece.h"
 #include "io/virtual.h"
 #include "kernels/run.h"
-
-struct ep_categories {
-  ep_buffer cells, bytes;
-  uint64_t count;
-  ep_map codes; // of the last rows read
-};
 
 ep_status ep_snapshot_open(ep_device *device, const char *folder, ep_snapshot *s) {
   *s = (ep_snapshot){.device = device, .folder = folder};
@@ -27,14 +22,14 @@ ep_status ep_snapshot_open(ep_device *device, const char *folder, ep_snapshot *s
   EP_TRY(EP_LASTING(device, s->shard_paths, files.count));
   for (uint64_t k = 0; k < files.count; k++)
     EP_TRY(ep_lasting_text(device, &s->shard_paths[k], "%s/%s", folder, files.items[k]));
-  return EP_LASTING(device, s->categories, s->manifest.schema.column_count);
+  return EP_LASTING(device, s->coded, s->manifest.schema.column_count);
 }
 
 void ep_snapshot_close(ep_snapshot *s) {
-  for (uint32_t c = 0; s->categories && c < s->manifest.schema.column_count; c++) {
-    ep_buffer_free(s->device, &s->categories[c].cells);
-    ep_buffer_free(s->device, &s->categories[c].bytes);
-    ep_buffer_free(s->device, &s->categories[c].codes.memory);
+  for (uint32_t c = 0; s->coded && c < s->manifest.schema.column_count; c++) {
+    ep_buffer_free(s->device, &s->coded[c].cells);
+    ep_buffer_free(s->device, &s->coded[c].bytes);
+    ep_buffer_free(s->device, &s->coded[c].codes.memory);
   }
   ep_h5_abandon(&s->shard);
   ep_h5_abandon(&s->index);
@@ -95,16 +90,16 @@ ep_status ep_read_array(ep_snapshot *s, const char *path, uint64_t first, uint64
   return EP_OK;
 }
 
-static ep_status require_no_faults(ep_snapshot *s, const uint64_t *faults, const char *object, const char *otherwise) {
+ep_status ep_require_no_faults(ep_snapshot *s, const uint64_t *faults, const char *object, const char *otherwise) {
   uint64_t found;
   EP_TRY(ep_fetch(s->device, &found, faults, sizeof found));
   return ep_snapshot_require(s, found == 0, object, otherwise);
 }
 
-static ep_status require_order(ep_snapshot *s, ep_order_args a, uint64_t count, const char *object) {
+ep_status ep_require_order(ep_snapshot *s, ep_order_args a, uint64_t count, const char *object) {
   EP_TRY(EP_FILLED(s->device, a.faults, 0, 1));
   EP_TRY(ep_run_count_descents(s->device, count ? count - 1 : 0, &a));
-  return require_no_faults(s, a.faults, object, "is out of order");
+  return ep_require_no_faults(s, a.faults, object, "is out of order");
 }
 
 static ep_status read_strings(ep_snapshot *s, const char *group, uint64_t first, uint64_t count, ep_column *column,
@@ -112,7 +107,7 @@ static ep_status read_strings(ep_snapshot *s, const char *group, uint64_t first,
   const ep_path path = ep_member_path(group, "/offsets");
   uint64_t *offsets, begin, end;
   EP_TRY(ep_read_array(s, path.text, first, count + 1, &offsets));
-  EP_TRY(require_order(
+  EP_TRY(ep_require_order(
       s, (ep_order_args){.values.cells = offsets, .kind = EP_UINT64, .largest_rise = ep_low_bits(EP_LENGTH_BITS)},
       count + 1, path.text));
   EP_TRY(ep_fetch(s->device, &begin, offsets, sizeof begin));
@@ -123,8 +118,8 @@ static ep_status read_strings(ep_snapshot *s, const char *group, uint64_t first,
   return ep_point_at_strings(s->device, offsets, count, 0 - begin, column->cells);
 }
 
-static ep_status read_plain(ep_snapshot *s, const char *group, ep_kind kind, uint64_t first, uint64_t count,
-                            ep_column *column, uint64_t *string_bytes) {
+ep_status ep_read_plain(ep_snapshot *s, const char *group, ep_kind kind, uint64_t first, uint64_t count,
+                        ep_column *column, uint64_t *string_bytes) {
   *column = (ep_column){0};
   *string_bytes = 0;
   if (kind == EP_STRING)
@@ -135,57 +130,13 @@ static ep_status read_plain(ep_snapshot *s, const char *group, ep_kind kind, uin
   return ep_run_blank_nulls(s->device, count, &(ep_blank_args){*column, 0});
 }
 
-static ep_status load_categories(ep_snapshot *s, const char *group, ep_kind kind, struct ep_categories *kept) {
-  const ep_array_entry *mask;
-  ep_column column;
-  uint64_t size;
-  EP_TRY(ep_find_array(s, ep_member_path(group, "/mask").text, &mask));
-  *kept = (struct ep_categories){EP_DEVICE_BUFFER, EP_DEVICE_BUFFER, ep_array_length(mask), EP_EMPTY_MAP};
-  EP_TRY(read_plain(s, group, kind, 0, kept->count, &column, &size));
-  EP_TRY(require_order(s, (ep_order_args){.values = column, .kind = kind, .strictly = true}, kept->count, group));
-  EP_TRY(ep_buffer_resize(s->device, &kept->cells, kept->count * sizeof *column.cells, 0));
-  EP_TRY(ep_copy(s->device, kept->cells.data, column.cells, kept->count * sizeof *column.cells));
-  if (kind == EP_STRING) EP_TRY(ep_buffer_resize(s->device, &kept->bytes, size, 0));
-  return ep_copy(s->device, kept->bytes.data, column.bytes, size);
-}
-
-// The rows may come from several shards, as they do when a snapshot is resharded: each one's slice is appended.
-static ep_status read_codes(ep_snapshot *s, const char *path, uint64_t first, uint64_t count,
-                            struct ep_categories *categories) {
-  const ep_array_entry *array;
-  EP_TRY(ep_find_array(s, path, &array));
-  EP_TRY(ep_snapshot_require(s, first + count <= ep_array_length(array), path, "is too short"));
-  categories->codes.count = 0;
-  for (uint64_t k = 0; k < array->pieces; k++) {
-    const uint64_t begin = ep_max(first, array->starts[k]), end = ep_min(first + count, array->starts[k + 1]);
-    if (begin >= end) continue;
-    const ep_scratch_mark mark = ep_mark_scratch(s->device);
-    ep_code_args a = {.category_count = categories->count};
-    EP_TRY(ep_read_array(s, path, begin, end - begin, &a.codes));
-    EP_TRY(EP_FILLED(s->device, a.faults, 0, 1));
-    EP_TRY(ep_run_check_code(s->device, end - begin, &a));
-    EP_TRY(require_no_faults(s, a.faults, path, "has a code with no category"));
-    EP_TRY(ep_map_append(s->device, &categories->codes, categories->count + 1, ep_view_cells(a.codes), 0, end - begin));
-    ep_rewind_scratch(s->device, mark);
-  }
-  return EP_OK;
-}
-
 ep_status ep_read_stored(ep_snapshot *s, uint32_t c, uint64_t first, uint64_t count, ep_stored_values *stored) {
   const ep_column_spec *spec = &s->manifest.schema.columns[c];
   const ep_path group = ep_column_path("/edges/columns", spec->name, "");
   *stored = (ep_stored_values){0};
   if (spec->encoding != EP_DICTIONARY)
-    return read_plain(s, group.text, spec->type.kind, first, count, &stored->values, &(uint64_t){0});
-  struct ep_categories *categories = &s->categories[c];
-  if (!categories->cells.data)
-    EP_TRY(load_categories(s, ep_member_path(group.text, "/categories").text, spec->type.kind, categories));
-  EP_TRY(read_codes(s, ep_member_path(group.text, "/codes").text, first, count, categories));
-  *stored = (ep_stored_values){{.cells = categories->cells.data, .bytes = categories->bytes.data},
-                               true,
-                               ep_view_map(&categories->codes),
-                               categories->count};
-  return EP_OK;
+    return ep_read_plain(s, group.text, spec->type.kind, first, count, &stored->values, &(uint64_t){0});
+  return ep_read_coded(s, c, first, count, stored);
 }
 
 ep_status ep_decode_stored(ep_device *device, const ep_stored_values *stored, uint64_t count, ep_column *column) {
@@ -197,8 +148,8 @@ ep_status ep_decode_stored(ep_device *device, const ep_stored_values *stored, ui
 }
 
 ep_status ep_read_ids(ep_snapshot *s, uint64_t first, uint64_t count, ep_column *ids) {
-  EP_TRY(read_plain(s, "/vertices/id", s->manifest.schema.string_ids ? EP_STRING : EP_INT64, first, count, ids,
-                    &(uint64_t){0}));
+  EP_TRY(ep_read_plain(s, "/vertices/id", s->manifest.schema.string_ids ? EP_STRING : EP_INT64, first, count, ids,
+                       &(uint64_t){0}));
   ids->nulls = NULL;
   return EP_OK;
 }
@@ -206,12 +157,12 @@ ep_status ep_read_ids(ep_snapshot *s, uint64_t first, uint64_t count, ep_column 
 ep_status ep_read_vertex_column(ep_snapshot *s, ep_vertex_column column, uint64_t first, uint64_t count,
                                 ep_column *values) {
   const ep_vertex_column_spec *spec = &ep_vertex_columns[column];
-  return read_plain(s, spec->group, spec->kind, first, count, values, &(uint64_t){0});
+  return ep_read_plain(s, spec->group, spec->kind, first, count, values, &(uint64_t){0});
 }
 
 ep_status ep_read_indptr(ep_snapshot *s, uint64_t first, uint64_t count, uint64_t **indptr) {
   EP_TRY(ep_read_array(s, "/edges/indptr", first, count, indptr));
-  return require_order(s, (ep_order_args){.values.cells = *indptr, .kind = EP_UINT64}, count, "/edges/indptr");
+  return ep_require_order(s, (ep_order_args){.values.cells = *indptr, .kind = EP_UINT64}, count, "/edges/indptr");
 }
 
 // The last row that starts at or before the edge. Once the search is down to a few chunks it reads them whole.
@@ -244,9 +195,9 @@ ep_status ep_read_keys(ep_snapshot *s, uint64_t first, uint64_t count, uint64_t 
   EP_TRY(ep_read_array(s, "/edges/indices", first, count, &a.dsts));
   EP_TRY(EP_FILLED(s->device, a.faults, 0, 1));
   EP_TRY(ep_run_join_key(s->device, count, &a));
-  EP_TRY(require_no_faults(s, a.faults, "/edges", "names a vertex that doesn't exist"));
-  EP_TRY(require_order(s, (ep_order_args){.values.cells = *keys, .kind = EP_UINT64, .strictly = true}, count,
-                       "/edges/indices"));
+  EP_TRY(ep_require_no_faults(s, a.faults, "/edges", "names a vertex that doesn't exist"));
+  EP_TRY(ep_require_order(s, (ep_order_args){.values.cells = *keys, .kind = EP_UINT64, .strictly = true}, count,
+                          "/edges/indices"));
   ep_rewind_scratch(s->device, mark);
   return EP_OK;
 }
@@ -270,15 +221,4 @@ ep_status ep_read_row_groups(ep_snapshot *s, uint32_t c, uint64_t first, uint64_
   EP_TRY(ep_read_array(s, ep_column_path("/shards/row_groups", s->manifest.schema.columns[c].name, "").text,
                        first * EP_STATS_WORDS, count * EP_STATS_WORDS, &stored));
   return EP_DOWNLOAD(s->device, *groups, stored, count);
-}
-
-ep_status ep_read_category_counts(ep_snapshot *s, uint32_t c, ep_column *categories, uint64_t **counts,
-                                  uint64_t *count) {
-  ep_stored_values stored;
-  EP_TRY(ep_read_stored(s, c, 0, 0, &stored));
-  *count = stored.category_count;
-  EP_TRY(ep_download_column(s->device, stored.values, *count, categories));
-  EP_TRY(ep_read_array(s, ep_column_path("/shards/dictionaries", s->manifest.schema.columns[c].name, "/counts").text, 0,
-                       *count, counts));
-  return EP_DOWNLOAD(s->device, *counts, *counts, *count);
 }

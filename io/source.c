@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "io/stop.h"
 #include "kernels/element/portable.h"
 
 ep_status ep_source_fill(ep_source *source, uint8_t *to, uint64_t room, uint64_t *got, ep_error *error) {
@@ -32,6 +33,7 @@ static ep_status read_file(ep_source *source, uint8_t *to, uint64_t room, uint64
     return EP_OK;
   }
   while (!file->cancelled) {
+    if (!file->regular) EP_TRY(ep_stop_point(error)); // a pipe may keep us waiting for ever
     const int ready = poll(&(struct pollfd){.fd = file->descriptor, .events = POLLIN}, 1, 100);
     if (ready == 0) continue;
     const ssize_t count = ready < 0 ? -1 : read(file->descriptor, to, room);
@@ -58,7 +60,8 @@ bool ep_names_a_descriptor(const char *path) {
 static ep_status start_file(const char *path, ep_file_source *file, ep_error *error) {
   const bool is_stdin = strcmp(path, "-") == 0;
   struct stat facts;
-  file->descriptor = is_stdin ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
+  // Opening a named pipe would wait for its writer; polling does that instead.
+  file->descriptor = is_stdin ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
   if (file->descriptor < 0 || fstat(file->descriptor, &facts) != 0)
     return EP_FAIL(error, "cannot open %s: %s", path, strerror(errno));
   file->regular = S_ISREG(facts.st_mode) && !ep_names_a_descriptor(path);

@@ -1,6 +1,7 @@
 #include "src/ingest.h"
 #include "io/manifest.h"
 #include "io/span.h"
+#include "io/stop.h"
 #include "jobs/analysis_flags.h"
 
 static const char help[] =
@@ -15,6 +16,9 @@ static const char help[] =
     "  --force              replace a snapshot in DIR\n"
     "  --reapply            apply an input that has been applied already\n"
     "  --batch N            at most N events a batch (default: what fits memory)\n"
+    "  --checkpoint-every SPAN  save the state in DIR/checkpoint, every 30m say; SIGUSR1 and SIGTERM\n"
+    "                       save it too, and then exit with 75\n"
+    "  --resume             continue from the checkpoint, if there is one, at any rank count\n"
     "  --dry-run            read the inputs; show columns, types and memory; write nothing\n"
     "  --report FILE        write phase times, bytes exchanged and balance as JSON\n\n"
     "Columns (COL is a name; for the first four, also a position from 1):\n"
@@ -46,15 +50,26 @@ static const char help[] =
     "  edgepack ingest tuesday.csv.gz --from graph -o graph\n"
     "  edgepack ingest contacts.txt -o graph --columns time,src,dst --time-unit s --undirected\n";
 
-static const ep_flag flags[] = {
-    {"output", true},      {"from", true},      {"force", false},       {"reapply", false}, {"batch", true},
-    {"dry-run", false},    {"codec", true},     {"single-file", false}, {"report", true},   {"src", true},
-    {"dst", true},         {"op", true},        {"time", true},         {"columns", true},  {"keep", true},
-    {"type", true},        {"time-unit", true}, {"dictionary", true},   {"ids", true},      {"vertices", true},
-    {"undirected", false}, {"combine", true},   {"count", true},        {"header", false},  {"no-header", false},
-    {"skip-lines", true},  {"delimiter", true}, {"decimal-mark", true}, {"null", true},     {"time-format", true},
-    {"encoding", true},    {"on-error", true},  {"max-errors", true},   {"expire", true},   {"late", true},
-    {"every", true},       EP_ANALYSIS_FLAGS,   {NULL, false}};
+static const ep_flag flags[] = {{"output", true},      {"from", true},
+                                {"force", false},      {"reapply", false},
+                                {"batch", true},       {"dry-run", false},
+                                {"codec", true},       {"single-file", false},
+                                {"report", true},      {"src", true},
+                                {"dst", true},         {"op", true},
+                                {"time", true},        {"columns", true},
+                                {"keep", true},        {"type", true},
+                                {"time-unit", true},   {"dictionary", true},
+                                {"ids", true},         {"vertices", true},
+                                {"undirected", false}, {"combine", true},
+                                {"count", true},       {"header", false},
+                                {"no-header", false},  {"skip-lines", true},
+                                {"delimiter", true},   {"decimal-mark", true},
+                                {"null", true},        {"time-format", true},
+                                {"encoding", true},    {"on-error", true},
+                                {"max-errors", true},  {"checkpoint-every", true},
+                                {"resume", false},     {"expire", true},
+                                {"late", true},        {"every", true},
+                                EP_ANALYSIS_FLAGS,     {NULL, false}};
 
 enum { MOST_COLUMN_OPTIONS = 3 * EP_MAX_FIELDS };
 
@@ -185,6 +200,19 @@ static ep_status read_rules(const ep_arguments *a, options *o, ep_error *error) 
   return read_repeatable(a, o, error);
 }
 
+// Signals are caught from here on, since starting MPI and CUDA takes a while.
+static ep_status read_checkpoint_flags(const ep_arguments *a, ep_ingest_options *o, ep_error *error) {
+  const char *every = ep_flag_value(a, "checkpoint-every");
+  ep_span span = {0};
+  if (every && !ep_parse_span(every, &span))
+    return EP_MISUSE(error, "--checkpoint-every takes a span of time, such as 2h, 30m or 45s, not '%s'", every);
+  o->checkpoints = every;
+  o->checkpoint_seconds = span.value;
+  o->resume = ep_flag_value(a, "resume") && !o->dry_run;
+  if (!o->dry_run) ep_catch_stop_signals();
+  return EP_OK;
+}
+
 static ep_status read_options(const ep_arguments *a, void *room, ep_error *error) {
   ep_ingest_options *o = &((options *)room)->ingest;
   *o = (ep_ingest_options){.inputs = a->operands,
@@ -215,6 +243,7 @@ static ep_status read_options(const ep_arguments *a, void *room, ep_error *error
   if (codec && !ep_parse_codec(codec, &o->codec))
     return EP_MISUSE(
         error, "--codec takes portable, smallest, bp[:32|64|128|256|512|1024] or vbyte[:128|1024], not '%s'", codec);
+  EP_TRY(read_checkpoint_flags(a, o, error));
   EP_TRY(ep_read_analysis_flags(a, &o->analysis, error));
   return read_rules(a, room, error);
 }

@@ -33,7 +33,7 @@ static void print_help(const ep_command *command) {
        "  mpirun -np 8 edgepack ingest tuesday.csv.gz --from graph -o graph\n"
        "  edgepack info graph\n\n"
        "`edgepack COMMAND --help` lists a command's options, and `edgepack --version` gives the version.\n"
-       "Exit status: 0 done, 1 failed, 2 wrong usage or ambiguous input.");
+       "Exit status: 0 done, 1 failed, 2 wrong usage or ambiguous input, 75 stopped at a checkpoint.");
 }
 
 // An abbreviation that works today could be ambiguous once a flag is added, so none is taken.

@@ -5,7 +5,7 @@
 #include "kernels/device.h"
 #include "kernels/element/portable.h"
 
-enum { ALIGNMENT = 256, SMALLEST_BLOCK = 1 << 20 };
+enum { ALIGNMENT = 256, SMALLEST_BLOCK = 1 << 20, MOST_SLACK = 1 << 30 };
 
 struct ep_block {
   ep_block *next;
@@ -22,9 +22,10 @@ static void drop_block(ep_arena *arena, ep_block **link) {
 
 static ep_status add_block(ep_arena *arena, ep_block **link, uint64_t bytes) {
   // The slack lets a slightly larger batch fit the same block.
-  if (!arena->exact) bytes = ep_max(bytes + bytes / 8, ep_max(SMALLEST_BLOCK, arena->bytes / 2));
+  const uint64_t slack =
+      ep_min(ep_max(bytes + bytes / 8, ep_max(SMALLEST_BLOCK, arena->bytes / 2)) - bytes, MOST_SLACK);
   ep_buffer buffer = {.memory = arena->memory};
-  EP_TRY(ep_buffer_resize(arena->device, &buffer, bytes, 0));
+  EP_TRY(ep_buffer_resize_loosely(arena->device, &buffer, bytes, arena->exact ? 0 : slack, 0));
   ep_block *block = malloc(sizeof *block);
   if (!block) {
     ep_buffer_free(arena->device, &buffer);
@@ -55,13 +56,17 @@ ep_status ep_arena_take(ep_arena *arena, void *pointer, uint64_t bytes) {
   return EP_OK;
 }
 
+void ep_arena_trim(ep_arena *arena) {
+  ep_block **link = link_after_top(arena);
+  while (*link) drop_block(arena, link);
+}
+
 void ep_arena_rewind(ep_arena *arena, ep_arena_mark mark) {
   arena->top = mark;
-  ep_block **link = link_after_top(arena);
-  while (arena->exact && *link) drop_block(arena, link);
+  if (arena->exact) ep_arena_trim(arena);
 }
 
 void ep_arena_free(ep_arena *arena) {
-  while (arena->first) drop_block(arena, &arena->first);
   arena->top = (ep_arena_mark){0};
+  ep_arena_trim(arena);
 }

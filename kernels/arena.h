@@ -27,4 +27,6 @@ typedef struct {
 // `pointer` is the address of a pointer of any type. It is never set to NULL, even for 0 bytes.
 ep_status ep_arena_take(ep_arena *arena, void *pointer, uint64_t bytes);
 void ep_arena_rewind(ep_arena *arena, ep_arena_mark mark);
+// Gives back the blocks that are not in use.
+void ep_arena_trim(ep_arena *arena);
 void ep_arena_free(ep_arena *arena);

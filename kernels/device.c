@@ -26,6 +26,7 @@ ep_status ep_device_open(ep_device *device, ep_backend_choice choice, int ordina
   *device = (ep_device){.error = error,
                         .hash_mask = ep_low_bits(ep_tunable("EDGEPACK_HASH_BITS", 64)),
                         .failing_allocation = ep_tunable("EDGEPACK_FAIL_ALLOCATION", 0),
+                        .most_bytes = ep_tunable("EDGEPACK_MEMORY_BYTES", UINT64_MAX),
                         .scratch = {.device = device, .memory = EP_DEVICE_MEMORY, .exact = exact},
                         .host_scratch = {.device = device, .exact = exact},
                         .lasting = {.device = device, .exact = exact}};
@@ -49,25 +50,43 @@ void ep_device_close(ep_device *device) {
   device->backend = NULL;
 }
 
-static ep_status allocate(ep_device *device, ep_buffer *buffer) {
+static ep_status try_to_allocate(ep_device *device, ep_buffer *buffer, uint64_t bytes) {
   const ep_backend *source = buffer->memory == EP_HOST_MEMORY ? &ep_cpu_backend : device->backend;
-  if (++device->allocations != device->failing_allocation)
-    EP_TRY(source->allocate(device, buffer->memory, buffer->bytes, &buffer->data));
-  if (!buffer->data)
-    return EP_FAIL(
+  buffer->bytes = ep_ceil_div(ep_max(bytes, 1), 8) * 8;
+  if (device->allocations == device->failing_allocation ||
+      (buffer->memory == EP_DEVICE_MEMORY && device->held_bytes + buffer->bytes > device->most_bytes))
+    return EP_OK;
+  return source->allocate(device, buffer->memory, buffer->bytes, &buffer->data);
+}
+
+// Before it gives up, it does without the slack and without the scratch that isn't in use.
+static ep_status allocate(ep_device *device, ep_buffer *buffer, uint64_t bytes, uint64_t slack) {
+  const bool on_device = buffer->memory == EP_DEVICE_MEMORY;
+  device->allocations++;
+  EP_TRY(try_to_allocate(device, buffer, bytes + slack));
+  if (!buffer->data) {
+    ep_arena_trim(&device->scratch);
+    EP_TRY(try_to_allocate(device, buffer, bytes));
+  }
+  if (!buffer->data) {
+    ep_describe(
         device->error,
         "out of %s memory: %.1f MiB more were needed, with %.1f MiB in use; use more ranks, or a smaller --batch",
-        buffer->memory == EP_DEVICE_MEMORY && device->is_gpu ? "GPU" : "host", (double)buffer->bytes / (1 << 20),
+        on_device && device->is_gpu ? "GPU" : "host", (double)bytes / (1 << 20),
         (double)device->held_bytes / (1 << 20));
-  if (buffer->memory == EP_DEVICE_MEMORY) device->held_bytes += buffer->bytes;
+    if (on_device) device->error->wanted_bytes = device->held_bytes + bytes;
+    return EP_FAILED;
+  }
+  if (on_device) device->held_bytes += buffer->bytes;
   device->peak_bytes = ep_max(device->peak_bytes, device->held_bytes);
   return EP_OK;
 }
 
-ep_status ep_buffer_resize(ep_device *device, ep_buffer *buffer, uint64_t bytes, uint64_t kept) {
+ep_status ep_buffer_resize_loosely(ep_device *device, ep_buffer *buffer, uint64_t bytes, uint64_t slack,
+                                   uint64_t kept) {
   if (kept == 0) ep_buffer_free(device, buffer);
-  ep_buffer resized = {.bytes = ep_ceil_div(ep_max(bytes, 1), 8) * 8, .memory = buffer->memory};
-  EP_TRY(allocate(device, &resized));
+  ep_buffer resized = {.memory = buffer->memory};
+  EP_TRY(allocate(device, &resized, bytes, slack));
   ep_status status = ep_copy(device, resized.data, buffer->data, kept);
   if (status == EP_OK && kept) status = ep_wait(device);
   ep_buffer_free(device, buffer);
@@ -75,9 +94,14 @@ ep_status ep_buffer_resize(ep_device *device, ep_buffer *buffer, uint64_t bytes,
   return status;
 }
 
+ep_status ep_buffer_resize(ep_device *device, ep_buffer *buffer, uint64_t bytes, uint64_t kept) {
+  return ep_buffer_resize_loosely(device, buffer, bytes, 0, kept);
+}
+
 ep_status ep_buffer_reserve(ep_device *device, ep_buffer *buffer, uint64_t bytes, uint64_t kept) {
   if (buffer->data && bytes <= buffer->bytes) return EP_OK;
-  return ep_buffer_resize(device, buffer, ep_max(bytes, buffer->bytes + buffer->bytes / 2), kept);
+  return ep_buffer_resize_loosely(device, buffer, bytes, ep_max(bytes, buffer->bytes + buffer->bytes / 2) - bytes,
+                                  kept);
 }
 
 void ep_buffer_free(ep_device *device, ep_buffer *buffer) {

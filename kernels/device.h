@@ -14,13 +14,16 @@ struct ep_device {
   char description[384];
   bool is_gpu;
   int ordinal, visible;
+  char address[16];  // a GPU's, on the bus
+  uint64_t identity; // the same for all who share the GPU
   void *stream;
   uint64_t free_bytes; // when it was opened
   uint64_t hash_mask;  // tests weaken the hash of keys with it
 
   ep_arena scratch, host_scratch;
   ep_arena lasting; // host memory, until the device is closed
-  uint64_t held_bytes, peak_bytes, allocations, failing_allocation;
+  uint64_t held_bytes, peak_bytes, allocations;
+  uint64_t failing_allocation, most_bytes; // for tests
 };
 
 // An owning allocation. All zero is an empty host buffer; see EP_DEVICE_BUFFER.
@@ -38,6 +41,8 @@ void ep_device_close(ep_device *device);
 
 // Both keep the first `kept` bytes. Reserving only grows, and leaves room to grow further.
 ep_status ep_buffer_resize(ep_device *device, ep_buffer *buffer, uint64_t bytes, uint64_t kept);
+// Takes `bytes`, and `slack` more if memory allows.
+ep_status ep_buffer_resize_loosely(ep_device *device, ep_buffer *buffer, uint64_t bytes, uint64_t slack, uint64_t kept);
 ep_status ep_buffer_reserve(ep_device *device, ep_buffer *buffer, uint64_t bytes, uint64_t kept);
 void ep_buffer_free(ep_device *device, ep_buffer *buffer);
 

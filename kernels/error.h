@@ -4,10 +4,11 @@
 #include <stdint.h>
 
 // The values are the program's exit statuses.
-typedef enum { EP_OK = 0, EP_FAILED = 1, EP_USAGE = 2 } ep_status;
+typedef enum { EP_OK = 0, EP_FAILED = 1, EP_USAGE = 2, EP_STOPPED = 75 } ep_status;
 
 typedef struct {
   char message[2048];
+  uint64_t wanted_bytes; // if the device ran out of memory, what its rank then needed in all
 } ep_error;
 
 __attribute__((format(printf, 2, 3))) void ep_describe(ep_error *error, const char *format, ...);

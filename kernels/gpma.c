@@ -30,9 +30,30 @@ void ep_gpma_free(ep_device *device, ep_gpma *gpma) {
   ep_buffer_free(device, &gpma->row_memory);
 }
 
-ep_status ep_gpma_cover_rows(ep_device *device, ep_gpma *gpma, uint64_t first, uint64_t end) {
+ep_status ep_gpma_frame_rows(ep_device *device, ep_gpma *gpma, uint64_t first, uint64_t end) {
+  const uint64_t count = ep_max(first, end) - first, old_first = gpma->view.first_row;
+  const uint64_t low = ep_max(first, old_first), high = ep_min(end, old_first + gpma->row_count);
+  ep_buffer old = gpma->row_memory;
+  gpma->row_memory = EP_DEVICE_BUFFER;
+  ep_status status = ep_buffer_resize(device, &gpma->row_memory, count * sizeof(ep_row_span), 0);
+  gpma->view.rows = gpma->row_memory.data;
   gpma->view.first_row = first;
-  if (end <= first + gpma->row_count) return EP_OK;
+  gpma->row_count = count;
+  if (status == EP_OK) status = ep_fill(device, gpma->view.rows, 0xFF, count * sizeof(ep_row_span));
+  if (status == EP_OK && low < high)
+    status = ep_copy(device, gpma->view.rows + (low - first), (ep_row_span *)old.data + (low - old_first),
+                     (high - low) * sizeof(ep_row_span));
+  ep_buffer_free(device, &old);
+  return status;
+}
+
+ep_status ep_gpma_cover_rows(ep_device *device, ep_gpma *gpma, uint64_t first, uint64_t end) {
+  if (end <= first) return EP_OK;
+  if (gpma->row_count == 0) gpma->view.first_row = first;
+  const uint64_t old_end = gpma->view.first_row + gpma->row_count;
+  if (first < gpma->view.first_row) return ep_gpma_frame_rows(device, gpma, first, ep_max(end, old_end));
+  if (end <= old_end) return EP_OK;
+  first = gpma->view.first_row;
   const uint64_t old = gpma->row_count * sizeof(ep_row_span), bytes = (end - first) * sizeof(ep_row_span);
   EP_TRY(ep_buffer_reserve(device, &gpma->row_memory, bytes, old));
   gpma->view.rows = gpma->row_memory.data;
@@ -129,13 +150,46 @@ ep_status ep_gpma_apply(ep_device *device, ep_gpma *gpma, ep_gpma_changes change
   return EP_OK;
 }
 
+// `total`, on the host, may be NULL.
+static ep_status plan_packing(ep_device *device, ep_gpma_pack_args *a, uint64_t leaves, uint64_t *total) {
+  EP_TRY(EP_SCRATCH(device, a->starts, leaves + 1));
+  EP_TRY(ep_copy(device, a->starts, a->array.counts + ep_gpma_node(&a->array, a->first_leaf, 0),
+                 leaves * sizeof *a->starts));
+  return ep_prefix_sum(device, a->starts, leaves, total);
+}
+
 ep_status ep_gpma_pack(ep_device *device, ep_gpma *gpma, uint64_t *keys, uint32_t *values, bool renumber) {
-  const ep_gpma_view *g = &gpma->view;
-  uint64_t *starts;
-  EP_TRY(EP_SCRATCH(device, starts, g->leaves + 1));
-  EP_TRY(ep_copy(device, starts, g->counts + ep_gpma_node(g, 0, 0), g->leaves * sizeof *starts));
-  EP_TRY(ep_prefix_sum(device, starts, g->leaves, NULL));
-  return ep_run_gpma_pack(device, g->leaves * EP_LEAF_SLOTS, &(ep_gpma_pack_args){*g, starts, keys, values, renumber});
+  ep_gpma_pack_args a = {.array = gpma->view, .keys = keys, .values = values, .renumber = renumber};
+  EP_TRY(plan_packing(device, &a, a.array.leaves, NULL));
+  return ep_run_gpma_pack(device, a.array.leaves * EP_LEAF_SLOTS, &a);
+}
+
+// Packs whole leaves, and then leaves out the ends of the first and the last.
+ep_status ep_gpma_list(ep_device *device, const ep_gpma *gpma, uint64_t low, uint64_t high, uint64_t most,
+                       uint64_t **keys, ep_selection *values) {
+  uint64_t *ends, slots[2], count;
+  ep_gpma_places places;
+  EP_TRY(EP_UPLOAD(device, ends, ((uint64_t[]){low, high}), 2));
+  EP_TRY(ep_gpma_locate(device, gpma, ends, 2, &places));
+  EP_TRY(ep_fetch(device, slots, places.slots, sizeof slots));
+  ep_gpma_pack_args a = {.array = gpma->view, .first_leaf = slots[0] / EP_LEAF_SLOTS};
+  const uint64_t spanned = slots[1] / EP_LEAF_SLOTS + 1 - a.first_leaf,
+                 leaves = ep_min(spanned, most / EP_LEAF_SLOTS + 2);
+  EP_TRY(plan_packing(device, &a, leaves, &count));
+  EP_TRY(EP_SCRATCH(device, a.keys, count));
+  EP_TRY(EP_SCRATCH(device, a.values, count));
+  if (leaves == spanned) {
+    EP_TRY(ep_fetch(device, &count, a.starts + leaves - 1, sizeof count));
+    count += slots[1] % EP_LEAF_SLOTS;
+  }
+  const uint64_t skipped = slots[0] % EP_LEAF_SLOTS;
+  *keys = a.keys + skipped;
+  *values = (ep_selection){a.values + skipped, count - skipped};
+  return ep_run_gpma_pack(device, leaves * EP_LEAF_SLOTS, &a);
+}
+
+ep_status ep_gpma_pick(ep_device *device, const ep_gpma *gpma, ep_selection ranks, uint64_t *keys) {
+  return ep_run_gpma_pick(device, ranks.count, &(ep_gpma_pick_args){gpma->view, ranks.positions, keys});
 }
 
 ep_adjacency ep_gpma_adjacency(const ep_gpma *gpma) {

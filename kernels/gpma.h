@@ -15,8 +15,11 @@ typedef struct {
 ep_status ep_gpma_init(ep_device *device, ep_gpma *gpma);
 void ep_gpma_free(ep_device *device, ep_gpma *gpma);
 
-// Makes room in the row offsets for every src in [first, end). `first` is the same in every call.
+// Makes room in the row offsets for every src in [first, end).
 ep_status ep_gpma_cover_rows(ep_device *device, ep_gpma *gpma, uint64_t first, uint64_t end);
+
+// Leaves room for exactly those. No key may have another src.
+ep_status ep_gpma_frame_rows(ep_device *device, ep_gpma *gpma, uint64_t first, uint64_t end);
 
 typedef struct {
   uint64_t *slots; // where each key is, or would go
@@ -31,6 +34,12 @@ ep_status ep_gpma_apply(ep_device *device, ep_gpma *gpma, ep_gpma_changes change
 // Copies out the keys, unless `keys` is NULL, and the values, in order. Renumbering then makes each value its key's
 // rank.
 ep_status ep_gpma_pack(ep_device *device, ep_gpma *gpma, uint64_t *keys, uint32_t *values, bool renumber);
+
+// The first keys in [low, high) and their values: all of them, or about `most`.
+ep_status ep_gpma_list(ep_device *device, const ep_gpma *gpma, uint64_t low, uint64_t high, uint64_t most,
+                       uint64_t **keys, ep_selection *values);
+// Fills `keys` with those that stand at these places in the order.
+ep_status ep_gpma_pick(ep_device *device, const ep_gpma *gpma, ep_selection ranks, uint64_t *keys);
 
 // Valid until the array changes.
 ep_adjacency ep_gpma_adjacency(const ep_gpma *gpma);

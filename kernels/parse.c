@@ -12,11 +12,16 @@ ep_status ep_scan_quotes(ep_device *device, ep_slice slice, uint8_t delimiter, e
   ep_tiles *t = &scanned->tiles;
   const uint64_t tiles = ep_ceil_div(t->owned, EP_TILE_BYTES);
   EP_TRY(EP_FILLED(device, t->transitions, 0, tiles + 1));
-  EP_TRY(EP_FILLED(device, t->fingerprint, 0, 1));
+  EP_TRY(EP_FILLED(device, t->fingerprint, 0, 2));
   EP_TRY(ep_run_summarize_tile(device, tiles, t));
   EP_TRY(device->backend->prefix_transitions(device, t->transitions, tiles + 1));
   EP_TRY(ep_run_fingerprint_tiles(device, ep_lane_count(tiles), t));
-  EP_TRY(ep_fetch(device, &scanned->fingerprint, t->fingerprint, sizeof scanned->fingerprint));
+  const ep_tiles rest = {.text = t->text + t->owned, .owned = t->size - t->owned, .fingerprint = t->fingerprint + 1};
+  uint64_t fingerprints[2];
+  EP_TRY(ep_run_fingerprint_tiles(device, ep_lane_count(ep_ceil_div(rest.owned, EP_TILE_BYTES)), &rest));
+  EP_TRY(ep_fetch(device, fingerprints, t->fingerprint, sizeof fingerprints));
+  scanned->fingerprint = fingerprints[0];
+  scanned->fingerprint_ahead = fingerprints[1];
   return ep_fetch(device, &scanned->transition, t->transitions + tiles, sizeof scanned->transition);
 }
 

@@ -27,8 +27,9 @@ typedef struct {
 
 typedef struct {
   ep_tiles tiles;
-  uint32_t transition; // of the quote state, over the whole slice
-  uint64_t fingerprint, rows, lines;
+  uint32_t transition;                     // of the quote state, over the whole slice
+  uint64_t fingerprint, fingerprint_ahead; // of the bytes that it owns, and of the rest
+  uint64_t rows, lines;
 } ep_scanned_slice;
 
 ep_status ep_scan_quotes(ep_device *device, ep_slice slice, uint8_t delimiter, ep_scanned_slice *scanned);

@@ -4,6 +4,9 @@
 
 #include "kernels/run.h"
 
+// A batch's scratch for each event and each of its values, with room for the graph to grow.
+enum { EVENT_BYTES = 512, VALUE_BYTES = 64, SMALLEST_BATCH = 1 << 12 };
+
 ep_status ep_count_events(ep_comm *comm, const uint8_t *ops, uint64_t rows, uint64_t totals[2]) {
   ep_row_args a = {.ops = ops, .rows = rows};
   EP_TRY(EP_FILLED(comm->device, a.totals, 0, 2));
@@ -96,11 +99,23 @@ static ep_status place_leap(ep_replay *replay, const ep_rows *rows, uint64_t *pl
   return EP_OK;
 }
 
+// As the graph fills memory, batches shrink. One that is cut may lie on a single rank.
+static ep_status size_batches(ep_replay *replay, uint64_t rows, uint64_t *most) {
+  const ep_schema *schema = replay->reader.schema;
+  const uint64_t event_bytes = (EVENT_BYTES + VALUE_BYTES * (uint64_t)schema->column_count) << schema->undirected;
+  const uint64_t fitting = ep_max(ep_spare_memory(replay->reader.job) / event_bytes, SMALLEST_BATCH);
+  uint64_t inverted = rows > fitting ? ~fitting : 0;
+  EP_TRY(ep_reduce(&replay->reader.job->comm, &inverted, 1, EP_REDUCE_MAX));
+  *most = ep_min(replay->most_events, ~inverted);
+  return EP_OK;
+}
+
 ep_status ep_apply_block(ep_replay *replay, ep_rows rows, uint64_t events) {
   ep_comm *comm = &replay->reader.job->comm;
   const uint64_t every = replay->analysis.options->every,
                  earlier = replay->earlier_events + replay->inserts + replay->deletes;
-  uint64_t *offsets, leap;
+  uint64_t *offsets, leap, most;
+  EP_TRY(size_batches(replay, rows.count, &most));
   EP_TRY(place_leap(replay, &rows, &leap));
   EP_TRY(ep_offsets(comm, rows.count, &offsets));
   if (offsets[comm->size] != events) {
@@ -109,7 +124,7 @@ ep_status ep_apply_block(ep_replay *replay, ep_rows rows, uint64_t events) {
   }
   for (uint64_t done = 0, size; done < events; done += size) {
     if (done == leap) EP_TRY(examine_leap(replay, &replay->reader.times.leap));
-    size = ep_min(events - done, replay->most_events);
+    size = ep_min(events - done, most);
     if (leap > done) size = ep_min(size, leap - done);
     if (every) size = ep_min(size, every - (earlier + done) % every);
     EP_TRY(apply_batch(replay, &rows, offsets[comm->rank], done, done + size));

@@ -2,7 +2,11 @@
 
 #include <stdlib.h>
 
-#include "src/numbering.h"
+#include "kernels/run.h"
+#include "kernels/tunable.h"
+#include "src/route.h"
+
+enum { SAMPLES_PER_RANK = 32, MOST_ON_ONE_RANK = 1 << 20 };
 
 typedef struct {
   ep_kind kind;
@@ -29,45 +33,99 @@ static ep_status sort_values(ep_device *device, ep_kind kind, ep_column *values,
   return ep_gather_column(device, *values, sorted, values);
 }
 
-static ep_status merge(ep_comm *comm, ep_numbering *numbering, const ep_dictionary *mine, ep_kind kind, uint64_t most,
-                       ep_categories *categories) {
+// Every rank gets the same sorted sample of all ranks' values.
+static ep_status share_sample(ep_comm *comm, ep_column keys, uint64_t count, ep_value_owner_args *a) {
   ep_device *device = comm->device;
-  ep_key_batch batch = {.keys = ep_dictionary_keys(mine), .count = mine->count};
-  ep_selection numbers = {.count = mine->count};
-  if (kind == EP_STRING && !batch.keys.bytes) EP_TRY(EP_SCRATCH(device, batch.keys.bytes, 0));
-  EP_TRY(EP_FILLED(device, batch.ops, EP_INSERT, batch.count));
-  EP_TRY(ep_number_keys(comm, numbering, batch, &numbers.positions));
-  const uint64_t total = numbering->total;
-  if (total > most) return EP_OK;
-
-  uint64_t *starts;
-  uint32_t *places, *device_places;
-  EP_TRY(EP_HOST_SCRATCH(device, starts, (uint64_t)comm->size));
-  for (int r = 0; r < comm->size; r++) starts[r] = r ? total : 0;
-  EP_TRY(ep_collect_keys(comm, numbering, kind == EP_STRING, starts, &categories->values));
-  EP_TRY(EP_HOST_SCRATCH(device, places, total));
-  categories->count = comm->rank == 0 ? total : 0;
-  categories->total = total;
-  EP_TRY(sort_values(device, kind, &categories->values, categories->count, places));
-  if (kind == EP_STRING) { // they may point into the numbering, which is about to go
-    ep_packed_strings packed;
-    EP_TRY(ep_pack_strings(device, categories->values, categories->count, &packed));
-    EP_TRY(ep_point_at_strings(device, packed.offsets, categories->count, 0, categories->values.cells));
-    categories->values.bytes = packed.bytes;
+  uint64_t total = count, *owners;
+  uint32_t *positions, *places;
+  EP_TRY(ep_reduce(comm, &total, 1, EP_REDUCE_SUM));
+  const uint64_t stride = total / (SAMPLES_PER_RANK * a->owner_count) + 1, size = ep_ceil_div(count, stride);
+  ep_selection copies = {.count = size * a->owner_count};
+  ep_route route;
+  EP_TRY(EP_HOST_SCRATCH(device, owners, copies.count));
+  EP_TRY(EP_HOST_SCRATCH(device, positions, copies.count));
+  for (uint64_t k = 0; k < copies.count; k++) {
+    owners[k] = k / size;
+    positions[k] = (uint32_t)(k % size * stride);
   }
-  EP_TRY(ep_broadcast(comm, places, total * sizeof *places));
-  EP_TRY(EP_UPLOAD(device, device_places, places, total));
-  return EP_GATHER(device, categories->map, device_places, numbers);
+  EP_TRY(EP_UPLOAD(device, owners, owners, copies.count));
+  EP_TRY(EP_UPLOAD(device, copies.positions, positions, copies.count));
+  EP_TRY(ep_gather_column(device, keys, copies, &keys));
+  EP_TRY(ep_plan_route(comm, owners, copies.count, &route));
+  EP_TRY(ep_send_column(&route, keys, &a->sample));
+  a->sample_count = route.arrived;
+  EP_TRY(EP_HOST_SCRATCH(device, places, a->sample_count));
+  return sort_values(device, a->kind, &a->sample, a->sample_count, places);
 }
 
-ep_status ep_merge_dictionaries(ep_comm *comm, const ep_dictionary *mine, ep_kind kind, uint64_t most,
-                                ep_categories *categories) {
-  uint64_t largest = mine->count;
+static ep_status route_by_value(ep_comm *comm, ep_column keys, uint64_t count, ep_kind kind, ep_route *route) {
+  ep_value_owner_args a = {.values = keys, .kind = kind, .owner_count = (uint64_t)comm->size};
+  if (comm->size > 1) EP_TRY(share_sample(comm, keys, count, &a));
+  EP_TRY(EP_SCRATCH(comm->device, a.owners, count));
+  EP_TRY(ep_run_value_to_owner(comm->device, count, &a));
+  EP_TRY(ep_plan_route(comm, a.owners, count, route));
+  return route->arrived <= INT32_MAX
+             ? EP_OK
+             : EP_FAIL(comm->device->error, "one rank was sent more than 2^31 categories to merge; use more ranks");
+}
+
+static ep_status gather_on_rank_0(ep_comm *comm, ep_categories *categories) {
+  uint64_t *owners;
+  ep_route route;
+  EP_TRY(EP_FILLED(comm->device, owners, 0, categories->count));
+  EP_TRY(ep_plan_route(comm, owners, categories->count, &route));
+  categories->count = route.arrived;
+  EP_TRY(ep_send_column(&route, categories->values, &categories->values));
+  return EP_SEND(&route, categories->counts, categories->counts);
+}
+
+// Sorts the distinct ones of the values that arrived, and tells each sender its code. `leaders` is on the host.
+static ep_status assign_codes(const ep_route *route, ep_kind kind, const uint32_t *leaders, const uint64_t *counts,
+                              uint64_t first_code, ep_categories *categories) {
+  ep_device *device = route->comm->device;
+  uint32_t *places, *codes;
+  uint64_t *sums;
+  EP_TRY(EP_HOST_SCRATCH(device, places, categories->count));
+  EP_TRY(EP_HOST_SCRATCH(device, sums, categories->count));
+  EP_TRY(EP_HOST_SCRATCH(device, codes, route->arrived));
+  EP_TRY(sort_values(device, kind, &categories->values, categories->count, places));
+  memset(sums, 0, categories->count * sizeof *sums);
+  for (uint64_t i = 0, distinct = 0; i < route->arrived; i++) {
+    codes[i] = leaders[i] == i ? (uint32_t)first_code + places[distinct++] : codes[leaders[i]];
+    sums[codes[i] - first_code] += counts[i];
+  }
+  EP_TRY(EP_UPLOAD(device, categories->counts, sums, categories->count));
+  EP_TRY(EP_UPLOAD(device, codes, codes, route->arrived));
+  return EP_REPLY(route, categories->map, codes);
+}
+
+ep_status ep_merge_dictionaries(ep_comm *comm, const ep_dictionary *mine, const uint64_t *counts, ep_kind kind,
+                                uint64_t most, ep_categories *categories) {
+  ep_device *device = comm->device;
+  ep_column keys = ep_dictionary_keys(mine);
+  ep_route route;
   *categories = (ep_categories){0};
-  EP_TRY(ep_reduce(comm, &largest, 1, EP_REDUCE_MAX));
-  if (largest > most) return EP_OK;
-  ep_numbering numbering = ep_numbering_make();
-  const ep_status status = merge(comm, &numbering, mine, kind, most, categories);
-  ep_numbering_free(comm->device, &numbering);
-  return status;
+  if (kind == EP_STRING && !keys.bytes) EP_TRY(EP_SCRATCH(device, keys.bytes, 0));
+  EP_TRY(route_by_value(comm, keys, mine->count, kind, &route));
+
+  ep_key_batch arrived = {.count = route.arrived};
+  ep_selection distinct;
+  uint32_t *leaders;
+  uint64_t *starts;
+  EP_TRY(ep_send_column(&route, keys, &arrived.keys));
+  EP_TRY(EP_FILLED(device, arrived.ops, EP_INSERT, arrived.count));
+  EP_TRY(ep_find_leaders(device, arrived, EP_INSERT, &leaders, &distinct));
+  EP_TRY(ep_offsets(comm, distinct.count, &starts));
+  if (starts[comm->size] > most) return EP_OK;
+
+  categories->count = distinct.count;
+  categories->total = starts[comm->size];
+  categories->is_spread = categories->total > ep_tunable("EDGEPACK_SMALL_DICTIONARY", MOST_ON_ONE_RANK);
+  EP_TRY(ep_gather_column(device, arrived.keys, distinct, &categories->values));
+  EP_TRY(EP_UPLOAD(device, counts, counts, mine->count));
+  EP_TRY(EP_SEND(&route, counts, counts));
+  EP_TRY(EP_DOWNLOAD(device, counts, counts, arrived.count));
+  EP_TRY(EP_DOWNLOAD(device, leaders, leaders, arrived.count));
+  EP_TRY(assign_codes(&route, kind, leaders, counts, starts[comm->rank], categories));
+  return categories->is_spread ? EP_OK : gather_on_rank_0(comm, categories);
 }

@@ -38,7 +38,7 @@ int ep_local_rank(void) {
 
 bool ep_mpi_may_use_cuda(void) {
 #ifdef OMPI_HAVE_MPI_EXT_CUDA
-  return MPIX_Query_cuda_support();
+  return MPIX_Query_cuda_support() && !ep_tunable("EDGEPACK_STAGE_ON_HOST", 0);
 #else
   return false;
 #endif

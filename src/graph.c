@@ -1,14 +1,11 @@
 #include "src/graph.h"
 
-#include <stdlib.h>
-
 #include "io/span.h"
 #include "kernels/expiry.h"
 #include "kernels/run.h"
-#include "src/route.h"
+#include "src/balance.h"
 
-// Sorted input can send a whole batch to one rank, which takes it in pieces.
-enum { MOST_EVENTS_AT_ONCE = 1 << 25, SAMPLES_PER_RANK = 256, EDGES_PER_SWEPT_EVENT = 4 };
+enum { EDGES_PER_SWEPT_EVENT = 4 };
 
 ep_graph ep_graph_make(ep_job *job, const ep_schema *schema) {
   return (ep_graph){.job = job, .schema = schema, .numbering = ep_numbering_make()};
@@ -18,6 +15,20 @@ void ep_graph_free(ep_graph *graph) {
   if (!graph->job) return;
   ep_numbering_free(&graph->job->device, &graph->numbering);
   ep_store_free(&graph->job->device, &graph->store);
+}
+
+static uint64_t dictionary_bytes(const ep_dictionary *d) {
+  return d->index.slots.bytes + d->cells.bytes + d->bytes.bytes;
+}
+
+uint64_t ep_graph_bytes(const ep_graph *graph) {
+  const ep_store *store = &graph->store;
+  uint64_t bytes = store->gpma.memory.bytes + store->gpma.row_memory.bytes + store->free_records.bytes +
+                   dictionary_bytes(&graph->numbering.owned) + graph->numbering.numbers.bytes;
+  for (uint32_t c = 0; c < store->column_count; c++)
+    bytes += store->columns[c].cells.bytes + store->columns[c].codes.memory.bytes + store->columns[c].nulls.bytes +
+             dictionary_bytes(&store->columns[c].strings);
+  return bytes;
 }
 
 static ep_status number_ids(ep_graph *graph, ep_row_args *a, ep_column ids) {
@@ -44,111 +55,11 @@ ep_status ep_graph_add_vertices(ep_graph *graph, const ep_rows *rows) {
                     rows->ids);
 }
 
-ep_status ep_graph_set_bounds(ep_graph *graph, const uint64_t *bounds) {
-  ep_device *device = &graph->job->device;
-  const uint64_t ranks = (uint64_t)graph->job->comm.size;
-  EP_TRY(EP_LASTING(device, graph->bounds, ranks));
-  for (uint64_t r = 1; r < ranks; r++) graph->bounds[r] = bounds ? bounds[r] : 0;
-  return ep_store_init(device, &graph->store, graph->schema->column_count);
-}
-
-static int compare_keys(const void *a, const void *b) {
-  return (*(const uint64_t *)a > *(const uint64_t *)b) - (*(const uint64_t *)a < *(const uint64_t *)b);
-}
-
-// Quantiles of an even sample of the first batch that has events.
-static ep_status choose_bounds(ep_graph *graph, const ep_events *events) {
-  ep_comm *comm = &graph->job->comm;
-  ep_device *device = comm->device;
-  const uint64_t ranks = (uint64_t)comm->size;
-  uint64_t total = events->count;
-  EP_TRY(ep_reduce(comm, &total, 1, EP_REDUCE_SUM));
-  if (total == 0) return EP_OK;
-  const uint64_t stride = ep_ceil_div(total, SAMPLES_PER_RANK * ranks);
-  ep_selection sample = {.count = ep_ceil_div(events->count, stride)};
-  uint32_t *positions;
-  uint64_t *keys, *offsets, *bounds;
-  uint8_t *all;
-  EP_TRY(EP_HOST_SCRATCH(device, positions, sample.count));
-  for (uint64_t k = 0; k < sample.count; k++) positions[k] = (uint32_t)(k * stride);
-  EP_TRY(EP_UPLOAD(device, sample.positions, positions, sample.count));
-  EP_TRY(EP_GATHER(device, keys, events->keys, sample));
-  EP_TRY(ep_gather_bytes(comm, keys, sample.count * sizeof *keys, &all, &offsets));
-  EP_TRY(EP_HOST_SCRATCH(device, bounds, ranks));
-  if (comm->rank == 0) {
-    const uint64_t count = offsets[ranks] / sizeof *keys;
-    qsort(all, count, sizeof *keys, compare_keys);
-    for (uint64_t r = 0; r < ranks; r++) bounds[r] = ep_load64(all + count * r / ranks * sizeof *keys);
-  }
-  EP_TRY(ep_broadcast(comm, bounds, ranks * sizeof *bounds));
-  return ep_graph_set_bounds(graph, bounds);
-}
-
-static ep_status send_to_owners(ep_graph *graph, ep_events *events) {
-  ep_route route;
-  EP_TRY(ep_plan_route_by_range(&graph->job->comm, events->keys, events->count, graph->bounds, &route));
-  EP_TRY(EP_SEND(&route, events->keys, events->keys));
-  EP_TRY(EP_SEND(&route, events->ops, events->ops));
-  for (uint32_t c = 0; c < graph->schema->column_count; c++)
-    if (events->columns[c].cells) EP_TRY(ep_send_column(&route, events->columns[c], &events->columns[c]));
-  if (events->watermarks) EP_TRY(EP_SEND(&route, events->watermarks, events->watermarks));
-  events->count = route.arrived;
-  return EP_OK;
-}
-
-static ep_status list_rules(const ep_graph *graph, bool restoring, ep_merge_rule **rules) {
-  const ep_column_spec *columns = graph->schema->columns;
-  EP_TRY(EP_HOST_SCRATCH(&graph->job->device, *rules, graph->schema->column_count));
-  for (uint32_t c = 0; c < graph->schema->column_count; c++)
-    (*rules)[c] = (ep_merge_rule){columns[c].type.kind, restoring ? EP_LAST : columns[c].rule};
-  return EP_OK;
-}
-
-static ep_status sweep(ep_graph *graph) {
-  ep_lifetime life;
-  ep_merge_rule *rules;
-  if (!*graph->schema->expire || graph->swept_watermark == graph->watermark) return EP_OK;
-  graph->swept_watermark = graph->watermark;
-  graph->unswept_events = 0;
-  ep_find_lifetime(graph->schema, &life);
-  EP_TRY(list_rules(graph, false, &rules));
-  return ep_store_expire(&graph->job->device, &graph->store, &life, graph->watermark, rules);
-}
-
 ep_status ep_graph_settle(ep_graph *graph, uint64_t *edges) {
-  if (!graph->bounds) EP_TRY(ep_graph_set_bounds(graph, NULL));
-  EP_TRY(sweep(graph));
+  EP_TRY(ep_open_shard(graph));
+  EP_TRY(ep_sweep_shard(graph));
   *edges = graph->store.gpma.count;
   return ep_reduce(&graph->job->comm, edges, 1, EP_REDUCE_SUM);
-}
-
-static ep_status store_events(ep_graph *graph, const ep_events *events, bool restoring) {
-  const ep_comm *comm = &graph->job->comm;
-  ep_device *device = comm->device;
-  const uint32_t columns = graph->schema->column_count;
-  const uint64_t end_row =
-      comm->rank + 1 < comm->size ? ep_edge_src(graph->bounds[comm->rank + 1]) + UINT64_C(1) : UINT64_MAX;
-  EP_TRY(ep_gpma_cover_rows(device, &graph->store.gpma, ep_edge_src(graph->bounds[comm->rank]),
-                            ep_min(end_row, graph->vertices)));
-  ep_merge_rule *rules;
-  ep_events piece = *events;
-  EP_TRY(list_rules(graph, restoring, &rules));
-  EP_TRY(EP_HOST_SCRATCH(device, piece.columns, columns));
-  for (uint64_t first = 0; first < events->count; first += MOST_EVENTS_AT_ONCE) {
-    piece.keys = events->keys + first;
-    piece.ops = events->ops + first;
-    if (events->watermarks) piece.watermarks = events->watermarks + first;
-    piece.count = ep_min(MOST_EVENTS_AT_ONCE, events->count - first);
-    for (uint32_t c = 0; c < columns; c++) piece.columns[c] = ep_column_from(events->columns[c], first);
-    EP_TRY(ep_store_apply(device, &graph->store, &piece, rules));
-  }
-  return EP_OK;
-}
-
-ep_status ep_graph_restore(ep_graph *graph, const ep_events *edges) {
-  ep_events arrived = *edges;
-  if (graph->job->comm.size > 1) EP_TRY(send_to_owners(graph, &arrived));
-  return store_events(graph, &arrived, true);
 }
 
 static ep_status negate_mirrored(ep_graph *graph, const ep_events *events, const uint32_t *candidates) {
@@ -186,10 +97,6 @@ static ep_status make_events(ep_graph *graph, const ep_rows *rows, ep_mirroring 
   *events = (ep_events){.keys = a.keys, .count = wanted.count};
   EP_TRY(EP_GATHER(device, events->ops, rows->ops, sources));
   if (rows->watermarks) EP_TRY(EP_GATHER(device, events->watermarks, rows->watermarks, sources));
-  if (ep_find_lifetime(graph->schema, &events->life)) {
-    EP_TRY(ep_raise_watermark(device, rows, &events->life, &graph->watermark));
-    EP_TRY(ep_reduce(&graph->job->comm, &graph->watermark, 1, EP_REDUCE_MAX));
-  }
   EP_TRY(EP_HOST_SCRATCH(device, events->columns, graph->schema->column_count));
   for (uint32_t c = 0; c < graph->schema->column_count; c++) {
     events->columns[c] = (ep_column){0};
@@ -204,20 +111,25 @@ ep_status ep_graph_apply(ep_graph *graph, const ep_rows *rows, ep_mirroring mirr
   ep_events events;
   graph->batches++;
   EP_TRY(make_events(graph, rows, mirroring, &events));
-  if (!graph->bounds) EP_TRY(choose_bounds(graph, &events));
-  if (graph->bounds) {
-    if (job->comm.size > 1) {
-      EP_TRY(send_to_owners(graph, &events));
-      EP_TRY(ep_lap(job, EP_PHASE_exchange));
-    }
-    EP_TRY(store_events(graph, &events, false));
+  EP_TRY(ep_open_shard(graph));
+  const bool timed = ep_find_lifetime(graph->schema, &events.life);
+  if (job->comm.size > 1) {
+    ep_route route;
+    EP_TRY(ep_plan_balanced_route(graph, &events, &route));
+    EP_TRY(ep_send_events(&route, graph->schema->column_count, &events));
+    EP_TRY(ep_lap(job, EP_PHASE_exchange));
+  }
+  EP_TRY(ep_store_events(graph, &events, false));
+  if (timed) {
+    EP_TRY(ep_raise_watermark(&job->device, rows, &events.life, &graph->watermark));
+    EP_TRY(ep_reduce(&job->comm, &graph->watermark, 1, EP_REDUCE_MAX));
   }
   ep_rewind_scratch(&job->device, mark);
 
   // A sweep reads every edge, so it waits for a share of as many events. Other ranks' count too: they move the
   // watermark.
   graph->unswept_events += ep_max(events.count, rows->count);
-  if (graph->bounds && graph->unswept_events > graph->store.gpma.count / EDGES_PER_SWEPT_EVENT) EP_TRY(sweep(graph));
+  if (graph->unswept_events > graph->store.gpma.count / EDGES_PER_SWEPT_EVENT) EP_TRY(ep_sweep_shard(graph));
   ep_rewind_scratch(&job->device, mark);
   return ep_lap(job, EP_PHASE_update);
 }

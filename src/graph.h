@@ -12,9 +12,10 @@ typedef struct {
   const ep_schema *schema;
   ep_numbering numbering; // unused if ids are indices
   uint64_t vertices;
-  ep_store store;   // made when the schema has settled
-  uint64_t *bounds; // each rank's first key, on the host; NULL until there are data to choose them from
-  uint64_t batches;
+  ep_store store;                       // made when the schema has settled
+  uint64_t *bounds;                     // each rank's first key, on the host; NULL until there is a store
+  uint64_t batches, moves, moved_edges; // the last are this rank's
+  uint64_t events_owed;                 // before the last move of the bounds is paid off
 
   uint64_t watermark;       // an order key of the time column
   uint64_t swept_watermark; // no edge that had expired by then is stored
@@ -23,19 +24,17 @@ typedef struct {
 
 typedef enum { EP_AS_GIVEN, EP_MIRRORED, EP_MIRRORED_NEGATED } ep_mirroring;
 
-// Neither is collective.
+// None of these is collective.
 ep_graph ep_graph_make(ep_job *job, const ep_schema *schema);
 void ep_graph_free(ep_graph *graph);
+// Of device memory.
+uint64_t ep_graph_bytes(const ep_graph *graph);
 
 // One batch: the ranks' rows, in rank order.
 ep_status ep_graph_apply(ep_graph *graph, const ep_rows *rows, ep_mirroring mirroring);
 // Only numbers each row's src.
 ep_status ep_graph_add_vertices(ep_graph *graph, const ep_rows *rows);
 
-// Takes the ranks' first keys; rank 0's counts as 0.
-ep_status ep_graph_set_bounds(ep_graph *graph, const uint64_t *bounds);
-// Stores edges with the values that they have, whatever the rules.
-ep_status ep_graph_restore(ep_graph *graph, const ep_events *edges);
 // Readies the graph for reading: there is a store, even if no event has come, and it holds no expired edge.
 ep_status ep_graph_settle(ep_graph *graph, uint64_t *edges);
 // Fails if an integer sum has overflowed; until the `end`, only in a column whose type can no longer widen.

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "io/coded.h"
 #include "io/span.h"
 #include "src/json.h"
 #include "src/load.h"
@@ -28,51 +29,37 @@ static json_t *json_of_statistics(ep_type type, const ep_column_summary *summary
   return object;
 }
 
-// A dictionary's commonest categories, on the host.
 enum { SHOWN_IN_TEXT = 5, SHOWN_IN_JSON = 100 };
-typedef struct {
-  ep_column categories;
-  uint64_t count, shown, *counts, commonest[SHOWN_IN_JSON];
-} census;
 
-static ep_status take_census(ep_snapshot *snapshot, census **censuses) {
+static ep_status take_censuses(ep_snapshot *snapshot, ep_census **censuses) {
   const ep_schema *schema = &snapshot->manifest.schema;
   EP_TRY(EP_LASTING(snapshot->device, *censuses, schema->column_count));
-  for (uint32_t c = 0; c < schema->column_count; c++) {
-    census *s = &(*censuses)[c];
+  for (uint32_t c = 0; c < schema->column_count; c++)
     if (schema->columns[c].encoding == EP_DICTIONARY)
-      EP_TRY(ep_read_category_counts(snapshot, c, &s->categories, &s->counts, &s->count));
-    for (uint64_t k = 0; k < s->count; k++) {
-      uint64_t place = s->shown;
-      for (; place && s->counts[s->commonest[place - 1]] < s->counts[k]; place--)
-        if (place < SHOWN_IN_JSON) s->commonest[place] = s->commonest[place - 1];
-      if (place < SHOWN_IN_JSON) s->commonest[place] = k;
-      s->shown = ep_min(s->shown + 1, SHOWN_IN_JSON);
-    }
-  }
+      EP_TRY(ep_take_census(snapshot, c, SHOWN_IN_JSON, &(*censuses)[c]));
   return EP_OK;
 }
 
-static json_t *json_of_census(ep_type type, const census *s, uint64_t runs) {
+static json_t *json_of_census(ep_type type, const ep_census *s, uint64_t runs) {
   json_t *counts = json_array();
   for (uint64_t k = 0; k < s->shown; k++) {
-    const uint64_t cell = s->categories.cells[s->commonest[k]];
+    const uint64_t cell = s->categories.cells[k];
     json_t *value = type.kind == EP_STRING ? json_stringn((const char *)s->categories.bytes + ep_string_offset(cell),
                                                           ep_string_length(cell))
                                            : json_of_cell(type, cell);
-    ep_json_append(&counts, json_pack("[oI]", value, s->counts[s->commonest[k]]));
+    ep_json_append(&counts, json_pack("[oI]", value, s->counts[k]));
   }
   return json_pack("{sI sI so}", "categories", s->count, "runs", runs, "commonest", counts);
 }
 
-static void print_census(ep_type type, const census *s, uint64_t runs) {
+static void print_census(ep_type type, const ep_census *s, uint64_t runs) {
   printf("            %s categories in %s runs", ep_spell_count(s->count).text, ep_spell_count(runs).text);
   for (uint64_t k = 0; k < ep_min(s->shown, SHOWN_IN_TEXT); k++) {
-    const uint64_t cell = s->categories.cells[s->commonest[k]];
+    const uint64_t cell = s->categories.cells[k];
     printf("%s '%s' %s", k ? "," : ":",
            type.kind == EP_STRING ? ep_excerpt_of(ep_cell_text(cell, s->categories.bytes)).text
                                   : ep_spell_cell(type, cell).text,
-           ep_spell_count(s->counts[s->commonest[k]]).text);
+           ep_spell_count(s->counts[k]).text);
   }
   puts(s->count > SHOWN_IN_TEXT ? ", ..." : "");
 }
@@ -113,7 +100,7 @@ static void add_live_state(json_t **object, const ep_manifest *m) {
   ep_json_set(object, "results", json_of_results(&m->results));
 }
 
-static json_t *json_of_snapshot(const ep_manifest *m, const census *censuses, uint64_t bytes) {
+static json_t *json_of_snapshot(const ep_manifest *m, const ep_census *censuses, uint64_t bytes) {
   json_t *dictionaries = json_object();
   const ep_schema *schema = &m->schema;
   json_t *columns = json_array(), *statistics = json_object(), *inputs = json_array(), *shards = json_array(),
@@ -184,7 +171,7 @@ static void print_live_state(const ep_manifest *m) {
   }
 }
 
-static void print_snapshot(const ep_manifest *m, const census *censuses, uint64_t bytes) {
+static void print_snapshot(const ep_manifest *m, const ep_census *censuses, uint64_t bytes) {
   const ep_schema *schema = &m->schema;
   printf("vertices  %s (%s ids)\n", ep_spell_count(m->vertices).text, ep_describe_ids(schema));
   printf("edges     %s (%s)\n", ep_spell_count(m->edges).text,
@@ -215,8 +202,8 @@ ep_status ep_print_info(ep_job *job, const char *folder, bool as_json) {
   ep_snapshot snapshot;
   uint64_t bytes = 0;
   ep_status status = ep_open_snapshot(job, folder, &snapshot, &bytes);
-  census *censuses = NULL;
-  if (status == EP_OK && job->comm.rank == 0) status = take_census(&snapshot, &censuses);
+  ep_census *censuses = NULL;
+  if (status == EP_OK && job->comm.rank == 0) status = take_censuses(&snapshot, &censuses);
   if (status == EP_OK && job->comm.rank == 0) {
     if (as_json)
       status = ep_json_print(json_of_snapshot(&snapshot.manifest, censuses, bytes), stdout, 17, &job->error);

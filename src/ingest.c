@@ -4,253 +4,270 @@
 #include <unistd.h>
 
 #include "io/rules.h"
+#include "io/stop.h"
+#include "src/balance.h"
+#include "src/checkpoint.h"
 #include "src/load.h"
-#include "src/output.h"
-#include "src/replay.h"
 #include "src/report.h"
 #include "src/save.h"
 
-// With --batch, slices shrink to about a batch of rows this long, so that every rank has a part in each batch.
-enum { USUAL_ROW_BYTES = 64, SMALLEST_SLICE_BYTES = 1 << 20, GPU_READERS = 12 };
+// Slices shrink to about a batch of rows this long, so that every rank has a part in each batch, and to a few --every
+// steps, so that a signal is soon heard.
+enum { USUAL_ROW_BYTES = 64, STEPS_PER_BLOCK = 16, SMALLEST_SLICE_BYTES = 1 << 20, GPU_READERS = 12 };
 
-typedef struct {
-  ep_job *job;
-  const ep_ingest_options *options;
-  ep_folder folder; // on rank 0
-  ep_output report;
-  ep_snapshot earlier; // empty without --from
-  ep_schema schema;
-  ep_graph graph;
-  ep_replay replay;
-  ep_manifest manifest;
-} ingest;
+static void prepare_replay(ep_run *run) {
+  const ep_ingest_options *o = run->options;
+  const ep_comm *comm = &run->job->comm;
+  ep_replay *replay = &run->replay;
+  const uint64_t cores = (uint64_t)sysconf(_SC_NPROCESSORS_ONLN) / (uint64_t)comm->node_size;
+  uint64_t events = ep_min(o->batch, UINT32_MAX);
+  if (o->analysis.every) events = ep_min(events, ep_min(o->analysis.every, UINT32_MAX) * STEPS_PER_BLOCK);
+  replay->reader =
+      (ep_reader){.job = run->job,
+                  .schema = &run->schema,
+                  .options = &o->reading,
+                  .slice_bytes = ep_min(run->job->slice_bytes,
+                                        ep_max(SMALLEST_SLICE_BYTES, events * USUAL_ROW_BYTES / (uint64_t)comm->size)),
+                  .skips_bad_rows = o->skip_bad_rows,
+                  .most_bad_rows = o->max_errors,
+                  .folder = run->folder.path && o->skip_bad_rows ? &run->folder : NULL};
+  ep_slicer_init(&replay->reader.slicer, comm->device, comm->rank, comm->size,
+                 comm->device->is_gpu ? (int)ep_min(GPU_READERS, ep_max(cores, 3) - 1) : 1);
+  replay->graph = &run->graph;
+  replay->dry_run = o->dry_run;
+  replay->most_events = o->batch;
+  replay->earlier_events = run->earlier.manifest.inserts + run->earlier.manifest.deletes;
+}
 
-// A missing last input should not be found out hours into the job.
-static ep_status probe_inputs(ingest *g) {
-  const ep_ingest_options *o = g->options;
-  uint64_t size;
-  bool rereadable, all_sized = true;
-  if (o->vertices) EP_TRY(ep_probe_input(&g->job->device, o->vertices, &size, &rereadable));
-  for (uint64_t k = 0; k < o->inputs.count; k++) {
-    EP_TRY(ep_probe_input(&g->job->device, o->inputs.items[k], &size, &rereadable));
-    if (o->report && rereadable && ep_same_file(o->report, o->inputs.items[k]))
-      return EP_MISUSE(&g->job->error, "--report %s would overwrite an input; name another file", o->report);
-    g->replay.bytes_in_all += size;
-    all_sized &= rereadable;
-  }
-  if (!all_sized) g->replay.bytes_in_all = 0;
+static ep_status guard_output(ep_run *run, bool *finished) {
+  const ep_ingest_options *o = run->options;
+  const bool may_replace = o->force || (o->from && ep_same_file(o->from, o->output));
+  if (o->resume) EP_TRY(ep_find_finished_run(run, may_replace, finished, &run->manifest));
+  if (*finished || run->job->comm.rank != 0) return EP_OK;
+  if (!may_replace && ep_holds_snapshot(o->output))
+    return EP_MISUSE(&run->job->error,
+                     "%s already holds a snapshot%s; continue it with --from %s, or replace it with --force", o->output,
+                     o->resume ? ", from other inputs or rules" : "", o->output);
+  if (!o->resume && run->inputs.count && ep_has_checkpoint(run))
+    ep_say(run->job, "warning: starting from the top, though --resume could continue from %s", run->checkpoint_path);
   return EP_OK;
 }
 
 // The folder is locked before the earlier snapshot is read, in case they are the same.
-static ep_status prepare(ingest *g) {
-  const ep_ingest_options *o = g->options;
-  ep_comm *comm = &g->job->comm;
-  if (comm->rank == 0) EP_TRY(probe_inputs(g));
-  if (comm->rank == 0 && !o->dry_run)
-    EP_TRY(ep_folder_claim(comm->device, o->output, o->force || (o->from && ep_same_file(o->from, o->output)),
-                           &g->folder));
-  if (o->report && !o->dry_run) EP_TRY(ep_output_open(&g->report, comm, o->report));
-  EP_TRY(ep_broadcast(comm, g->folder.token, sizeof g->folder.token));
-  g->earlier.manifest.schema = ep_empty_schema();
-  if (o->from) EP_TRY(ep_open_snapshot(g->job, o->from, &g->earlier, &(uint64_t){0}));
-  EP_TRY(ep_inherit_schema(comm->device, &g->earlier.manifest.schema, &o->reading, &g->schema));
+static ep_status prepare(ep_run *run, bool *finished) {
+  const ep_ingest_options *o = run->options;
+  const ep_manifest *earlier = &run->earlier.manifest;
+  ep_comm *comm = &run->job->comm;
+  EP_TRY(ep_probe_inputs(run));
+  if (comm->rank == 0 && !o->dry_run) EP_TRY(ep_folder_claim(comm->device, o->output, &run->folder));
+  if (!o->dry_run) EP_TRY(ep_lasting_text(comm->device, &run->checkpoint_path, "%s/" EP_CHECKPOINT_NAME, o->output));
+  EP_TRY(ep_broadcast(comm, run->folder.token, sizeof run->folder.token));
 
-  EP_TRY(ep_check_analysis(&o->analysis, &g->schema, &g->job->error));
-
-  ep_reader *reader = &g->replay.reader;
-  const uint64_t cores = (uint64_t)sysconf(_SC_NPROCESSORS_ONLN) / (uint64_t)comm->node_size;
-  const uint64_t batch_bytes =
-      ep_max(SMALLEST_SLICE_BYTES, ep_min(o->batch, UINT32_MAX) * USUAL_ROW_BYTES / (uint64_t)comm->size);
-  *reader = (ep_reader){.job = g->job,
-                        .schema = &g->schema,
-                        .options = &o->reading,
-                        .slice_bytes = ep_min(g->job->slice_bytes, batch_bytes),
-                        .skips_bad_rows = o->skip_bad_rows,
-                        .most_bad_rows = o->max_errors,
-                        .folder = g->folder.path && o->skip_bad_rows ? &g->folder : NULL};
-  ep_slicer_init(&reader->slicer, comm->device, comm->rank, comm->size,
-                 comm->device->is_gpu ? (int)ep_min(GPU_READERS, ep_max(cores, 3) - 1) : 1);
-  g->replay.graph = &g->graph;
-  g->replay.dry_run = o->dry_run;
-  g->replay.most_events = o->batch;
-  g->replay.earlier_events = g->earlier.manifest.inserts + g->earlier.manifest.deletes;
-  return EP_OK;
+  run->earlier.manifest.schema = ep_empty_schema();
+  if (o->from) EP_TRY(ep_open_snapshot(run->job, o->from, &run->earlier, &(uint64_t){0}));
+  const uint64_t base[] = {earlier->digest,   earlier->inserts, earlier->deletes,
+                           earlier->rejected, earlier->late,    earlier->watermark};
+  run->manifest.run.base = ep_hash_bytes((const uint8_t *)base, sizeof base, 0);
+  prepare_replay(run);
+  if (!o->dry_run) EP_TRY(guard_output(run, finished));
+  if (*finished) return EP_OK;
+  if (o->report && !o->dry_run) EP_TRY(ep_output_open(&run->report, comm, o->report));
+  EP_TRY(ep_inherit_schema(comm->device, &earlier->schema, &o->reading, &run->schema));
+  return ep_check_analysis(&o->analysis, &run->schema, &run->job->error);
 }
 
-static ep_status inherit_inputs(ingest *g) {
-  ep_device *device = &g->job->device;
-  const ep_applied_inputs *old = &g->earlier.manifest.inputs;
-  ep_applied_inputs *all = &g->manifest.inputs;
-  const uint64_t room = old->names.count + g->options->inputs.count;
-  EP_TRY(EP_LASTING(device, all->names.items, room));
-  EP_TRY(EP_LASTING(device, all->sizes, room));
-  EP_TRY(EP_LASTING(device, all->fingerprints, room));
-  EP_TRY(EP_LASTING(device, all->events, room));
-  for (all->names.count = 0; all->names.count < old->names.count; all->names.count++) {
-    const uint64_t k = all->names.count;
-    all->names.items[k] = old->names.items[k];
-    all->sizes[k] = old->sizes[k];
-    all->fingerprints[k] = old->fingerprints[k];
-    all->events[k] = old->events[k];
+static ep_status replay_input(ep_run *run, const ep_resume_point *point) {
+  ep_replay *replay = &run->replay;
+  const ep_reader *reader = &replay->reader;
+  const bool is_list = ep_is_list(run, run->input);
+  replay->bytes_done = 0;
+  for (uint64_t k = ep_is_list(run, 0); k < run->input; k++) replay->bytes_done += run->manifest.run.sizes[k];
+  EP_TRY(ep_replay_open(replay, run->inputs.items[run->input], is_list, point));
+  while (!reader->ended && !reader->must_restart) {
+    if (!reader->stopped) EP_TRY(ep_replay_block(replay, is_list));
+    run->has_news |= !reader->stopped;
+    if (!reader->ended && !reader->must_restart) EP_TRY(ep_offer_checkpoint(run));
+  }
+  return reader->must_restart ? EP_OK : ep_record_input(run);
+}
+
+// From the current input on, and within that from `point`.
+static ep_status replay_inputs(ep_run *run, ep_resume_point point) {
+  ep_device *device = &run->job->device;
+  ep_reader *reader = &run->replay.reader;
+  run->replay.progress = ep_start_progress(run->job, "ingesting", "events");
+  run->checkpointed = ep_now();
+  while (run->input < run->inputs.count) {
+    const ep_scratch_mark mark = ep_mark_scratch(device);
+    const ep_status status = replay_input(run, &point);
+    ep_reader_close(reader);
+    ep_rewind_scratch(device, mark);
+    if (status != EP_OK || reader->must_restart) return status;
+    point = (ep_resume_point){0};
+    reader->at = point.position;
+    run->replay.events = 0;
+    run->has_news = true;
+    if (++run->input < run->inputs.count) EP_TRY(ep_offer_checkpoint(run));
   }
   return EP_OK;
 }
 
-// Inputs are known by their content. Days without events are all alike, and harmless.
-static ep_status record_input(ingest *g, const char *name, const ep_replayed *replayed) {
-  ep_applied_inputs *all = &g->manifest.inputs;
-  for (uint64_t k = 0; k < all->names.count && replayed->events && !g->options->reapply; k++)
-    if (all->fingerprints[k] == replayed->fingerprint)
-      return EP_FAIL(&g->job->error,
-                     "%s has been applied already, as %s%s; leave it out, or pass --reapply to apply it again", name,
-                     all->names.items[k], k < g->earlier.manifest.inputs.names.count ? "" : " in this run");
-  const uint64_t k = all->names.count++;
-  all->sizes[k] = replayed->size;
-  all->fingerprints[k] = replayed->fingerprint;
-  all->events[k] = replayed->events;
-  return ep_lasting_escaped(&g->job->device, name, &all->names.items[k]);
+// The schema keeps the types that earlier attempts found.
+static ep_status replay_from_the_top(ep_run *run) {
+  run->replay.reader.continuing = run->options->from != NULL;
+  run->replay.reader.has_given_rows = false;
+  run->input = 0;
+  run->has_news = true;
+  EP_TRY(ep_start_from(run, &run->earlier));
+  return replay_inputs(run, (ep_resume_point){0});
 }
 
-// From the top. The schema keeps the types that earlier attempts found.
-static ep_status attempt_replay(ingest *g) {
-  const ep_ingest_options *o = g->options;
-  ep_replay *replay = &g->replay;
-  ep_reader *reader = &replay->reader;
-  ep_analysis_free(&replay->analysis);
-  ep_graph_free(&g->graph);
-  g->graph = ep_graph_make(g->job, &g->schema);
-  replay->analysis = ep_analysis_make(&g->graph, &o->analysis);
-  replay->history.count = 0;
-  if (o->from) EP_TRY(ep_load_history(&g->earlier, &replay->history));
-  EP_TRY(ep_inherit_watermark(&g->earlier.manifest, &g->schema, &g->graph.watermark, &g->job->error));
-  reader->times = (ep_time_watch){.watermark = g->graph.swept_watermark = g->graph.watermark};
-  g->schema.has_ids = g->earlier.manifest.vertices > 0;
-  g->schema.decimal_mark = g->earlier.manifest.schema.decimal_mark;
-  g->schema.marked_delimiter = g->earlier.manifest.schema.marked_delimiter;
-  reader->continuing = o->from != NULL;
-  reader->must_restart = reader->has_given_rows = false;
-  reader->bad_rows = replay->inserts = replay->deletes = replay->bytes_done = 0;
-  if (reader->folder) EP_TRY(ep_folder_start_rejected(reader->folder));
-  EP_TRY(inherit_inputs(g));
-  if (o->from && !replay->dry_run) EP_TRY(ep_load_graph(&g->graph, &g->earlier));
-
-  ep_replayed replayed;
-  replay->progress = ep_start_progress(g->job, "ingesting", "events");
-  if (o->vertices) EP_TRY(ep_replay_input(replay, o->vertices, true, &replayed));
-  for (uint64_t k = 0; k < o->inputs.count && !reader->must_restart; k++) {
-    EP_TRY(ep_replay_input(replay, o->inputs.items[k], false, &replayed));
-    if (!reader->must_restart) EP_TRY(record_input(g, o->inputs.items[k], &replayed));
-  }
+static ep_status replay_all(ep_run *run) {
+  bool resumed = false;
+  ep_resume_point point;
+  if (run->options->resume && run->inputs.count) EP_TRY(ep_resume(run, &resumed, &point));
+  EP_TRY(resumed ? replay_inputs(run, point) : replay_from_the_top(run));
+  while (run->replay.reader.must_restart) EP_TRY(replay_from_the_top(run));
   return EP_OK;
 }
 
 // Only the whole input can show that a column is unclear. Reading it again finds the first row that makes it so.
-static ep_status refuse_unclear_columns(ingest *g) {
-  for (ep_column_spec *column = g->schema.columns; column < g->schema.columns + g->schema.column_count; column++) {
+static ep_status refuse_unclear_columns(ep_run *run) {
+  for (ep_column_spec *column = run->schema.columns; column < run->schema.columns + run->schema.column_count;
+       column++) {
     if (!ep_is_unclear(column)) continue;
     ep_error cure;
     const ep_status status = ep_explain_refusal(column, &cure);
     ep_refuse_column(column);
-    g->replay.dry_run = g->replay.quiet = true;
-    if (!g->replay.reader.has_read_pipe) EP_TRY(attempt_replay(g));
-    ep_describe(&g->job->error, "column '%s': %s", column->name, cure.message);
+    run->replay.dry_run = run->replay.quiet = true;
+    if (!run->replay.reader.has_read_pipe) EP_TRY(replay_from_the_top(run));
+    ep_describe(&run->job->error, "column '%s': %s", column->name, cure.message);
     return status;
   }
   return EP_OK;
 }
 
-static ep_status say_types(ingest *g) {
+static ep_status say_types(ep_run *run) {
   ep_draft draft;
   char *text;
-  EP_TRY(ep_draft_open(&draft, &g->job->error));
-  fprintf(draft.out, "ids are %s", ep_describe_ids(&g->schema));
-  for (uint32_t c = 0; c < g->schema.column_count; c++) {
-    const ep_column_spec *column = &g->schema.columns[c];
+  EP_TRY(ep_draft_open(&draft, &run->job->error));
+  fprintf(draft.out, "ids are %s", ep_describe_ids(&run->schema));
+  for (uint32_t c = 0; c < run->schema.column_count; c++) {
+    const ep_column_spec *column = &run->schema.columns[c];
     const ep_excerpt name = ep_excerpt_of(ep_text_of(column->name));
     fprintf(draft.out, "%s'%s' %s", c ? ", " : "; columns ", name.text,
             column->typed ? ep_name_type(column->type).text : "all null");
     if (column->type.kind == EP_FLOAT64 && !column->declared && column->evidence & EP_SAW_ROUNDED_INTEGER)
-      ep_say(g->job, "warning: float64 rounds some long integers in '%s'; --type %s=string keeps every digit",
+      ep_say(run->job, "warning: float64 rounds some long integers in '%s'; --type %s=string keeps every digit",
              name.text, name.text);
   }
-  EP_TRY(ep_draft_finish(&draft, &g->job->device, &text, NULL));
-  ep_say(g->job, "%s", text);
+  EP_TRY(ep_draft_finish(&draft, &run->job->device, &text, NULL));
+  ep_say(run->job, "%s", text);
   return EP_OK;
 }
 
 // Results stay true while the graph stays as it is.
-static ep_status gather_results(ingest *g, char **lines) {
-  const ep_manifest *earlier = &g->earlier.manifest;
-  ep_results *results = &g->manifest.results;
-  const bool unchanged = g->replay.inserts + g->replay.deletes == 0 && g->graph.vertices == earlier->vertices;
+static ep_status gather_results(ep_run *run, char **lines) {
+  const ep_manifest *earlier = &run->earlier.manifest;
+  ep_results *results = &run->manifest.results;
+  const bool unchanged = run->replay.inserts + run->replay.deletes == 0 && run->graph.vertices == earlier->vertices;
   if (unchanged) *results = earlier->results;
-  EP_TRY(ep_retype_history(&g->job->device, &g->schema, &g->replay.history));
-  EP_TRY(ep_finish_analysis(&g->replay.analysis, results));
+  EP_TRY(ep_retype_history(&run->job->device, &run->schema, &run->replay.history));
+  EP_TRY(ep_finish_analysis(&run->replay.analysis, results));
   for (ep_algorithm k = 0; k < EP_ALGORITHMS; k++)
     if (earlier->results.has[k] && !results->has[k])
-      ep_say(g->job, "the results of %s are out of date, and dropped; --run %s renews them", ep_algorithm_names[k],
+      ep_say(run->job, "the results of %s are out of date, and dropped; --run %s renews them", ep_algorithm_names[k],
              ep_algorithm_names[k]);
-  return ep_describe_results(&g->replay.analysis, results, lines);
+  return ep_describe_results(&run->replay.analysis, results, lines);
 }
 
-static ep_status run(ingest *g) {
-  ep_job *job = g->job;
-  const ep_ingest_options *o = g->options;
-  const ep_manifest *earlier = &g->earlier.manifest;
-  ep_manifest *m = &g->manifest;
-  EP_TRY(prepare(g));
-  do EP_TRY(attempt_replay(g));
-  while (g->replay.reader.must_restart);
-  EP_TRY(refuse_unclear_columns(g));
-  if (!g->schema.settled && ep_has_column_options(&o->reading))
-    ep_say(job, "warning: no input has columns yet, so the options that name columns are not stored; give them again "
-                "with the first input that has");
-  EP_TRY(ep_graph_check_sums(&g->graph, true));
-  if (!o->only_analyzes) EP_TRY(say_types(g));
-  if (o->dry_run) {
-    if (job->comm.rank == 0) ep_print_dry_run(&g->replay, earlier);
-    return EP_OK;
-  }
+static void print_outcome(const ep_run *run, const char *remark) {
+  const ep_manifest *m = &run->manifest;
+  ep_erase_progress();
+  printf("%s: %s vertices, %s edges, digest %016" PRIx64 " (%s)\n", run->options->output,
+         ep_spell_count(m->vertices).text, ep_spell_count(m->edges).text, m->digest, remark);
+}
 
-  const uint64_t bad_rows = g->replay.reader.bad_rows;
-  m->token = g->folder.token;
-  m->inserts = earlier->inserts + g->replay.inserts;
-  m->deletes = earlier->deletes + g->replay.deletes;
-  m->rejected = earlier->rejected + bad_rows;
-  m->codec = o->has_codec ? o->codec : earlier->codec;
-  m->late = earlier->late + g->replay.reader.times.dropped;
+static ep_status publish(ep_run *run) {
+  const ep_ingest_options *o = run->options;
+  const ep_reader *reader = &run->replay.reader;
+  char remark[128];
+  EP_TRY(ep_folder_publish(&run->folder, o->inputs.count > 0));
+  if (run->inputs.count) ep_remove_checkpoint(&run->job->device, run->checkpoint_path);
+  if (reader->bad_rows)
+    ep_say(run->job, "skipped %s bad row(s), which are listed in %s/rejected.csv",
+           ep_spell_count(reader->bad_rows).text, o->output);
+  if (reader->times.dropped) ep_say(run->job, "dropped %s late event(s)", ep_spell_count(reader->times.dropped).text);
+  snprintf(remark, sizeof remark, "%s events in %.2f s", ep_spell_count(run->replay.inserts + run->replay.deletes).text,
+           ep_now() - run->job->started);
+  print_outcome(run, remark);
+  return EP_OK;
+}
+
+static ep_status write_snapshot(ep_run *run) {
+  ep_job *job = run->job;
+  const ep_ingest_options *o = run->options;
+  const ep_manifest *earlier = &run->earlier.manifest;
+  ep_manifest *m = &run->manifest;
   char *results;
-  EP_TRY(gather_results(g, &results));
-  EP_TRY(ep_save_graph(&g->graph, &(ep_result_sources){&g->replay.analysis, &g->earlier, &g->replay.history}, o->output,
-                       o->single_file || (o->only_analyzes && ep_is_single_file(earlier)), m));
+  *m = ep_manifest_so_far(run);
+  m->token = run->folder.token;
+  m->codec = o->has_codec ? o->codec : earlier->codec;
+  if (o->only_analyzes) m->run = earlier->run;
+  EP_TRY(ep_graph_settle(&run->graph, &m->edges));
+  EP_TRY(ep_even_out(&run->graph));
+  EP_TRY(gather_results(run, &results));
+  const uint64_t graph_bytes = ep_graph_bytes(&run->graph);
+  EP_TRY(ep_save_graph(&run->graph, &(ep_result_sources){&run->replay.analysis, &run->earlier, &run->replay.history},
+                       o->output, o->single_file || (o->only_analyzes && ep_is_single_file(earlier)), m));
   EP_TRY(ep_lap(job, EP_PHASE_write));
+
   // Once the snapshot is published the job must not fail, so the report is written first.
-  if (o->report) EP_TRY(ep_write_report(&g->report, &g->replay, m));
+  if (o->report) EP_TRY(ep_write_report(&run->report, &run->replay, m, graph_bytes));
+  // A signal to a whole pipeline ends its writer too, and that looks like the end of the input.
+  if (run->replay.reader.has_read_pipe) EP_TRY(ep_stop_point(&job->error));
   EP_TRY(ep_agree(&job->comm, EP_OK));
   if (job->comm.rank != 0) return EP_OK;
-  EP_TRY(ep_folder_publish(&g->folder, o->inputs.count > 0));
-  if (bad_rows)
-    ep_say(job, "skipped %s bad row(s), which are listed in %s/rejected.csv", ep_spell_count(bad_rows).text, o->output);
-  if (m->late > earlier->late) ep_say(job, "dropped %s late event(s)", ep_spell_count(m->late - earlier->late).text);
-  ep_erase_progress();
-  printf("%s: %s vertices, %s edges, digest %016" PRIx64 " (%s events in %.2f s)\n", o->output,
-         ep_spell_count(m->vertices).text, ep_spell_count(m->edges).text, m->digest,
-         ep_spell_count(g->replay.inserts + g->replay.deletes).text, ep_now() - job->started);
+  EP_TRY(publish(run));
   fputs(results, stdout);
   return EP_OK;
 }
 
+static ep_status ingest(ep_run *run) {
+  ep_job *job = run->job;
+  const ep_ingest_options *o = run->options;
+  bool finished = false;
+  EP_TRY(prepare(run, &finished));
+  if (finished) {
+    if (job->comm.rank != 0) return EP_OK;
+    if (run->inputs.count) ep_remove_checkpoint(&run->job->device, run->checkpoint_path);
+    print_outcome(run, "this run has finished already");
+    return EP_OK;
+  }
+  EP_TRY(replay_all(run));
+  EP_TRY(refuse_unclear_columns(run));
+  if (!run->schema.settled && ep_has_column_options(&o->reading))
+    ep_say(job, "warning: no input has columns yet, so the options that name columns are not stored; give them again "
+                "with the first input that has");
+  EP_TRY(ep_graph_check_sums(&run->graph, true));
+  if (!o->only_analyzes) EP_TRY(say_types(run));
+  if (!o->dry_run) return write_snapshot(run);
+  if (job->comm.rank == 0) ep_print_dry_run(&run->replay, &run->earlier.manifest);
+  return EP_OK;
+}
+
 ep_status ep_ingest(ep_job *job, const ep_ingest_options *options) {
-  ingest g = {.job = job, .options = options};
+  ep_run run = {.job = job, .options = options};
   // Every rank has stopped writing by the time they agree, so releasing the folder leaves nothing behind.
-  const ep_status status = ep_agree(&job->comm, run(&g));
-  ep_folder_release(&g.folder);
-  ep_output_discard(&g.report);
-  ep_slicer_free(&g.replay.reader.slicer);
-  ep_analysis_free(&g.replay.analysis);
-  ep_buffer_free(&job->device, &g.replay.history.rows);
-  ep_graph_free(&g.graph);
-  ep_snapshot_close(&g.earlier);
+  const ep_status status = ep_agree(&job->comm, ingest(&run));
+  if (status == EP_FAILED && job->comm.rank == 0 && job->error.wanted_bytes && run.graph.job)
+    ep_explain_shortfall(&run.replay, &run.earlier.manifest);
+  ep_folder_release(&run.folder);
+  ep_output_discard(&run.report);
+  ep_slicer_free(&run.replay.reader.slicer);
+  ep_analysis_free(&run.replay.analysis);
+  ep_buffer_free(&job->device, &run.replay.history.rows);
+  ep_graph_free(&run.graph);
+  ep_snapshot_close(&run.earlier);
   return status;
 }

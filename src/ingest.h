@@ -10,6 +10,8 @@ typedef struct {
   ep_input_options reading;
   const char *output, *from, *vertices, *report;
   bool force, reapply, dry_run, skip_bad_rows, single_file, has_codec;
+  bool resume, checkpoints;
+  double checkpoint_seconds;
   bool only_analyzes; // and so leaves a single file single
   ep_analysis_options analysis;
   ep_codec codec;

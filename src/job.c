@@ -6,7 +6,10 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <time.h>
+#include <unistd.h>
 
+#include "io/placement.h"
+#include "io/spell.h"
 #include "kernels/steps/stats.h"
 #include "kernels/tunable.h"
 #include "src/progress.h"
@@ -44,6 +47,10 @@ void ep_say(const ep_job *job, const char *format, ...) {
   fprintf(stderr, "edgepack: %s\n", line);
 }
 
+uint64_t ep_spare_memory(const ep_job *job) {
+  return job->memory - ep_min(job->memory, job->device.held_bytes - job->device.scratch.bytes);
+}
+
 uint64_t ep_window(const ep_job *job, uint32_t columns) {
   return ep_ceil_div(job->slice_bytes * 2 / (16 + 9 * (uint64_t)columns) + 1, EP_ROW_GROUP) * EP_ROW_GROUP;
 }
@@ -64,12 +71,33 @@ static void *open_device(void *context) {
 static ep_status size_batches(ep_job *job) {
   const ep_device *device = &job->device;
   const uint64_t sharing = ep_ceil_div((uint64_t)job->comm.node_size, (uint64_t)device->visible);
+  job->memory = ep_min(device->free_bytes / sharing, device->most_bytes);
   const uint64_t fitting =
-      ep_min(device->is_gpu ? GPU_SLICE_BYTES : CPU_SLICE_BYTES, device->free_bytes / sharing / MEMORY_PER_TEXT_BYTE);
+      ep_min(device->is_gpu ? GPU_SLICE_BYTES : CPU_SLICE_BYTES, job->memory / MEMORY_PER_TEXT_BYTE);
   uint64_t *all;
   job->slice_bytes = ep_min(ep_tunable("EDGEPACK_SLICE_BYTES", ep_max(fitting, SMALLEST_SLICE_BYTES)), GPU_SLICE_BYTES);
   EP_TRY(EP_ALLGATHER(&job->comm, all, &job->slice_bytes));
   for (int r = 0; r < job->comm.size; r++) job->slice_bytes = ep_min(job->slice_bytes, all[r]);
+  return EP_OK;
+}
+
+static ep_status announce_gpus(ep_job *job) {
+  ep_device *device = &job->device;
+  ep_seat mine = {.identity = device->identity,
+                  .ordinal = device->ordinal,
+                  .gpus_on_node = (int)ep_max((uint64_t)device->visible, ep_tunable("SLURM_GPUS_ON_NODE", 0))},
+          *all;
+  ep_draft draft;
+  char *lines;
+  (void)gethostname(mine.node, sizeof mine.node - 1); // a name that is cut short will do
+  memcpy(mine.address, device->address, sizeof mine.address);
+  EP_TRY(EP_ALLGATHER(&job->comm, all, &mine));
+  if (job->comm.rank != 0) return EP_OK;
+  EP_TRY(ep_draft_open(&draft, &job->error));
+  ep_put_placement(draft.out, all, job->comm.size);
+  EP_TRY(ep_draft_finish(&draft, device, &lines, NULL));
+  for (const char *line; (line = strsep(&lines, "\n")) && *line;) ep_say(job, "%s", line);
+  if (job->comm.passes_device_memory) ep_say(job, "MPI is CUDA-aware, and is given GPU memory");
   return EP_OK;
 }
 
@@ -83,7 +111,7 @@ static ep_status announce(ep_job *job) {
   else
     ep_say(job, "back end %s%s%s%s, %d rank%s", job->device.backend->name, *description ? " (" : "", description,
            *description ? ")" : "", ranks, ranks == 1 ? "" : "s");
-  return EP_OK;
+  return on_gpus ? announce_gpus(job) : EP_OK;
 }
 
 ep_status ep_job_start(ep_job *job, bool with_device, ep_backend_choice backend) {
@@ -112,7 +140,7 @@ ep_status ep_job_finish(ep_job *job, ep_status status) {
   if (status == EP_OK && (fflush(stdout) != 0 || ferror(stdout)))
     status = EP_FAIL(&job->error, "cannot write to stdout: %s", strerror(errno));
   status = ep_agree(&job->comm, status);
-  if (status != EP_OK) ep_say(job, "error: %s", job->error.message);
+  if (status != EP_OK) ep_say(job, "%s: %s", status == EP_STOPPED ? "stopped" : "error", job->error.message);
   ep_comm_close(&job->comm);
   ep_device_close(&job->device);
   return status;

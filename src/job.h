@@ -3,7 +3,8 @@
 
 #include "src/comm.h"
 
-#define EP_PHASES(X) X(start) X(load) X(read) X(parse) X(number) X(exchange) X(update) X(analyze) X(summarize) X(write)
+#define EP_PHASES(X)                                                                                                   \
+  X(start) X(load) X(read) X(parse) X(number) X(exchange) X(balance) X(update) X(analyze) X(summarize) X(write)
 #define EP_NUMBER_PHASE(name) EP_PHASE_##name,
 typedef enum { EP_PHASES(EP_NUMBER_PHASE) EP_PHASE_COUNT } ep_phase;
 
@@ -12,6 +13,7 @@ typedef struct {
   ep_error error;
   ep_device device;
   ep_comm comm;
+  uint64_t memory;      // this rank's share of its device's
   uint64_t slice_bytes; // of text, for one rank in one batch; the same on all
   double started, last_lap, seconds[EP_PHASE_COUNT];
 } ep_job;
@@ -27,5 +29,7 @@ double ep_now(void);
 ep_status ep_lap(ep_job *job, ep_phase phase);
 // A line on stderr, from rank 0.
 __attribute__((format(printf, 2, 3))) void ep_say(const ep_job *job, const char *format, ...);
+// Of the rank's share of memory, what only scratch holds, if anything does.
+uint64_t ep_spare_memory(const ep_job *job);
 // How many stored edges or ids a rank takes at once: whole row groups, in about a batch's memory.
 uint64_t ep_window(const ep_job *job, uint32_t columns);

@@ -1,8 +1,10 @@
 #include "src/load.h"
 
 #include "io/span.h"
+#include "io/stop.h"
 #include "io/widen.h"
 #include "src/progress.h"
+#include "src/shard.h"
 
 ep_status ep_open_snapshot(ep_job *job, const char *folder, ep_snapshot *snapshot, uint64_t *bytes) {
   ep_comm *comm = &job->comm;
@@ -33,6 +35,7 @@ static ep_status load_ids(ep_graph *graph, ep_snapshot *snapshot) {
                    first = ep_even_start(comm, size, comm->rank);
     ep_key_batch batch = {.count = ep_even_start(comm, size, comm->rank + 1) - first};
     uint32_t *numbers;
+    EP_TRY(ep_stop_point(device->error));
     EP_TRY(ep_read_ids(snapshot, round + first, batch.count, &batch.keys));
     if (graph->schema->string_ids && !batch.keys.bytes)
       EP_TRY(ep_widen_column(device, "id", (ep_type){.kind = EP_INT64}, (ep_type){.kind = EP_STRING}, batch.count,
@@ -52,7 +55,7 @@ static ep_status load_window(ep_graph *graph, ep_snapshot *snapshot, uint64_t fi
     if (!ep_same_type(stored->type, wanted->type))
       EP_TRY(ep_widen_column(&graph->job->device, stored->name, stored->type, wanted->type, count, &edges.columns[c]));
   }
-  return ep_graph_restore(graph, &edges);
+  return ep_store_events(graph, &edges, true);
 }
 
 // Each rank takes an even share of the edges, and its first key becomes its bound.
@@ -66,12 +69,14 @@ static ep_status load_edges(ep_graph *graph, ep_snapshot *snapshot) {
   EP_TRY(ep_read_keys(snapshot, begin, 1, &key));
   EP_TRY(ep_fetch(device, &first_key, key, sizeof first_key));
   EP_TRY(EP_ALLGATHER(comm, bounds, &first_key));
-  EP_TRY(ep_graph_set_bounds(graph, bounds));
+  EP_TRY(ep_open_shard(graph));
+  memcpy(graph->bounds + 1, bounds + 1, (size_t)(comm->size - 1) * sizeof *bounds);
   ep_progress progress = ep_start_progress(graph->job, "loading", "edges");
   for (uint64_t done = 0; done < longest; done += window) {
     const ep_scratch_mark mark = ep_mark_scratch(device);
     const uint64_t first = ep_min(begin + done, end);
     ep_show_progress(&progress, done * (uint64_t)comm->size, done, longest);
+    EP_TRY(ep_stop_point(device->error));
     EP_TRY(load_window(graph, snapshot, first, ep_min(window, end - first)));
     ep_rewind_scratch(device, mark);
   }

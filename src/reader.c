@@ -4,15 +4,24 @@
 
 #include "io/faults.h"
 #include "io/rules.h"
+#include "io/stop.h"
 
-ep_status ep_reader_open(ep_reader *r, const char *name, bool is_list) {
+static ep_status open_input(ep_reader *r, const char *name, bool is_list, const ep_input_position *from) {
   ep_comm *comm = &r->job->comm;
   ep_device *device = comm->device;
   ep_input_facts *facts = &r->input.facts;
   uint8_t *head;
   EP_TRY(EP_HOST_SCRATCH(device, head, (uint64_t)EP_HEAD_BYTES));
-  if (comm->rank == 0) EP_TRY(ep_open_input(device, name, r->options->encoding, head, &r->input));
+  if (comm->rank == 0) {
+    const ep_status opened = ep_open_input(device, name, r->options->encoding, head, &r->input);
+    facts->stopped = ep_stop_requested();
+    if (!facts->stopped) EP_TRY(opened);
+  }
   EP_TRY(ep_broadcast(comm, facts, sizeof *facts));
+  r->at = *from;
+  r->ended = false;
+  r->stopped = facts->stopped;
+  if (r->stopped) return EP_OK;
   EP_TRY(ep_broadcast(comm, head, facts->head_size));
   const char *shown = strcmp(name, "-") == 0 ? "stdin" : name;
   if (is_list) {
@@ -26,13 +35,14 @@ ep_status ep_reader_open(ep_reader *r, const char *name, bool is_list) {
   }
   r->has_read_pipe |= facts->is_pipe;
   r->ended = r->dialect.field_count == 0;
-  r->quote_state = EP_ROW_START;
-  r->line = r->dialect.first_line;
-  r->fingerprint = r->dialect.preamble_hash;
-  r->text_bytes = r->dialect.data_offset;
-  r->rows_rejected = 0;
+  const bool seeks = from->offset && r->trusts_input && facts->sliceable;
+  if (!seeks)
+    r->at = (ep_input_position){
+        .line = r->dialect.first_line, .quote_state = EP_ROW_START, .fingerprint = r->dialect.preamble_hash};
   r->times.leap = r->times.last_whole = (ep_leap){0};
-  return r->ended ? EP_OK : ep_slicer_start(&r->slicer, name, &r->input, head, r->dialect.data_offset, r->slice_bytes);
+  return r->ended ? EP_OK
+                  : ep_slicer_start(&r->slicer, name, &r->input, head, r->dialect.data_offset, r->slice_bytes,
+                                    from->offset, seeks);
 }
 
 void ep_reader_close(ep_reader *r) {
@@ -41,7 +51,7 @@ void ep_reader_close(ep_reader *r) {
 }
 
 uint64_t ep_reader_consumed(const ep_reader *r) {
-  return r->input.facts.sliceable ? r->text_bytes : ep_input_consumed(&r->input);
+  return r->input.facts.sliceable ? r->dialect.data_offset + r->at.offset : ep_input_consumed(&r->input);
 }
 
 // Carries the quote state and the line number through the ranks' slices.
@@ -53,23 +63,65 @@ static ep_status find_rows(ep_reader *r, ep_scanned_slice *scanned, uint64_t *fi
   EP_TRY(ep_lap(r->job, EP_PHASE_read));
   EP_TRY(ep_scan_quotes(comm->device, slice, r->dialect.delimiter, scanned));
   struct summary {
-    uint64_t transition, fingerprint, owned, last;
+    uint64_t transition, fingerprint, fingerprint_ahead, owned, last, stop;
   } * all;
-  EP_TRY(EP_ALLGATHER(comm, all, (&(struct summary){scanned->transition, scanned->fingerprint, slice.owned, last})));
+  EP_TRY(EP_ALLGATHER(comm, all,
+                      (&(struct summary){scanned->transition, scanned->fingerprint, scanned->fingerprint_ahead,
+                                         slice.owned, last, ep_stop_requested()})));
+  for (int rank = 0; rank < comm->size; rank++) r->stopped |= all[rank].stop != 0;
+  if (r->stopped) return EP_OK;
   uint32_t my_state = EP_ROW_START;
   for (int rank = 0; rank < comm->size; rank++) {
-    if (rank == comm->rank) my_state = r->quote_state;
-    r->quote_state = ep_apply_transition((uint32_t)all[rank].transition, r->quote_state);
-    r->fingerprint += all[rank].fingerprint;
-    r->text_bytes += all[rank].owned;
+    if (rank == comm->rank) my_state = (uint32_t)r->at.quote_state;
+    r->at.quote_state = ep_apply_transition((uint32_t)all[rank].transition, (uint32_t)r->at.quote_state);
+    r->at.fingerprint += all[rank].fingerprint;
+    r->at.offset += all[rank].owned;
+    if (all[rank].owned) r->at.fingerprint_ahead = all[rank].fingerprint_ahead;
   }
   r->ended = all[0].last;
   uint64_t *lines;
   EP_TRY(ep_find_rows(comm->device, scanned, my_state));
   EP_TRY(ep_offsets(comm, scanned->lines, &lines));
-  *first_line = r->line + lines[comm->rank];
-  r->line += lines[comm->size];
+  *first_line = r->at.line + lines[comm->rank];
+  r->at.line += lines[comm->size];
   return EP_OK;
+}
+
+static ep_status skim(ep_reader *r, uint64_t offset) {
+  const ep_scratch_mark mark = ep_mark_scratch(&r->job->device);
+  while (!r->ended && !r->stopped && r->at.offset < offset) {
+    EP_TRY(find_rows(r, &(ep_scanned_slice){0}, &(uint64_t){0}));
+    ep_rewind_scratch(&r->job->device, mark);
+  }
+  return EP_OK;
+}
+
+ep_status ep_reader_open(ep_reader *r, const char *name, bool is_list, ep_input_position from) {
+  EP_TRY(open_input(r, name, is_list, &from));
+  if (from.offset == 0) return EP_OK;
+  EP_TRY(skim(r, from.offset));
+  const bool same = r->at.offset == from.offset && r->at.fingerprint == from.fingerprint &&
+                    r->at.fingerprint_ahead == from.fingerprint_ahead;
+  r->at = from;
+  if (same || r->stopped) return EP_OK;
+  return EP_FAIL(&r->job->error,
+                 "cannot resume: %s has changed since the checkpoint was written; go back to what that run had, or "
+                 "leave out --resume to start from the top",
+                 r->dialect.name);
+}
+
+ep_status ep_fingerprint_input(ep_reader *r, const ep_schema *schema, const char *name, bool is_list,
+                               uint64_t *fingerprint) {
+  const ep_scratch_mark mark = ep_mark_scratch(&r->job->device);
+  ep_schema copy = *schema, *own = r->schema;
+  r->schema = &copy;
+  ep_status status = ep_reader_open(r, name, is_list, (ep_input_position){0});
+  if (status == EP_OK) status = skim(r, UINT64_MAX);
+  ep_reader_close(r);
+  r->schema = own;
+  *fingerprint = r->at.fingerprint;
+  ep_rewind_scratch(&r->job->device, mark);
+  return status == EP_OK && r->stopped ? ep_stopped(&r->job->error) : status;
 }
 
 // Whether a type may change. If that would change rows already given, they must be read again.
@@ -175,7 +227,7 @@ static ep_status reject_bad_rows(ep_reader *r, const ep_scanned_slice *scanned, 
   const uint64_t most = r->skips_bad_rows ? r->most_bad_rows : 0,
                  allowed = most - ep_min(most, r->bad_rows + offsets[comm->rank]);
   r->bad_rows += offsets[comm->size];
-  r->rows_rejected += offsets[comm->size];
+  r->at.rows_rejected += offsets[comm->size];
   if (faulty.count > allowed) faulty.count = allowed + 1;
 
   ep_bad_rows rows;
@@ -198,6 +250,7 @@ ep_status ep_reader_next(ep_reader *r, ep_rows *rows) {
   ep_parsed_slice parsed;
   uint64_t first_line;
   EP_TRY(find_rows(r, &scanned, &first_line));
+  if (r->stopped) return EP_OK;
   EP_TRY(parse(r, &scanned, &parsed));
   if (r->must_restart) return ep_lap(r->job, EP_PHASE_parse);
   const int time_field = r->binding.roles[EP_TIME];

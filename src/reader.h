@@ -3,6 +3,7 @@
 
 #include "io/binding.h"
 #include "io/folder.h"
+#include "io/resume.h"
 #include "io/slicer.h"
 #include "src/job.h"
 #include "src/watermark.h"
@@ -25,18 +26,23 @@ typedef struct {
   bool has_given_rows, has_read_pipe;
   bool must_restart; // a type has widened, so the rows given so far are void
 
+  bool stopped;      // by a signal; it stands where it stood
+  bool trusts_input; // it is untouched since the position that it is opened at was taken
+
   // The current input.
   ep_input input;
   ep_dialect dialect;
   ep_binding binding;
   bool ended;
-  uint32_t quote_state;
-  uint64_t line, fingerprint, text_bytes, rows_rejected;
+  ep_input_position at;
 } ep_reader;
 
 // A list has one id a line, which its rows give as src. Close the input even if this fails.
-ep_status ep_reader_open(ep_reader *reader, const char *name, bool is_list);
-// The next block's rows, this rank's part. They are of no use if `must_restart` is set.
+ep_status ep_reader_open(ep_reader *reader, const char *name, bool is_list, ep_input_position from);
+// Reads a whole input only for its fingerprint, as it would be read under `schema`.
+ep_status ep_fingerprint_input(ep_reader *reader, const ep_schema *schema, const char *name, bool is_list,
+                               uint64_t *fingerprint);
+// The next block's rows, this rank's part. They are of no use if `must_restart` or `stopped` is set.
 ep_status ep_reader_next(ep_reader *reader, ep_rows *rows);
 // Neither is collective. The second says how much of the input's size on disk has been read, on rank 0.
 void ep_reader_close(ep_reader *reader);

@@ -29,12 +29,14 @@ static ep_status say_columns(const ep_reader *r) {
   return EP_OK;
 }
 
-static ep_status replay_block(ep_replay *replay, bool is_list, uint64_t *events) {
+static ep_status replay_block(ep_replay *replay, bool is_list) {
   ep_reader *r = &replay->reader;
   ep_rows rows;
   uint64_t totals[2];
   EP_TRY(ep_reader_next(r, &rows));
-  if (r->must_restart) return EP_OK;
+  if (r->must_restart || r->stopped) return EP_OK;
+  const uint64_t bytes = replay->bytes_done + ep_reader_consumed(r);
+  if (replay->bytes_in_all && !is_list) replay->share_read = (double)bytes / (double)replay->bytes_in_all;
   EP_TRY(ep_check_analysis(replay->analysis.options, r->schema, &r->job->error));
   EP_TRY(ep_count_events(&r->job->comm, rows.ops, rows.count, totals));
   const uint64_t count = totals[EP_INSERT] + totals[EP_DELETE];
@@ -43,11 +45,10 @@ static ep_status replay_block(ep_replay *replay, bool is_list, uint64_t *events)
   r->schema->has_ids |= totals[EP_INSERT] > 0;
   r->has_given_rows |= !is_list && count > 0;
   if (is_list) return EP_OK;
-  *events += count;
+  replay->events += count;
   replay->inserts += totals[EP_INSERT];
   replay->deletes += totals[EP_DELETE];
-  ep_show_progress(&replay->progress, replay->inserts + replay->deletes, replay->bytes_done + ep_reader_consumed(r),
-                   replay->bytes_in_all);
+  ep_show_progress(&replay->progress, replay->inserts + replay->deletes, bytes, replay->bytes_in_all);
   return EP_OK;
 }
 
@@ -60,42 +61,30 @@ static ep_status take_declared_size(ep_replay *replay, uint64_t events) {
     size[1] = r->input.rendered->matrix_columns;
   }
   EP_TRY(ep_broadcast(&r->job->comm, size, sizeof size));
-  if (d->symmetry && (events > d->matrix_entries || events + r->rows_rejected < d->matrix_entries))
+  if (d->symmetry && (events > d->matrix_entries || events + r->at.rows_rejected < d->matrix_entries))
     return EP_FAIL(&r->job->error,
                    "%s declares %" PRIu64 " entries but holds %" PRIu64 "; if it is cut off, copy it again", d->name,
-                   d->matrix_entries, events + r->rows_rejected);
+                   d->matrix_entries, events + r->at.rows_rejected);
   r->schema->matrix_rows = ep_max(r->schema->matrix_rows, size[0]);
   r->schema->matrix_columns = ep_max(r->schema->matrix_columns, size[1]);
   replay->graph->vertices = ep_max(replay->graph->vertices, ep_max(size[0], size[1]));
   return EP_OK;
 }
 
-static ep_status replay_open_input(ep_replay *replay, bool is_list, ep_replayed *replayed) {
+ep_status ep_replay_open(ep_replay *replay, const char *name, bool is_list, const ep_resume_point *from) {
   ep_reader *r = &replay->reader;
-  ep_device *device = &r->job->device;
-  if (r->ended)
-    ep_say(r->job, "%s is empty", r->dialect.name);
-  else if (!is_list && !replay->quiet)
-    EP_TRY(say_columns(r));
-  *replayed = (ep_replayed){0};
-  while (!r->ended && !r->must_restart) {
-    const ep_scratch_mark mark = ep_mark_scratch(device);
-    EP_TRY(replay_block(replay, is_list, &replayed->events));
-    ep_rewind_scratch(device, mark);
-  }
-  if (r->dialect.has_indices && !r->must_restart) EP_TRY(take_declared_size(replay, replayed->events));
-  replayed->size = r->input.facts.is_pipe ? r->text_bytes : r->input.facts.size;
-  replayed->fingerprint = r->fingerprint;
-  if (!is_list) replay->bytes_done += r->input.facts.size;
-  return EP_OK;
+  replay->events = from->events;
+  EP_TRY(ep_reader_open(r, name, is_list, from->position));
+  if (r->stopped) return EP_OK;
+  if (!r->ended) return is_list || replay->quiet ? EP_OK : say_columns(r);
+  ep_say(r->job, "%s is empty", r->dialect.name);
+  return r->dialect.has_indices ? take_declared_size(replay, 0) : EP_OK;
 }
 
-ep_status ep_replay_input(ep_replay *replay, const char *name, bool is_list, ep_replayed *replayed) {
-  ep_device *device = &replay->reader.job->device;
-  const ep_scratch_mark mark = ep_mark_scratch(device);
-  ep_status status = ep_reader_open(&replay->reader, name, is_list);
-  if (status == EP_OK) status = replay_open_input(replay, is_list, replayed);
-  ep_reader_close(&replay->reader);
-  ep_rewind_scratch(device, mark);
-  return status;
+ep_status ep_replay_block(ep_replay *replay, bool is_list) {
+  ep_reader *r = &replay->reader;
+  const ep_scratch_mark mark = ep_mark_scratch(&r->job->device);
+  EP_TRY(replay_block(replay, is_list));
+  ep_rewind_scratch(&r->job->device, mark);
+  return r->ended && r->dialect.has_indices && !r->must_restart ? take_declared_size(replay, replay->events) : EP_OK;
 }

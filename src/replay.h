@@ -18,11 +18,11 @@ typedef struct {
   double warned_spans; // the longest leap of the watermark that has had a warning
   ep_progress progress;
   uint64_t bytes_done, bytes_in_all; // on disk; 0 in all if that is unknown
+  double share_read;                 // of them, with the current block
+  uint64_t events;                   // in the current input
 } ep_replay;
 
-typedef struct {
-  uint64_t size, fingerprint, events;
-} ep_replayed;
-
-// Returns early, and well, if the reader says that the job must restart.
-ep_status ep_replay_input(ep_replay *replay, const char *name, bool is_list, ep_replayed *replayed);
+// Both end early, and well, if the reader says that the job must restart or has been stopped. Close the reader even if
+// opening fails.
+ep_status ep_replay_open(ep_replay *replay, const char *name, bool is_list, const ep_resume_point *from);
+ep_status ep_replay_block(ep_replay *replay, bool is_list);

@@ -1,10 +1,13 @@
-// What an ingest says about itself: --report and --dry-run.
+// What an ingest says about itself: --report, --dry-run, and how much memory it lacked.
 #pragma once
 
 #include "io/manifest.h"
 #include "src/output.h"
 #include "src/replay.h"
 
-ep_status ep_write_report(ep_output *output, const ep_replay *replay, const ep_manifest *manifest);
+ep_status ep_write_report(ep_output *output, const ep_replay *replay, const ep_manifest *manifest,
+                          uint64_t graph_bytes);
 // Not collective. `earlier` is all zero without --from.
 void ep_print_dry_run(const ep_replay *replay, const ep_manifest *earlier);
+// Not collective. Rewrites the message of a rank that ran out of memory, with an estimate for the whole job.
+void ep_explain_shortfall(const ep_replay *replay, const ep_manifest *earlier);

@@ -130,27 +130,40 @@ static ep_status count_runs(saver *s, const uint64_t *codes, uint64_t *runs) {
   return EP_OK;
 }
 
+// Takes the column's codes in edge order, with null after the last.
+static ep_status take_codes(saver *s, uint32_t c, ep_column values, const uint32_t *replacements, uint64_t count) {
+  const bool strings = s->manifest->schema.columns[c].type.kind == EP_STRING;
+  return ep_map_assign(s->device, &s->codes, count + 1,
+                       strings ? ep_view_map(&s->graph->store.columns[c].codes) : ep_view_cells(values.cells),
+                       strings ? s->records : (ep_selection){.count = s->records.count}, replacements, values.nulls,
+                       (uint32_t)count);
+}
+
+static ep_status merge_categories(saver *s, uint32_t c, ep_column values, uint64_t most, ep_categories *categories) {
+  const ep_dictionary *mine = &s->graph->store.columns[c].strings;
+  uint64_t largest = mine->count, *counts;
+  EP_TRY(ep_reduce(s->comm, &largest, 1, EP_REDUCE_MAX));
+  if (largest > most) return EP_OK;
+  EP_TRY(take_codes(s, c, values, NULL, mine->count));
+  EP_TRY(ep_map_count_codes(s->device, &s->codes, mine->count + 1, &counts));
+  return ep_merge_dictionaries(s->comm, mine, counts, s->manifest->schema.columns[c].type.kind, most, categories);
+}
+
 // This rank's codes are replaced by those of the merged dictionary.
 static ep_status save_codes(saver *s, uint32_t c, ep_column values, const ep_categories *categories) {
   const ep_column_spec *spec = &s->manifest->schema.columns[c];
   const ep_selection all = {.count = s->records.count};
-  const bool strings = spec->type.kind == EP_STRING;
+  const ep_placement placement = categories->is_spread ? EP_IN_SHARDS : EP_IN_INDEX;
   ep_code_args a = {.category_count = categories->total};
-  uint64_t *counts;
-  EP_TRY(ep_map_assign(s->device, &s->codes, categories->total + 1,
-                       strings ? ep_view_map(&s->graph->store.columns[c].codes) : ep_view_cells(values.cells),
-                       strings ? s->records : all, categories->map, values.nulls, (uint32_t)categories->total));
+  EP_TRY(take_codes(s, c, values, categories->map, categories->total));
   EP_TRY(ep_map_cells(s->device, ep_view_map(&s->codes), all, &a.codes));
   EP_TRY(count_runs(s, a.codes, &s->manifest->summaries[c].runs));
   EP_TRY(ep_run_null_code_to_file(s->device, all.count, &a));
   EP_TRY(ep_write_array(&s->writer, EP_IN_SHARDS, ep_column_path("/edges/columns", spec->name, "/codes").text, EP_I32,
                         a.codes, all.count));
-  EP_TRY(ep_map_count_codes(s->device, &s->codes, categories->total + 1, &counts));
-  EP_TRY(ep_reduce(s->comm, counts, categories->total, EP_REDUCE_SUM));
-  EP_TRY(EP_UPLOAD(s->device, counts, counts, categories->count));
-  EP_TRY(ep_write_array(&s->writer, EP_IN_INDEX, ep_column_path("/shards/dictionaries", spec->name, "/counts").text,
-                        EP_I64, counts, categories->count));
-  return ep_write_plain(&s->writer, EP_IN_INDEX, ep_column_path("/edges/columns", spec->name, "/categories").text,
+  EP_TRY(ep_write_array(&s->writer, placement, ep_column_path("/shards/dictionaries", spec->name, "/counts").text,
+                        EP_I64, categories->counts, categories->count));
+  return ep_write_plain(&s->writer, placement, ep_column_path("/edges/columns", spec->name, "/categories").text,
                         spec->type.kind, categories->values, categories->count);
 }
 
@@ -168,8 +181,7 @@ static ep_status save_column(saver *s, uint32_t c) {
   const bool asked = spec->encoding == EP_DICTIONARY;
   if (asked && kind != EP_STRING) EP_TRY(encode_values(s, &stored->strings, values));
   if (asked || (kind == EP_STRING && spec->encoding == EP_UNDECIDED))
-    EP_TRY(ep_merge_dictionaries(s->comm, &stored->strings, kind, asked ? INT32_MAX : EP_MAX_AUTOMATIC_CATEGORIES,
-                                 &categories));
+    EP_TRY(merge_categories(s, c, values, asked ? INT32_MAX : EP_MAX_AUTOMATIC_CATEGORIES, &categories));
   if (asked && !categories.map)
     return EP_FAIL(
         s->device->error,
@@ -181,13 +193,26 @@ static ep_status save_column(saver *s, uint32_t c) {
   return save_codes(s, c, values, &categories);
 }
 
+// Writing decides the encodings. A checkpoint's bind no one, so it takes those that cost least and leave the graph be.
+static ep_status copy_schema(saver *s) {
+  ep_schema *schema = &s->manifest->schema;
+  EP_TRY(EP_LASTING(s->device, schema->columns, schema->column_count));
+  for (uint32_t c = 0; c < schema->column_count; c++) {
+    schema->columns[c] = s->graph->schema->columns[c];
+    if (s->manifest->resume.columns) schema->columns[c].encoding = EP_UNDECIDED;
+  }
+  return EP_OK;
+}
+
 static ep_status save(saver *s, const ep_result_sources *results, const char *folder) {
   ep_manifest *m = s->manifest;
   const uint64_t parts = 2 + (uint64_t)m->schema.column_count;
   EP_TRY(ep_graph_settle(s->graph, &m->edges));
+  EP_TRY(copy_schema(s));
   EP_TRY(EP_LASTING(s->device, m->summaries, m->schema.column_count));
   EP_TRY(ep_writer_start(&s->writer, s->comm, folder, s->single_file, m));
   EP_TRY(ep_store_pack(s->device, &s->graph->store, &s->keys, &s->records));
+  if (!m->resume.columns) ep_gpma_free(s->device, &s->graph->store.gpma);
   ep_progress progress = ep_start_progress(s->graph->job, "writing", "values");
   for (uint32_t part = 0; part < parts; part++) {
     const ep_scratch_mark mark = ep_mark_scratch(s->device);

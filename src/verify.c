@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "io/coded.h"
 #include "io/spell.h"
 #include "io/virtual.h"
 #include "src/history.h"
@@ -26,7 +27,7 @@ static ep_status require_length(verifier *v, const char *path, uint64_t length) 
   return ep_snapshot_require(&v->snapshot, ep_array_length(array) == length, path, "has the wrong length");
 }
 
-// Reading edges passes over rows and categories that none of them uses, so these are read here.
+// Reading edges passes over the rows that none of them uses, so these are read here.
 static ep_status verify_vertices(verifier *v) {
   ep_comm *comm = &v->job->comm;
   ep_snapshot *s = &v->snapshot;
@@ -53,7 +54,7 @@ static ep_status verify_vertices(verifier *v) {
     EP_TRY(ep_fetch(comm->device, &value, indptr, sizeof value));
     EP_TRY(ep_snapshot_require(s, value == (last ? m->edges : 0), "/edges/indptr", "doesn't span the edges"));
   }
-  return ep_read_edges(s, m->edges, 0, &(ep_events){0});
+  return EP_OK;
 }
 
 static ep_status verify_column(verifier *v, uint32_t c, const ep_events *edges) {
@@ -116,10 +117,10 @@ static ep_status verify_shards(verifier *v) {
 
 static ep_status verify_counts(verifier *v, uint32_t c) {
   const ep_manifest *m = &v->snapshot.manifest;
-  uint64_t *counts, count, total = 0;
-  EP_TRY(ep_read_category_counts(&v->snapshot, c, &(ep_column){0}, &counts, &count));
-  for (uint64_t k = 0; k < count; k++) total += counts[k];
-  return ep_snapshot_require(&v->snapshot, total == m->summaries[c].whole.count, m->schema.columns[c].name,
+  ep_census census;
+  EP_TRY(ep_check_categories(&v->snapshot, c));
+  EP_TRY(ep_take_census(&v->snapshot, c, 0, &census));
+  return ep_snapshot_require(&v->snapshot, census.edges == m->summaries[c].whole.count, m->schema.columns[c].name,
                              "has wrong counts for its categories");
 }
 

@@ -52,6 +52,7 @@ ep_status ep_writer_start(ep_writer *w, ep_comm *comm, const char *folder, bool 
   ep_h5 h5;
   if (comm->rank == 0 && !w->single_file)
     EP_TRY(first_failure(ep_h5_open(&h5, w->draft_path, EP_H5_CREATE, device->error), &h5));
+  EP_TRY(ep_agree(comm, EP_OK));
   for (int turn = 0; turn < w->sharing; turn++) {
     if (w->single_file ? comm->rank == 0 : comm->rank % w->sharing == turn) {
       ep_status status = ep_h5_open(&h5, w->shard_path, turn ? EP_H5_APPEND : EP_H5_CREATE, device->error);

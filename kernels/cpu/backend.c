@@ -7,13 +7,15 @@
 #include "kernels/device.h"
 #include "kernels/element/expiry.h"
 #include "kernels/element/quoting.h"
+#include "kernels/tunable.h"
 
 enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20 };
 
 static ep_status open_cpu(ep_device *device, int ordinal) {
   (void)ordinal;
   device->visible = 1;
-  device->free_bytes = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
+  const uint64_t physical = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
+  device->free_bytes = ep_min(physical, ep_tunable("SLURM_MEM_PER_NODE", UINT32_MAX) << 20);
   return EP_OK;
 }
 

@@ -1,5 +1,6 @@
 // The CUDA back end: the device, its memory and its streams.
 #include <cstdio>
+#include <cstring>
 
 #include "kernels/cuda/operations.cuh"
 
@@ -28,6 +29,9 @@ static ep_status open_gpu(ep_device *device, int ordinal) {
   if (result == cudaSuccess) result = cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking);
   if (result != cudaSuccess) return EP_FAIL(device->error, "no usable GPU: %s", cudaGetErrorString(result));
   snprintf(device->description, sizeof device->description, "%s", properties.name);
+  snprintf(device->address, sizeof device->address, "%04x:%02x:%02x", properties.pciDomainID & 0xFFFF,
+           properties.pciBusID & 0xFF, properties.pciDeviceID & 0xFF);
+  memcpy(&device->identity, &properties.uuid, sizeof device->identity);
   device->is_gpu = true;
   device->stream = stream;
   device->free_bytes = free_bytes;

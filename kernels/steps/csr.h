@@ -10,6 +10,7 @@
   X(blank_nulls, ep_blank_args)                                                                                        \
   X(check_code, ep_code_args)                                                                                          \
   X(null_code_to_file, ep_code_args)                                                                                   \
+  X(flag_code_range, ep_code_range_args)                                                                               \
   X(decode_stored, ep_decode_args) X(widen_number, ep_number_args) X(narrow_number, ep_number_args)
 
 typedef struct {
@@ -71,6 +72,19 @@ EP_INLINE void ep_step_check_code(const ep_code_args *a, uint64_t i) {
 
 EP_INLINE void ep_step_null_code_to_file(const ep_code_args *a, uint64_t i) {
   if (a->codes[i] == a->category_count) a->codes[i] = UINT64_MAX;
+}
+
+typedef struct {
+  ep_map_view codes;
+  uint64_t first, count;
+  uint8_t *flags;
+  uint32_t *places; // in the range
+} ep_code_range_args;
+
+EP_INLINE void ep_step_flag_code_range(const ep_code_range_args *a, uint64_t i) {
+  const uint64_t place = ep_map_get(a->codes, i) - a->first;
+  a->flags[i] = place < a->count;
+  a->places[i] = (uint32_t)place;
 }
 
 typedef struct {

@@ -9,8 +9,8 @@
   X(gather_id, ep_row_args)                                                                                            \
   X(spread_op, ep_row_args)                                                                                            \
   X(take_index, ep_row_args)                                                                                           \
-  X(flag_event, ep_row_args) X(make_event, ep_row_args) X(negate_mirrored, ep_negate_args)                             \
-      X(key_to_owner, ep_key_owner_args)
+  X(flag_event, ep_row_args)                                                                                           \
+  X(make_event, ep_row_args) X(negate_mirrored, ep_negate_args) X(key_to_owner, ep_key_owner_args)
 
 typedef struct {
   const uint8_t *ops;

@@ -15,7 +15,8 @@
   X(gpma_merge_stored, ep_gpma_plan)                                                                                   \
   X(gpma_merge_insert, ep_gpma_plan)                                                                                   \
   X(gpma_share_out, ep_gpma_plan)                                                                                      \
-  X(gpma_spread, ep_gpma_plan) X(gpma_mend_rows, ep_gpma_plan) X(gpma_pack, ep_gpma_pack_args)
+  X(gpma_spread, ep_gpma_plan)                                                                                         \
+  X(gpma_mend_rows, ep_gpma_plan) X(gpma_pick, ep_gpma_pick_args) X(gpma_pack, ep_gpma_pack_args)
 
 enum { EP_LEAF_SLOTS = 32 }; // a warp moves a leaf in one access
 // Density bounds, per thousand. Levels between a leaf and the root lie evenly between theirs.
@@ -248,15 +249,32 @@ EP_INLINE void ep_step_gpma_mend_rows(const ep_gpma_plan *p, uint64_t i) {
 
 typedef struct {
   ep_gpma_view array;
-  const uint64_t *starts; // per leaf, and one more
-  uint64_t *keys;         // may be NULL
+  const uint32_t *ranks;
+  uint64_t *keys;
+} ep_gpma_pick_args;
+
+EP_INLINE void ep_step_gpma_pick(const ep_gpma_pick_args *a, uint64_t i) {
+  const ep_gpma_view *g = &a->array;
+  uint64_t node = 1, rank = a->ranks[i];
+  for (uint32_t level = 0; level < g->height; level++) {
+    node *= 2;
+    if (rank >= g->counts[node]) rank -= g->counts[node++];
+  }
+  a->keys[i] = g->keys[(node - ep_gpma_node(g, 0, 0)) * EP_LEAF_SLOTS + rank];
+}
+
+typedef struct {
+  ep_gpma_view array;
+  uint64_t first_leaf;
+  uint64_t *starts; // per leaf from the first on, and one more
+  uint64_t *keys;   // may be NULL
   uint32_t *values;
   bool renumber;
 } ep_gpma_pack_args;
 
-EP_INLINE void ep_step_gpma_pack(const ep_gpma_pack_args *a, uint64_t slot) {
-  const uint64_t leaf = slot / EP_LEAF_SLOTS, rank = a->starts[leaf] + slot % EP_LEAF_SLOTS;
-  if (rank >= a->starts[leaf + 1]) return;
+EP_INLINE void ep_step_gpma_pack(const ep_gpma_pack_args *a, uint64_t i) {
+  const uint64_t rank = a->starts[i / EP_LEAF_SLOTS] + i % EP_LEAF_SLOTS, slot = a->first_leaf * EP_LEAF_SLOTS + i;
+  if (rank >= a->starts[i / EP_LEAF_SLOTS + 1]) return;
   if (a->keys) a->keys[rank] = a->array.keys[slot];
   a->values[rank] = a->array.values[slot];
   if (a->renumber) a->array.values[slot] = (uint32_t)rank;

@@ -8,8 +8,8 @@
   X(visit_strip, ep_path_args)                                                                                         \
   X(visit_offered, ep_path_args)                                                                                       \
   X(relax_strip, ep_path_args)                                                                                         \
-  X(relax_offered, ep_path_args) X(lay_out_weight, ep_path_args) X(survey_distances, ep_path_args)                     \
-      X(widen_label, ep_label_args)
+  X(relax_offered, ep_path_args)                                                                                       \
+  X(lay_out_weight, ep_path_args) X(survey_distances, ep_path_args) X(widen_label, ep_label_args)
 
 enum { EP_STRIP_SLOTS = 8 };
 enum { EP_REACHED, EP_FARTHEST, EP_PATH_TOTALS };

@@ -67,6 +67,12 @@ class Edgepack:
         assert status is None or result.returncode == status, result.stderr
         return result
 
+    def start(self, *arguments, ranks=1, stdin=subprocess.DEVNULL):
+        pipes = {"stdin": stdin, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        return subprocess.Popen(
+            self.command(arguments, ranks), cwd=self.folder, env={**MPI_SETTINGS, **os.environ}, **pipes
+        )
+
     def error(self, *arguments, status=1, **options):
         """The one message of a run that must fail."""
         return only_error(self.run(*arguments, status=status, **options))

@@ -69,7 +69,7 @@ def random_events(seed, count, columns, vertices=12, strings=False):
 
 
 def with_times(events, step=1, jitter=20):
-    """The events with a first value that is a time: mostly rising, at times far behind, and absent from some deletes."""
+    """Makes each first value a time: mostly rising, at times far behind, and absent from some deletes."""
     rng, now, timed = random.Random(len(events)), -40, []
     for inserts, src, dst, values in events:
         now += rng.choice([0, 0, 1, 1, 2, 25 if rng.random() < 0.05 else 0])

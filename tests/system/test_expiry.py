@@ -56,7 +56,8 @@ def test_every_kind_of_time_over_several_runs(ep, kind, step, option, span):
 
 @pytest.mark.parametrize("batch", [1, 2, 100])
 def test_an_edge_that_expires_and_returns_starts_afresh(ep, batch):
-    text = "op,src,dst,time,n\ni,a,b,0,1\ni,a,b,9,2\ni,a,b,19,4\ni,c,d,19,1\nd,c,d,,\ni,c,d,12,8\ni,a,b,11,16\ni,c,d,22,32\n"
+    text = "op,src,dst,time,n\ni,a,b,0,1\ni,a,b,9,2\ni,a,b,19,4\ni,c,d,19,1\nd,c,d,,\n"
+    text += "i,c,d,12,8\ni,a,b,11,16\ni,c,d,22,32\n"
     graph = ep.ingest_text(text, "--expire", 10, "--combine", "n=sum", "--count", "times", "--batch", batch)
     assert graph.edges == {("a", "b"): (19, 20, 2), ("c", "d"): (22, 32, 1)}
 

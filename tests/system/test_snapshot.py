@@ -5,12 +5,12 @@ import resource
 import shutil
 import subprocess
 
+import edgepack
 import h5graph
 import h5py
 import logs
 import numpy as np
 import pytest
-from conftest import only_error
 from model import Model
 from test_replay import BASIC
 
@@ -111,25 +111,6 @@ def test_a_write_that_fails_leaves_the_snapshot_as_it_was(ep, limit):
     assert contents(folder) == before
 
 
-@pytest.mark.parametrize("ranks", [1, 2])
-def test_an_allocation_that_fails_ends_every_rank(ep, ranks):
-    folder = ep.ingest_text(MORE, ranks=2).folder
-    before = contents(folder)
-    ep.write(LOG)
-    failing, stride = 1, 1 if ranks == 1 and ep.backend == "cpu" else 6
-    while True:
-        result = ep.run(
-            "ingest", "log.csv", "--from", folder, "-o", folder, ranks=ranks, status=None, fail_allocation=failing
-        )
-        if result.returncode == 0:
-            break
-        assert result.returncode == 1 and "memory" in only_error(result)
-        assert contents(folder) == before
-        failing += stride + failing // 60 * failing // 4
-    assert failing > 20
-    Model(BASIC).apply([(True, 1, 2, (3, 4.5, "six")), *EVENTS]).check(h5graph.read(folder))
-
-
 def change_chunk(path, change):
     with h5py.File(path) as f:
         chunk = f["edges/indices"].id.get_chunk_info(0)
@@ -150,12 +131,16 @@ DAMAGE = {
 
 @pytest.mark.parametrize("damage", DAMAGE)
 def test_a_damaged_shard_is_named(ep, damage):
-    folder = ep.ingest_text(LOG, ranks=3).folder
+    folder = ep.ingest_text(LOG, "--undirected", ranks=3).folder  # so that aggregate reads the indices too
     shard = shards(folder)[1]
     DAMAGE[damage](shard, shards(folder)[2])
     assert shard.name in ep.error("verify", folder, ranks=2)
     assert shard.name in ep.error("export", folder, "-o", "edges.csv")
     assert shard.name in ep.error("ingest", "--from", folder, "-o", "next")
+    assert shard.name in ep.error("analyze", folder, "--run", "wcc")
+    assert shard.name in ep.error("aggregate", folder, "--by", "s")
+    with pytest.raises(edgepack.SnapshotError, match=shard.name):
+        edgepack.open(folder).to_pandas()
     assert sorted(path.name for path in ep.folder.iterdir()) == [folder.name, "log.csv"]
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from edgepack._columns import to_pandas
+from edgepack._columns import PandasValues, to_pandas
 from edgepack._files import Files
 
 _FIRST = ["events", "vertices", "edges", "watermark", "seconds"]
@@ -19,7 +19,7 @@ _SUMMARIES = [
 ]
 
 
-def _watermarks(kind: str, values: NDArray[Any]) -> Any:
+def _watermarks(kind: str, values: NDArray[Any]) -> PandasValues:
     attributes: dict[str, Any] = {"name": "watermark", "type": kind}
     if kind.startswith("decimal"):
         attributes["scale"] = int(kind[8:-1])

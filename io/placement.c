@@ -1,0 +1,35 @@
+#include "io/placement.h"
+
+#include <stdbool.h>
+#include <string.h>
+
+static bool are_neighbours(const ep_seat *a, const ep_seat *b) {
+  return *a->address && *b->address && strcmp(a->node, b->node) == 0;
+}
+
+static void put_node(FILE *out, const ep_seat *seats, int ranks, int first) {
+  int seated = 0, used = 0, gpus = 0;
+  fprintf(out, "%s:", seats[first].node);
+  for (int r = first; r < ranks; r++) {
+    if (!are_neighbours(&seats[first], &seats[r])) continue;
+    int sharer = first;
+    while (!are_neighbours(&seats[sharer], &seats[r]) || seats[sharer].identity != seats[r].identity) sharer++;
+    used += sharer == r;
+    if (seats[r].gpus_on_node > gpus) gpus = seats[r].gpus_on_node;
+    fprintf(out, "%s rank %d has GPU %d (%s)", seated++ ? "," : "", r, seats[r].ordinal, seats[r].address);
+  }
+  putc('\n', out);
+  if (seated > used && gpus > used)
+    fprintf(out,
+            "warning: on %s, %d ranks share %d GPU(s) while %d idle; let every rank see all of the node's GPUs, as "
+            "--gpus-per-node does, and check CUDA_VISIBLE_DEVICES\n",
+            seats[first].node, seated, used, gpus - used);
+}
+
+void ep_put_placement(FILE *out, const ep_seat *seats, int ranks) {
+  for (int r = 0; r < ranks; r++) {
+    int first = 0;
+    while (first < r && !are_neighbours(&seats[first], &seats[r])) first++;
+    if (first == r && *seats[r].address) put_node(out, seats, ranks, r);
+  }
+}

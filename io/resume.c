@@ -1,0 +1,76 @@
+#include "io/resume.h"
+
+// Above the evidence.
+enum { INHERITED_BIT = 32, NUMBERS_ONLY_BIT, REFUSED_BIT, OVERFLOWED_BIT, ENCODING_SHIFT = 40, EXPIRING_SHIFT = 48 };
+
+uint64_t ep_pack_column_state(const ep_column_spec *c, bool overflowed) {
+  return c->evidence | (uint64_t)c->inherited << INHERITED_BIT | (uint64_t)c->numbers_only << NUMBERS_ONLY_BIT |
+         (uint64_t)c->refused << REFUSED_BIT | (uint64_t)overflowed << OVERFLOWED_BIT |
+         (uint64_t)c->encoding << ENCODING_SHIFT | (uint64_t)c->expiring << EXPIRING_SHIFT;
+}
+
+void ep_unpack_column_state(uint64_t word, ep_column_spec *c, bool *overflowed) {
+  c->evidence = (uint32_t)word;
+  c->inherited = word >> INHERITED_BIT & 1;
+  c->numbers_only = word >> NUMBERS_ONLY_BIT & 1;
+  c->refused = word >> REFUSED_BIT & 1;
+  c->encoding = (ep_encoding)(word >> ENCODING_SHIFT & 0xFF);
+  c->expiring = (ep_kind)(word >> EXPIRING_SHIFT & 0xFF);
+  *overflowed = word >> OVERFLOWED_BIT & 1;
+}
+
+uint64_t ep_hash_option(const char *text, uint64_t hash) {
+  return text ? ep_hash_bytes((const uint8_t *)text, strlen(text), hash) : ep_hash_word(0, hash);
+}
+
+uint64_t ep_hash_reading(const ep_input_options *o) {
+  const char *texts[] = {o->roles[EP_SRC], o->roles[EP_DST], o->roles[EP_OP], o->roles[EP_TIME], o->count,
+                         o->time_unit,     o->time_format,   o->encoding,     o->expire};
+  const uint64_t numbers[] = {o->has_keep,  o->ids,          o->undirected, o->header,
+                              o->delimiter, o->decimal_mark, o->skip_lines};
+  const ep_names lists[] = {o->columns, o->keep, o->null_words};
+  uint64_t hash = 0;
+  for (const ep_column_option *c = o->column_options; c < o->column_options + o->column_option_count;
+       c++) // in any order
+    hash += ep_hash_option(c->column, c->sets | c->rule << 8 | c->type.kind << 16 | (unsigned)c->type.scale << 24);
+  for (size_t k = 0; k < sizeof texts / sizeof *texts; k++) hash = ep_hash_option(texts[k], hash);
+  for (size_t k = 0; k < sizeof numbers / sizeof *numbers; k++) hash = ep_hash_word(numbers[k], hash);
+  for (const ep_names *list = lists; list < lists + sizeof lists / sizeof *lists; list++) {
+    hash = ep_hash_word(list->count, hash);
+    for (uint64_t k = 0; k < list->count; k++) hash = ep_hash_option(list->items[k], hash);
+  }
+  return hash;
+}
+
+static void visit_word(ep_fields *f, const char *object, const char *name, uint64_t *word) {
+  ep_field_number(f, object, name, H5T_NATIVE_UINT64, word);
+}
+
+void ep_visit_run(ep_fields *f, ep_run_record *run) {
+  const char *group = "/state/run";
+  if (!ep_field_exists(f, group, NULL, run->rules)) return;
+  visit_word(f, group, "rules", &run->rules);
+  visit_word(f, group, "base", &run->base);
+  ep_field_count(f, group, "inputs", &run->input_count);
+  ep_field_table(f, "/state/run/size", H5T_NATIVE_INT64, run->input_count, 1, &run->sizes);
+  ep_field_table(f, "/state/run/stamp", H5T_NATIVE_UINT64, run->input_count, 1, &run->stamps);
+  ep_field_table(f, "/state/run/fingerprint", H5T_NATIVE_UINT64, run->input_count, 1, &run->fingerprints);
+}
+
+void ep_visit_resume_point(ep_fields *f, uint32_t column_count, ep_resume_point *point) {
+  const char *group = "/state/resume";
+  if (!ep_field_exists(f, group, NULL, point->columns)) return;
+  visit_word(f, group, "input", &point->input);
+  visit_word(f, group, "events", &point->events);
+  visit_word(f, group, "offset", &point->position.offset);
+  visit_word(f, group, "line", &point->position.line);
+  visit_word(f, group, "quote_state", &point->position.quote_state);
+  visit_word(f, group, "rows_rejected", &point->position.rows_rejected);
+  visit_word(f, group, "fingerprint", &point->position.fingerprint);
+  visit_word(f, group, "fingerprint_ahead", &point->position.fingerprint_ahead);
+  visit_word(f, group, "rejected_bytes", &point->rejected_bytes);
+  ep_field_flag(f, group, "has_given_rows", &point->has_given_rows);
+  ep_field_flag(f, group, "continuing", &point->continuing);
+  ep_field_flag(f, group, "inherited_ids", &point->inherited_ids);
+  ep_field_table(f, "/state/resume/columns", H5T_NATIVE_UINT64, column_count, 1, &point->columns);
+}

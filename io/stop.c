@@ -1,0 +1,32 @@
+#include "io/stop.h"
+
+#include <signal.h>
+#include <stdatomic.h>
+#include <stddef.h>
+
+static atomic_bool requested;
+
+static void note_request(int signal_number) {
+  (void)signal_number;
+  requested = true;
+}
+
+// sigaction fails only for a signal that doesn't exist.
+void ep_catch_stop_signals(void) {
+  const struct sigaction action = {.sa_handler = note_request, .sa_flags = SA_RESTART};
+  (void)sigaction(SIGUSR1, &action, NULL);
+  (void)sigaction(SIGTERM, &action, NULL);
+}
+
+bool ep_stop_requested(void) {
+  return requested;
+}
+
+ep_status ep_stopped(ep_error *error) {
+  ep_describe(error, "by a signal, with no new checkpoint; continue with --resume");
+  return EP_STOPPED;
+}
+
+ep_status ep_stop_point(ep_error *error) {
+  return requested ? ep_stopped(error) : EP_OK;
+}

@@ -1,0 +1,15 @@
+// Checkpoints. Each is a snapshot in DIR/checkpoint that also says where in its inputs the run stands.
+#pragma once
+
+#include "src/run.h"
+
+// Between blocks: writes one if --checkpoint-every says that it is time. After a signal it writes one, and fails with
+// EP_STOPPED.
+ep_status ep_offer_checkpoint(ep_run *run);
+
+// Whether the output folder holds the snapshot that this very run would write. If so, its manifest is given.
+ep_status ep_find_finished_run(ep_run *run, bool may_replace, bool *finished, ep_manifest *manifest);
+// If there is a checkpoint, starts the replay from it and gives its place in the current input.
+ep_status ep_resume(ep_run *run, bool *resumed, ep_resume_point *point);
+// Not collective: for rank 0.
+bool ep_has_checkpoint(const ep_run *run);

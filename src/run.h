@@ -1,0 +1,43 @@
+// The state of one ingest, which the files that carry it out share.
+#pragma once
+
+#include "src/ingest.h"
+#include "src/output.h"
+#include "src/replay.h"
+
+typedef struct {
+  ep_job *job;
+  const ep_ingest_options *options;
+  ep_folder folder; // on rank 0
+  ep_output report;
+  ep_snapshot earlier; // empty without --from
+  ep_schema schema;
+  ep_graph graph;
+  ep_replay replay;
+  ep_manifest manifest; // so far its inputs, and the record of this run
+
+  ep_names inputs; // the list of vertices, if there is one, and then the logs
+  uint64_t input;  // the current one
+
+  const char *checkpoint_path;
+  double checkpointed; // when
+  bool has_news;       // since then
+} ep_run;
+
+static inline bool ep_is_list(const ep_run *run, uint64_t input) {
+  return input == 0 && run->options->vertices;
+}
+
+// Lists the inputs, checks that they are there, and starts the record of the run.
+ep_status ep_probe_inputs(ep_run *run);
+// Not collective. For the current input, once it has been read. Fails if it has been applied before.
+ep_status ep_record_input(ep_run *run);
+// Gives the first of a record's first `count` inputs that isn't this run's, or `count`. An input that the file system
+// doesn't show to be untouched is read, as under `schema`.
+ep_status ep_find_changed_input(ep_run *run, const ep_run_record *record, uint64_t count, const ep_schema *schema,
+                                uint64_t *changed);
+
+// Not collective. The manifest for the graph as it stands, without its results.
+ep_manifest ep_manifest_so_far(const ep_run *run);
+// Starts the replay afresh from a snapshot, which may be empty, under the run's schema.
+ep_status ep_start_from(ep_run *run, ep_snapshot *snapshot);

@@ -1,0 +1,184 @@
+"""A killed rank, a failed write and a failed allocation leave the old snapshot or the new one, and nobody waiting.
+
+strace injects the faults. EDGEPACK_THOROUGH=1 asks for 200 kills, for every fault on several ranks too,
+and for each scratch array to be an allocation of its own.
+"""
+
+import collections
+import itertools
+import json
+import os
+import random
+import re
+import shutil
+import subprocess
+
+import h5graph
+import pytest
+from conftest import MPI_SETTINGS, only_error
+
+THOROUGH = "EDGEPACK_THOROUGH" in os.environ
+needs_strace = pytest.mark.skipif(not shutil.which("strace"), reason="strace is not installed")
+WRITES = ["pwrite64", "write", "fsync", "ftruncate", "rename", "mkdir"]
+RULES = ["--combine", "amount=sum", "--expire", 15, "--on-error", "skip"]
+
+
+class Night:
+    """A run that continues a snapshot in place, with checkpoints, and the digests before and after it."""
+
+    def __init__(self, ep, events, slice_bytes):
+        self.ep, self.slice_bytes = ep, slice_bytes
+        ep.run("generate", "payments", "--events", events, "-o", "all.csv")
+        header, *rows = (ep.folder / "all.csv").read_text().splitlines(keepends=True)
+        self.old = ep.ingest_text(header + "".join(rows[: events // 4]), *RULES, out="old", ranks=2).digest
+        ep.write(header + "oops\n" + "".join(rows[events // 4 :]))
+        self.new = ep.ingest("all.csv", *RULES).digest
+        self.arguments = [
+            "ingest",
+            "log.csv",
+            "--from",
+            "graph",
+            "-o",
+            "graph",
+            *RULES,
+            "--run",
+            "wcc",
+            "--checkpoint-every",
+            "0s",
+        ]
+        self.reset()
+
+    def reset(self):
+        shutil.rmtree(self.ep.folder / "graph", ignore_errors=True)
+        shutil.copytree(self.ep.folder / "old", self.ep.folder / "graph")
+
+    def traced(self, ranks, victim, calls, injection=None):
+        plain = self.ep.command(self.arguments)
+        strace = [
+            "strace",
+            "-qq",
+            "-y",
+            "-s0",
+            "-o",
+            "trace",
+            f"--trace={','.join(calls)}",
+            *[f"--inject={injection}"] * bool(injection),
+        ]
+        commands = [[*strace * (rank == victim), *plain] for rank in range(ranks)]
+        command = (
+            commands[0] if ranks == 1 else ["mpirun", *itertools.chain(*([":", "-np", "1", *c] for c in commands))]
+        )
+        settings = {"EDGEPACK_SLICE_BYTES": str(self.slice_bytes // ranks), "ASAN_OPTIONS": "detect_leaks=0"}
+        environment = {**MPI_SETTINGS, **os.environ, **settings}
+        return subprocess.run(
+            command[:1] + command[1 + (ranks > 1) :],
+            cwd=self.ep.folder,
+            env=environment,
+            capture_output=True,
+            text=True,
+            timeout=120,
+        )
+
+    def calls(self, ranks, victim, names):
+        """Each call of an undisturbed run from the first that touches our files: name, number among its kind, line."""
+        self.reset()
+        assert self.traced(ranks, victim, names).returncode == 0
+        counts, calls = collections.Counter(), []
+        for line in (self.ep.folder / "trace").read_text().splitlines():
+            name = line.split("(")[0]
+            counts[name] += 1
+            if name in names and (calls or "graph" in line or "log.csv" in line):
+                calls.append((name, counts[name], line))
+        return calls
+
+    def files(self):
+        return sorted(path.name for path in (self.ep.folder / "graph").iterdir() if path.name != "checkpoint")
+
+    def check_whole(self):
+        digest = re.search(rb"digest (\w+)", self.ep.run("verify", "graph", backend="cpu").stdout)[1].decode()
+        assert digest in (self.old, self.new)
+        return digest
+
+    def check_failure(self, result, words):
+        if self.check_whole() == self.new:
+            return False
+        assert result.returncode == 1 and re.search(words, only_error(result)), result.stderr
+        assert self.files() == sorted(os.listdir(self.ep.folder / "old"))
+        return True
+
+    def finish(self, ranks=1):
+        result = self.ep.run(*self.arguments, "--resume", ranks=ranks, slice_bytes=10**6)
+        assert self.check_whole() == self.new
+        assert not (self.ep.folder / "graph/checkpoint").exists()
+        assert not [name for name in self.files() if name.startswith(("draft", "."))]
+        assert len({name.split("-")[1] for name in self.files() if name.startswith("shard")}) <= 2
+        assert (self.ep.folder / "graph/rejected.csv").read_text().count("\n") == 2
+        return result
+
+
+def phase_of(line):
+    return "checkpointing" if "checkpoint" in line else "publishing" if "graph" in line else "reading"
+
+
+@needs_strace
+@pytest.mark.parametrize("ranks, victim", [(1, 0), (2, 0), (2, 1), (3, 0), (3, 2)][: 5 if THOROUGH else 3])
+def test_kills(ep, ranks, victim):
+    night, rng = Night(ep, 4000, 40_000), random.Random(10 * ranks + victim)
+    calls = night.calls(
+        ranks, victim, ["clone3", "clone", "pwrite64", "fsync", "rename", "unlink", "unlinkat", "flock"]
+    )
+    last = max(k for k, call in enumerate(calls) if "graph" in call[2])
+    phases = itertools.cycle(["publishing", "checkpointing", "reading"])
+    for phase in itertools.islice(phases, 40 if THOROUGH else 3):
+        choices = [call for call in calls[: last + 1] if phase_of(call[2]) == phase]
+        kind = rng.choice(sorted({call[0] for call in choices}))
+        name, number, _ = rng.choice([call for call in choices if call[0] == kind])
+        night.reset()
+        assert night.traced(ranks, victim, [name], f"{name}:signal=KILL:when={number}").returncode in (-9, 137)
+        night.check_whole()
+        night.finish(rng.choice([other for other in (1, 2, 3, 4) if other != ranks]))
+        assert h5graph.read(ep.folder / "graph").digest == night.new
+
+
+@needs_strace
+@pytest.mark.parametrize("ranks, victim", [(1, 0), (2, 1)])
+def test_a_signal_to_one_rank_stops_all_at_a_checkpoint(ep, ranks, victim):
+    night = Night(ep, 4000, 20_000)
+    night.arguments = night.arguments[:-2]
+    name, number, _ = [
+        call for call in night.calls(ranks, victim, ["clone3", "clone", "openat"]) if call[0] != "openat"
+    ][3]
+    night.reset()
+    assert night.traced(ranks, victim, [name], f"{name}:signal=TERM:when={number}").returncode == 75
+    assert night.check_whole() == night.old
+    assert 500 < int(re.search(r"resuming after ([\d,]+)", night.finish(3).stderr)[1].replace(",", "")) < 2500
+
+
+@needs_strace
+@pytest.mark.parametrize("ranks, victim", [(1, 0), (2, 0), (2, 1)])
+def test_each_write_fails_in_turn(ep, ranks, victim):
+    night = Night(ep, 40, 1024)
+    writes = [call for call in night.calls(ranks, victim, WRITES) if "graph" in call[2]]
+    failures, chosen = 0, writes if ranks == 1 or THOROUGH else random.Random(victim).sample(writes, 6)
+    for name, number, _ in chosen:
+        night.reset()
+        failures += night.check_failure(
+            night.traced(ranks, victim, [name], f"{name}:error=ENOSPC:when={number}"), "No space left"
+        )
+    assert failures >= len(chosen) - 1 and len(writes) > 100  # only the flush after publishing comes too late
+    night.finish()
+
+
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_each_allocation_fails_in_turn(ep, ranks):
+    night = Night(ep, 40, 1024)
+    tunables = {"ranks": ranks, "slice_bytes": 1024 // ranks, "exact_scratch": int(THOROUGH and ranks == 1)}
+    ep.run(*night.arguments, "--report", "report.json", **tunables)
+    count = min(shard["allocations"] for shard in json.loads((ep.folder / "report.json").read_text())["shards"])
+    every = THOROUGH or (ranks == 1 and ep.backend == "cpu" and count < 500)
+    for number in range(1, count + 1) if every else random.Random(0).sample(range(1, count + 1), 6):
+        night.reset()
+        assert night.check_failure(
+            ep.run(*night.arguments, status=1, fail_allocation=number, **tunables), "out of .* memory"
+        )
+    night.finish()

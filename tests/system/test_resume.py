@@ -1,0 +1,172 @@
+"""A run that stops at a checkpoint and is resumed, at any rank count, writes what an uninterrupted one would."""
+
+import gzip
+import os
+import shutil
+import signal
+import subprocess
+
+import logs
+import pytest
+from model import Column, ExpiringModel
+
+COLUMNS = [
+    Column("time", "int64", "max"),
+    Column("x", "float64", "sum"),
+    Column("word", "string", "min"),
+    Column("code", "int16"),
+    Column("times", "int64", "count"),
+]
+EVENTS = logs.with_times(logs.random_events(1, 300, COLUMNS, vertices=24, strings=True))
+RULES = [*logs.flags(COLUMNS), "--dictionary", "code", "--expire", 90, "--late", "drop", "--run", "wcc", "--every", 25]
+OFTEN = ["--checkpoint-every", "0s"]
+BAD_ROW = "insert,a,b\n"
+
+
+def with_bad_row(events, position):
+    tail = logs.as_text(events[position:], COLUMNS).split("\n", 1)[1]
+    return logs.as_text(events[:position], COLUMNS) + BAD_ROW + tail
+
+
+def history(ep, folder):
+    rows = [line.split(",") for line in ep.run("export", folder, "--table", "history").stdout.decode().splitlines()]
+    return [row[:4] + row[5:] for row in rows]
+
+
+def fail_at_a_checkpoint(ep, *arguments, ranks=1, **options):
+    assert "field(s)" in ep.error("ingest", *arguments, *OFTEN, "-o", "graph", ranks=ranks, slice_bytes=1024, **options)
+    assert (ep.folder / "graph/checkpoint/graph.h5").exists()
+
+
+@pytest.mark.parametrize("before, after", [(1, 1), (3, 2), (2, 5)])
+@pytest.mark.parametrize("form", ["plain", "copied", "gzip", "pipe"])
+def test_resuming_within_an_input(ep, form, before, after):
+    ep.write("ann\nbob\n", "ids.txt")
+    ep.write(logs.as_text(EVENTS[:60], COLUMNS), "first.csv")
+    text = with_bad_row(EVENTS[60:], 150).encode()
+    second = "-" if form == "pipe" else ep.write(gzip.compress(text) if form == "gzip" else text)
+    arguments, piped = ["first.csv", second, "--vertices", "ids.txt", *RULES], text * (form == "pipe")
+    fail_at_a_checkpoint(ep, *arguments, ranks=before, stdin=piped)
+    for name in ["first.csv", "log.csv", "ids.txt"] * (form == "copied"):
+        os.replace(shutil.copy(ep.folder / name, ep.folder / "copy"), ep.folder / name)
+
+    arguments += ["--on-error", "skip"]
+    graph = ep.ingest(*arguments, "--resume", out="graph", ranks=after, slice_bytes=1600, stdin=piped)
+    whole = ep.ingest(*arguments, stdin=piped)
+    model = ExpiringModel(COLUMNS, 90)
+    model.numbers = {"ann": 0, "bob": 1}
+    model.apply(EVENTS).check(graph)
+    assert int(graph.log.split("resuming after ")[1].split()[0]) > 100
+    assert graph.encodings == whole.encodings and history(ep, "graph") == history(ep, whole.folder)
+    assert (graph.folder / "rejected.csv").read_text() == (whole.folder / "rejected.csv").read_text()
+    same = ["inputs", "inserts", "deletes", "rejected", "late", "watermark"]
+    assert [ep.info("graph")[key] for key in same] == [ep.info(whole.folder)[key] for key in same]
+    assert not (graph.folder / "checkpoint").exists()
+    assert b"finished already" in ep.run("ingest", *arguments, "--resume", "-o", "graph", stdin=piped).stdout
+
+
+def test_bad_rows_and_inferred_types_carry_over(ep):
+    rows = [f"{k},{k + 1},{k},\n" for k in range(900)]
+    rows[5], rows[600], rows[800] = "oops\n", "again\n", "x,y,0.5,NA\n"
+    log = ep.write("src,dst,n,empty\n" + "".join(rows))
+    fail_at_a_checkpoint(ep, log, "--max-errors", 1, ranks=2)
+    assert "--on-error" in ep.error("ingest", log, "--resume", "-o", "graph")
+    shutil.copytree(ep.folder / "graph", ep.folder / "moved")
+    graph, whole = (
+        ep.ingest(log, "--max-errors", 2, "--resume", out="moved", slice_bytes=1024),
+        ep.ingest(log, "--max-errors", 2),
+    )
+    assert "resuming" in graph.log and "starting again" in graph.log and graph.digest == whole.digest
+
+    rows[800] = "1,2,3,true\n"
+    log = ep.write("src,dst,n,empty\n" + "".join(rows))
+    fail_at_a_checkpoint(ep, log, "--max-errors", 1)
+    graph, whole = (
+        ep.ingest(log, "--max-errors", 2, "--resume", out="graph", ranks=3),
+        ep.ingest(log, "--max-errors", 2),
+    )
+    assert "starting again" not in graph.log and graph.digest == whole.digest
+    assert (graph.folder / "rejected.csv").read_text() == (whole.folder / "rejected.csv").read_text()
+
+
+def test_an_overflow_before_the_checkpoint_is_not_forgotten(ep):
+    log = ep.write("src,dst,n\n" + f"1,2,{2**62}\n" * 2 + "3,4,1\n" * 900 + "oops\n")
+    fail_at_a_checkpoint(ep, log, "--combine", "n=sum", ranks=2)
+    assert "overflows" in ep.error("ingest", log, "--combine", "n=sum", "--on-error", "skip", "--resume", "-o", "graph")
+
+
+def test_changed_inputs_and_rules_are_refused(ep):
+    texts = {
+        "base.csv": "src,dst\n7,8\n",
+        "first.csv": "src,dst\n1,2\n",
+        "log.csv": "src,dst\n" + "1000,20000\n" * 400 + "oops\n",
+    }
+    for name, text in texts.items():
+        ep.write(text, name)
+    ep.ingest("base.csv", out="base")
+    arguments = ["first.csv", "log.csv", "--from", "base"]
+    fail_at_a_checkpoint(ep, *arguments)
+
+    def refusal(*changed):
+        return ep.error("ingest", *changed, "--on-error", "skip", "--resume", "-o", "graph")
+
+    assert "rules" in refusal(*arguments, "--ids", "string")
+    assert "number of inputs" in refusal(*arguments[1:])
+    cut = len("src,dst\n") + 4096  # in the middle of a row
+    for name, text in [
+        ("first.csv", "src,dst\n1,3\n"),
+        ("log.csv", texts["log.csv"] + "5,6\n"),
+        ("log.csv", texts["log.csv"].replace("1000", "1001", 1)),
+        ("log.csv", texts["log.csv"][: cut + 2] + "7" + texts["log.csv"][cut + 3 :]),
+    ]:
+        facts = (ep.folder / name).stat()
+        os.utime(ep.folder / ep.write(text, name), ns=(facts.st_atime_ns, facts.st_mtime_ns))
+        assert f"{name} has changed" in refusal(*arguments)
+        ep.write(texts[name], name)
+    ep.ingest("first.csv", "--from", "base", out="base")
+    assert "--from" in refusal(*arguments)
+    assert "starting from the top" in ep.ingest("base.csv", out="graph").log
+    assert [path.name for path in (ep.folder / "graph").iterdir()] == ["graph.h5"]
+
+
+def test_a_finished_run_is_known_and_another_is_not_taken_for_it(ep):
+    ep.ingest_text("src,dst,n\n1,2,1\n", "--combine", "n=sum", "--resume", out="graph")
+    assert "--force" in ep.error("ingest", "log.csv", "--resume", "-o", "graph", status=2)
+    for amount, total in [(2, 3), (2, 3), (4, 7)]:
+        graph = ep.ingest_text(f"src,dst,n\n1,2,{amount}\n", "--from", "graph", "--resume", out="graph", ranks=2)
+        assert graph.edges == {(1, 2): (total,)}
+
+
+@pytest.mark.parametrize("ranks, number", [(1, signal.SIGTERM), (1, signal.SIGUSR1), (3, signal.SIGUSR1)])
+def test_a_signal_stops_a_job_that_waits_for_its_input(ep, ranks, number):
+    ep.write(logs.as_text(EVENTS[:200], COLUMNS), "first.csv")
+    os.mkfifo(ep.folder / "slow.csv")
+    arguments = ["first.csv", "slow.csv", *RULES]
+    with ep.start("ingest", *arguments, "-o", "graph", ranks=ranks) as job, open(ep.folder / "slow.csv", "w"):
+        job.send_signal(number)
+        assert b"holds the first" in job.communicate(timeout=60)[1] and job.returncode == 75
+    assert [path.name for path in (ep.folder / "graph").iterdir()] == ["checkpoint"]
+    ep.run("verify", "graph/checkpoint")
+    (ep.folder / "slow.csv").unlink()
+    ep.write(logs.as_text(EVENTS[200:], COLUMNS), "slow.csv")
+    ExpiringModel(COLUMNS, 90).apply(EVENTS).check(ep.ingest(*arguments, "--resume", out="graph", ranks=2))
+
+
+def test_a_pipe_that_the_signal_cuts_short_is_never_published(ep):
+    text = b"src,dst\n" + b"".join(b"%d,%d\n" % (10**8 + k % 999, 10**8 + k % 1000) for k in range(600_000))
+    with ep.start("ingest", "-", "--batch", 1000, "--count", "n", "-o", "graph", stdin=subprocess.PIPE) as job:
+        job.stdin.write(text[:-10_005])
+        job.stdin.flush()
+        job.send_signal(signal.SIGTERM)
+        job.communicate(timeout=60)
+    assert job.returncode == 75 and not (ep.folder / "graph/graph.h5").exists()
+    ep.run("ingest", "-", "--count", "n", "--resume", "-o", "graph", stdin=text)
+    assert ep.info("graph")["statistics"]["n"]["sum"] == 600_000
+
+
+def test_a_snapshot_that_is_named_checkpoint_is_left_alone(ep):
+    kept = ep.ingest_text("1 2\n", out="graph/checkpoint")
+    assert "move it away" in ep.error("ingest", "log.csv", "--resume", "-o", "graph")
+    assert "move it away" in ep.error("ingest", "log.csv", "log.csv", "--reapply", *OFTEN, "-o", "graph")
+    ep.ingest("log.csv", out="graph")
+    assert ep.info(kept.folder)["digest"] == kept.digest
