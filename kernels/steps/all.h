@@ -34,5 +34,6 @@
   EP_EXPIRY_STEPS(X)                                                                                                   \
   EP_FOLD_STEPS(X)                                                                                                     \
   EP_GPMA_STEPS(X)                                                                                                     \
-  EP_MAP_STEPS(X) EP_PAGERANK_STEPS(X) EP_PARSE_STEPS(X) EP_PATH_STEPS(X) EP_QUERY_STEPS(X) EP_ROW_STEPS(X)            \
-      EP_STATS_STEPS(X) EP_SYNTHETIC_STEPS(X)
+  EP_MAP_STEPS(X)                                                                                                      \
+  EP_PAGERANK_STEPS(X)                                                                                                 \
+  EP_PARSE_STEPS(X) EP_PATH_STEPS(X) EP_QUERY_STEPS(X) EP_ROW_STEPS(X) EP_STATS_STEPS(X) EP_SYNTHETIC_STEPS(X)

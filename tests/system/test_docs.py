@@ -51,3 +51,18 @@ def test_the_examples_for_readers(ep, monkeypatch):
         names = {}
         exec(snippet, names)
         assert names["A"][0, 1] == 4.5 + 5.75 and len(names["edges"]) == 5
+
+
+@pytest.mark.skipif("EDGEPACK_DATA" not in os.environ, reason="EDGEPACK_DATA is not set")
+def test_the_worked_example(ep, monkeypatch):
+    pytest.importorskip("matplotlib").use("agg")
+    (ep.folder / "CollegeMsg.txt").symlink_to(Path(os.environ["EDGEPACK_DATA"]).absolute() / "snap/CollegeMsg.txt")
+    monkeypatch.chdir(ep.folder)
+    commands = blocks("docs/live-graph.md", "sh")[0].splitlines()
+    printed = b"".join(ep.run(*shlex.split(command)[1:]).stdout for command in commands).decode()
+    shown = re.findall(
+        r"^(?:college|wcc|pagerank): .*?(?=(?:\.\.\.)?$)", (ROOT / "docs/live-graph.md").read_text(), re.M
+    )
+    assert len(shown) == 3 and all(line in printed for line in shown)
+    exec(blocks("docs/live-graph.md", "python")[0], {})
+    assert (ep.folder / "college.png").stat().st_size
