@@ -3,20 +3,26 @@
 #include "jobs/command.h"
 #include "src/output.h"
 
-static const char help[] = "Usage: edgepack bench SUITE... [OPTIONS]\n\n"
-                           "Times parts of edgepack on one device, and checks what they give. For development: these\n"
-                           "options may change. The suites:\n\n"
-                           "  algorithms  on R-MAT scale 24: the live GPMA, a packed CSR, and cuSPARSE\n\n"
-                           "  -o, --output FILE  also write the table as CSV\n"
-                           "  --only TEXT        only the cases whose names have this in them\n"
-                           "  --repeats N        default: 7\n"
-                           "  --shrink K         halve the sizes K times, up to 16\n\n"
-                           "Example:\n  edgepack bench algorithms -o algorithms.csv\n";
+static const char help[] =
+    "Usage: edgepack bench SUITE... [OPTIONS]\n\n"
+    "Times parts of edgepack on one device, and checks what they give. For development: these\n"
+    "options may change. The suites:\n\n"
+    "  algorithms  on R-MAT scale 24: the live GPMA, a packed CSR, and cuSPARSE\n"
+    "  codecs      encoding and decoding sorted lists, beside a plain copy\n"
+    "  cuckoo      inserts and look-ups, beside the serial table\n\n"
+    "  -o, --output FILE  also write the table as CSV\n"
+    "  --only TEXT        only the cases whose names have this in them\n"
+    "  --repeats N        default: 7\n"
+    "  --shrink K         halve the sizes K times, up to 16\n"
+    "  --collection NAME, --queries FILE\n"
+    "                     for codecs, also the lists of a ds2i collection that the queries name\n\n"
+    "Example:\n  edgepack bench algorithms -o algorithms.csv\n";
 
-static const ep_flag flags[] = {{"output", true}, {"only", true}, {"repeats", true}, {"shrink", true}, {NULL, false}};
+static const ep_flag flags[] = {{"output", true},     {"only", true},    {"repeats", true}, {"shrink", true},
+                                {"collection", true}, {"queries", true}, {NULL, false}};
 
-static const char *const suite_names[] = {"algorithms", NULL};
-static ep_status (*const suites[])(ep_bench *) = {ep_bench_algorithms};
+static const char *const suite_names[] = {"algorithms", "codecs", "cuckoo", NULL};
+static ep_status (*const suites[])(ep_bench *) = {ep_bench_algorithms, ep_bench_codecs, ep_bench_cuckoo};
 
 typedef struct {
   ep_names suites;
@@ -26,10 +32,16 @@ typedef struct {
 
 static ep_status read_options(const ep_arguments *a, void *room, ep_error *error) {
   options *o = room;
-  *o = (options){a->operands, ep_flag_value(a, "output"), {.only = ep_flag_value(a, "only"), .repeats = 7}};
+  *o = (options){a->operands,
+                 ep_flag_value(a, "output"),
+                 {.only = ep_flag_value(a, "only"),
+                  .collection = ep_flag_value(a, "collection"),
+                  .queries = ep_flag_value(a, "queries"),
+                  .repeats = 7}};
   bool known = o->suites.count > 0;
   for (uint64_t k = 0; k < o->suites.count; k++) known &= ep_find_word(suite_names, o->suites.items[k]) >= 0;
   if (!known) return EP_MISUSE(error, "name the suites to run; `edgepack bench --help` lists them");
+  if (!o->bench.collection != !o->bench.queries) return EP_MISUSE(error, "--collection and --queries go together");
   EP_TRY(ep_flag_count(a, "repeats", 1, EP_MOST_SAMPLES, &o->bench.repeats, error));
   return ep_flag_count(a, "shrink", 0, 16, &o->bench.shrink, error);
 }

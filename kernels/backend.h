@@ -1,6 +1,8 @@
 // What a back end provides. Everything else in kernels/ is written once, on top of this table.
 #pragma once
 
+#include <stddef.h>
+
 #include "kernels/arena.h"
 
 typedef struct {
@@ -37,6 +39,20 @@ typedef struct {
   ep_status (*copy_aside)(const ep_device *device, void *to, const void *from, uint64_t bytes, ep_error *error);
   const struct ep_peers *peers; // may be NULL
 } ep_backend;
+
+// A back end's own code for a step, which gives the same results as the step's items would. A list ends with a NULL
+// `run`.
+typedef struct {
+  int step;
+  ep_status (*run)(ep_device *device, uint64_t count, const void *arguments);
+} ep_tuned_step;
+
+static inline const ep_tuned_step *ep_find_tuned_step(const ep_tuned_step *const *lists, int step) {
+  for (; *lists; lists++)
+    for (const ep_tuned_step *tuned = *lists; tuned->run; tuned++)
+      if (tuned->step == step) return tuned;
+  return NULL;
+}
 
 extern const ep_backend ep_cpu_backend;
 extern const ep_backend ep_cuda_backend;

@@ -4,9 +4,6 @@
 #include "kernels/device.h"
 #include "kernels/steps/all.h"
 
-#define EP_NUMBER_STEP(name, type) EP_STEP_##name,
-enum { EP_ALL_STEPS(EP_NUMBER_STEP) };
-
 #define EP_DEFINE_RUN(name, type)                                                                                      \
   static inline ep_status ep_run_##name(ep_device *device, uint64_t count, const type *arguments) {                    \
     return count ? device->backend->run_step(device, EP_STEP_##name, count, arguments) : EP_OK;                        \

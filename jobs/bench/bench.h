@@ -13,7 +13,8 @@ typedef struct {
   ep_job *job;
   ep_device *device;
   ep_comm alone;
-  const char *suite, *only; // `only` is NULL, or part of the names of the cases to run
+  const char *suite, *only;         // `only` is NULL, or part of the names of the cases to run
+  const char *collection, *queries; // a ds2i collection and a query file for it, or NULL
   uint64_t repeats;
   uint64_t shrink; // sizes are halved this often
   FILE *csv;       // may be NULL
@@ -45,3 +46,5 @@ ep_status ep_draw_cells(ep_bench *bench, ep_draw_args draw, uint64_t count, uint
 ep_status ep_hash_words(ep_bench *bench, const void *words, uint64_t count, uint64_t *hash);
 
 ep_status ep_bench_algorithms(ep_bench *bench);
+ep_status ep_bench_codecs(ep_bench *bench);
+ep_status ep_bench_cuckoo(ep_bench *bench);

@@ -25,7 +25,7 @@ cudaError_t ep_cuda_probe_steps() {
 }
 
 // A grid's 2^31 blocks cover 2^38 items, more than any GPU has bytes.
-ep_status ep_cuda_run_step(ep_device *device, int step, uint64_t count, const void *arguments) {
+ep_status ep_cuda_run_items(ep_device *device, int step, uint64_t count, const void *arguments) {
   void *parameters[] = {const_cast<void *>(arguments), &count};
   const dim3 blocks(static_cast<unsigned>((count + threads_per_block - 1) / threads_per_block));
   EP_TRY(ep_cuda_check(
@@ -33,4 +33,10 @@ ep_status ep_cuda_run_step(ep_device *device, int step, uint64_t count, const vo
       cudaLaunchKernel(kernels[step].function, blocks, threads_per_block, parameters, 0, ep_stream_of(device)),
       kernels[step].name));
   return ep_cuda_check(device->error, cudaGetLastError(), "an earlier call");
+}
+
+ep_status ep_cuda_run_step(ep_device *device, int step, uint64_t count, const void *arguments) {
+  static const ep_tuned_step *const lists[] = {ep_cuda_codec_steps, ep_cuda_cuckoo_steps, nullptr};
+  const ep_tuned_step *tuned = ep_find_tuned_step(lists, step);
+  return tuned ? tuned->run(device, count, arguments) : ep_cuda_run_items(device, step, count, arguments);
 }

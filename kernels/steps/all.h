@@ -37,3 +37,6 @@
   EP_MAP_STEPS(X)                                                                                                      \
   EP_PAGERANK_STEPS(X)                                                                                                 \
   EP_PARSE_STEPS(X) EP_PATH_STEPS(X) EP_QUERY_STEPS(X) EP_ROW_STEPS(X) EP_STATS_STEPS(X) EP_SYNTHETIC_STEPS(X)
+
+#define EP_NUMBER_STEP(name, type) EP_STEP_##name,
+enum { EP_ALL_STEPS(EP_NUMBER_STEP) };

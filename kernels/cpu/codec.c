@@ -1,0 +1,3 @@
+#include "kernels/cpu/operations.h"
+
+const ep_tuned_step ep_cpu_codec_steps[] = {{0, NULL}};
