@@ -39,7 +39,9 @@ static ep_status name_fields(const binder *b) {
     return EP_MISUSE(b->device->error, "--columns names %u columns, but %s has %u", (unsigned)given.count, d->name,
                      d->field_count);
   for (uint32_t k = 0; k < d->field_count; k++) {
-    const int earlier = header.count && *header.items[k] ? ep_find_name(b->schema->header, header.items[k]) : -1;
+    int earlier = header.count && *header.items[k] ? ep_find_name(b->schema->header, header.items[k]) : -1;
+    if (earlier >= 0 && k < b->schema->header.count && strcmp(b->schema->header.items[k], header.items[k]) == 0)
+      earlier = (int)k; // a name may stand twice
     const char **name = &b->binding->names[k];
     if (given.count == d->field_count && !known)
       *name = given.items[k];

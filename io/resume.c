@@ -42,6 +42,26 @@ uint64_t ep_hash_reading(const ep_input_options *o) {
   return hash;
 }
 
+uint64_t ep_hash_schema(const ep_schema *s) {
+  uint64_t hash = ep_hash_reading(
+      &(ep_input_options){.roles = {s->roles[EP_SRC], s->roles[EP_DST], s->roles[EP_OP], s->roles[EP_TIME]},
+                          .columns = s->layout,
+                          .keep = s->header,
+                          .null_words = s->null_words,
+                          .has_keep = s->drops_others,
+                          .time_unit = s->time_unit,
+                          .time_format = s->time_format,
+                          .expire = s->expire,
+                          .ids = s->ids,
+                          .undirected = s->undirected,
+                          .decimal_mark = s->decimal_mark});
+  for (const ep_column_spec *c = s->columns; c < s->columns + s->column_count; c++)
+    hash = ep_hash_word(ep_column_seed(c) +
+                            (c->rule | c->encoding << 8 | (unsigned)c->declared << 16 | (unsigned)c->typed << 17),
+                        hash);
+  return hash;
+}
+
 static void visit_word(ep_fields *f, const char *object, const char *name, uint64_t *word) {
   ep_field_number(f, object, name, H5T_NATIVE_UINT64, word);
 }

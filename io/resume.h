@@ -34,6 +34,8 @@ void ep_unpack_column_state(uint64_t word, ep_column_spec *column, bool *overflo
 
 // A hash of the options that decide how inputs are read and merged.
 uint64_t ep_hash_reading(const ep_input_options *options);
+// A hash of the rules that a snapshot hands on.
+uint64_t ep_hash_schema(const ep_schema *schema);
 // Chains onto `hash`. The text may be NULL.
 uint64_t ep_hash_option(const char *text, uint64_t hash);
 

@@ -68,6 +68,7 @@ static ep_status read_in_sequence(ep_slicer *s, ep_error *error) {
   if (s->input->facts.head_size == EP_HEAD_BYTES && s->carried_size < wanted)
     EP_TRY(ep_source_fill(s->input->text, carried + s->carried_size, wanted - s->carried_size, &got, error));
   s->carried_size += got;
+  s->produced += got;
   s->position += s->ahead.owned = ep_min(most, s->carried_size);
   s->ahead.size = ep_min(wanted, s->carried_size);
   s->ahead_is_last = s->ahead.owned == s->carried_size;
@@ -158,7 +159,7 @@ ep_status ep_slicer_start(ep_slicer *s, const char *name, ep_input *input, const
   } else {
     if (s->rank != 0) return EP_OK;
     EP_TRY(ep_buffer_reserve(s->device, &s->carried, ep_max(EP_HEAD_BYTES, s->slice_bytes + OVERLAP), 0));
-    s->carried_size = input->facts.head_size - data_offset;
+    s->produced = s->carried_size = input->facts.head_size - data_offset;
     memcpy(s->carried.data, head + data_offset, s->carried_size);
   }
   return read_ahead(s);

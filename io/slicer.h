@@ -29,6 +29,7 @@ typedef struct {
   ep_slice ahead;
   bool ahead_is_last;
   _Atomic uint64_t next_piece;
+  _Atomic uint64_t produced; // of the data, in sequence
   atomic_int next_reader;
   atomic_bool failed;
   ep_error error;

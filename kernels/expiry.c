@@ -28,18 +28,23 @@ ep_status ep_judge_times(ep_device *device, ep_time_args *a, ep_parsed_slice *pa
   uint64_t findings[EP_TIME_FINDINGS];
   a->faults = parsed->faults;
   a->faulty = parsed->faulty;
-  EP_TRY(EP_SCRATCH(device, a->watermarks, a->rows));
+  uint64_t *before;
+  EP_TRY(EP_SCRATCH(device, before, a->rows + 1));
+  EP_TRY(ep_copy(device, before, &a->earlier, sizeof *before));
+  a->watermarks = before + 1;
   EP_TRY(EP_FILLED(device, a->findings, 0, (uint64_t)EP_TIME_FINDINGS));
+  EP_TRY(EP_SCRATCH(device, a->leaps, a->rows));
   EP_TRY(ep_run_judge_time(device, a->rows, a));
   EP_TRY(ep_fetch(device, findings, a->findings, sizeof findings));
   parsed->rows.watermarks = a->watermarks;
-  *verdict = (ep_time_verdict){.dropped = findings[EP_DROPPED_ROWS]};
-  if (!findings[EP_LONGEST_LEAP]) return EP_OK;
-
-  const uint64_t row = verdict->leap_row = EP_NONE - (uint32_t)findings[EP_LONGEST_LEAP];
-  verdict->leap_from = a->earlier;
-  if (row) EP_TRY(ep_fetch(device, &verdict->leap_from, a->watermarks + row - 1, sizeof verdict->leap_from));
-  return ep_fetch(device, &verdict->leap_to, a->watermarks + row, sizeof verdict->leap_to);
+  ep_selection leaps;
+  EP_TRY(ep_select(device, a->leaps, a->rows, &leaps));
+  *verdict = (ep_time_verdict){.dropped = findings[EP_DROPPED_ROWS], .leap_count = leaps.count};
+  EP_TRY(EP_GATHER(device, verdict->leaps_from, before, leaps));
+  EP_TRY(EP_GATHER(device, verdict->leaps_to, a->watermarks, leaps));
+  EP_TRY(EP_DOWNLOAD(device, verdict->leaps_from, verdict->leaps_from, leaps.count));
+  EP_TRY(EP_DOWNLOAD(device, verdict->leaps_to, verdict->leaps_to, leaps.count));
+  return EP_DOWNLOAD(device, verdict->leap_rows, leaps.positions, leaps.count);
 }
 
 ep_status ep_find_rebirths(ep_device *device, ep_rebirth_args *a) {

@@ -13,7 +13,9 @@ ep_status ep_scan_times(ep_device *device, const ep_parsed_slice *parsed, const 
 
 typedef struct {
   uint64_t dropped;
-  uint64_t leap_row, leap_from, leap_to; // of the longest leap; the watermarks are equal if there is none
+  uint64_t leap_count;
+  uint32_t *leap_rows; // on the host, as are the watermarks before and after each
+  uint64_t *leaps_from, *leaps_to;
 } ep_time_verdict;
 
 // Takes `earlier`, `drops_late` and `field` from `times`. Skips the rows that are late or lack a time, makes faults of

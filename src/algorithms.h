@@ -11,6 +11,7 @@ typedef struct {
   ep_comm *comm;
   ep_adjacency edges;
   uint64_t vertices;
+  bool may_stop; // on a signal, between rounds
 } ep_graph_view;
 
 ep_status ep_out_degrees(const ep_graph_view *graph, uint64_t *degrees);

@@ -86,6 +86,12 @@ static ep_status run_pagerank(const pass *p) {
   const uint64_t places = ep_min(EP_TOP_VERTICES, p->view.vertices);
   ep_convergence convergence;
   ep_top *top;
+  if (p->analysis->known && p->analysis->known == p->view.vertices &&
+      p->analysis->batches == p->analysis->graph->batches) {
+    for (ep_figure k = 0; k < EP_FIGURES; k++) // the last step was at the last event
+      if (ep_figure_specs[k].algorithm == EP_PAGERANK) p->figures[k] = p->analysis->figures.cells[k];
+    return EP_OK;
+  }
   EP_TRY(ep_pagerank(&p->view, rule, rule->iterations == UINT64_MAX ? p->analysis->known : 0, column_of(p, EP_RANKS),
                      &convergence));
   if (rule->iterations == UINT64_MAX && convergence.residual > rule->tolerance)
@@ -179,7 +185,7 @@ ep_status ep_analyze(ep_analysis *analysis, bool end, ep_figures *figures) {
   figures->cells[EP_FIGURE_VERTICES] = graph->vertices;
   pass p = {analysis,
             &job->device,
-            {&job->comm, ep_gpma_adjacency(&graph->store.gpma), graph->vertices},
+            {&job->comm, ep_gpma_adjacency(&graph->store.gpma), graph->vertices, end},
             EP_NONE,
             figures->cells};
   EP_TRY(prepare(&p, end));
@@ -188,5 +194,7 @@ ep_status ep_analyze(ep_analysis *analysis, bool end, ep_figures *figures) {
     ep_rewind_scratch(&job->device, mark);
   }
   analysis->known = graph->vertices;
+  analysis->batches = graph->batches;
+  analysis->figures = *figures;
   return ep_lap(job, EP_PHASE_analyze);
 }

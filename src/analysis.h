@@ -17,6 +17,8 @@ typedef struct {
   ep_graph *graph;
   ep_buffer columns[EP_VERTEX_COLUMNS]; // labels and depths are 32 bits wide
   uint64_t known;                       // vertices at the last run
+  uint64_t batches;                     // that the graph had had by then
+  ep_figures figures;                   // of that run
   uint64_t incremental_runs;            // of wcc
 } ep_analysis;
 
@@ -30,5 +32,6 @@ ep_status ep_check_analysis(const ep_analysis_options *options, const ep_schema 
 ep_status ep_analysis_cells(const ep_analysis *analysis, ep_vertex_column column, uint64_t first, uint64_t count,
                             uint64_t **cells);
 
-// Sets the graph's counts, and the figures of the algorithms that it runs. Until the `end` the root may be yet to come.
+// Sets the graph's counts, and the figures of the algorithms that it runs. Until the `end` the root may be yet to come,
+// and a signal has to wait.
 ep_status ep_analyze(ep_analysis *analysis, bool end, ep_figures *figures);

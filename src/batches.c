@@ -7,6 +7,8 @@
 // A batch's scratch for each event and each of its values, with room for the graph to grow.
 enum { EVENT_BYTES = 512, VALUE_BYTES = 64, SMALLEST_BATCH = 1 << 12 };
 
+enum { MOST_WARNINGS = 5 }; // after these, only a far longer leap gets one
+
 ep_status ep_count_events(ep_comm *comm, const uint8_t *ops, uint64_t rows, uint64_t totals[2]) {
   ep_row_args a = {.ops = ops, .rows = rows};
   EP_TRY(EP_FILLED(comm->device, a.totals, 0, 2));
@@ -69,11 +71,13 @@ static ep_status examine_leap(ep_replay *replay, const ep_leap *leap) {
   ep_graph *graph = replay->graph;
   ep_lifetime life;
   uint64_t before, after;
+  if (replay->warnings >= MOST_WARNINGS && leap->spans <= 2 * replay->warned_spans) return EP_OK;
   EP_TRY(ep_graph_settle(graph, &before));
   graph->watermark = leap->to;
   EP_TRY(ep_graph_settle(graph, &after));
   if (before < 2 || before <= 2 * after) return EP_OK;
-  replay->warned_spans = leap->spans;
+  if (leap->spans > replay->warned_spans) replay->warned_spans = leap->spans;
+  replay->warnings++;
   ep_find_lifetime(graph->schema, &life);
   ep_say(graph->job,
          "warning: %s, line %" PRIu64 " moves the watermark from %s to %s, which expires %s of %s edges; check that "
@@ -83,19 +87,20 @@ static ep_status examine_leap(ep_replay *replay, const ep_leap *leap) {
   return EP_OK;
 }
 
-// Its event's place in the block, or UINT64_MAX. After a warning only a far longer leap is worth another.
-static ep_status place_leap(ep_replay *replay, const ep_rows *rows, uint64_t *place) {
+// Each leap's place among the block's events, and then UINT64_MAX.
+static ep_status place_leaps(ep_replay *replay, const ep_rows *rows, uint64_t *places) {
   ep_comm *comm = &replay->reader.job->comm;
-  const ep_leap *leap = &replay->reader.times.leap;
-  uint64_t totals[2];
-  *place = UINT64_MAX;
-  if (leap->spans <= 2 * replay->warned_spans) return EP_OK;
-  EP_TRY(ep_count_events(comm, rows->ops,
-                         comm->rank < leap->rank    ? rows->count
-                         : comm->rank == leap->rank ? leap->row
-                                                    : 0,
-                         totals));
-  *place = totals[EP_INSERT] + totals[EP_DELETE];
+  const ep_leaps *leaps = &replay->reader.times.leaps;
+  for (const ep_leap *leap = leaps->items; leap < leaps->items + leaps->count; leap++) {
+    uint64_t totals[2];
+    EP_TRY(ep_count_events(comm, rows->ops,
+                           comm->rank < leap->rank    ? rows->count
+                           : comm->rank == leap->rank ? leap->row
+                                                      : 0,
+                           totals));
+    *places++ = totals[EP_INSERT] + totals[EP_DELETE];
+  }
+  *places = UINT64_MAX;
   return EP_OK;
 }
 
@@ -114,18 +119,18 @@ ep_status ep_apply_block(ep_replay *replay, ep_rows rows, uint64_t events) {
   ep_comm *comm = &replay->reader.job->comm;
   const uint64_t every = replay->analysis.options->every,
                  earlier = replay->earlier_events + replay->inserts + replay->deletes;
-  uint64_t *offsets, leap, most;
+  uint64_t *offsets, places[EP_MOST_LEAPS + 1], most;
   EP_TRY(size_batches(replay, rows.count, &most));
-  EP_TRY(place_leap(replay, &rows, &leap));
+  EP_TRY(place_leaps(replay, &rows, places));
   EP_TRY(ep_offsets(comm, rows.count, &offsets));
   if (offsets[comm->size] != events) {
     EP_TRY(drop_skipped_rows(comm->device, replay->reader.schema->column_count, &rows));
     EP_TRY(ep_offsets(comm, rows.count, &offsets));
   }
-  for (uint64_t done = 0, size; done < events; done += size) {
-    if (done == leap) EP_TRY(examine_leap(replay, &replay->reader.times.leap));
+  for (uint64_t done = 0, leap = 0, size; done < events; done += size) {
+    if (done == places[leap]) EP_TRY(examine_leap(replay, &replay->reader.times.leaps.items[leap++]));
     size = ep_min(events - done, most);
-    if (leap > done) size = ep_min(size, leap - done);
+    size = ep_min(size, places[leap] - done);
     if (every) size = ep_min(size, every - (earlier + done) % every);
     EP_TRY(apply_batch(replay, &rows, offsets[comm->rank], done, done + size));
     if (every && (earlier + done + size) % every == 0) EP_TRY(record_step(replay, earlier + done + size));

@@ -84,47 +84,60 @@ ep_status ep_offer_checkpoint(ep_run *run) {
   return EP_STOPPED;
 }
 
-static ep_status open_if_there(ep_run *run, const char *folder, ep_snapshot *snapshot) {
-  bool there = run->job->comm.rank == 0 && ep_holds_snapshot(folder);
-  EP_TRY(ep_broadcast(&run->job->comm, &there, sizeof there));
-  return there ? ep_open_snapshot(run->job, folder, snapshot, &(uint64_t){0}) : EP_OK;
+// Not collective. A snapshot that can't be read is no run's, and --force may replace it.
+static bool holds_run_like_this(ep_run *run, const char *folder, uint64_t *base) {
+  const ep_run_record *now = &run->manifest.run;
+  ep_snapshot held;
+  bool like = ep_snapshot_open(&run->job->device, folder, &held) == EP_OK && held.manifest.run.rules == now->rules &&
+              held.manifest.run.input_count == now->input_count;
+  for (uint64_t s = 0; like && s < held.manifest.shards.files.count; s++)
+    like = ep_check_shard(&held, s, &(uint64_t){0}) == EP_OK;
+  *base = held.manifest.run.base;
+  ep_snapshot_close(&held);
+  return like;
 }
 
 // A folder that continues itself has replaced the snapshot that its run began from. Then only a checkpoint can show
 // that the same command has been started anew.
-static ep_status compare_finished_run(ep_run *run, bool may_replace, ep_snapshot *held, ep_snapshot *checkpoint,
-                                      bool *finished) {
+static ep_status compare_finished_run(ep_run *run, bool may_replace, ep_snapshot *held, bool *finished) {
   const ep_ingest_options *o = run->options;
-  const ep_run_record *now = &run->manifest.run, *then = &held->manifest.run;
-  const bool in_place = o->from && ep_same_file(o->from, o->output);
-  EP_TRY(open_if_there(run, o->output, held));
-  if (then->rules != now->rules || then->input_count != now->input_count || (!in_place && then->base != now->base) ||
-      (o->has_codec && memcmp(&o->codec, &held->manifest.codec, sizeof o->codec) != 0))
-    return EP_OK;
-  if (in_place) EP_TRY(open_if_there(run, run->checkpoint_path, checkpoint));
-  if (checkpoint->folder && checkpoint->manifest.run.base == now->base) return EP_OK;
+  const ep_run_record *now = &run->manifest.run;
+  const ep_manifest *m = &held->manifest;
+  uint64_t base = 0, checkpoint_base = 0, changed;
+  bool like = false, has_own_checkpoint = false;
+  if (run->job->comm.rank == 0 && holds_run_like_this(run, o->output, &base)) {
+    has_own_checkpoint = holds_run_like_this(run, run->checkpoint_path, &checkpoint_base);
+    like = o->from && ep_same_file(o->from, o->output) ? !has_own_checkpoint || checkpoint_base != now->base
+                                                       : base == now->base;
+  }
+  like &= now->input_count || !may_replace; // resharding again does no harm
   for (uint64_t k = 0; k < now->input_count; k++)
-    if (may_replace && !now->stamps[k]) return EP_OK; // comparing a pipe would use it up
-  uint64_t changed;
-  EP_TRY(ep_find_changed_input(run, then, then->input_count, &held->manifest.schema, &changed));
-  *finished = changed == then->input_count;
+    like &= now->stamps[k] || !may_replace; // comparing would use a pipe up
+  EP_TRY(ep_broadcast(&run->job->comm, &like, sizeof like));
+  if (!like) return EP_OK;
+  EP_TRY(ep_open_snapshot(run->job, o->output, held, &(uint64_t){0}));
+  if ((o->has_codec && memcmp(&o->codec, &m->codec, sizeof o->codec) != 0) || (o->single_file && !ep_is_single_file(m)))
+    return EP_OK;
+  EP_TRY(ep_find_changed_input(run, &m->run, now->input_count, &m->schema, &changed));
+  *finished = changed == now->input_count;
+  if (*finished && has_own_checkpoint && checkpoint_base == base)
+    ep_remove_checkpoint(&run->job->device, run->checkpoint_path);
   return EP_OK;
 }
 
 ep_status ep_find_finished_run(ep_run *run, bool may_replace, bool *finished, ep_manifest *manifest) {
-  ep_snapshot held = {0}, checkpoint = {0};
+  ep_snapshot held = {0};
   *finished = false;
-  const ep_status status = compare_finished_run(run, may_replace, &held, &checkpoint, finished);
+  const ep_status status = compare_finished_run(run, may_replace, &held, finished);
   if (*finished) *manifest = held.manifest;
   ep_snapshot_close(&held);
-  ep_snapshot_close(&checkpoint);
   return status;
 }
 
 static ep_status refuse(const ep_run *run, const char *what, const char *name) {
   return EP_FAIL(&run->job->error,
-                 "cannot resume from %s: %s%s changed since it was written; go back to what that run had, or leave out "
-                 "--resume to start from the top",
+                 "cannot resume from %s: %s%s changed since it was written; go back to what that run had, or delete "
+                 "the checkpoint to start from the top",
                  run->checkpoint_path, what, name);
 }
 
@@ -179,16 +192,19 @@ static ep_status restore(ep_run *run, ep_snapshot *checkpoint) {
   reader->trusts_input = run->input < run->inputs.count && m->run.stamps[run->input] &&
                          m->run.stamps[run->input] == run->manifest.run.stamps[run->input];
   run->has_news = false;
+  run->replay.resumed_events = run->replay.inserts + run->replay.deletes;
   ep_say(run->job, "resuming after %s events", ep_spell_count(run->replay.inserts + run->replay.deletes).text);
   return EP_OK;
 }
 
 ep_status ep_resume(ep_run *run, bool *resumed, ep_resume_point *point) {
   ep_snapshot checkpoint = {0};
-  ep_status status = open_if_there(run, run->checkpoint_path, &checkpoint);
-  *resumed = checkpoint.folder != NULL;
+  *resumed = run->job->comm.rank == 0 && ep_has_checkpoint(run);
+  EP_TRY(ep_broadcast(&run->job->comm, resumed, sizeof *resumed));
+  if (!*resumed) return EP_OK;
+  ep_status status = ep_open_snapshot(run->job, run->checkpoint_path, &checkpoint, &(uint64_t){0});
   *point = checkpoint.manifest.resume;
-  if (status == EP_OK && *resumed) status = restore(run, &checkpoint);
+  if (status == EP_OK) status = restore(run, &checkpoint);
   ep_snapshot_close(&checkpoint);
   return status;
 }

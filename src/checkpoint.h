@@ -7,7 +7,8 @@
 // EP_STOPPED.
 ep_status ep_offer_checkpoint(ep_run *run);
 
-// Whether the output folder holds the snapshot that this very run would write. If so, its manifest is given.
+// Whether the output folder holds the snapshot that this very run would write. If so, its manifest is given, and a
+// checkpoint that it left is removed.
 ep_status ep_find_finished_run(ep_run *run, bool may_replace, bool *finished, ep_manifest *manifest);
 // If there is a checkpoint, starts the replay from it and gives its place in the current input.
 ep_status ep_resume(ep_run *run, bool *resumed, ep_resume_point *point);

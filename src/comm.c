@@ -7,6 +7,7 @@
 #include <mpi-ext.h>
 #endif
 
+#include "io/stop.h"
 #include "kernels/element/portable.h"
 #include "kernels/tunable.h"
 
@@ -105,6 +106,12 @@ ep_status ep_reduce(ep_comm *comm, uint64_t *values, uint64_t count, ep_reductio
   MPI_Op op = reduction == EP_REDUCE_SUM ? MPI_SUM : reduction == EP_REDUCE_MAX ? MPI_MAX : MPI_BOR;
   if (comm->size > 1) MPI_CHECKED(MPI_Allreduce, MPI_IN_PLACE, values, (int)count, MPI_UINT64_T, op, MPI_COMM_WORLD);
   return EP_OK;
+}
+
+ep_status ep_stop_together(ep_comm *comm) {
+  uint64_t requested = ep_stop_requested();
+  EP_TRY(ep_reduce(comm, &requested, 1, EP_REDUCE_OR));
+  return requested ? ep_stopped(comm->device->error) : EP_OK;
 }
 
 ep_status ep_broadcast(ep_comm *comm, void *data, uint64_t bytes) {

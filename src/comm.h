@@ -26,6 +26,9 @@ void ep_comm_close(ep_comm *comm);
 
 ep_status ep_agree(ep_comm *comm, ep_status mine);
 
+// Gives EP_STOPPED on all ranks if a signal has come to any. They can still work together afterwards.
+ep_status ep_stop_together(ep_comm *comm);
+
 typedef enum { EP_REDUCE_SUM, EP_REDUCE_MAX, EP_REDUCE_OR } ep_reduction;
 
 // These take host memory. Results go to host scratch.

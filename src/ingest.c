@@ -44,6 +44,8 @@ static ep_status guard_output(ep_run *run, bool *finished) {
   const bool may_replace = o->force || (o->from && ep_same_file(o->from, o->output));
   if (o->resume) EP_TRY(ep_find_finished_run(run, may_replace, finished, &run->manifest));
   if (*finished || run->job->comm.rank != 0) return EP_OK;
+  if (!may_replace && ep_holds_snapshot(o->output) && o->only_analyzes)
+    return EP_MISUSE(&run->job->error, "%s already holds a snapshot; replace it with --force", o->output);
   if (!may_replace && ep_holds_snapshot(o->output))
     return EP_MISUSE(&run->job->error,
                      "%s already holds a snapshot%s; continue it with --from %s, or replace it with --force", o->output,
@@ -67,7 +69,7 @@ static ep_status prepare(ep_run *run, bool *finished) {
   if (o->from) EP_TRY(ep_open_snapshot(run->job, o->from, &run->earlier, &(uint64_t){0}));
   const uint64_t base[] = {earlier->digest,   earlier->inserts, earlier->deletes,
                            earlier->rejected, earlier->late,    earlier->watermark};
-  run->manifest.run.base = ep_hash_bytes((const uint8_t *)base, sizeof base, 0);
+  run->manifest.run.base = ep_hash_bytes((const uint8_t *)base, sizeof base, ep_hash_schema(&earlier->schema));
   prepare_replay(run);
   if (!o->dry_run) EP_TRY(guard_output(run, finished));
   if (*finished) return EP_OK;
@@ -216,7 +218,9 @@ static ep_status write_snapshot(ep_run *run) {
   if (o->only_analyzes) m->run = earlier->run;
   EP_TRY(ep_graph_settle(&run->graph, &m->edges));
   EP_TRY(ep_even_out(&run->graph));
-  EP_TRY(gather_results(run, &results));
+  const ep_status analyzed = gather_results(run, &results);
+  run->replay.reader.stopped = analyzed == EP_STOPPED && run->inputs.count;
+  EP_TRY(run->replay.reader.stopped ? ep_offer_checkpoint(run) : analyzed);
   const uint64_t graph_bytes = ep_graph_bytes(&run->graph);
   EP_TRY(ep_save_graph(&run->graph, &(ep_result_sources){&run->replay.analysis, &run->earlier, &run->replay.history},
                        o->output, o->single_file || (o->only_analyzes && ep_is_single_file(earlier)), m));
@@ -238,13 +242,14 @@ static ep_status ingest(ep_run *run) {
   const ep_ingest_options *o = run->options;
   bool finished = false;
   EP_TRY(prepare(run, &finished));
-  if (finished) {
+  if (!finished) EP_TRY(replay_all(run));
+  if (run->repeats_earlier) run->manifest = run->earlier.manifest;
+  if (finished || run->repeats_earlier) {
     if (job->comm.rank != 0) return EP_OK;
-    if (run->inputs.count) ep_remove_checkpoint(&run->job->device, run->checkpoint_path);
+    if (run->repeats_earlier) ep_remove_checkpoint(&job->device, run->checkpoint_path);
     print_outcome(run, "this run has finished already");
     return EP_OK;
   }
-  EP_TRY(replay_all(run));
   EP_TRY(refuse_unclear_columns(run));
   if (!run->schema.settled && ep_has_column_options(&o->reading))
     ep_say(job, "warning: no input has columns yet, so the options that name columns are not stored; give them again "

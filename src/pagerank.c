@@ -63,6 +63,7 @@ ep_status ep_pagerank(const ep_graph_view *graph, const ep_pagerank_rule *rule, 
     a.base = (EP_WHOLE_RANK - ep_multiply_high(EP_WHOLE_RANK, a.factor) +
               ep_multiply_high(totals[EP_DANGLING_RANK], a.factor) + vertices / 2) /
              vertices;
+    if (graph->may_stop) EP_TRY(ep_stop_together(graph->comm));
     EP_TRY(spread(graph, a.shares, a.sums));
     EP_TRY(update(device, &a, totals));
     convergence->iterations++;

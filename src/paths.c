@@ -63,7 +63,10 @@ static ep_status search(const ep_graph_view *graph, ep_path_args a, uint32_t roo
     EP_TRY(ep_fill(device, a.rounds + root, 0, sizeof *a.rounds));
     if (a.distances) EP_TRY(ep_fill(device, a.distances + root, 0, sizeof *a.distances));
   }
-  for (a.round = 1; a.frontier_count; a.round++) EP_TRY(advance(graph->comm, &a));
+  for (a.round = 1; a.frontier_count; a.round++) {
+    if (graph->may_stop) EP_TRY(ep_stop_together(graph->comm));
+    EP_TRY(advance(graph->comm, &a));
+  }
 
   EP_TRY(EP_FILLED(device, a.totals, 0, (uint64_t)EP_PATH_TOTALS));
   EP_TRY(ep_run_survey_distances(device, ep_lane_count(a.vertices), &a));

@@ -6,7 +6,9 @@
 #include "io/rules.h"
 #include "io/stop.h"
 
-static ep_status open_input(ep_reader *r, const char *name, bool is_list, const ep_input_position *from) {
+// With `only_as` it finds the dialect under that schema, and binds nothing.
+static ep_status open_input(ep_reader *r, const char *name, bool is_list, const ep_input_position *from,
+                            const ep_schema *only_as) {
   ep_comm *comm = &r->job->comm;
   ep_device *device = comm->device;
   ep_input_facts *facts = &r->input.facts;
@@ -27,6 +29,8 @@ static ep_status open_input(ep_reader *r, const char *name, bool is_list, const 
   if (is_list) {
     EP_TRY(ep_find_list_dialect(device, shown, facts, head, &r->dialect));
     EP_TRY(ep_bind_list(device, &r->binding));
+  } else if (only_as) {
+    EP_TRY(ep_find_dialect(device, shown, facts, head, r->options, only_as, &r->dialect));
   } else {
     EP_TRY(ep_find_dialect(device, shown, facts, head, r->options, r->schema, &r->dialect));
     if (r->dialect.field_count)
@@ -39,7 +43,7 @@ static ep_status open_input(ep_reader *r, const char *name, bool is_list, const 
   if (!seeks)
     r->at = (ep_input_position){
         .line = r->dialect.first_line, .quote_state = EP_ROW_START, .fingerprint = r->dialect.preamble_hash};
-  r->times.leap = r->times.last_whole = (ep_leap){0};
+  r->times = (ep_time_watch){.watermark = r->times.watermark, .dropped = r->times.dropped};
   return r->ended ? EP_OK
                   : ep_slicer_start(&r->slicer, name, &r->input, head, r->dialect.data_offset, r->slice_bytes,
                                     from->offset, seeks);
@@ -51,7 +55,9 @@ void ep_reader_close(ep_reader *r) {
 }
 
 uint64_t ep_reader_consumed(const ep_reader *r) {
-  return r->input.facts.sliceable ? r->dialect.data_offset + r->at.offset : ep_input_consumed(&r->input);
+  if (r->input.facts.sliceable) return r->dialect.data_offset + r->at.offset;
+  const double share = (double)r->at.offset / (double)ep_max(r->slicer.produced, 1); // the rest is only read ahead
+  return (uint64_t)((double)ep_input_consumed(&r->input) * share);
 }
 
 // Carries the quote state and the line number through the ranks' slices.
@@ -97,7 +103,7 @@ static ep_status skim(ep_reader *r, uint64_t offset) {
 }
 
 ep_status ep_reader_open(ep_reader *r, const char *name, bool is_list, ep_input_position from) {
-  EP_TRY(open_input(r, name, is_list, &from));
+  EP_TRY(open_input(r, name, is_list, &from, NULL));
   if (from.offset == 0) return EP_OK;
   EP_TRY(skim(r, from.offset));
   const bool same = r->at.offset == from.offset && r->at.fingerprint == from.fingerprint &&
@@ -106,19 +112,17 @@ ep_status ep_reader_open(ep_reader *r, const char *name, bool is_list, ep_input_
   if (same || r->stopped) return EP_OK;
   return EP_FAIL(&r->job->error,
                  "cannot resume: %s has changed since the checkpoint was written; go back to what that run had, or "
-                 "leave out --resume to start from the top",
+                 "delete the checkpoint to start from the top",
                  r->dialect.name);
 }
 
 ep_status ep_fingerprint_input(ep_reader *r, const ep_schema *schema, const char *name, bool is_list,
                                uint64_t *fingerprint) {
   const ep_scratch_mark mark = ep_mark_scratch(&r->job->device);
-  ep_schema copy = *schema, *own = r->schema;
-  r->schema = &copy;
-  ep_status status = ep_reader_open(r, name, is_list, (ep_input_position){0});
+  ep_status status = open_input(r, name, is_list, &(ep_input_position){0}, schema);
   if (status == EP_OK) status = skim(r, UINT64_MAX);
   ep_reader_close(r);
-  r->schema = own;
+
   *fingerprint = r->at.fingerprint;
   ep_rewind_scratch(&r->job->device, mark);
   return status == EP_OK && r->stopped ? ep_stopped(&r->job->error) : status;

@@ -15,6 +15,7 @@ typedef struct {
   uint64_t earlier_events, inserts, deletes;
   ep_analysis analysis;
   ep_history history;
+  uint64_t resumed_events, warnings;
   double warned_spans; // the longest leap of the watermark that has had a warning
   ep_progress progress;
   uint64_t bytes_done, bytes_in_all; // on disk; 0 in all if that is unknown

@@ -68,7 +68,13 @@ ep_status ep_record_input(ep_run *run) {
   const char *name = run->inputs.items[run->input];
   const uint64_t fingerprint = run->manifest.run.fingerprints[run->input] = reader->at.fingerprint;
   ep_applied_inputs *all = &run->manifest.inputs;
-  if (ep_is_list(run, run->input)) return EP_OK;
+  const ep_ingest_options *o = run->options;
+  const ep_run_record *now = &run->manifest.run, *then = &run->earlier.manifest.run;
+  run->repeats_earlier = o->resume && !o->reapply && !now->stamps[run->input] && then->rules == now->rules &&
+                         then->input_count == now->input_count && run->input + 1 == now->input_count &&
+                         run->replay.events && ep_same_file(o->from, o->output) &&
+                         memcmp(then->fingerprints, now->fingerprints, now->input_count * sizeof fingerprint) == 0;
+  if (ep_is_list(run, run->input) || run->repeats_earlier) return EP_OK;
   for (uint64_t k = 0; k < all->names.count && run->replay.events && !run->options->reapply; k++)
     if (all->fingerprints[k] == fingerprint)
       return EP_FAIL(&run->job->error,

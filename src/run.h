@@ -20,8 +20,9 @@ typedef struct {
   uint64_t input;  // the current one
 
   const char *checkpoint_path;
-  double checkpointed; // when
-  bool has_news;       // since then
+  double checkpointed;  // when
+  bool repeats_earlier; // its pipe turned out to be that of the run which wrote the folder
+  bool has_news;        // since then
 } ep_run;
 
 static inline bool ep_is_list(const ep_run *run, uint64_t input) {

@@ -6,17 +6,24 @@
 #include "kernels/expiry.h"
 #include "src/comm.h"
 
-// The row that moves the watermark furthest in a block, if that is by half a span or more.
+// A row that moves the watermark by half a span or more.
 typedef struct {
-  double spans; // 0 if there is none
+  double spans;
   uint64_t from, to, line, row;
   int rank;
 } ep_leap;
 
+// A block's longest leaps, in input order. A sparse log has one in every row, and examining each costs a sweep.
+enum { EP_MOST_LEAPS = 8 };
+typedef struct {
+  ep_leap items[EP_MOST_LEAPS];
+  uint64_t count;
+} ep_leaps;
+
 typedef struct {
   uint64_t watermark, dropped;
-  ep_leap leap;       // in the last block
-  ep_leap last_whole; // the last of a whole span or more in this input
+  ep_leaps leaps;     // of the last block
+  ep_leap last_whole; // of a whole span or more, in this input's earlier blocks; its line is 0 if there is none
 } ep_time_watch;
 
 // `first_line` is that of this rank's slice, and `field` that of the times.

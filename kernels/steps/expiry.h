@@ -11,7 +11,7 @@
   X(judge_time, ep_time_args)                                                                                          \
   X(offer_event_time, ep_rebirth_args) X(note_rebirth, ep_rebirth_args) X(flag_expired, ep_expired_args)
 
-enum { EP_NEWEST_TIME, EP_DROPPED_ROWS, EP_LONGEST_LEAP, EP_TIME_FINDINGS };
+enum { EP_NEWEST_TIME, EP_DROPPED_ROWS, EP_TIME_FINDINGS };
 
 typedef struct {
   ep_lifetime life;
@@ -26,7 +26,7 @@ typedef struct {
   bool drops_late;
   uint32_t field; // of the times, for faults
   uint32_t *faults;
-  uint8_t *faulty;
+  uint8_t *faulty, *leaps;
 } ep_time_args;
 
 EP_INLINE uint64_t ep_row_time(const ep_time_args *a, uint64_t row) {
@@ -46,13 +46,12 @@ EP_INLINE void ep_step_offer_row_time(const ep_time_args *a, uint64_t row) {
   a->running[row] = own;
 }
 
-// A leap is a row that moves the watermark by half a span or more. Of the longest ones, the first wins.
+// A leap is a row that moves the watermark by half a span or more.
 EP_INLINE void ep_step_judge_time(const ep_time_args *a, uint64_t row) {
   const uint64_t before = ep_max(a->earlier, row ? a->running[row - 1].key : 0),
                  watermark = ep_max(before, a->running[row].key);
-  const double leap = before && watermark > before ? ep_spans_between(&a->life, before, watermark) : 0;
   a->watermarks[row] = watermark;
-  if (leap >= 0.5) ep_atomic_max(&a->findings[EP_LONGEST_LEAP], ep_as_bits(leap) >> 32 << 32 | (EP_NONE - row));
+  a->leaps[row] = before && watermark > before && ep_spans_between(&a->life, before, watermark) >= 0.5;
   if (a->ops[row] == EP_SKIP || a->faults[row]) return;
 
   const bool timed = ep_has_time(a->life.type.kind, a->times, row);

@@ -145,6 +145,8 @@ def test_pagerank_starts_from_the_last_step_only_when_it_runs_to_a_tolerance(ep)
     text = "src,dst\n" + "1,2\n2,3\n3,1\n1,3\n" * 2
     warm = exported(ep, ep.ingest_text(text, "--run", "pagerank", "--every", 4).folder, "history")
     assert int(warm[0]["pagerank_iterations"]) > 10 and warm[1]["pagerank_iterations"] == "1"
+    once = ep.ingest_text(text, "--run", "pagerank", "--every", 8).folder
+    assert ep.info(once)["results"]["pagerank"]["pagerank_iterations"] == int(warm[0]["pagerank_iterations"])
     fixed = exported(ep, ep.ingest_text(text, "--run", "pagerank", "--every", 4, "--iterations", 2).folder, "history")
     assert fixed[0]["pagerank_top1_rank"] == fixed[1]["pagerank_top1_rank"] != warm[1]["pagerank_top1_rank"]
 

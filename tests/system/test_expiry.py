@@ -134,3 +134,16 @@ def test_the_span_is_a_rule_of_the_snapshot(ep):
     ep.run("ingest", "--from", "weekly", "-o", "weekly", "--expire", "168h")
     for folder in ("lasting", "weekly"):
         assert "contradicts the snapshot" in ep.refuse_text(text, "--from", folder, "--expire", "8d", status=2)
+
+
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_a_harmless_longer_leap_hides_no_other(ep, ranks):
+    text = "src,dst,time\n0,1,0\n" + "".join(f"{k},1,{10**9 + k}\n" for k in range(50)) + f"1,1,{10**9 + 999}\n"
+    assert "line 53 moves" in ep.ingest_text(text, "--expire", 100, ranks=ranks).log
+    assert "check line 53" in ep.refuse_text(text + f"2,2,{10**9}\n", "--expire", 100, ranks=ranks)
+
+
+def test_a_sparse_log_gets_few_warnings_but_still_one_for_a_wrong_unit(ep):
+    rows = [f"{k},1,{k // 3 * 20}\n" for k in range(300)] + ["1,1,99999999\n"]
+    log = ep.ingest_text("src,dst,time\n" + "".join(rows), "--expire", 10, slice_bytes=512).log
+    assert log.count("warning") == 6 and "line 302 moves" in log

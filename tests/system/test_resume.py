@@ -170,3 +170,49 @@ def test_a_snapshot_that_is_named_checkpoint_is_left_alone(ep):
     assert "move it away" in ep.error("ingest", "log.csv", "log.csv", "--reapply", *OFTEN, "-o", "graph")
     ep.ingest("log.csv", out="graph")
     assert ep.info(kept.folder)["digest"] == kept.digest
+
+
+def test_the_rules_of_the_earlier_snapshot_count_too(ep):
+    ep.ingest_text("id,id,n\n1,2,5\n", "--columns", "src,dst,n", "--combine", "n=sum", out="base")
+    log = ep.write("id,id,n\n" + "1,2,7\n" * 900 + "oops\n", "more.csv")
+    fail_at_a_checkpoint(ep, log, "--from", "base")
+    resume = [log, "--from", "base", "--on-error", "skip", "--resume"]
+    shutil.copytree(ep.folder / "graph", ep.folder / "copy")
+    assert ep.ingest(*resume, out="copy").edges == {(1, 2): (6305,)}
+    ep.ingest("log.csv", "--columns", "src,dst,n", "--combine", "n=max", "--force", out="base")
+    assert "--from" in ep.error("ingest", *resume, "-o", "graph")
+    assert ep.ingest(*resume, "--force", out="copy").edges == {(1, 2): (7,)}
+
+
+def test_a_finished_run_leaves_the_next_one_its_checkpoint(ep):
+    ep.ingest_text("src,dst\n1,2\n", "--resume", out="graph")
+    fail_at_a_checkpoint(ep, ep.write("src,dst\n" + "3,4\n" * 900 + "oops\n", "more.csv"), "--from", "graph")
+    assert b"finished already" in ep.run("ingest", "log.csv", "--resume", "-o", "graph").stdout
+    assert (ep.folder / "graph/checkpoint/graph.h5").exists()
+
+
+def test_force_replaces_whatever_is_there_under_resume_too(ep):
+    ep.ingest_text("src,dst,n\n1,2,5\n", "--resume", out="graph")
+    assert list(ep.ingest_text("src,dst,q\n1,2,7\n", "--resume", "--force", out="graph").types) == ["q"]
+    ep.write(b"cut off", "graph/graph.h5")
+    ep.ingest("log.csv", "--resume", "--force", out="graph")
+    for _ in range(2):
+        assert ep.ingest("-", "--from", "graph", "--resume", out="graph", stdin=b"src,dst,q\n1,2,8\n").edges == {
+            (1, 2): (8,)
+        }
+    for ranks in (2, 3):
+        assert (
+            len(ep.info(ep.ingest("--from", "graph", "--resume", out="graph", ranks=ranks).folder)["shards"]) == ranks
+        )
+
+
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_a_signal_stops_the_last_algorithms(ep, ranks):
+    arguments = ["ingest", ep.write("1 2\n"), "--run", "pagerank", "--iterations", 10**12, "-o", "graph", "--resume"]
+    for expected in (b"1 events; continue", b"resuming after 1 events"):
+        with ep.start(*arguments, ranks=ranks) as job:
+            said = b""
+            while b"ids are" not in said:
+                said += job.stderr.readline() or pytest.fail(said.decode())
+            job.send_signal(signal.SIGUSR1)
+            assert expected in said + job.stderr.read() and job.wait(60) == 75

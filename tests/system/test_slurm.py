@@ -148,7 +148,6 @@ def test_a_nightly_chain_keeps_its_days_in_order(ep, cluster):
     def submit(*logs, status=0):
         printed = cluster.run(
             SCRIPTS / "nightly",
-            "graph",
             *logs,
             "--",
             "--combine",
@@ -160,11 +159,11 @@ def test_a_nightly_chain_keeps_its_days_in_order(ep, cluster):
         return printed
 
     ep.write("src,dst,n\n1,2\n", days[1])
-    submit(*days[:3])
+    submit("graph", *days[:3])
     assert ep.info("graph")["statistics"]["n"]["sum"] == 1
-    assert "day 2.csv was never applied" in submit(days[3], status=1)
+    assert "day 2.csv was never applied" in submit("graph", days[1], status=1)
     ep.write("src,dst,n\n1,2,2\n", days[1])
-    submit(*days[1:])
+    submit("--again", "graph", days[3])
     assert [Path(applied["name"]).name for applied in ep.info("graph")["inputs"]] == days
     assert ep.info("graph")["statistics"]["n"]["sum"] == 15
 
