@@ -9,7 +9,10 @@ static const char help[] =
     "options may change. The suites:\n\n"
     "  algorithms  on R-MAT scale 24: the live GPMA, a packed CSR, and cuSPARSE\n"
     "  codecs      encoding and decoding sorted lists, beside a plain copy\n"
-    "  cuckoo      inserts and look-ups, beside the serial table\n\n"
+    "  cuckoo      inserts and look-ups, beside the serial table\n"
+    "  updates     batches on 2^26 and 2^30 edges, beside CUB's sort and merge\n"
+    "  statistics, aggregate, parse\n"
+    "              each beside a plain copy\n\n"
     "  -o, --output FILE  also write the table as CSV\n"
     "  --only TEXT        only the cases whose names have this in them\n"
     "  --repeats N        default: 7\n"
@@ -21,8 +24,11 @@ static const char help[] =
 static const ep_flag flags[] = {{"output", true},     {"only", true},    {"repeats", true}, {"shrink", true},
                                 {"collection", true}, {"queries", true}, {NULL, false}};
 
-static const char *const suite_names[] = {"algorithms", "codecs", "cuckoo", NULL};
-static ep_status (*const suites[])(ep_bench *) = {ep_bench_algorithms, ep_bench_codecs, ep_bench_cuckoo};
+static const char *const suite_names[] = {"algorithms", "codecs",    "cuckoo", "updates",
+                                          "statistics", "aggregate", "parse",  NULL};
+static ep_status (*const suites[])(ep_bench *) = {ep_bench_algorithms, ep_bench_codecs,     ep_bench_cuckoo,
+                                                  ep_bench_updates,    ep_bench_statistics, ep_bench_aggregate,
+                                                  ep_bench_parse};
 
 typedef struct {
   ep_names suites;

@@ -18,16 +18,19 @@ ep_status ep_prefix_sum(ep_device *device, uint64_t *values, uint64_t count, uin
   return total ? ep_fetch(device, total, values + count, sizeof *total) : EP_OK;
 }
 
-ep_status ep_sort(ep_device *device, const uint64_t *keys, uint64_t count, int bits, uint64_t **sorted,
-                  uint32_t **order) {
+ep_status ep_sum_bytes(ep_device *device, const uint8_t *bytes, uint64_t count, uint64_t **offsets, uint64_t *total) {
+  EP_TRY(EP_SCRATCH(device, *offsets, count + 1));
+  EP_TRY(ep_run_widen_byte(device, count, &(ep_move_args){.from = bytes, .to = *offsets}));
+  return ep_prefix_sum(device, *offsets, count, total);
+}
+
+ep_status ep_sort(ep_device *device, const uint64_t *keys, uint64_t count, int low_bits, int high_bits,
+                  uint64_t **sorted, uint32_t **order) {
   EP_TRY(EP_SCRATCH(device, *sorted, count));
   EP_TRY(EP_SCRATCH(device, *order, count));
   if (count == 0) return EP_OK;
   const ep_scratch_mark mark = ep_mark_scratch(device);
-  uint32_t *positions;
-  EP_TRY(EP_SCRATCH(device, positions, count));
-  EP_TRY(ep_run_count_up(device, count, &(ep_count_up_args){.narrow = positions}));
-  EP_TRY(device->backend->sort(device, keys, positions, count, bits, *sorted, *order));
+  EP_TRY(device->backend->sort(device, keys, count, low_bits, high_bits, *sorted, *order));
   ep_rewind_scratch(device, mark);
   return EP_OK;
 }

@@ -14,9 +14,11 @@ ep_status ep_select(ep_device *device, const uint8_t *flags, uint64_t count, ep_
 // Turns `count` values and one spare element into offsets. `total`, on the host, may be NULL.
 ep_status ep_prefix_sum(ep_device *device, uint64_t *values, uint64_t count, uint64_t *total);
 
-// Stable, by the low `bits` bits. order[i] is where sorted[i] stood.
-ep_status ep_sort(ep_device *device, const uint64_t *keys, uint64_t count, int bits, uint64_t **sorted,
-                  uint32_t **order);
+// The same for bytes, into scratch.
+ep_status ep_sum_bytes(ep_device *device, const uint8_t *bytes, uint64_t count, uint64_t **offsets, uint64_t *total);
+// Stable. order[i] is where sorted[i] stood. The keys' low and high halves have at most so many bits.
+ep_status ep_sort(ep_device *device, const uint64_t *keys, uint64_t count, int low_bits, int high_bits,
+                  uint64_t **sorted, uint32_t **order);
 
 // Points `pointer` at the selected elements of `from`, which are 1, 4 or 8 bytes wide.
 #define EP_GATHER(device, pointer, from, selection) ep_gather(device, &(pointer), from, sizeof *(pointer), selection)

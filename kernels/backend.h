@@ -28,9 +28,9 @@ typedef struct {
   ep_status (*running_max)(ep_device *device, void *elements, uint64_t count);
   // The positions of the flags that are set, ascending, and how many they are, both in device memory.
   ep_status (*select)(ep_device *device, const uint8_t *flags, uint64_t count, uint32_t *positions, uint64_t *found);
-  // Stable, by the low `bits` bits. The inputs stay as they are.
-  ep_status (*sort)(ep_device *device, const uint64_t *keys, const uint32_t *values, uint64_t count, int bits,
-                    uint64_t *sorted_keys, uint32_t *sorted_values);
+  // As ep_sort.
+  ep_status (*sort)(ep_device *device, const uint64_t *keys, uint64_t count, int low_bits, int high_bits,
+                    uint64_t *sorted, uint32_t *order);
   // Takes an ep_codec_args whose chunks are BP or VByte blocks.
   ep_status (*decode_blocks)(ep_device *device, const void *arguments);
   ep_status (*wait)(ep_device *device);

@@ -8,14 +8,14 @@ static ep_status fold_sums(ep_device *device, ep_fold_args *a, ep_stored_column 
   EP_TRY(ep_gather_column(device, a->values, sorted, &a->values));
   EP_TRY(EP_FILLED(device, a->overflowed, 0, 1));
   EP_TRY(ep_run_flag_fresh_start(device, a->runs.events, a));
-  EP_TRY(ep_run_fold_sum(device, a->runs.count, a));
+  EP_TRY(ep_run_fold_sum(device, a->runs.events, a));
   EP_TRY(ep_fetch(device, &overflowed, a->overflowed, sizeof overflowed));
   column->overflowed |= overflowed != 0;
   return EP_OK;
 }
 
 static ep_status fold_choices(ep_device *device, ep_fold_args *a, ep_stored_column *column) {
-  const uint64_t runs = a->runs.count;
+  const uint64_t runs = a->runs.events;
   if (a->rule == EP_MIN || a->rule == EP_MAX) {
     EP_TRY(EP_FILLED(device, a->extremes, 0xFF, runs));
     EP_TRY(ep_run_offer_extreme(device, a->runs.events, a));
@@ -47,7 +47,7 @@ ep_status ep_fold_column(ep_device *device, const ep_runs *runs, ep_rule rule, e
                     .stored_codes = ep_view_map(&column->codes),
                     .strings = ep_dictionary_keys(&column->strings)};
   if (rule == EP_COUNT)
-    EP_TRY(ep_run_fold_count(device, runs->count, &a));
+    EP_TRY(ep_run_fold_count(device, runs->events, &a));
   else if (rule == EP_SUM)
     EP_TRY(fold_sums(device, &a, column));
   else

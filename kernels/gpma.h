@@ -1,19 +1,23 @@
 // A packed memory array (Sha, Li, He and Tan's GPMA): sorted `src << 32 | dst` keys with 32-bit values, in leaves
-// with gaps, under a tree of counts with density bounds per level.
+// with gaps, under density bounds for each size of window.
 #pragma once
 
 #include "kernels/array.h"
 #include "kernels/element/adjacency.h"
 
+enum { EP_GPMA_ARRAYS = 5 };
+
 typedef struct {
   ep_gpma_view view;
   uint64_t count, row_count;
-  ep_buffer memory, row_memory;
-  uint64_t rebuilds, rewritten_leaves;
+  uint8_t *verdicts;
+  ep_buffer arrays[EP_GPMA_ARRAYS], row_memory;
+  uint64_t rebuilds, rewritten_leaves; // the latter in spreading
 } ep_gpma;
 
 ep_status ep_gpma_init(ep_device *device, ep_gpma *gpma);
 void ep_gpma_free(ep_device *device, ep_gpma *gpma);
+uint64_t ep_gpma_bytes(const ep_gpma *gpma);
 
 // Makes room in the row offsets for every src in [first, end).
 ep_status ep_gpma_cover_rows(ep_device *device, ep_gpma *gpma, uint64_t first, uint64_t end);
@@ -22,14 +26,17 @@ ep_status ep_gpma_cover_rows(ep_device *device, ep_gpma *gpma, uint64_t first, u
 ep_status ep_gpma_frame_rows(ep_device *device, ep_gpma *gpma, uint64_t first, uint64_t end);
 
 typedef struct {
-  uint64_t *slots; // where each key is, or would go
+  uint64_t *places;
   uint32_t *values;
   uint8_t *found;
 } ep_gpma_places;
 
 ep_status ep_gpma_locate(ep_device *device, const ep_gpma *gpma, const uint64_t *keys, uint64_t count,
                          ep_gpma_places *places);
-ep_status ep_gpma_apply(ep_device *device, ep_gpma *gpma, ep_gpma_changes changes);
+// Room in scratch, with no totals.
+ep_status ep_make_changes(ep_device *device, uint64_t most, ep_gpma_changes *changes);
+// Waits for the device, and gives the totals on the host.
+ep_status ep_gpma_apply(ep_device *device, ep_gpma *gpma, ep_gpma_changes changes, ep_gpma_totals *totals);
 
 // Copies out the keys, unless `keys` is NULL, and the values, in order. Renumbering then makes each value its key's
 // rank.

@@ -28,27 +28,19 @@ void ep_store_free(ep_device *device, ep_store *store) {
   *store = (ep_store){0};
 }
 
-static ep_status find_runs(ep_device *device, const ep_store *store, const ep_events *events, ep_runs *r,
-                           uint64_t **keys, ep_gpma_places *places) {
+static ep_status find_runs(ep_device *device, const ep_events *events, ep_meeting_args *a) {
+  const int bits = events->vertices ? (int)ep_bit_width(events->vertices - 1) + (events->vertices == 1) : 32;
+  const uint64_t count = events->count;
   uint64_t *sorted;
   uint32_t *order;
-  ep_selection begins;
-  EP_TRY(ep_sort(device, events->keys, events->count, 64, &sorted, &order));
-  *r = (ep_runs){.keys = sorted, .order = order, .ops = events->ops, .events = events->count};
-  EP_TRY(EP_SCRATCH(device, r->starts_run, r->events));
-  EP_TRY(ep_run_flag_run_start(device, r->events, r));
-  EP_TRY(ep_select(device, r->starts_run, r->events, &begins));
-  EP_TRY(EP_GATHER(device, *keys, sorted, begins));
-  EP_TRY(ep_gpma_locate(device, &store->gpma, *keys, begins.count, places));
-  r->count = begins.count;
-  r->begins = begins.positions;
-  r->stored = places->found;
-  r->records = places->values;
-  EP_TRY(EP_SCRATCH(device, r->alive, r->count));
-  EP_TRY(EP_SCRATCH(device, r->born, r->count));
-  EP_TRY(EP_SCRATCH(device, r->died, r->count));
-  EP_TRY(EP_SCRATCH(device, r->changed, r->count));
-  return ep_run_describe_run(device, r->count, r);
+  EP_TRY(ep_sort(device, events->keys, count, bits, bits, &sorted, &order));
+  a->runs = (ep_runs){.keys = sorted, .order = order, .ops = events->ops, .events = count};
+  EP_TRY(EP_SCRATCH(device, a->runs.states, count));
+  EP_TRY(EP_SCRATCH(device, a->runs.records, count));
+  EP_TRY(EP_SCRATCH(device, a->places, count));
+  EP_TRY(EP_SCRATCH(device, a->tallies, count + 1));
+  EP_TRY(ep_run_meet_run(device, count, a));
+  return device->backend->prefix_sum(device, a->tallies, count + 1);
 }
 
 static ep_status make_room(ep_device *device, ep_stored_column *column, ep_kind kind, uint64_t old, uint64_t records) {
@@ -58,47 +50,45 @@ static ep_status make_room(ep_device *device, ep_stored_column *column, ep_kind 
   return ep_map_reshape(device, &column->codes, column->strings.count, records);
 }
 
-static ep_status keep_births(ep_device *device, ep_store *store, const uint64_t *keys, ep_selection born) {
-  const uint64_t kept = store->birth_count * sizeof *keys;
-  EP_TRY(ep_buffer_reserve(device, &store->births, kept + born.count * sizeof *keys, kept));
-  uint64_t *to = (uint64_t *)store->births.data + store->birth_count;
-  store->birth_count += born.count;
-  return ep_run_gather(device, born.count, &(ep_move_args){keys, to, born.positions, sizeof *keys});
+static uint64_t queued_records(const ep_store *store) {
+  return store->records - store->gpma.count;
 }
 
-// New edges take their records before dead ones give theirs back, since the fold still reads those.
-static ep_status trade_records(ep_device *device, ep_store *store, const ep_runs *r, const uint64_t *keys,
-                               const ep_merge_rule *rules) {
-  ep_selection born, died;
-  EP_TRY(ep_select(device, r->born, r->count, &born));
-  EP_TRY(ep_select(device, r->died, r->count, &died));
-  store->keeps_births &= died.count == 0;
-  if (store->keeps_births) EP_TRY(keep_births(device, store, keys, born));
-  const uint64_t stacked = store->records - store->gpma.count, reused = ep_min(stacked, born.count);
-  const uint64_t records = store->records + born.count - reused;
+// Gives the queue, with room for `more` at its end. It moves to the front when it reaches the buffer's end.
+static ep_status extend_queue(ep_device *device, ep_store *store, uint64_t more, uint32_t **queue) {
+  const uint64_t bytes = queued_records(store) * sizeof **queue, needed = bytes + more * sizeof **queue;
+  if (store->first_free * sizeof **queue + needed > store->free_records.bytes) {
+    uint8_t *kept;
+    EP_TRY(EP_UPLOAD(device, kept, (uint32_t *)store->free_records.data + store->first_free, bytes));
+    EP_TRY(ep_buffer_reserve(device, &store->free_records, needed + bytes, 0));
+    EP_TRY(ep_copy(device, store->free_records.data, kept, bytes));
+    store->first_free = 0;
+  }
+  *queue = (uint32_t *)store->free_records.data + store->first_free;
+  return EP_OK;
+}
+
+// Makes room as if every event made an edge. Only near the limit is it worth waiting to see how many do.
+static ep_status list_changes(ep_device *device, ep_store *store, const ep_merge_rule *rules, ep_meeting_args *a) {
+  const uint64_t count = a->runs.events, births = store->birth_count * sizeof *a->births;
+  uint64_t born = count;
+  if (store->gpma.count + born > EP_NONE) EP_TRY(ep_fetch(device, &born, a->tallies + count, sizeof born));
+  const uint64_t records = ep_max(store->records, store->gpma.count + (uint32_t)born);
   if (records > EP_NONE)
     return EP_FAIL(device->error, "more than 4,294,967,295 edges on one rank, which is the limit; use more ranks");
   for (uint32_t c = 0; c < store->column_count; c++)
-    EP_TRY(make_room(device, &store->columns[c], rules[c].kind, store->records, records));
-  EP_TRY(ep_buffer_reserve(device, &store->free_records, (stacked + died.count) * 4, stacked * 4));
-  ep_record_args a = {born.positions, r->records, store->free_records.data, stacked, store->records};
-  EP_TRY(ep_run_take_record(device, born.count, &a));
-  a.runs = died.positions;
-  a.stacked -= reused;
-  store->records = records;
-  return ep_run_return_record(device, died.count, &a);
-}
-
-static ep_status change_keys(ep_device *device, ep_store *store, const ep_runs *r, const uint64_t *keys,
-                             const uint64_t *slots) {
-  ep_selection changed;
-  EP_TRY(ep_select(device, r->changed, r->count, &changed));
-  ep_gpma_changes changes = {.count = changed.count};
-  EP_TRY(EP_GATHER(device, changes.keys, keys, changed));
-  EP_TRY(EP_GATHER(device, changes.slots, slots, changed));
-  EP_TRY(EP_GATHER(device, changes.values, r->records, changed));
-  EP_TRY(EP_GATHER(device, changes.erases, r->died, changed));
-  return ep_gpma_apply(device, &store->gpma, changes);
+    EP_TRY(make_room(device, &store->columns[c], rules[c].kind, store->records,
+                     ep_max(records, store->columns[c].codes.count)));
+  if (store->keeps_births) {
+    EP_TRY(ep_buffer_reserve(device, &store->births, births + count * sizeof *a->births, births));
+    a->births = (uint64_t *)store->births.data + store->birth_count;
+  }
+  a->queued = queued_records(store);
+  a->first_unused = store->records;
+  EP_TRY(extend_queue(device, store, ep_min(count, store->gpma.count), &a->queue));
+  EP_TRY(ep_make_changes(device, count, &a->changes));
+  EP_TRY(EP_SCRATCH(device, a->changes.totals, 1));
+  return ep_run_list_change(device, count + 1, a);
 }
 
 static ep_status keep_records(ep_device *device, ep_buffer *buffer, uint32_t width, ep_selection live) {
@@ -125,6 +115,7 @@ static ep_status compact_records(ep_device *device, ep_store *store) {
     EP_TRY(keep_records(device, &store->columns[c].nulls, 1, live));
   }
   ep_buffer_free(device, &store->free_records);
+  store->first_free = 0;
   store->records = live.count;
   return EP_OK;
 }
@@ -164,7 +155,7 @@ static ep_status reclaim(ep_device *device, ep_store *store, const ep_merge_rule
 }
 
 static ep_status find_new_lives(ep_device *device, const ep_store *store, const ep_events *events, ep_runs *runs) {
-  EP_TRY(EP_FILLED(device, runs->new_life, 0, runs->count));
+  EP_TRY(EP_FILLED(device, runs->new_life, 0, runs->events));
   EP_TRY(ep_run_note_delete(device, runs->events, runs));
   if (!events->watermarks) return EP_OK;
   ep_rebirth_args a = {.runs = *runs,
@@ -180,16 +171,20 @@ static ep_status find_new_lives(ep_device *device, const ep_store *store, const 
 ep_status ep_store_apply(ep_device *device, ep_store *store, const ep_events *events, const ep_merge_rule *rules) {
   if (events->count == 0) return EP_OK;
   const ep_scratch_mark mark = ep_mark_scratch(device);
-  ep_runs runs;
-  uint64_t *keys;
-  ep_gpma_places places;
-  EP_TRY(find_runs(device, store, events, &runs, &keys, &places));
-  EP_TRY(trade_records(device, store, &runs, keys, rules));
+  ep_meeting_args a = {.array = store->gpma.view};
+  ep_gpma_totals totals;
+  EP_TRY(find_runs(device, events, &a));
+  EP_TRY(list_changes(device, store, rules, &a));
   for (uint32_t c = 0; c < store->column_count; c++) {
-    if (rules[c].rule != EP_LAST && !runs.new_life) EP_TRY(find_new_lives(device, store, events, &runs));
-    EP_TRY(ep_fold_column(device, &runs, rules[c].rule, rules[c].kind, events->columns[c], &store->columns[c]));
+    if (rules[c].rule != EP_LAST && !a.runs.new_life) EP_TRY(find_new_lives(device, store, events, &a.runs));
+    EP_TRY(ep_fold_column(device, &a.runs, rules[c].rule, rules[c].kind, events->columns[c], &store->columns[c]));
   }
-  EP_TRY(change_keys(device, store, &runs, keys, places.slots));
+  EP_TRY(ep_gpma_apply(device, &store->gpma, a.changes, &totals));
+  const uint64_t reused = ep_min(a.queued, totals.inserts);
+  store->first_free += reused;
+  store->records += totals.inserts - reused;
+  store->keeps_births &= totals.changes == totals.inserts;
+  if (store->keeps_births) store->birth_count += totals.inserts;
   ep_rewind_scratch(device, mark);
   EP_TRY(reclaim(device, store, rules));
   ep_rewind_scratch(device, mark);
@@ -200,16 +195,20 @@ ep_status ep_store_erase(ep_device *device, ep_store *store, const uint64_t *key
                          const ep_merge_rule *rules) {
   if (count == 0) return EP_OK;
   const ep_scratch_mark mark = ep_mark_scratch(device);
-  const uint64_t stacked = store->records - store->gpma.count;
   ep_gpma_places places;
+  uint32_t *queue;
   EP_TRY(ep_gpma_locate(device, &store->gpma, keys, count, &places));
   const ep_selection records = {places.values, count};
   const uint8_t *ones = places.found;
-  EP_TRY(ep_buffer_reserve(device, &store->free_records, (stacked + count) * 4, stacked * 4));
-  EP_TRY(ep_copy(device, (uint32_t *)store->free_records.data + stacked, records.positions, count * 4));
+  EP_TRY(extend_queue(device, store, count, &queue));
+  EP_TRY(ep_copy(device, queue + queued_records(store), records.positions, count * sizeof *queue));
   for (uint32_t c = 0; c < store->column_count; c++) // so that their strings count as unused
     if (rules[c].kind == EP_STRING) EP_TRY(ep_scatter(device, store->columns[c].nulls.data, ones, 1, records));
-  EP_TRY(ep_gpma_apply(device, &store->gpma, (ep_gpma_changes){keys, places.slots, places.values, ones, count}));
+  ep_gpma_changes changes = {(uint64_t *)keys, places.places, places.values, NULL, count, NULL};
+  ep_gpma_totals totals = {.changes = count};
+  EP_TRY(EP_FILLED(device, changes.inserts_before, 0, count + 1));
+  EP_TRY(EP_UPLOAD(device, changes.totals, &totals, 1));
+  EP_TRY(ep_gpma_apply(device, &store->gpma, changes, &totals));
   ep_rewind_scratch(device, mark);
   EP_TRY(reclaim(device, store, rules));
   ep_rewind_scratch(device, mark);

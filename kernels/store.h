@@ -12,6 +12,7 @@ typedef struct {
   uint8_t *ops;
   ep_column *columns; // a host array
   uint64_t count;
+  uint64_t vertices;    // no src or dst is as high; 0 if that is not known
   uint64_t *watermarks; // each event's; NULL if nothing expires
   ep_lifetime life;
 } ep_events;
@@ -25,8 +26,9 @@ typedef struct {
   ep_gpma gpma;
   ep_stored_column *columns;
   uint32_t column_count;
-  uint64_t records; // in use or free
-  ep_buffer free_records;
+  uint64_t records;       // in use or free
+  ep_buffer free_records; // a queue
+  uint64_t first_free;
 
   // While `keeps_births`, the keys of new edges are kept, until an edge dies and turns it off.
   bool keeps_births;

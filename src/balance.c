@@ -88,7 +88,7 @@ static ep_status move_to_quantiles(ep_graph *graph, const ep_events *events, uin
                        &(ep_move_args){events->keys, keys + stored.count, coming.positions, sizeof *keys}));
   EP_TRY(EP_SHARE(comm, all, keys, stored.count + coming.count, &count));
   if (count == 0) return EP_OK;
-  EP_TRY(ep_sort(device, all, count, 64, &all, &(uint32_t *){NULL}));
+  EP_TRY(ep_sort(device, all, count, 32, 32, &all, &(uint32_t *){NULL}));
   EP_TRY(EP_DOWNLOAD(device, all, all, count));
   EP_TRY(EP_HOST_SCRATCH(device, bounds, ranks));
   for (uint64_t r = 0; r < ranks; r++) bounds[r] = all[count * r / ranks];

@@ -35,7 +35,7 @@ static void put_id(const ep_generate_options *o, FILE *out, uint64_t id) {
 }
 
 // Payments fall on fewer edges than there are events, so many are updates. Other logs delete edges that they inserted.
-static void put_event(const ep_generate_options *o, FILE *out, uint64_t i) {
+void ep_put_event(const ep_generate_options *o, FILE *out, uint64_t i) {
   static const char *const kinds[] = {",card", ",wire", ",cash", ",refund", ",fee"};
   const bool payment = o->kind == EP_PAYMENTS, deletes = draw(o, PICK_OP, i) % 100 < o->delete_percent;
   uint64_t ends[2];
@@ -68,7 +68,7 @@ static ep_status generate(ep_job *job, const ep_generate_options *o, ep_output *
   for (uint64_t done = 0; done < o->events; done += EVENTS_PER_ROUND * (uint64_t)comm->size) {
     const uint64_t first = done + EVENTS_PER_ROUND * (uint64_t)comm->rank;
     ep_show_progress(&progress, done, done, o->events);
-    for (uint64_t i = first; i < ep_min(first + EVENTS_PER_ROUND, o->events); i++) put_event(o, output->text.out, i);
+    for (uint64_t i = first; i < ep_min(first + EVENTS_PER_ROUND, o->events); i++) ep_put_event(o, output->text.out, i);
     EP_TRY(ep_output_flush(output));
   }
   ep_erase_progress();

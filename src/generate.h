@@ -1,6 +1,8 @@
 // Synthetic logs. Each event follows from the seed and its position alone, so any rank count writes the same file.
 #pragma once
 
+#include <stdio.h>
+
 #include "src/job.h"
 
 typedef enum { EP_UNIFORM, EP_RMAT, EP_PAYMENTS } ep_log_kind;
@@ -14,3 +16,5 @@ typedef struct {
 } ep_generate_options;
 
 ep_status ep_generate(ep_job *job, const ep_generate_options *options);
+// Not collective. The row of event i.
+void ep_put_event(const ep_generate_options *options, FILE *out, uint64_t i);

@@ -23,8 +23,8 @@ static uint64_t dictionary_bytes(const ep_dictionary *d) {
 
 uint64_t ep_graph_bytes(const ep_graph *graph) {
   const ep_store *store = &graph->store;
-  uint64_t bytes = store->gpma.memory.bytes + store->gpma.row_memory.bytes + store->free_records.bytes +
-                   dictionary_bytes(&graph->numbering.owned) + graph->numbering.numbers.bytes;
+  uint64_t bytes = ep_gpma_bytes(&store->gpma) + store->free_records.bytes + dictionary_bytes(&graph->numbering.owned) +
+                   graph->numbering.numbers.bytes;
   for (uint32_t c = 0; c < store->column_count; c++)
     bytes += store->columns[c].cells.bytes + store->columns[c].codes.memory.bytes + store->columns[c].nulls.bytes +
              dictionary_bytes(&store->columns[c].strings);
@@ -85,6 +85,7 @@ static ep_status make_events(ep_graph *graph, const ep_rows *rows, ep_mirroring 
   ep_row_args a = {.ops = rows->ops, .ids = rows->ids.cells, .rows = rows->count, .mirror = mirroring != EP_AS_GIVEN};
   ep_selection wanted;
   EP_TRY(number_ids(graph, &a, rows->ids));
+  a.vertex_count = graph->vertices;
   EP_TRY(EP_SCRATCH(device, a.wanted, a.rows << a.mirror));
   EP_TRY(ep_run_flag_event(device, a.rows << a.mirror, &a));
   EP_TRY(ep_select(device, a.wanted, a.rows << a.mirror, &wanted));

@@ -6,9 +6,7 @@ ep_status ep_out_degrees(const ep_graph_view *graph, uint64_t *degrees) {
   ep_device *device = graph->comm->device;
   const uint64_t leaves = graph->edges.keys ? graph->edges.slots / EP_LEAF_SLOTS : 0;
   uint64_t *starts;
-  EP_TRY(EP_SCRATCH(device, starts, leaves + 1));
-  EP_TRY(ep_copy(device, starts, graph->edges.leaf_counts, leaves * sizeof *starts));
-  EP_TRY(ep_prefix_sum(device, starts, leaves, NULL));
+  EP_TRY(ep_sum_bytes(device, graph->edges.leaf_counts, leaves, &starts, NULL));
   EP_TRY(ep_run_measure_row(device, graph->vertices, &(ep_degree_args){graph->edges, starts, degrees}));
   return ep_add_arrays(graph->comm, degrees, graph->vertices);
 }

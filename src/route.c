@@ -7,7 +7,7 @@ ep_status ep_plan_route(ep_comm *comm, const uint64_t *owners, uint64_t count, e
   const uint64_t ranks = (uint64_t)comm->size;
   *route = (ep_route){.comm = comm, .order.count = count};
   uint64_t *sorted, *bounds;
-  EP_TRY(ep_sort(device, owners, count, (int)ep_bit_width(ranks), &sorted, &route->order.positions));
+  EP_TRY(ep_sort(device, owners, count, (int)ep_bit_width(ranks), 0, &sorted, &route->order.positions));
   EP_TRY(EP_SCRATCH(device, bounds, ranks + 1));
   EP_TRY(ep_run_find_bounds(device, ranks + 1,
                             &(ep_bounds_args){.sorted = sorted, .count = count, .stride = 1, .bounds = bounds}));

@@ -31,6 +31,7 @@ ep_status ep_store_events(ep_graph *graph, const ep_events *events, bool restori
   ep_merge_rule *rules;
   ep_events piece = *events;
   uint64_t first_row, end_row;
+  piece.vertices = graph->vertices;
   ep_shard_rows(graph, &first_row, &end_row);
   EP_TRY(ep_gpma_cover_rows(device, &graph->store.gpma, first_row, end_row));
   EP_TRY(ep_list_rules(graph, restoring, &rules));

@@ -62,13 +62,16 @@ static ep_status grow(ep_bench *b, ep_store *store, uint64_t scale) {
 
 // Makes the array as a resize leaves it, with more gaps than at any time while it grows. The records stay as they are.
 static ep_status respread(ep_device *device, ep_gpma *gpma, uint64_t *keys, ep_selection records, uint64_t vertices) {
-  ep_gpma_changes changes = {.keys = keys, .values = records.positions, .count = records.count};
+  ep_gpma_changes changes = {.keys = keys, .values = records.positions, .most = records.count};
+  ep_gpma_totals totals = {.changes = records.count, .inserts = records.count};
   ep_gpma_free(device, gpma);
   EP_TRY(ep_gpma_init(device, gpma));
   EP_TRY(ep_gpma_cover_rows(device, gpma, 0, vertices));
-  EP_TRY(EP_FILLED(device, changes.slots, 0, changes.count));
-  EP_TRY(EP_FILLED(device, changes.erases, 0, changes.count));
-  return ep_gpma_apply(device, gpma, changes);
+  EP_TRY(EP_FILLED(device, changes.places, 0xFF, changes.most)); // past the end
+  EP_TRY(EP_SCRATCH(device, changes.inserts_before, changes.most + 1));
+  EP_TRY(ep_run_count_up(device, changes.most + 1, &(ep_count_up_args){.narrow = changes.inserts_before}));
+  EP_TRY(EP_UPLOAD(device, changes.totals, &totals, 1));
+  return ep_gpma_apply(device, gpma, changes, &totals);
 }
 
 static ep_status pack(ep_device *device, ep_store *store, layout *packed) {

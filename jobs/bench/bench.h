@@ -48,3 +48,7 @@ ep_status ep_hash_words(ep_bench *bench, const void *words, uint64_t count, uint
 ep_status ep_bench_algorithms(ep_bench *bench);
 ep_status ep_bench_codecs(ep_bench *bench);
 ep_status ep_bench_cuckoo(ep_bench *bench);
+ep_status ep_bench_updates(ep_bench *bench);
+ep_status ep_bench_statistics(ep_bench *bench);
+ep_status ep_bench_aggregate(ep_bench *bench);
+ep_status ep_bench_parse(ep_bench *bench);

@@ -13,16 +13,18 @@ static void sort_by_digit(const uint64_t *keys, const uint32_t *values, uint64_t
   for (uint64_t i = 0; i < count; i++) {
     const uint64_t to = next[keys[i] >> shift & mask]++;
     out_keys[to] = keys[i];
-    out_values[to] = values[i];
+    out_values[to] = values ? values[i] : (uint32_t)i;
   }
 }
 
-ep_status ep_cpu_sort(ep_device *device, const uint64_t *keys, const uint32_t *values, uint64_t count, int bits,
-                      uint64_t *sorted_keys, uint32_t *sorted_values) {
+ep_status ep_cpu_sort(ep_device *device, const uint64_t *keys, uint64_t count, int low_bits, int high_bits,
+                      uint64_t *sorted, uint32_t *order) {
+  (void)low_bits, (void)high_bits;
+  const uint32_t *values = NULL;
   uint64_t differing = 0;
   for (uint64_t i = 0; i < count; i++) differing |= keys[i] ^ keys[0];
-  differing &= ep_low_bits((uint64_t)bits);
-  uint32_t shifts[64 / DIGIT_BITS] = {0}, passes = 0;
+
+  uint32_t shifts[64 / DIGIT_BITS + 1] = {0}, passes = 0;
   for (uint64_t left = differing; left; passes++) {
     shifts[passes] = ep_lowest_bit(left);
     left &= ~((uint64_t)(DIGITS - 1) << shifts[passes]);
@@ -35,8 +37,8 @@ ep_status ep_cpu_sort(ep_device *device, const uint64_t *keys, const uint32_t *v
   EP_TRY(EP_SCRATCH(device, spare_values, count));
   for (uint32_t pass = 0; pass < passes; pass++) {
     const bool to_result = (passes - pass) % 2 == 1;
-    uint64_t *out_keys = to_result ? sorted_keys : spare_keys;
-    uint32_t *out_values = to_result ? sorted_values : spare_values;
+    uint64_t *out_keys = to_result ? sorted : spare_keys;
+    uint32_t *out_values = to_result ? order : spare_values;
     sort_by_digit(keys, values, count, shifts[pass], differing >> shifts[pass] & (DIGITS - 1), out_keys, out_values);
     keys = out_keys;
     values = out_values;

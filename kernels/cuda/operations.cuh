@@ -19,11 +19,20 @@ ep_status ep_cuda_run_step(ep_device *device, int step, uint64_t count, const vo
 
 // The step as one thread an item, even if it has a tuned kernel.
 ep_status ep_cuda_run_items(ep_device *device, int step, uint64_t count, const void *arguments);
-extern const ep_tuned_step ep_cuda_codec_steps[], ep_cuda_cuckoo_steps[];
+extern const ep_tuned_step ep_cuda_codec_steps[], ep_cuda_cuckoo_steps[], ep_cuda_gpma_steps[], ep_cuda_column_steps[];
 ep_status ep_cuda_prefix_sum(ep_device *device, uint64_t *values, uint64_t count);
 ep_status ep_cuda_prefix_transitions(ep_device *device, uint32_t *transitions, uint64_t count);
 ep_status ep_cuda_running_max(ep_device *device, void *elements, uint64_t count);
 ep_status ep_cuda_select(ep_device *device, const uint8_t *flags, uint64_t count, uint32_t *positions, uint64_t *found);
-ep_status ep_cuda_sort(ep_device *device, const uint64_t *keys, const uint32_t *values, uint64_t count, int bits,
-                       uint64_t *sorted_keys, uint32_t *sorted_values);
+ep_status ep_cuda_sort(ep_device *device, const uint64_t *keys, uint64_t count, int low_bits, int high_bits,
+                       uint64_t *sorted, uint32_t *order);
 ep_status ep_cuda_decode_blocks(ep_device *device, const void *arguments);
+
+// CUB is called twice: for the size of its work space, then for the work.
+template <typename Call> static ep_status ep_cuda_with_work_space(ep_device *device, const char *doing, Call call) {
+  size_t bytes = 0;
+  void *space = nullptr;
+  EP_TRY(ep_cuda_check(device->error, call(space, bytes), doing));
+  EP_TRY(ep_arena_take(&device->scratch, &space, bytes));
+  return ep_cuda_check(device->error, call(space, bytes), doing);
+}

@@ -1,5 +1,9 @@
-// cuSPARSE is loaded on demand, so that no job pays for starting it and no cluster has to have it.
-#include <cstdlib>
+// The peers. cuSPARSE is loaded on demand, so that no job pays for starting it and no cluster has to have it.
+#include <cub/device/device_radix_sort.cuh>
+#if __has_include(<cub/device/device_merge.cuh>)
+#include <cub/device/device_merge.cuh>
+#define EP_HAS_MERGE
+#endif
 #include <cusparse.h>
 #include <dlfcn.h>
 
@@ -61,4 +65,25 @@ static void drop_product(void *plan) {
   if (p->handle) (void)CUSPARSE(p, cusparseDestroy)(p->handle);
 }
 
-extern "C" const ep_peers ep_cuda_peers = {plan_product, multiply, drop_product};
+#ifdef EP_HAS_MERGE
+static ep_status sort_and_merge(ep_device *device, const ep_merging *m) {
+  const int stored = static_cast<int>(m->stored), batch = static_cast<int>(m->batch);
+  const cudaStream_t stream = ep_stream_of(device);
+  uint64_t *keys;
+  uint32_t *values;
+  EP_TRY(EP_SCRATCH(device, keys, m->batch));
+  EP_TRY(EP_SCRATCH(device, values, m->batch));
+  EP_TRY(ep_cuda_with_work_space(device, "a sort", [=](void *space, size_t &bytes) {
+    return cub::DeviceRadixSort::SortPairs(space, bytes, m->batch_keys, keys, m->batch_values, values, batch, 0, 64,
+                                           stream);
+  }));
+  return ep_cuda_with_work_space(device, "a merge", [=](void *space, size_t &bytes) {
+    return cub::DeviceMerge::MergePairs(space, bytes, m->stored_keys, m->stored_values, stored, keys, values, batch,
+                                        m->keys, m->values, {}, stream);
+  });
+}
+#else
+constexpr auto sort_and_merge = nullptr;
+#endif
+
+extern "C" const ep_peers ep_cuda_peers = {plan_product, multiply, drop_product, sort_and_merge};

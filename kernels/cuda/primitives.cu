@@ -1,5 +1,4 @@
-// Scans, selection and sorting, by CUB.
-#include <cub/device/device_radix_sort.cuh>
+// Scans and selection, by CUB.
 #include <cub/device/device_scan.cuh>
 #include <cub/device/device_select.cuh>
 #include <thrust/iterator/counting_iterator.h>
@@ -8,17 +7,40 @@
 #include "kernels/element/expiry.h"
 #include "kernels/element/quoting.h"
 
-// CUB is called twice: for the size of its work space, then for the work.
-template <typename Call> static ep_status with_work_space(ep_device *device, const char *doing, Call call) {
-  size_t bytes = 0;
-  void *space = nullptr;
-  EP_TRY(ep_cuda_check(device->error, call(space, bytes), doing));
-  EP_TRY(ep_arena_take(&device->scratch, &space, bytes));
-  return ep_cuda_check(device->error, call(space, bytes), doing);
+// One block does a short sum in one launch.
+constexpr unsigned short_threads = 1024, short_items = 16;
+
+static __global__ void __launch_bounds__(short_threads) short_prefix_sum_kernel(uint64_t *values, uint32_t count) {
+  __shared__ uint64_t warp_totals[short_threads / 32];
+  __shared__ typename cub::WarpScan<uint64_t>::TempStorage spaces[short_threads / 32];
+  const uint32_t warp = threadIdx.x / 32, lane = threadIdx.x % 32, rows = (count + short_threads - 1) / short_threads;
+  const uint32_t first = warp * rows * 32 + lane;
+  cub::WarpScan<uint64_t> scan(spaces[warp]);
+  uint64_t mine[short_items], so_far = 0, total;
+#pragma unroll
+  for (uint32_t k = 0; k < short_items; k++) mine[k] = k < rows && first + 32 * k < count ? values[first + 32 * k] : 0;
+#pragma unroll
+  for (uint32_t k = 0; k < short_items; k++) {
+    if (k >= rows) continue;
+    scan.ExclusiveSum(mine[k], mine[k], total);
+    mine[k] += so_far;
+    so_far += total;
+  }
+  if (lane == 0) warp_totals[warp] = so_far;
+  __syncthreads();
+  scan.ExclusiveSum(warp_totals[lane], so_far);
+  so_far = scan.Broadcast(so_far, warp);
+#pragma unroll
+  for (uint32_t k = 0; k < short_items; k++)
+    if (k < rows && first + 32 * k < count) values[first + 32 * k] = mine[k] + so_far;
 }
 
 ep_status ep_cuda_prefix_sum(ep_device *device, uint64_t *values, uint64_t count) {
-  return with_work_space(device, "a prefix sum", [=](void *space, size_t &bytes) {
+  if (count <= short_threads * short_items) {
+    short_prefix_sum_kernel<<<1, short_threads, 0, ep_stream_of(device)>>>(values, static_cast<uint32_t>(count));
+    return ep_cuda_check(device->error, cudaGetLastError(), "a prefix sum");
+  }
+  return ep_cuda_with_work_space(device, "a prefix sum", [=](void *space, size_t &bytes) {
     return cub::DeviceScan::ExclusiveSum(space, bytes, values, values, count, ep_stream_of(device));
   });
 }
@@ -31,7 +53,7 @@ struct compose_transitions {
 };
 
 ep_status ep_cuda_prefix_transitions(ep_device *device, uint32_t *transitions, uint64_t count) {
-  return with_work_space(device, "a scan of quotes", [=](void *space, size_t &bytes) {
+  return ep_cuda_with_work_space(device, "a scan of quotes", [=](void *space, size_t &bytes) {
     return cub::DeviceScan::ExclusiveScan(space, bytes, transitions, transitions, compose_transitions(),
                                           uint32_t{EP_NO_TRANSITION}, count, ep_stream_of(device));
   });
@@ -45,23 +67,15 @@ struct run_on {
 
 ep_status ep_cuda_running_max(ep_device *device, void *elements, uint64_t count) {
   ep_running_max *running = static_cast<ep_running_max *>(elements);
-  return with_work_space(device, "a running maximum", [=](void *space, size_t &bytes) {
+  return ep_cuda_with_work_space(device, "a running maximum", [=](void *space, size_t &bytes) {
     return cub::DeviceScan::InclusiveScan(space, bytes, running, running, run_on(), count, ep_stream_of(device));
   });
 }
 
 ep_status ep_cuda_select(ep_device *device, const uint8_t *flags, uint64_t count, uint32_t *positions,
                          uint64_t *found) {
-  return with_work_space(device, "a selection", [=](void *space, size_t &bytes) {
+  return ep_cuda_with_work_space(device, "a selection", [=](void *space, size_t &bytes) {
     return cub::DeviceSelect::Flagged(space, bytes, thrust::counting_iterator<uint32_t>(0), flags, positions, found,
                                       static_cast<int64_t>(count), ep_stream_of(device));
-  });
-}
-
-ep_status ep_cuda_sort(ep_device *device, const uint64_t *keys, const uint32_t *values, uint64_t count, int bits,
-                       uint64_t *sorted_keys, uint32_t *sorted_values) {
-  return with_work_space(device, "a sort", [=](void *space, size_t &bytes) {
-    return cub::DeviceRadixSort::SortPairs(space, bytes, keys, sorted_keys, values, sorted_values,
-                                           static_cast<uint32_t>(count), 0, bits, ep_stream_of(device));
   });
 }

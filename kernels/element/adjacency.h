@@ -3,13 +3,14 @@
 // Work is dealt out by slot, never by row, so a hub costs no thread more than a short row does.
 #pragma once
 
-#include "kernels/steps/gpma.h"
+#include "kernels/element/gpma.h"
 
 typedef struct {
   uint64_t slots, first_row, row_count;
 
   // A GPMA.
-  const uint64_t *keys, *leaf_counts;
+  const uint64_t *keys;
+  const uint8_t *leaf_counts;
   const uint32_t *records;
   const ep_row_span *rows;
 

@@ -60,6 +60,13 @@ EP_INLINE uint64_t ep_lower_bound(const uint64_t *sorted, uint64_t low, uint64_t
   return low;
 }
 
+// As ep_lower_bound, in time that grows with the distance from `low`.
+EP_INLINE uint64_t ep_gallop(const uint64_t *sorted, uint64_t low, uint64_t high, uint64_t value) {
+  uint64_t reach = 1;
+  for (; low + reach <= high && sorted[low + reach - 1] < value; reach *= 2) low += reach;
+  return ep_lower_bound(sorted, low, ep_min(low + reach - 1, high), value);
+}
+
 // The last index whose value is at most `value`, or 0.
 EP_INLINE uint64_t ep_last_at_most(const uint64_t *sorted, uint64_t count, uint64_t value) {
   uint64_t low = 0;

@@ -19,8 +19,10 @@
 #include "kernels/steps/paths.h"
 #include "kernels/steps/query.h"
 #include "kernels/steps/rows.h"
+#include "kernels/steps/runs.h"
 #include "kernels/steps/stats.h"
 #include "kernels/steps/synthetic.h"
+#include "kernels/steps/windows.h"
 
 #define EP_ALL_STEPS(X)                                                                                                \
   EP_ARRAY_STEPS(X)                                                                                                    \
@@ -36,7 +38,9 @@
   EP_GPMA_STEPS(X)                                                                                                     \
   EP_MAP_STEPS(X)                                                                                                      \
   EP_PAGERANK_STEPS(X)                                                                                                 \
-  EP_PARSE_STEPS(X) EP_PATH_STEPS(X) EP_QUERY_STEPS(X) EP_ROW_STEPS(X) EP_STATS_STEPS(X) EP_SYNTHETIC_STEPS(X)
+  EP_PARSE_STEPS(X)                                                                                                    \
+  EP_PATH_STEPS(X)                                                                                                     \
+  EP_QUERY_STEPS(X) EP_ROW_STEPS(X) EP_RUN_STEPS(X) EP_STATS_STEPS(X) EP_WINDOW_STEPS(X) EP_SYNTHETIC_STEPS(X)
 
 #define EP_NUMBER_STEP(name, type) EP_STEP_##name,
 enum { EP_ALL_STEPS(EP_NUMBER_STEP) };

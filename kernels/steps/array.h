@@ -6,10 +6,10 @@
 #define EP_ARRAY_STEPS(X)                                                                                              \
   X(gather, ep_move_args)                                                                                              \
   X(scatter, ep_move_args)                                                                                             \
+  X(widen_byte, ep_move_args)                                                                                          \
   X(count_up, ep_count_up_args)                                                                                        \
-  X(add_base, ep_count_up_args)                                                                                        \
-  X(find_bounds, ep_bounds_args)                                                                                       \
-  X(measure_strings, ep_strings_args) X(copy_strings, ep_strings_args) X(point_at_strings, ep_strings_args)
+  X(add_base, ep_count_up_args) X(find_bounds, ep_bounds_args) X(measure_strings, ep_strings_args)                     \
+      X(copy_strings, ep_strings_args) X(point_at_strings, ep_strings_args)
 
 typedef struct {
   const void *from;
@@ -32,6 +32,10 @@ EP_INLINE void ep_step_gather(const ep_move_args *a, uint64_t i) {
 }
 EP_INLINE void ep_step_scatter(const ep_move_args *a, uint64_t i) {
   ep_move_element(a, i, a->positions[i]);
+}
+
+EP_INLINE void ep_step_widen_byte(const ep_move_args *a, uint64_t i) {
+  ((uint64_t *)a->to)[i] = ((const uint8_t *)a->from)[i];
 }
 
 typedef struct {

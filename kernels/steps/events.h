@@ -24,6 +24,7 @@ typedef struct {
 
   // Row r is candidate r, or candidates 2r and 2r + 1 if it is mirrored.
   uint32_t mirror;
+  uint64_t vertex_count;
   uint8_t *wanted;
   const uint32_t *candidates;
   uint64_t *keys;
@@ -60,10 +61,10 @@ EP_INLINE void ep_step_take_index(const ep_row_args *a, uint64_t lane) {
   ep_atomic_max(a->vertices, vertices);
 }
 
-// An id with no number is in a skipped row, or in a delete of an edge that can't exist.
+// An id that is no vertex's is in a skipped row, or in a delete of an edge that can't exist.
 EP_INLINE void ep_step_flag_event(const ep_row_args *a, uint64_t i) {
   const uint32_t src = a->numbers[2 * (i >> a->mirror)], dst = a->numbers[2 * (i >> a->mirror) + 1];
-  a->wanted[i] = src != EP_NONE && dst != EP_NONE && !(i & a->mirror && src == dst);
+  a->wanted[i] = src < a->vertex_count && dst < a->vertex_count && !(i & a->mirror && src == dst);
 }
 
 EP_INLINE void ep_step_make_event(const ep_row_args *a, uint64_t i) {

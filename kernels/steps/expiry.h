@@ -75,18 +75,18 @@ typedef struct {
   ep_running_max *running;            // by sorted position
 } ep_rebirth_args;
 
-// For the first event of a run: whether the edge is stored, and then its time.
-EP_INLINE bool ep_stored_time(const ep_rebirth_args *a, uint64_t position, uint64_t *time) {
-  const uint64_t run = ep_run_at(&a->runs, position);
-  if (a->runs.stored[run]) *time = ep_time_key(a->life.type.kind, a->stored_times[a->runs.records[run]]);
-  return a->runs.stored[run];
+// Whether a run's edge is stored, and then its time.
+EP_INLINE bool ep_stored_time(const ep_rebirth_args *a, uint64_t run, uint64_t *time) {
+  const bool stored = a->runs.states[run] & EP_WAS_STORED;
+  if (stored) *time = ep_time_key(a->life.type.kind, a->stored_times[a->runs.records[run]]);
+  return stored;
 }
 
 EP_INLINE void ep_step_offer_event_time(const ep_rebirth_args *a, uint64_t i) {
   const ep_runs *r = &a->runs;
   ep_running_max own = {0, 1};
   if (r->ops[r->order[i]] == EP_INSERT) {
-    own.restarts = r->starts_run[i];
+    own.restarts = r->states[i];
     if (own.restarts) ep_stored_time(a, i, &own.key);
     own.key = ep_max(own.key, ep_time_key(a->life.type.kind, a->times[r->order[i]]));
   }
@@ -95,8 +95,8 @@ EP_INLINE void ep_step_offer_event_time(const ep_rebirth_args *a, uint64_t i) {
 
 EP_INLINE void ep_step_note_rebirth(const ep_rebirth_args *a, uint64_t i) {
   const ep_runs *r = &a->runs;
-  uint64_t time = r->starts_run[i] ? 0 : a->running[i - 1].key;
-  const bool existed = r->starts_run[i] ? ep_stored_time(a, i, &time) : r->ops[r->order[i - 1]] == EP_INSERT;
+  uint64_t time = r->states[i] ? 0 : a->running[i - 1].key;
+  const bool existed = r->states[i] ? ep_stored_time(a, i, &time) : r->ops[r->order[i - 1]] == EP_INSERT;
   r->reborn[i] = existed && r->ops[r->order[i]] == EP_INSERT && time < ep_horizon(&a->life, a->watermarks[r->order[i]]);
   if (r->reborn[i]) ep_atomic_max(&r->new_life[ep_run_at(r, i)], i + 1);
 }

@@ -1,84 +1,15 @@
-// Steps that fold a sorted batch's events onto their edges' stored values. A run is one edge's events, in input order.
+// Steps that fold a sorted batch's events onto their edges' stored values. Each has an item for every position.
 #pragma once
 
-#include "kernels/element/cell.h"
 #include "kernels/steps/map.h"
+#include "kernels/steps/runs.h"
 
 #define EP_FOLD_STEPS(X)                                                                                               \
-  X(flag_run_start, ep_runs)                                                                                           \
-  X(describe_run, ep_runs)                                                                                             \
-  X(note_delete, ep_runs)                                                                                              \
-  X(take_record, ep_record_args)                                                                                       \
-  X(return_record, ep_record_args)                                                                                     \
   X(offer_extreme, ep_fold_args)                                                                                       \
   X(fold_choice, ep_fold_args)                                                                                         \
   X(flag_fresh_start, ep_fold_args) X(fold_sum, ep_fold_args) X(fold_count, ep_fold_args) X(store_code, ep_fold_args)
 
 typedef enum { EP_LAST, EP_FIRST, EP_SUM, EP_MIN, EP_MAX, EP_COUNT } ep_rule;
-
-typedef struct {
-  const uint64_t *keys;  // sorted
-  const uint32_t *order; // the event at each sorted position
-  const uint8_t *ops;    // by event
-  uint64_t events, count;
-  uint8_t *starts_run;
-  uint8_t *reborn; // by sorted position: an insert finds its edge expired. NULL if nothing expires
-
-  // Per run.
-  const uint32_t *begins;
-  const uint8_t *stored; // the edge existed before the batch
-  uint32_t *records;
-  uint8_t *alive, *born, *died, *changed;
-  uint64_t *new_life; // 1 more than the position at which the edge last starts afresh, or 0 if it doesn't
-} ep_runs;
-
-EP_INLINE uint64_t ep_run_end(const ep_runs *r, uint64_t run) {
-  return run + 1 < r->count ? r->begins[run + 1] : r->events;
-}
-EP_INLINE uint64_t ep_life_begin(const ep_runs *r, uint64_t run) {
-  return r->new_life[run] ? r->new_life[run] - 1 : r->begins[run];
-}
-EP_INLINE bool ep_life_continues(const ep_runs *r, uint64_t run) {
-  return r->stored[run] && !r->new_life[run];
-}
-
-EP_INLINE uint64_t ep_run_at(const ep_runs *r, uint64_t position) {
-  uint64_t run = 0;
-  for (uint64_t count = r->count; count > 1; count -= count / 2)
-    if (r->begins[run + count / 2] <= position) run += count / 2;
-  return run;
-}
-
-EP_INLINE void ep_step_flag_run_start(const ep_runs *r, uint64_t i) {
-  r->starts_run[i] = i == 0 || r->keys[i] != r->keys[i - 1];
-}
-
-EP_INLINE void ep_step_describe_run(const ep_runs *r, uint64_t run) {
-  const bool alive = r->ops[r->order[ep_run_end(r, run) - 1]] == EP_INSERT, stored = r->stored[run];
-  r->alive[run] = alive;
-  r->born[run] = alive && !stored;
-  r->died[run] = !alive && stored;
-  r->changed[run] = alive != stored;
-}
-
-EP_INLINE void ep_step_note_delete(const ep_runs *r, uint64_t i) {
-  if (r->ops[r->order[i]] == EP_DELETE) ep_atomic_max(&r->new_life[ep_run_at(r, i)], i + 2);
-}
-
-// An edge's values are one record: the same index in every column. Free records form a stack.
-typedef struct {
-  const uint32_t *runs;
-  uint32_t *records, *stack;
-  uint64_t stacked, first_unused;
-} ep_record_args;
-
-EP_INLINE void ep_step_take_record(const ep_record_args *a, uint64_t i) {
-  a->records[a->runs[i]] = i < a->stacked ? a->stack[a->stacked - 1 - i] : (uint32_t)(a->first_unused + i - a->stacked);
-}
-
-EP_INLINE void ep_step_return_record(const ep_record_args *a, uint64_t i) {
-  a->stack[a->stacked + i] = a->records[a->runs[i]];
-}
 
 typedef struct {
   ep_runs runs;
@@ -133,11 +64,12 @@ EP_INLINE uint32_t ep_choose_event(const ep_fold_args *a, uint64_t run) {
 }
 
 EP_INLINE void ep_step_fold_choice(const ep_fold_args *a, uint64_t run) {
-  const uint32_t event = a->runs.alive[run] ? ep_choose_event(a, run) : EP_NONE;
+  const uint32_t event = a->runs.states[run] & EP_ENDS_ALIVE ? ep_choose_event(a, run) : EP_NONE;
   if (a->kind == EP_STRING) {
     a->chosen[run] = event == EP_NONE ? 0 : a->values.cells[event];
     a->chosen_ops[run] = event == EP_NONE || a->values.nulls[event] ? EP_SKIP : EP_INSERT;
-    if (a->runs.died[run]) a->store.nulls[a->runs.records[run]] = 1; // so that its string counts as unused
+    if (a->runs.states[run] == (EP_STARTS_RUN | EP_WAS_STORED))
+      a->store.nulls[a->runs.records[run]] = 1; // so that its string counts as unused
   }
   if (event == EP_NONE) return;
   if (a->kind != EP_STRING) a->store.cells[a->runs.records[run]] = a->values.cells[event];
@@ -170,10 +102,11 @@ EP_INLINE void ep_step_flag_fresh_start(const ep_fold_args *a, uint64_t i) {
 EP_INLINE void ep_step_fold_sum(const ep_fold_args *a, uint64_t run) {
   enum { GROUP = 16 };
   const ep_runs *r = &a->runs;
-  const uint64_t end = ep_run_end(r, run), record = r->records[run];
-  bool null = !r->stored[run] || a->store.nulls[record], overflowed = false;
+  if (!r->states[run]) return;
+  const uint64_t end = ep_run_end(r, run), record = r->states[run] == EP_STARTS_RUN ? 0 : r->records[run];
+  bool null = !(r->states[run] & EP_WAS_STORED) || a->store.nulls[record], overflowed = false;
   uint64_t sum = null ? 0 : a->store.cells[record];
-  for (uint64_t at = r->begins[run]; at < end; at += GROUP) {
+  for (uint64_t at = run; at < end; at += GROUP) {
     uint64_t cells[GROUP];
     uint8_t flags[GROUP];
     EP_UNROLL
@@ -190,14 +123,14 @@ EP_INLINE void ep_step_fold_sum(const ep_fold_args *a, uint64_t run) {
     }
   }
   if (overflowed) *a->overflowed = 1;
-  if (!r->alive[run]) return;
+  if (!(r->states[run] & EP_ENDS_ALIVE)) return;
   a->store.cells[record] = null ? 0 : sum;
   a->store.nulls[record] = null;
 }
 
 EP_INLINE void ep_step_fold_count(const ep_fold_args *a, uint64_t run) {
   const ep_runs *r = &a->runs;
-  if (!r->alive[run]) return;
+  if (!(r->states[run] & EP_ENDS_ALIVE)) return;
   const uint64_t record = r->records[run], before = ep_life_continues(r, run) ? a->store.cells[record] : 0;
   a->store.cells[record] = before + ep_run_end(r, run) - ep_life_begin(r, run);
   a->store.nulls[record] = 0;

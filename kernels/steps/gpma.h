@@ -1,266 +1,143 @@
-// Steps of the packed memory array. A leaf keeps its keys at its front, so gaps need no marker.
+// Steps that read the packed memory array, and that change it within segments of a few leaves.
 #pragma once
 
-#include "kernels/element/cell.h"
+#include "kernels/element/gpma.h"
 
 #define EP_GPMA_STEPS(X)                                                                                               \
   X(gpma_locate, ep_gpma_locate_args)                                                                                  \
-  X(gpma_sign_change, ep_gpma_plan)                                                                                    \
-  X(gpma_recount, ep_gpma_plan)                                                                                        \
-  X(gpma_mark_window, ep_gpma_plan)                                                                                    \
-  X(gpma_choose_window, ep_gpma_plan)                                                                                  \
-  X(gpma_size_window, ep_gpma_plan)                                                                                    \
-  X(gpma_list_leaf, ep_gpma_plan)                                                                                      \
-  X(gpma_place_window, ep_gpma_plan)                                                                                   \
-  X(gpma_merge_stored, ep_gpma_plan)                                                                                   \
-  X(gpma_merge_insert, ep_gpma_plan)                                                                                   \
-  X(gpma_share_out, ep_gpma_plan)                                                                                      \
-  X(gpma_spread, ep_gpma_plan)                                                                                         \
-  X(gpma_mend_rows, ep_gpma_plan) X(gpma_pick, ep_gpma_pick_args) X(gpma_pack, ep_gpma_pack_args)
-
-enum { EP_LEAF_SLOTS = 32 }; // a warp moves a leaf in one access
-// Density bounds, per thousand. Levels between a leaf and the root lie evenly between theirs.
-enum { EP_LEAF_LOWER = 80, EP_LEAF_UPPER = 920, EP_ROOT_LOWER = 420, EP_ROOT_UPPER = 840 };
-
-// The slots of one src's keys, gaps included. A row with none has begin >= end.
-typedef struct {
-  uint64_t begin, end;
-} ep_row_span;
-
-typedef struct {
-  uint64_t *keys;
-  uint32_t *values;
-  uint64_t *fences; // each leaf's first key; no leaf is empty unless it is the only one
-  uint64_t *counts; // keys under each node, in heap order
-  uint8_t *marks;   // per node, all 0 between batches
-  uint64_t leaves;  // any number: the nodes at the tree's right edge are partial
-  uint32_t height;
-  ep_row_span *rows;
-  uint64_t first_row;
-} ep_gpma_view;
-
-EP_INLINE uint64_t ep_gpma_node(const ep_gpma_view *g, uint64_t leaf, uint32_t level) {
-  return ((UINT64_C(1) << g->height) + leaf) >> level;
-}
-EP_INLINE uint64_t ep_gpma_leaf_count(const ep_gpma_view *g, uint64_t leaf) {
-  return g->counts[ep_gpma_node(g, leaf, 0)];
-}
-EP_INLINE uint64_t ep_gpma_node_leaves(const ep_gpma_view *g, uint64_t leaf, uint32_t level) {
-  return ep_min(UINT64_C(1) << level, g->leaves - (leaf >> level << level));
-}
-
-EP_INLINE bool ep_gpma_within_bounds(const ep_gpma_view *g, uint64_t leaf, uint32_t level, uint64_t count) {
-  const uint64_t slots = ep_gpma_node_leaves(g, leaf, level) * EP_LEAF_SLOTS, height = ep_max(g->height, 1);
-  const uint64_t lower = g->height ? EP_LEAF_LOWER + (uint64_t)(EP_ROOT_LOWER - EP_LEAF_LOWER) * level / height : 0;
-  const uint64_t upper = EP_LEAF_UPPER - (uint64_t)(EP_LEAF_UPPER - EP_ROOT_UPPER) * level / height;
-  return count >= slots * lower / 1000 && count <= ep_ceil_div(slots * upper, 1000);
-}
+  X(gpma_update_segment, ep_segment_args)                                                                              \
+  X(gpma_mend_segment, ep_segment_args) X(gpma_pick, ep_gpma_pack_args) X(gpma_pack, ep_gpma_pack_args)
 
 typedef struct {
   ep_gpma_view array;
   const uint64_t *keys;
-  uint64_t *slots;
+  uint64_t *places;
   uint32_t *values;
   uint8_t *found;
 } ep_gpma_locate_args;
 
 EP_INLINE void ep_step_gpma_locate(const ep_gpma_locate_args *a, uint64_t i) {
-  const ep_gpma_view *g = &a->array;
-  const uint64_t key = a->keys[i], leaf = ep_last_at_most(g->fences, g->leaves, key);
-  const uint64_t end = leaf * EP_LEAF_SLOTS + ep_gpma_leaf_count(g, leaf),
-                 slot = ep_lower_bound(g->keys, leaf * EP_LEAF_SLOTS, end, key);
-  const bool found = slot < end && g->keys[slot] == key;
-  a->slots[i] = slot;
+  bool found;
+  a->places[i] = ep_find_place(&a->array, ep_find_leaf(&a->array, a->keys[i]), a->keys[i], &found);
   a->found[i] = found;
-  a->values[i] = found ? g->values[slot] : 0;
+  a->values[i] = found ? a->array.values[ep_slot_of(a->places[i])] : 0;
 }
 
-// Ascending, distinct keys: inserts of absent ones and erasures of present ones, with the slots that locating gave.
-typedef struct {
-  const uint64_t *keys, *slots;
-  const uint32_t *values;
-  const uint8_t *erases;
-  uint64_t count;
-} ep_gpma_changes;
+// A segment takes its changes leaf by leaf if each leaf can hold its own, and else spreads its keys evenly. If that too
+// would break its bounds, it stays as it is.
+typedef enum { EP_IN_PLACE, EP_RESPREAD, EP_DEFERRED } ep_verdict;
 
-// A batch is planned from counts alone. Then the windows' keys and the changes merge into one packed run, and spread
-// back.
 typedef struct {
   ep_gpma_view array;
   ep_gpma_changes changes;
-  uint64_t *net; // keys gained before each change, and after the last
-  uint8_t *levels, *opens_window;
+  uint64_t count;    // of keys, before the batch
+  uint8_t *verdicts; // by segment; set for those that have changes
+} ep_segment_args;
 
-  // Per window. The last two have an element more.
-  uint64_t windows;
-  const uint32_t *window_change;
-  uint64_t *window_leaf, *window_listed, *window_packed;
-
-  // Per leaf of the windows.
-  uint64_t listed;
-  uint64_t *listed_leaf;
-  uint32_t *listed_window;
-  uint64_t *listed_change; // its first change; an element more
-  uint64_t *listed_start;  // its first key's rank: among the old keys for merging, in the packed run for spreading
-
-  uint64_t *packed_keys;
-  uint32_t *packed_values;
-} ep_gpma_plan;
-
-EP_INLINE uint64_t ep_change_leaf(const ep_gpma_plan *p, uint64_t change) {
-  return p->changes.slots[change] / EP_LEAF_SLOTS;
-}
-EP_INLINE bool ep_change_opens_leaf(const ep_gpma_plan *p, uint64_t i) {
-  return i == 0 || ep_change_leaf(p, i - 1) != ep_change_leaf(p, i);
+// An array that is about to be resized takes no change in place.
+EP_INLINE ep_verdict ep_judge_segment(const ep_segment_args *a, uint64_t leaves, uint64_t keys, bool leaves_hold) {
+  const ep_gpma_totals *totals = a->changes.totals;
+  if (!ep_suits_root(&a->array, a->count + 2 * totals->inserts - totals->changes)) return EP_DEFERRED;
+  if (leaves_hold) return EP_IN_PLACE;
+  return ep_within_density(leaves, keys, EP_SEGMENT_LOWER, EP_SEGMENT_UPPER) ? EP_RESPREAD : EP_DEFERRED;
 }
 
-// Erasing a row's first key empties the row, until mending finds another.
-EP_INLINE void ep_step_gpma_sign_change(const ep_gpma_plan *p, uint64_t i) {
-  p->net[i] = p->changes.erases[i] ? UINT64_MAX : 1;
-  if (!p->changes.erases[i]) return;
-  ep_row_span *row = &p->array.rows[ep_edge_src(p->changes.keys[i]) - p->array.first_row];
-  if (row->begin == p->changes.slots[i]) row->begin = UINT64_MAX;
+EP_INLINE void ep_note_verdict(const ep_segment_args *a, uint64_t leaf, ep_verdict verdict) {
+  a->verdicts[leaf >> EP_SEGMENT_LEVEL] = (uint8_t)verdict;
+  if (verdict == EP_DEFERRED) a->changes.totals->deferred = 1;
+  if (verdict == EP_RESPREAD) ep_atomic_add(&a->changes.totals->respread, 1);
 }
 
-// Item i is the border before change i. A node gains the net at its right border less the net at its left.
-EP_INLINE void ep_step_gpma_recount(const ep_gpma_plan *p, uint64_t i) {
-  const ep_gpma_view *g = &p->array;
-  uint64_t left = i > 0 ? ep_gpma_node(g, ep_change_leaf(p, i - 1), 0) : 0;
-  uint64_t right = i < p->changes.count ? ep_gpma_node(g, ep_change_leaf(p, i), 0) : 0;
-  for (; left != right; left /= 2, right /= 2) {
-    if (left) ep_atomic_add(&g->counts[left], p->net[i]);
-    if (right) ep_atomic_add(&g->counts[right], 0 - p->net[i]);
-  }
+// The first change from `i` on that lies in a leaf or after it.
+EP_INLINE uint64_t ep_first_change_from(const ep_segment_args *a, uint64_t i, uint64_t leaf) {
+  return ep_gallop(a->changes.places, i, a->changes.totals->changes, leaf * EP_PLACES_PER_LEAF);
 }
 
-EP_INLINE void ep_step_gpma_mark_window(const ep_gpma_plan *p, uint64_t i) {
-  if (!ep_change_opens_leaf(p, i)) return;
-  const ep_gpma_view *g = &p->array;
-  const uint64_t leaf = ep_change_leaf(p, i);
-  uint32_t level = 0;
-  while (level < g->height && !ep_gpma_within_bounds(g, leaf, level, g->counts[ep_gpma_node(g, leaf, level)])) level++;
-  if (level) g->marks[ep_gpma_node(g, leaf, level)] = 1;
-}
-
-// Where marked windows nest, the outermost is rebalanced.
-EP_INLINE void ep_step_gpma_choose_window(const ep_gpma_plan *p, uint64_t i) {
-  p->opens_window[i] = 0;
-  if (!ep_change_opens_leaf(p, i)) return;
-  const uint64_t leaf = ep_change_leaf(p, i);
-  uint32_t level = p->array.height;
-  while (level && !p->array.marks[ep_gpma_node(&p->array, leaf, level)]) level--;
-  p->levels[i] = (uint8_t)level;
-  p->opens_window[i] = i == 0 || ep_change_leaf(p, i - 1) >> level != leaf >> level;
-}
-
-EP_INLINE uint32_t ep_window_level(const ep_gpma_plan *p, uint64_t window) {
-  return p->levels[p->window_change[window]];
-}
-
-EP_INLINE void ep_step_gpma_size_window(const ep_gpma_plan *p, uint64_t w) {
-  const uint64_t leaf = ep_change_leaf(p, p->window_change[w]);
-  const uint32_t level = ep_window_level(p, w);
-  p->window_leaf[w] = leaf >> level << level;
-  p->window_listed[w] = ep_gpma_node_leaves(&p->array, leaf, level);
-}
-
-// The tree already holds the new counts, so a leaf's old count is worked back from its changes.
-EP_INLINE void ep_step_gpma_list_leaf(const ep_gpma_plan *p, uint64_t f) {
-  const uint64_t w = ep_last_at_most(p->window_listed, p->windows, f),
-                 leaf = p->window_leaf[w] + f - p->window_listed[w];
-  const uint64_t last = w + 1 < p->windows ? p->window_change[w + 1] : p->changes.count;
-  const uint64_t begin = ep_lower_bound(p->changes.slots, p->window_change[w], last, leaf * EP_LEAF_SLOTS);
-  const uint64_t end = ep_lower_bound(p->changes.slots, begin, last, (leaf + 1) * EP_LEAF_SLOTS);
-  p->listed_leaf[f] = leaf;
-  p->listed_window[f] = (uint32_t)w;
-  p->listed_change[f] = begin;
-  if (f + 1 == p->listed) p->listed_change[f + 1] = end;
-  p->listed_start[f] = ep_gpma_leaf_count(&p->array, leaf) - (p->net[end] - p->net[begin]);
-}
-
-EP_INLINE void ep_step_gpma_place_window(const ep_gpma_plan *p, uint64_t w) {
-  const uint64_t f = p->window_listed[w];
-  p->window_packed[w] = p->listed_start[f] + p->net[p->listed_change[f]];
-}
-
-EP_INLINE void ep_step_gpma_merge_stored(const ep_gpma_plan *p, uint64_t i) {
-  const uint64_t f = i / EP_LEAF_SLOTS, rank = p->listed_start[f] + i % EP_LEAF_SLOTS;
-  if (rank >= p->listed_start[f + 1]) return;
-  const uint64_t slot = p->listed_leaf[f] * EP_LEAF_SLOTS + i % EP_LEAF_SLOTS, key = p->array.keys[slot],
-                 end = p->listed_change[f + 1];
-  const uint64_t change = ep_lower_bound(p->changes.keys, p->listed_change[f], end, key);
-  if (change < end && p->changes.keys[change] == key) return;
-  p->packed_keys[rank + p->net[change]] = key;
-  p->packed_values[rank + p->net[change]] = p->array.values[slot];
-}
-
-EP_INLINE void ep_step_gpma_merge_insert(const ep_gpma_plan *p, uint64_t i) {
-  if (p->changes.erases[i]) return;
-  const uint64_t f = ep_last_at_most(p->listed_leaf, p->listed, ep_change_leaf(p, i));
-  const uint64_t rank = p->listed_start[f] + p->changes.slots[i] % EP_LEAF_SLOTS + p->net[i];
-  p->packed_keys[rank] = p->changes.keys[i];
-  p->packed_values[rank] = p->changes.values[i];
-}
-
-// Gives a leaf its even share of its window, and sets the nodes that start at it.
-EP_INLINE void ep_step_gpma_share_out(const ep_gpma_plan *p, uint64_t f) {
-  const ep_gpma_view *g = &p->array;
-  const uint64_t w = p->listed_window[f], index = f - p->window_listed[w], leaf = p->window_leaf[w] + index;
-  const uint64_t leaves = p->window_listed[w + 1] - p->window_listed[w],
-                 keys = p->window_packed[w + 1] - p->window_packed[w];
-  const uint64_t before = keys * index / leaves;
-  p->listed_leaf[f] = leaf;
-  p->listed_start[f] = p->window_packed[w] + before;
-  g->fences[leaf] = keys ? p->packed_keys[p->window_packed[w] + before] : 0;
-  for (uint32_t level = 0; level <= ep_window_level(p, w) && (leaf & ep_low_bits(level)) == 0; level++) {
-    g->counts[ep_gpma_node(g, leaf, level)] = keys * (index + ep_gpma_node_leaves(g, leaf, level)) / leaves - before;
-    g->marks[ep_gpma_node(g, leaf, level)] = 0;
-  }
-}
-
-EP_INLINE void ep_step_gpma_spread(const ep_gpma_plan *p, uint64_t i) {
-  const uint64_t f = i / EP_LEAF_SLOTS, place = i % EP_LEAF_SLOTS, leaf = p->listed_leaf[f];
-  if (place >= ep_gpma_leaf_count(&p->array, leaf)) return;
-  p->array.keys[leaf * EP_LEAF_SLOTS + place] = p->packed_keys[p->listed_start[f] + place];
-  p->array.values[leaf * EP_LEAF_SLOTS + place] = p->packed_values[p->listed_start[f] + place];
-}
-
-// Records a border between rows if neighbouring slots, either of which may be UINT64_MAX for none, lie in two rows.
-EP_INLINE void ep_gpma_row_border(const ep_gpma_view *g, uint64_t left, uint64_t right) {
-  const uint64_t ending = left == UINT64_MAX ? left : ep_edge_src(g->keys[left]),
-                 starting = right == UINT64_MAX ? right : ep_edge_src(g->keys[right]);
-  if (ending == starting) return;
-  if (left != UINT64_MAX) g->rows[ending - g->first_row].end = left + 1;
-  if (right != UINT64_MAX) g->rows[starting - g->first_row].begin = right;
-}
-
-EP_INLINE void ep_step_gpma_mend_rows(const ep_gpma_plan *p, uint64_t i) {
-  const ep_gpma_view *g = &p->array;
-  const uint64_t place = i % EP_LEAF_SLOTS, leaf = p->listed_leaf[i / EP_LEAF_SLOTS],
-                 count = ep_gpma_leaf_count(g, leaf);
-  if (place >= count) return;
-  const uint64_t slot = leaf * EP_LEAF_SLOTS + place;
-  if (place)
-    ep_gpma_row_border(g, slot - 1, slot);
-  else
-    ep_gpma_row_border(g, leaf ? slot - EP_LEAF_SLOTS + ep_gpma_leaf_count(g, leaf - 1) - 1 : UINT64_MAX, slot);
-  if (place + 1 == count) ep_gpma_row_border(g, slot, leaf + 1 < g->leaves ? (leaf + 1) * EP_LEAF_SLOTS : UINT64_MAX);
-}
-
-typedef struct {
-  ep_gpma_view array;
-  const uint32_t *ranks;
-  uint64_t *keys;
-} ep_gpma_pick_args;
-
-EP_INLINE void ep_step_gpma_pick(const ep_gpma_pick_args *a, uint64_t i) {
+// Puts a leaf's keys from rank `from` on, and its changes, into `keys` and `values`.
+EP_INLINE void ep_merge_leaf(const ep_segment_args *a, uint64_t leaf, uint32_t from, uint64_t change, uint64_t end,
+                             uint64_t *keys, uint32_t *values) {
   const ep_gpma_view *g = &a->array;
-  uint64_t node = 1, rank = a->ranks[i];
-  for (uint32_t level = 0; level < g->height; level++) {
-    node *= 2;
-    if (rank >= g->counts[node]) rank -= g->counts[node++];
+  const ep_gpma_changes *c = &a->changes;
+  for (uint64_t slot = leaf * EP_LEAF_SLOTS + from;; change++) {
+    const uint64_t stop = change < end ? ep_slot_of(c->places[change]) : leaf * EP_LEAF_SLOTS + g->counts[leaf];
+    for (; slot < stop; slot++) {
+      *keys++ = g->keys[slot];
+      *values++ = g->values[slot];
+    }
+    if (change == end) return;
+    if (ep_inserts(c, change)) {
+      *keys++ = c->keys[change];
+      *values++ = c->values[change];
+    } else {
+      ep_withdraw_from_row(g, c->keys[change], slot++);
+    }
   }
-  a->keys[i] = g->keys[(node - ep_gpma_node(g, 0, 0)) * EP_LEAF_SLOTS + rank];
+}
+
+// Gives a leaf `count` keys, of which those from rank `from` on are given.
+EP_INLINE void ep_write_leaf(const ep_gpma_view *g, uint64_t leaf, uint32_t from, uint64_t count, const uint64_t *keys,
+                             const uint32_t *values) {
+  for (uint64_t rank = from, slot = leaf * EP_LEAF_SLOTS + from; rank < count; rank++, slot++) {
+    g->keys[slot] = keys[rank - from];
+    g->values[slot] = values[rank - from];
+    if (rank) ep_mend_border(g, g->keys[slot - 1], slot - 1, g->keys[slot], slot);
+  }
+  g->counts[leaf] = (uint8_t)count;
+  if (from == 0) g->fences[leaf] = g->keys[leaf * EP_LEAF_SLOTS];
+}
+
+// One item a change, of which the first in each segment does that segment's work.
+EP_INLINE void ep_step_gpma_update_segment(const ep_segment_args *a, uint64_t i) {
+  const ep_gpma_view *g = &a->array;
+  const ep_gpma_changes *c = &a->changes;
+  if (i >= c->totals->changes || !ep_opens_window(c, i, EP_SEGMENT_LEVEL)) return;
+  if (c->places[i] == EP_PAST_THE_END) {
+    c->totals->appended = c->totals->changes - i;
+    return;
+  }
+  const uint64_t first = ep_window_begin(ep_leaf_of(c->places[i]), EP_SEGMENT_LEVEL),
+                 leaves = ep_window_end(g, first, EP_SEGMENT_LEVEL) - first;
+  uint64_t changes[EP_SEGMENT_LEAVES + 1] = {i}, starts[EP_SEGMENT_LEAVES + 1] = {0}, keys[EP_SEGMENT_SLOTS];
+  uint32_t values[EP_SEGMENT_SLOTS];
+  bool leaves_hold = true;
+  for (uint64_t k = 0; k < leaves; k++) {
+    changes[k + 1] = ep_first_change_from(a, changes[k], first + k + 1);
+    const uint64_t count = g->counts[first + k] + ep_net_before(c, changes[k + 1]) - ep_net_before(c, changes[k]);
+    starts[k + 1] = starts[k] + count;
+    leaves_hold &= count - 1 < EP_LEAF_SLOTS;
+  }
+  const ep_verdict verdict = ep_judge_segment(a, leaves, starts[leaves], leaves_hold);
+  ep_note_verdict(a, first, verdict);
+  for (uint64_t k = 0; k < leaves && verdict == EP_IN_PLACE; k++) {
+    if (changes[k] == changes[k + 1]) continue;
+    const uint32_t from = ep_rank_in_leaf(c->places[changes[k]]);
+    ep_merge_leaf(a, first + k, from, changes[k], changes[k + 1], keys, values);
+    ep_write_leaf(g, first + k, from, starts[k + 1] - starts[k], keys, values);
+  }
+  if (verdict != EP_RESPREAD) return;
+  for (uint64_t k = 0; k < leaves; k++)
+    ep_merge_leaf(a, first + k, 0, changes[k], changes[k + 1], keys + starts[k], values + starts[k]);
+  for (uint64_t k = 0; k < leaves; k++) {
+    const uint64_t begin = starts[leaves] * k / leaves;
+    ep_write_leaf(g, first + k, 0, starts[leaves] * (k + 1) / leaves - begin, keys + begin, values + begin);
+  }
+}
+
+// The borders between leaves, once both sides are final.
+EP_INLINE void ep_step_gpma_mend_segment(const ep_segment_args *a, uint64_t i) {
+  const ep_gpma_view *g = &a->array;
+  const ep_gpma_changes *c = &a->changes;
+  if (i == 0) c->totals->last_leaf = g->counts[g->leaves - 1];
+  if (i >= c->totals->changes || c->places[i] == EP_PAST_THE_END || !ep_opens_window(c, i, 0)) return;
+  const uint64_t leaf = ep_leaf_of(c->places[i]);
+  const uint8_t verdict = a->verdicts[leaf >> EP_SEGMENT_LEVEL];
+  if (verdict == EP_IN_PLACE) {
+    if (ep_rank_in_leaf(c->places[i]) == 0) ep_mend_leaf_border(g, leaf);
+    ep_mend_leaf_border(g, leaf + 1);
+  } else if (verdict == EP_RESPREAD && ep_opens_window(c, i, EP_SEGMENT_LEVEL)) {
+    for (uint64_t k = ep_window_begin(leaf, EP_SEGMENT_LEVEL); k <= ep_window_end(g, leaf, EP_SEGMENT_LEVEL); k++)
+      ep_mend_leaf_border(g, k);
+  }
 }
 
 typedef struct {
@@ -268,9 +145,14 @@ typedef struct {
   uint64_t first_leaf;
   uint64_t *starts; // per leaf from the first on, and one more
   uint64_t *keys;   // may be NULL
-  uint32_t *values;
+  uint32_t *values; // for picking, the ranks of the keys
   bool renumber;
 } ep_gpma_pack_args;
+
+EP_INLINE void ep_step_gpma_pick(const ep_gpma_pack_args *a, uint64_t i) {
+  const uint64_t leaf = ep_last_at_most(a->starts, a->array.leaves, a->values[i]);
+  a->keys[i] = a->array.keys[leaf * EP_LEAF_SLOTS + a->values[i] - a->starts[leaf]];
+}
 
 EP_INLINE void ep_step_gpma_pack(const ep_gpma_pack_args *a, uint64_t i) {
   const uint64_t rank = a->starts[i / EP_LEAF_SLOTS] + i % EP_LEAF_SLOTS, slot = a->first_leaf * EP_LEAF_SLOTS + i;

@@ -4,8 +4,7 @@
 #include "kernels/element/cell.h"
 
 #define EP_STATS_STEPS(X)                                                                                              \
-  X(gather_stats, ep_stats_args)                                                                                       \
-  X(merge_lanes, ep_stats_args) X(offer_strings, ep_extremes_args) X(add_to_digest, ep_digest_args)
+  X(summarize_group, ep_stats_args) X(offer_strings, ep_extremes_args) X(add_to_digest, ep_digest_args)
 
 enum { EP_ROW_GROUP = 1 << 14, EP_ROW_GROUP_LANES = EP_ROW_GROUP / EP_STRIPE * EP_LANES };
 
@@ -39,32 +38,60 @@ typedef struct {
   ep_column column;
   ep_kind kind;
   uint64_t count;
-  ep_stats *lanes, *groups;
+  ep_stats *groups;
 } ep_stats_args;
 
-// Both back ends add in this order, so even their float sums agree.
-EP_INLINE void ep_step_gather_stats(const ep_stats_args *a, uint64_t lane) {
-  ep_stats stats = ep_no_stats();
-  for (uint64_t i = ep_lane_begin(lane); i < ep_lane_end(lane, a->count); i += EP_LANES) {
-    const uint64_t cell = a->column.cells[i];
-    ep_stats one = ep_no_stats();
-    one.nulls = a->column.nulls[i] != 0;
-    one.count = !one.nulls;
-    one.nans = one.count && ep_is_nan(a->kind, cell);
-    if (one.count && !one.nans) {
-      one.min = one.max = ep_order_key(a->kind, cell, a->column.bytes);
-      one.sum_low = a->kind == EP_STRING ? ep_string_length(cell) : cell;
-      one.sum_high = a->kind != EP_UINT64 && one.sum_low & EP_SIGN ? UINT64_MAX : 0;
-    }
-    ep_merge_stats(a->kind, &stats, &one);
-  }
-  a->lanes[lane] = stats;
+// A lane's statistics while it gathers them. An integer sum is kept by halves, which a lane's few can't overflow.
+typedef struct {
+  uint32_t count, nulls, nans;
+  uint64_t min, max, low_halves, high_halves;
+  double sum;
+} ep_tally;
+
+EP_INLINE ep_tally ep_no_tally(void) {
+  const ep_tally tally = {0, 0, 0, UINT64_MAX, 0, 0, 0, 0};
+  return tally;
 }
 
-EP_INLINE void ep_step_merge_lanes(const ep_stats_args *a, uint64_t group) {
+EP_INLINE void ep_tally_cell(ep_kind kind, ep_tally *t, uint64_t cell, uint8_t null, const uint8_t *bytes) {
+  t->nulls += null != 0;
+  t->count += null == 0;
+  t->nans += !null && ep_is_nan(kind, cell);
+  if (null || ep_is_nan(kind, cell)) return;
+  const uint64_t key = ep_order_key(kind, cell, bytes), term = kind == EP_STRING ? ep_string_length(cell) : cell;
+  t->min = ep_min(t->min, key);
+  t->max = ep_max(t->max, key);
+  if (ep_is_float(kind)) {
+    t->sum += ep_as_double(cell);
+  } else {
+    t->low_halves += (uint32_t)term;
+    t->high_halves += kind == EP_UINT64 ? term >> 32 : (uint64_t)((int64_t)term >> 32);
+  }
+}
+
+EP_INLINE ep_stats ep_stats_of_tally(ep_kind kind, const ep_tally *t) {
+  const uint64_t low = ep_is_float(kind) ? ep_float_cell(t->sum) : t->low_halves + (t->high_halves << 32);
+  const ep_stats stats = {t->count,
+                          t->nulls,
+                          t->nans,
+                          t->min,
+                          t->max,
+                          low,
+                          (uint64_t)((int64_t)t->high_halves >> 32) + (low < t->low_halves)};
+  return stats;
+}
+
+// Floats are added within each lane and then over the lanes. Snapshots hold sums taken in this order, and are verified
+// against them exactly.
+EP_INLINE void ep_step_summarize_group(const ep_stats_args *a, uint64_t group) {
   ep_stats stats = ep_no_stats();
-  const uint64_t end = ep_min((group + 1) * EP_ROW_GROUP_LANES, ep_lane_count(a->count));
-  for (uint64_t lane = group * EP_ROW_GROUP_LANES; lane < end; lane++) ep_merge_stats(a->kind, &stats, &a->lanes[lane]);
+  for (uint64_t lane = group * EP_ROW_GROUP_LANES; lane < (group + 1) * EP_ROW_GROUP_LANES; lane++) {
+    ep_tally tally = ep_no_tally();
+    for (uint64_t i = ep_lane_begin(lane); i < ep_lane_end(lane, a->count); i += EP_LANES)
+      ep_tally_cell(a->kind, &tally, a->column.cells[i], a->column.nulls[i], a->column.bytes);
+    const ep_stats own = ep_stats_of_tally(a->kind, &tally);
+    ep_merge_stats(a->kind, &stats, &own);
+  }
   a->groups[group] = stats;
 }
 

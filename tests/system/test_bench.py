@@ -5,7 +5,16 @@ import csv
 import pytest
 
 
-@pytest.mark.parametrize("suite, variant", [("algorithms", "packed CSR")])
+@pytest.mark.parametrize(
+    "suite, variant",
+    [
+        ("algorithms", "packed CSR"),
+        ("updates", "edgepack"),
+        ("statistics", "copy"),
+        ("aggregate", "copy"),
+        ("parse", "edgepack"),
+    ],
+)
 def test_a_suite_passes_its_checks_and_writes_its_table(ep, suite, variant):
     printed = ep.run("bench", suite, "--shrink", 14, "--repeats", 2, "-o", "table.csv").stdout.decode()
     with open(ep.folder / "table.csv") as file:

@@ -23,20 +23,10 @@ static void start(uint64_t seed, uint64_t first_row) {
   OK(ep_gpma_cover_rows(device, &s.gpma, first_row, first_row + ROWS));
 }
 
-static void check_tree(const ep_gpma_view *g) {
-  const uint64_t base = UINT64_C(1) << g->height;
-  uint64_t *counts = g->counts;
-  for (uint64_t node = 1; node < 2 * base; node++) {
-    assert_int_equal(g->marks[node], 0);
-    if (node < base)
-      assert_int_equal(counts[node], counts[2 * node] + counts[2 * node + 1]);
-    else if (node - base >= g->leaves)
-      assert_int_equal(counts[node], 0);
-    else
-      assert_in_range(counts[node], g->leaves > 1 ? 2 : 0, 30); // 0.08 and 0.92 of 32, rounded outward
-  }
-  assert_int_equal(counts[1], s.count);
-  if (g->leaves > 1) assert_in_range(s.count, g->leaves * 32 * 42 / 100, (g->leaves * 32 * 84 + 99) / 100);
+// Keys that are appended can take the root past its bounds, by less than a leaf.
+static void check_density(const ep_gpma_view *g) {
+  for (uint64_t leaf = 0; leaf < g->leaves; leaf++) assert_in_range(g->counts[leaf], g->leaves > 1, 32);
+  if (g->leaves > 1) assert_in_range(s.count, g->leaves * 32 * 42 / 100, g->leaves * 32 * 84 / 100 + 32);
 }
 
 static void check_invariants(void) {
@@ -44,15 +34,14 @@ static void check_invariants(void) {
   OK(EP_DOWNLOAD(device, g.keys, g.keys, g.leaves * 32));
   OK(EP_DOWNLOAD(device, g.values, g.values, g.leaves * 32));
   OK(EP_DOWNLOAD(device, g.fences, g.fences, g.leaves));
-  OK(EP_DOWNLOAD(device, g.counts, g.counts, UINT64_C(2) << g.height));
-  OK(EP_DOWNLOAD(device, g.marks, g.marks, UINT64_C(2) << g.height));
+  OK(EP_DOWNLOAD(device, g.counts, g.counts, g.leaves));
   OK(EP_DOWNLOAD(device, g.rows, g.rows, (uint64_t)ROWS));
   assert_int_equal(s.gpma.count, s.count);
-  check_tree(&g);
+  check_density(&g);
   ep_row_span rows[ROWS] = {{0}};
   uint64_t rank = 0;
   for (uint64_t leaf = 0; leaf < g.leaves; leaf++) {
-    for (uint64_t slot = leaf * 32; slot < leaf * 32 + g.counts[(UINT64_C(1) << g.height) + leaf]; slot++, rank++) {
+    for (uint64_t slot = leaf * 32; slot < leaf * 32 + g.counts[leaf]; slot++, rank++) {
       assert_int_equal(g.keys[slot], s.keys[rank]);
       assert_int_equal(g.values[slot], value_of(s.keys[rank]));
       if (slot == leaf * 32) assert_int_equal(g.fences[leaf], g.keys[slot]);
@@ -60,6 +49,7 @@ static void check_invariants(void) {
       *row = (ep_row_span){row->end ? row->begin : slot, slot + 1};
     }
   }
+  assert_int_equal(rank, s.count);
   for (int row = 0; row < ROWS; row++) {
     if (rows[row].end)
       assert_memory_equal(&g.rows[row], &rows[row], sizeof *rows);
@@ -71,7 +61,7 @@ static void check_invariants(void) {
 // Inserts those of the keys that are absent, and erases the others.
 static void toggle(uint64_t *keys, uint64_t count) {
   static uint64_t merged[MOST_KEYS];
-  static uint32_t values[MOST_KEYS];
+  static uint32_t values[MOST_KEYS], inserts_before[MOST_KEYS + 1];
   static uint8_t present[MOST_KEYS];
   qsort(keys, count, sizeof *keys, compare_words);
   uint64_t distinct = 0, old = 0, kept = 0;
@@ -84,13 +74,15 @@ static void toggle(uint64_t *keys, uint64_t count) {
     else
       merged[kept++] = keys[k];
     values[distinct] = value_of(keys[k]);
+    inserts_before[distinct + 1] = inserts_before[distinct] + !present[distinct];
     keys[distinct++] = keys[k];
   }
   while (old < s.count) merged[kept++] = s.keys[old++];
   memcpy(s.keys, merged, kept * sizeof *merged);
   s.count = kept;
 
-  ep_gpma_changes changes = {.count = distinct};
+  ep_gpma_changes changes = {.most = distinct};
+  ep_gpma_totals totals = {.changes = distinct, .inserts = inserts_before[distinct]};
   ep_gpma_places places, host;
   OK(EP_UPLOAD(device, changes.keys, keys, distinct));
   OK(EP_UPLOAD(device, changes.values, values, distinct));
@@ -100,9 +92,10 @@ static void toggle(uint64_t *keys, uint64_t count) {
   assert_memory_equal(host.found, present, distinct);
   for (uint64_t k = 0; k < distinct; k++)
     if (present[k]) assert_int_equal(host.values[k], values[k]);
-  changes.slots = places.slots;
-  changes.erases = places.found;
-  OK(ep_gpma_apply(device, &s.gpma, changes));
+  changes.places = places.places;
+  OK(EP_UPLOAD(device, changes.inserts_before, inserts_before, distinct + 1));
+  OK(EP_UPLOAD(device, changes.totals, &totals, 1));
+  OK(ep_gpma_apply(device, &s.gpma, changes, &totals));
   check_invariants();
   clear_scratch();
 }
@@ -153,7 +146,7 @@ static void a_sliding_window_grows_and_shrinks_the_array(void **state) {
   }
   while (s.count) erase_range(s.count - (s.count + 9) / 10, (s.count + 9) / 10);
   assert_int_equal(s.gpma.view.leaves, 1);
-  assert_true(s.gpma.memory.bytes < 1024);
+  assert_true(ep_gpma_bytes(&s.gpma) - s.gpma.row_memory.bytes < 1024);
   ep_gpma_free(device, &s.gpma);
 }
 
@@ -180,13 +173,51 @@ static void a_small_batch_rewrites_few_leaves(void **state) {
   assert_int_equal(s.gpma.rebuilds, rebuilds);
   assert_true(s.gpma.rewritten_leaves - rewritten <= 500);
 
-  // Filling one leaf past its bound spills into the leaf beside it, and no further.
+  // Filling one leaf past its bound spreads its segment, and no further.
   const uint64_t before = s.gpma.rewritten_leaves;
   for (uint64_t k = 0; k < 15; k++) batch[k] = s.keys[100000] + 1 + k;
   toggle(batch, 15);
-  assert_int_equal(s.gpma.rewritten_leaves - before, 2);
+  assert_int_equal(s.gpma.rewritten_leaves - before, EP_SEGMENT_LEAVES);
   ep_gpma_free(device, &s.gpma);
 }
 
-SUITE(TEST(mixed_batches_keep_the_invariants), TEST(a_sliding_window_grows_and_shrinks_the_array),
+static void ascending_keys_move_no_older_leaf_but_the_last(void **state) {
+  (void)state;
+  start(7, 0);
+  for (uint64_t round = 0, next = 0; round < 60; round++) {
+    const uint64_t count = round % 3 ? 1 + round : 700, leaves = s.gpma.view.leaves,
+                   rewritten = s.gpma.rewritten_leaves;
+    for (uint64_t k = 0; k < count; k++, next++) batch[k] = next / 70 << 32 | next;
+    toggle(batch, count);
+    assert_int_equal(s.gpma.rewritten_leaves - rewritten, s.gpma.view.leaves - leaves + 1);
+  }
+  assert_int_equal(s.gpma.rebuilds, 0);
+  ep_gpma_free(device, &s.gpma);
+}
+
+static void sorting_is_stable_at_every_size(void **state) {
+  (void)state;
+  static const uint64_t counts[] = {1, 511, 512, 513, 10000, 32768, 32769, 200000};
+  static const int bits[][2] = {{32, 32}, {3, 0}, {9, 0}, {5, 4}, {20, 20}};
+  for (size_t c = 0; c < sizeof counts / sizeof *counts; c++) {
+    for (size_t b = 0; b < sizeof bits / sizeof *bits; b++) {
+      const uint64_t count = counts[c],
+                     mask = ep_edge_key(ep_low_bits((uint64_t)bits[b][1]), ep_low_bits((uint64_t)bits[b][0]));
+      uint64_t *keys;
+      uint32_t *order;
+      for (uint64_t k = 0; k < count; k++) batch[k] = (k % 7 ? random_word(&s.random) : UINT64_MAX) & mask;
+      OK(EP_UPLOAD(device, keys, batch, count));
+      OK(ep_sort(device, keys, count, bits[b][0], bits[b][1], &keys, &order));
+      OK(EP_DOWNLOAD(device, keys, keys, count));
+      OK(EP_DOWNLOAD(device, order, order, count));
+      for (uint64_t k = 0; k < count; k++)
+        assert_true(order[k] < count && keys[k] == batch[order[k]] &&
+                    (k == 0 || keys[k - 1] < keys[k] || (keys[k - 1] == keys[k] && order[k - 1] < order[k])));
+      clear_scratch();
+    }
+  }
+}
+
+SUITE(TEST(ascending_keys_move_no_older_leaf_but_the_last), TEST(sorting_is_stable_at_every_size),
+      TEST(mixed_batches_keep_the_invariants), TEST(a_sliding_window_grows_and_shrinks_the_array),
       TEST(no_key_is_reserved), TEST(a_small_batch_rewrites_few_leaves))

@@ -1,0 +1,134 @@
+#include "kernels/windows.h"
+
+#include "kernels/run.h"
+
+// Per thousand: midway between the root's bounds by ratio, so growing and shrinking are equally far off.
+enum { FRESH_DENSITY = 600 };
+
+static uint64_t leaves_for(uint64_t keys) {
+  return ep_max(1, (keys * 1000 / FRESH_DENSITY + EP_LEAF_SLOTS / 2) / EP_LEAF_SLOTS);
+}
+
+// Growing at the end takes a copy, so it takes a quarter more than it needs, and a fresh array a little.
+ep_status ep_reserve_leaves(ep_device *device, ep_gpma *gpma, uint64_t leaves, uint64_t kept) {
+  static const uint64_t bytes_per_leaf[EP_GPMA_ARRAYS] = {EP_LEAF_SLOTS * sizeof(uint64_t),
+                                                          EP_LEAF_SLOTS * sizeof(uint32_t), sizeof(uint64_t), 1, 1};
+  const uint64_t spare = kept ? leaves / 4 : leaves / 32;
+  for (int k = 0; k < EP_GPMA_ARRAYS && !kept; k++) ep_buffer_free(device, &gpma->arrays[k]);
+  for (int k = 0; k < EP_GPMA_ARRAYS; k++)
+    if (gpma->arrays[k].bytes < leaves * bytes_per_leaf[k])
+      EP_TRY(ep_buffer_resize_loosely(device, &gpma->arrays[k], leaves * bytes_per_leaf[k], spare * bytes_per_leaf[k],
+                                      kept * bytes_per_leaf[k]));
+  gpma->view.keys = gpma->arrays[0].data;
+  gpma->view.values = gpma->arrays[1].data;
+  gpma->view.fences = gpma->arrays[2].data;
+  gpma->view.counts = gpma->arrays[3].data;
+  gpma->verdicts = gpma->arrays[4].data;
+  return EP_OK;
+}
+
+static ep_status take_one_window(ep_device *device, ep_window_plan *p, uint64_t first_leaf, uint64_t keys) {
+  p->windows = 1;
+  p->listed = p->array.leaves - first_leaf;
+  EP_TRY(EP_UPLOAD(device, p->window_leaf, ((uint64_t[]){first_leaf, 0, p->listed, 0, keys}), 5));
+  p->window_listed = p->window_leaf + 1;
+  p->window_packed = p->window_leaf + 3;
+  return EP_OK;
+}
+
+static ep_status choose_windows(ep_device *device, ep_window_plan *p) {
+  const uint64_t changes = p->changes.most, leaves = p->array.leaves;
+  ep_selection windows;
+  EP_TRY(EP_SCRATCH(device, p->sums, leaves + 1));
+  EP_TRY(EP_FILLED(device, p->marks, 0, UINT64_C(2) << (ep_root_level(&p->array) - EP_SEGMENT_LEVEL)));
+  EP_TRY(EP_SCRATCH(device, p->levels, changes));
+  EP_TRY(EP_SCRATCH(device, p->opens_window, changes));
+  EP_TRY(ep_run_widen_byte(device, leaves, &(ep_move_args){.from = p->array.counts, .to = p->sums}));
+  EP_TRY(ep_run_count_change(device, changes, p));
+  EP_TRY(ep_prefix_sum(device, p->sums, leaves, NULL));
+  EP_TRY(ep_run_mark_window(device, changes, p));
+  EP_TRY(ep_run_choose_window(device, changes, p));
+  EP_TRY(ep_select(device, p->opens_window, changes, &windows));
+  p->windows = windows.count;
+  p->window_change = windows.positions;
+  EP_TRY(EP_SCRATCH(device, p->window_leaf, p->windows));
+  EP_TRY(EP_SCRATCH(device, p->window_listed, p->windows + 1));
+  EP_TRY(EP_SCRATCH(device, p->window_packed, p->windows + 1));
+  EP_TRY(ep_run_size_window(device, p->windows, p));
+  return ep_prefix_sum(device, p->window_listed, p->windows, &p->listed);
+}
+
+// The run is in scratch, and the lists that lead to it are not kept.
+static ep_status merge(ep_device *device, ep_window_plan *p, uint64_t most_keys) {
+  EP_TRY(EP_SCRATCH(device, p->packed_keys, most_keys));
+  EP_TRY(EP_SCRATCH(device, p->packed_values, most_keys));
+  const ep_scratch_mark mark = ep_mark_scratch(device);
+  EP_TRY(EP_SCRATCH(device, p->listed_leaf, p->listed));
+  EP_TRY(EP_SCRATCH(device, p->listed_change, p->listed + 1));
+  EP_TRY(EP_SCRATCH(device, p->listed_start, p->listed + 1));
+  EP_TRY(ep_run_list_leaf(device, p->listed, p));
+  EP_TRY(ep_prefix_sum(device, p->listed_start, p->listed, NULL));
+  EP_TRY(ep_run_place_window(device, p->windows + 1, p));
+  EP_TRY(ep_run_merge_leaf(device, p->listed, p));
+  EP_TRY(ep_run_merge_change(device, p->changes.most, p));
+  ep_rewind_scratch(device, mark);
+  return EP_OK;
+}
+
+static ep_status spread(ep_device *device, ep_gpma *gpma, ep_window_plan *p) {
+  gpma->rewritten_leaves += p->listed;
+  EP_TRY(EP_SCRATCH(device, p->listed_leaf, p->listed));
+  EP_TRY(EP_SCRATCH(device, p->listed_start, p->listed + 1));
+  EP_TRY(ep_run_share_out(device, p->listed, p));
+  EP_TRY(ep_run_spread_leaf(device, p->listed, p));
+  return ep_run_mend_window(device, p->listed, p);
+}
+
+static ep_status take_deferred(ep_device *device, const ep_gpma *gpma, uint64_t count, ep_gpma_changes *changes) {
+  ep_deferral_args a = {.all = *changes, .verdicts = gpma->verdicts, .count = count};
+  uint64_t tally;
+  EP_TRY(EP_SCRATCH(device, a.tallies, count + 1));
+  EP_TRY(ep_run_flag_deferred(device, count, &a));
+  EP_TRY(ep_prefix_sum(device, a.tallies, count, &tally));
+  if ((uint32_t)tally + (tally >> 32) == count) {
+    changes->most = count;
+    return EP_OK;
+  }
+  EP_TRY(ep_make_changes(device, (uint32_t)tally + (tally >> 32), &a.deferred));
+  *changes = a.deferred;
+  return ep_run_take_deferred(device, count + 1, &a);
+}
+
+ep_status ep_rebalance(ep_device *device, ep_gpma *gpma, ep_gpma_changes changes, uint64_t count, uint64_t keys,
+                       uint64_t coming) {
+  ep_window_plan p = {.array = gpma->view, .changes = changes};
+  EP_TRY(take_deferred(device, gpma, count, &p.changes));
+  if (ep_suits_root(&p.array, keys)) {
+    EP_TRY(choose_windows(device, &p));
+    EP_TRY(merge(device, &p, ep_min(keys, p.listed * EP_LEAF_SLOTS)));
+    return spread(device, gpma, &p);
+  }
+  EP_TRY(take_one_window(device, &p, 0, keys));
+  EP_TRY(merge(device, &p, keys));
+  gpma->rebuilds++;
+  gpma->view.leaves = leaves_for(keys);
+  EP_TRY(ep_reserve_leaves(device, gpma, gpma->view.leaves + (coming ? leaves_for(coming) + 1 : 0), 0));
+  p.array = gpma->view;
+  EP_TRY(take_one_window(device, &p, 0, keys));
+  return spread(device, gpma, &p);
+}
+
+ep_status ep_append(ep_device *device, ep_gpma *gpma, const uint64_t *keys, const uint32_t *values, uint64_t count,
+                    uint64_t last_leaf) {
+  const uint64_t first = gpma->view.leaves - 1, total = last_leaf + count;
+  ep_window_plan p = {0};
+  EP_TRY(EP_SCRATCH(device, p.packed_keys, total));
+  EP_TRY(EP_SCRATCH(device, p.packed_values, total));
+  EP_TRY(ep_run_join_tail(device, total,
+                          &(ep_tail_args){gpma->view, last_leaf, keys, values, p.packed_keys, p.packed_values}));
+  gpma->view.leaves = first + (total <= EP_LEAF_SLOTS ? 1 : leaves_for(total));
+  EP_TRY(ep_reserve_leaves(device, gpma, gpma->view.leaves, first + 1));
+  p.array = gpma->view;
+  EP_TRY(take_one_window(device, &p, first, total));
+  return spread(device, gpma, &p);
+}
