@@ -15,7 +15,7 @@ static void explain_misfit(const ep_dialect *d, const ep_binding *binding, const
     SAY(cause, "'%s' is the column's first value", text);
   else
     SAY(cause, "'%s' is not a value of type %s", text, ep_name_type(type).text);
-  const uint32_t evidence = ep_gather_evidence(bad->offender, &binding->spelling);
+  const uint32_t evidence = ep_gather_evidence(bad->offender, &binding->spelling, 0);
   const bool is_time = type.kind == EP_DATE || type.kind == EP_TIMESTAMP, numeric = ep_is_summable(type.kind),
              fits_float = !(evidence & 1U << EP_FLOAT64);
   bad->is_number = fits_float;

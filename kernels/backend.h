@@ -37,6 +37,9 @@ typedef struct {
 
   // A finished copy, beside the ordered work and from any thread.
   ep_status (*copy_aside)(const ep_device *device, void *to, const void *from, uint64_t bytes, ep_error *error);
+  // Opens a named range for a profiler, or with NULL closes the last.
+  void (*trace)(const char *name);
+
   const struct ep_peers *peers; // may be NULL
 } ep_backend;
 

@@ -73,6 +73,7 @@ ep_status ep_make_changes(ep_device *device, uint64_t most, ep_gpma_changes *cha
 ep_status ep_gpma_apply(ep_device *device, ep_gpma *gpma, ep_gpma_changes changes, ep_gpma_totals *totals) {
   const ep_scratch_mark mark = ep_mark_scratch(device);
   const ep_segment_args a = {gpma->view, changes, gpma->count, gpma->verdicts};
+  EP_TRY(ep_run_gpma_judge_segment(device, changes.most, &a));
   EP_TRY(ep_run_gpma_update_segment(device, changes.most, &a));
   EP_TRY(ep_run_gpma_mend_segment(device, changes.most, &a));
   EP_TRY(ep_fetch(device, totals, changes.totals, sizeof *totals));

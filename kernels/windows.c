@@ -37,15 +37,15 @@ static ep_status take_one_window(ep_device *device, ep_window_plan *p, uint64_t 
 }
 
 static ep_status choose_windows(ep_device *device, ep_window_plan *p) {
-  const uint64_t changes = p->changes.most, leaves = p->array.leaves;
+  const uint64_t changes = p->changes.most, segments = ep_ceil_div(p->array.leaves, EP_SEGMENT_LEAVES);
   ep_selection windows;
-  EP_TRY(EP_SCRATCH(device, p->sums, leaves + 1));
+  EP_TRY(EP_SCRATCH(device, p->sums, segments + 1));
   EP_TRY(EP_FILLED(device, p->marks, 0, UINT64_C(2) << (ep_root_level(&p->array) - EP_SEGMENT_LEVEL)));
   EP_TRY(EP_SCRATCH(device, p->levels, changes));
   EP_TRY(EP_SCRATCH(device, p->opens_window, changes));
-  EP_TRY(ep_run_widen_byte(device, leaves, &(ep_move_args){.from = p->array.counts, .to = p->sums}));
+  EP_TRY(ep_run_count_segment(device, segments, p));
   EP_TRY(ep_run_count_change(device, changes, p));
-  EP_TRY(ep_prefix_sum(device, p->sums, leaves, NULL));
+  EP_TRY(ep_prefix_sum(device, p->sums, segments, NULL));
   EP_TRY(ep_run_mark_window(device, changes, p));
   EP_TRY(ep_run_choose_window(device, changes, p));
   EP_TRY(ep_select(device, p->opens_window, changes, &windows));

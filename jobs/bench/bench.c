@@ -20,15 +20,28 @@ ep_status ep_read_clock(ep_bench *bench, double *now) {
   return EP_OK;
 }
 
+ep_status ep_start_clock(ep_bench *bench) {
+  bench->device->backend->trace("timed");
+  return ep_read_clock(bench, &bench->started);
+}
+
+ep_status ep_stop_clock(ep_bench *bench, double *seconds) {
+  double now;
+  EP_TRY(ep_read_clock(bench, &now));
+  bench->device->backend->trace(NULL);
+  *seconds += now - bench->started;
+  return EP_OK;
+}
+
 ep_status ep_time_runs(ep_bench *bench, ep_timed *run, void *context, ep_samples *seconds) {
   const ep_scratch_mark mark = ep_mark_scratch(bench->device);
   seconds->count = bench->repeats;
   for (uint64_t k = 0; k <= bench->repeats; k++) {
-    double start, end;
-    EP_TRY(ep_read_clock(bench, &start));
+    double taken = 0;
+    EP_TRY(ep_start_clock(bench));
     EP_TRY(run(context));
-    EP_TRY(ep_read_clock(bench, &end));
-    if (k) seconds->values[k - 1] = end - start;
+    EP_TRY(ep_stop_clock(bench, &taken));
+    if (k) seconds->values[k - 1] = taken;
     ep_rewind_scratch(bench->device, mark);
   }
   return EP_OK;

@@ -1,4 +1,5 @@
-// Batches of events on a store with one int32 column, as `ingest` applies them: sorted, folded, and with rows mended.
+// Batches of events as `ingest` applies them: sorted, resolved in order, and with the rows mended. The GPMA carries a
+// 4-byte record with each key; a second trial also keeps a value in an int32 column under that record.
 #include <stdlib.h>
 
 #include "jobs/bench/bench.h"
@@ -19,6 +20,7 @@ typedef struct {
   ep_store store;
   ep_buffer watched; // the events on a sample of the keys, on the host
   uint64_t watched_count;
+  uint32_t columns;
 } trial;
 
 static ep_status watch(trial *t, const ep_stream_args *a, uint64_t count) {
@@ -51,17 +53,17 @@ static ep_status draw_events(const trial *t, uint64_t first, uint64_t count, ep_
   return ep_run_draw_event(device, count, a);
 }
 
-// Adds the time of applying, and not of drawing, to `seconds`.
+// Adds the time of applying, and not of drawing, to `seconds` unless that is NULL.
 static ep_status apply_batches(trial *t, uint64_t first, uint64_t count, uint64_t batch, double *seconds) {
   ep_device *device = t->bench->device;
   const ep_scratch_mark mark = ep_mark_scratch(device);
   ep_stream_args a;
   uint8_t *nulls;
-  double start, end;
+
   EP_TRY(draw_events(t, first, count, &a));
   EP_TRY(watch(t, &a, count));
   EP_TRY(EP_FILLED(device, nulls, 0, batch));
-  EP_TRY(ep_read_clock(t->bench, &start));
+  if (seconds) EP_TRY(ep_start_clock(t->bench));
   for (uint64_t done = 0; done < count; done += batch) {
     const ep_events events = {.keys = a.keys + done,
                               .ops = a.ops + done,
@@ -70,8 +72,7 @@ static ep_status apply_batches(trial *t, uint64_t first, uint64_t count, uint64_
                               .vertices = t->store.gpma.row_count};
     EP_TRY(ep_store_apply(device, &t->store, &events, &(ep_merge_rule){EP_INT32, EP_LAST}));
   }
-  EP_TRY(ep_read_clock(t->bench, &end));
-  *seconds += end - start;
+  if (seconds) EP_TRY(ep_stop_clock(t->bench, seconds));
   ep_rewind_scratch(device, mark);
   return EP_OK;
 }
@@ -88,21 +89,23 @@ static ep_status check(trial *t) {
   ep_device *device = b->device;
   const watched_event *events = t->watched.data;
   const uint64_t count = t->watched_count, vertices = t->store.gpma.row_count;
-  uint64_t *keys, *values, *degrees, edges;
+  uint64_t *keys, *values = NULL, *degrees, edges;
   ep_gpma_places places;
   qsort(t->watched.data, count, sizeof *events, compare_events);
   EP_TRY(EP_HOST_SCRATCH(device, keys, count));
   for (uint64_t k = 0; k < count; k++) keys[k] = events[k].key;
   EP_TRY(EP_UPLOAD(device, keys, keys, count));
   EP_TRY(ep_gpma_locate(device, &t->store.gpma, keys, count, &places));
-  EP_TRY(EP_GATHER(device, values, t->store.columns[0].cells.data, ((ep_selection){places.values, count})));
-  EP_TRY(EP_DOWNLOAD(device, values, values, count));
+  if (t->columns)
+    EP_TRY(EP_GATHER(device, values, t->store.columns[0].cells.data, ((ep_selection){places.values, count})));
+  if (t->columns) EP_TRY(EP_DOWNLOAD(device, values, values, count));
   EP_TRY(EP_DOWNLOAD(device, places.found, places.found, count));
   for (uint64_t k = 0; k < count; k++)
     if (k + 1 == count || events[k + 1].key != events[k].key)
-      EP_TRY(ep_expect(
-          b, events[k].op == EP_INSERT ? places.found[k] && values[k] == events[k].position : !places.found[k],
-          "an edge"));
+      EP_TRY(ep_expect(b,
+                       events[k].op == EP_INSERT ? places.found[k] && (!values || values[k] == events[k].position)
+                                                 : !places.found[k],
+                       "an edge"));
   EP_TRY(EP_SCRATCH(device, degrees, vertices + 1));
   EP_TRY(ep_out_degrees(&(ep_graph_view){&b->alone, ep_gpma_adjacency(&t->store.gpma), vertices, false}, degrees));
   EP_TRY(ep_prefix_sum(device, degrees, vertices, &edges));
@@ -154,15 +157,27 @@ static ep_status run_trial(trial *t, uint64_t size, uint64_t batch) {
                  start = t->stream.held;
   const ep_peers *peers = b->device->backend->peers;
   ep_samples seconds = {.count = batches / together};
-  EP_TRY(ep_store_init(b->device, &t->store, 1));
+  EP_TRY(ep_store_init(b->device, &t->store, t->columns));
   EP_TRY(ep_gpma_cover_rows(b->device, &t->store.gpma, 0, UINT64_C(1) << t->stream.scale));
   for (uint64_t done = 0; done < start; done += EVENTS_AT_ONCE)
-    EP_TRY(apply_batches(t, done, ep_min(EVENTS_AT_ONCE, start - done), ep_min(EVENTS_AT_ONCE, start), &(double){0}));
+    EP_TRY(apply_batches(t, done, ep_min(EVENTS_AT_ONCE, start - done), ep_min(EVENTS_AT_ONCE, start), NULL));
   for (uint64_t k = 0; k < seconds.count; k++)
     EP_TRY(apply_batches(t, start + k * together * batch, together * batch, batch, &seconds.values[k]));
   EP_TRY(check(t));
-  ep_put_rate(b, "edgepack", "M/s", 1e-6 * (double)(together * batch), &seconds);
-  return t->stream.workload == EP_INSERTS && peers && peers->sort_and_merge ? time_peer(t, size, batch) : EP_OK;
+  ep_put_rate(b, t->columns ? "edgepack with a column" : "edgepack", "M/s", 1e-6 * (double)(together * batch),
+              &seconds);
+  return t->columns && t->stream.workload == EP_INSERTS && peers && peers->sort_and_merge ? time_peer(t, size, batch)
+                                                                                          : EP_OK;
+}
+
+static ep_status time_trial(trial t, uint64_t size, uint64_t batch) {
+  ep_device *device = t.bench->device;
+  const ep_scratch_mark mark = ep_mark_scratch(device);
+  const ep_status status = run_trial(&t, size, batch);
+  ep_store_free(device, &t.store);
+  ep_buffer_free(device, &t.watched);
+  ep_rewind_scratch(device, mark);
+  return status;
 }
 
 static ep_status run_case(ep_bench *b, uint64_t bits, uint64_t batch, ep_workload workload, ep_shape shape) {
@@ -173,7 +188,6 @@ static ep_status run_case(ep_bench *b, uint64_t bits, uint64_t batch, ep_workloa
   const uint64_t size = UINT64_C(1) << bits;
   if (!ep_start_case(b, "2^%u %s %s batch %.0e", (unsigned)bits, shapes[shape], workloads[workload], (double)batch))
     return EP_OK;
-  const ep_scratch_mark mark = ep_mark_scratch(b->device);
   trial t = {b,
              {.shape = shape,
               .workload = workload,
@@ -181,11 +195,9 @@ static ep_status run_case(ep_bench *b, uint64_t bits, uint64_t batch, ep_workloa
               .held = size / 4 * quarters_held[workload],
               .watched_one_in = ep_ceil_div(size, WATCHED_KEYS)},
              .watched_count = 0};
-  const ep_status status = run_trial(&t, size, batch);
-  ep_store_free(b->device, &t.store);
-  ep_buffer_free(b->device, &t.watched);
-  ep_rewind_scratch(b->device, mark);
-  return status;
+  EP_TRY(time_trial(t, size, batch));
+  t.columns = 1;
+  return time_trial(t, size, batch);
 }
 
 ep_status ep_bench_updates(ep_bench *b) {

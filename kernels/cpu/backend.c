@@ -101,6 +101,10 @@ static ep_status select_flagged(ep_device *device, const uint8_t *flags, uint64_
   return EP_OK;
 }
 
+static void trace(const char *name) {
+  (void)name;
+}
+
 const ep_backend ep_cpu_backend = {.name = "cpu",
                                    .open = open_cpu,
                                    .adopt = do_nothing,
@@ -117,4 +121,5 @@ const ep_backend ep_cpu_backend = {.name = "cpu",
                                    .sort = ep_cpu_sort,
                                    .decode_blocks = ep_cpu_decode_blocks,
                                    .wait = do_nothing,
-                                   .copy_aside = copy_aside};
+                                   .copy_aside = copy_aside,
+                                   .trace = trace};

@@ -1,6 +1,7 @@
 // The CUDA back end: the device, its memory and its streams.
 #include <cstdio>
 #include <cstring>
+#include <nvtx3/nvToolsExt.h>
 
 #include "kernels/cuda/operations.cuh"
 
@@ -76,6 +77,10 @@ static ep_status copy_aside(const ep_device *device, void *to, const void *from,
   return ep_cuda_check(error, result, "a copy of input");
 }
 
+static void trace(const char *name) {
+  (void)(name ? nvtxRangePushA(name) : nvtxRangePop());
+}
+
 extern "C" const ep_backend ep_cuda_backend = {.name = "cuda",
                                                .open = open_gpu,
                                                .adopt = adopt,
@@ -93,4 +98,5 @@ extern "C" const ep_backend ep_cuda_backend = {.name = "cuda",
                                                .decode_blocks = ep_cuda_decode_blocks,
                                                .wait = wait,
                                                .copy_aside = copy_aside,
+                                               .trace = trace,
                                                .peers = &ep_cuda_peers};

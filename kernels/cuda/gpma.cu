@@ -4,6 +4,8 @@
 
 constexpr unsigned lanes = EP_LEAF_SLOTS, all_lanes = 0xFFFFFFFF, warps_per_block = 4;
 
+constexpr unsigned leaves_per_warp = 4; // at a time, so that it has several loads in flight
+
 struct staged_segment {
   uint64_t keys[EP_SEGMENT_SLOTS];
   uint32_t values[EP_SEGMENT_SLOTS];
@@ -11,6 +13,12 @@ struct staged_segment {
 
 static __device__ void prefetch(const void *address) {
   asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+}
+
+static __device__ void prefetch_leaf(const ep_gpma_view &g, uint64_t leaf) {
+  prefetch(g.keys + leaf * lanes);
+  prefetch(g.keys + leaf * lanes + lanes / 2);
+  prefetch(g.values + leaf * lanes);
 }
 
 static __device__ uint64_t warp_number() {
@@ -69,75 +77,143 @@ static __device__ void stage_leaf(const ep_segment_args &a, uint64_t leaf, uint3
 }
 
 // Lane k plans leaf k of the segment.
-static __device__ void update_segment(const ep_segment_args &a, uint64_t i, uint64_t place, staged_segment &staged) {
+static __device__ __noinline__ void respread_segment(const ep_segment_args &a, uint64_t i, staged_segment &staged) {
   const ep_gpma_view &g = a.array;
   const uint32_t lane = threadIdx.x % lanes;
-  const uint64_t first = ep_window_begin(ep_leaf_of(place), EP_SEGMENT_LEVEL);
+  const uint64_t first = ep_window_begin(ep_leaf_of(a.changes.places[i]), EP_SEGMENT_LEVEL);
   const uint32_t leaves = static_cast<uint32_t>(ep_window_end(&g, first, EP_SEGMENT_LEVEL) - first);
-  const uint32_t old_count = lane < leaves ? g.counts[first + lane] : 0;
+  if (lane < leaves) prefetch_leaf(g, first + lane);
+  const uint32_t count = lane < leaves ? g.counts[first + lane] : 0;
   const uint32_t change = static_cast<uint32_t>(ep_first_change_from(&a, i, first + min(lane, leaves)));
-  const uint32_t inserts_before = a.changes.inserts_before[change];
-  const uint32_t changes = __shfl_down_sync(all_lanes, change, 1) - change,
-                 inserts = __shfl_down_sync(all_lanes, inserts_before, 1) - inserts_before;
-  const uint32_t count =
-      old_count + min(inserts, 2U * EP_SEGMENT_SLOTS) - (changes - inserts); // capped, so no sum wraps
-  uint32_t end = count;
-  for (uint32_t distance = 1; distance < EP_SEGMENT_LEAVES; distance *= 2) {
-    const uint32_t before = __shfl_up_sync(all_lanes, end, distance);
-    if (lane >= distance) end += before;
-  }
-  const uint32_t total = __shfl_sync(all_lanes, end, leaves - 1);
-  const ep_verdict verdict =
-      ep_judge_segment(&a, leaves, total, __all_sync(all_lanes, lane >= leaves || count - 1 < lanes));
-  if (lane == 0) ep_note_verdict(&a, first, verdict);
-  if (verdict == EP_DEFERRED) return;
-
-  const uint32_t from = changes ? ep_rank_in_leaf(a.changes.places[change]) : 0;
-  const uint32_t chosen = __ballot_sync(all_lanes, verdict == EP_IN_PLACE ? changes != 0 : lane < leaves);
-  for (uint32_t left = chosen; left; left &= left - 1) {
-    const int k = __ffs(left) - 1;
-    stage_leaf(a, first + k, __shfl_sync(all_lanes, old_count, k), __shfl_sync(all_lanes, change, k),
-               __shfl_sync(all_lanes, changes, k), staged, __shfl_sync(all_lanes, end - count, k));
+  const uint32_t net = static_cast<uint32_t>(ep_net_before(&a.changes, change));
+  uint32_t total = 0;
+  for (uint32_t k = 0; k < leaves; k++) {
+    const uint32_t begin = __shfl_sync(all_lanes, change, k), old_count = __shfl_sync(all_lanes, count, k);
+    stage_leaf(a, first + k, old_count, begin, __shfl_sync(all_lanes, change, k + 1) - begin, staged, total);
+    total += old_count + __shfl_sync(all_lanes, net, k + 1) - __shfl_sync(all_lanes, net, k);
   }
   __syncwarp();
-  const uint32_t new_begin = verdict == EP_IN_PLACE ? end - count : total * lane / leaves,
-                 new_count = verdict == EP_IN_PLACE ? count : total * (lane + 1) / leaves - new_begin;
-  for (uint32_t left = chosen; left; left &= left - 1) {
-    const int k = __ffs(left) - 1;
-    const uint32_t at = (__shfl_sync(all_lanes, new_begin, k) + lane) % EP_SEGMENT_SLOTS;
-    write_leaf(g, first + k, __shfl_sync(all_lanes, verdict == EP_IN_PLACE ? from : 0, k),
-               __shfl_sync(all_lanes, new_count, k), staged.keys[at], staged.values[at]);
+  for (uint32_t k = 0, begin = 0, end; k < leaves; k++, begin = end) {
+    const uint32_t at = (begin + lane) % EP_SEGMENT_SLOTS;
+    end = total * (k + 1) / leaves;
+    write_leaf(g, first + k, 0, end - begin, staged.keys[at], staged.values[at]);
   }
   __syncwarp();
+  if (lane && lane < leaves) ep_mend_leaf_border(&g, first + lane);
 }
 
-// A warp takes the segments that open within its share of the changes, and asks for all their leaves at the start.
-static __global__ void __launch_bounds__(warps_per_block *lanes, 12)
-    update_segments_kernel(const __grid_constant__ ep_segment_args a, uint32_t share) {
-  __shared__ staged_segment staged[warps_per_block];
+// What a leaf's changes do to it. One thread works this out, so that its warp has few instructions left for the leaf.
+struct __align__(16) leaf_plan {
+  uint32_t leaf, first_change;
+  uint32_t inserted; // a bit for each new rank
+  uint8_t from, count, has_quiet_neighbour, erases;
+  uint64_t erasing_changes;
+  uint32_t erased, next_src; // a bit for each old rank; the neighbour's first
+};
+
+static __device__ leaf_plan plan_leaf(const ep_segment_args &a, uint64_t i) {
   const ep_gpma_changes &c = a.changes;
-  const uint32_t lane = threadIdx.x % lanes;
-  const uint64_t first = warp_number() * share, i = first + lane, changes = c.totals->changes;
-  const bool mine = lane < share && i < changes;
-  const uint64_t place = mine ? c.places[i] : EP_PAST_THE_END;
-  const bool opens = mine && ep_opens_window(&c, i, EP_SEGMENT_LEVEL);
-  if (place != EP_PAST_THE_END) {
-    const uint64_t slot = ep_leaf_of(place) * lanes;
-    prefetch(a.array.keys + slot);
-    prefetch(a.array.keys + slot + lanes / 2);
-    prefetch(a.array.values + slot);
-    prefetch(a.array.counts + ep_leaf_of(place));
-  } else if (opens) {
-    c.totals->appended = changes - i;
+  const uint64_t leaf = ep_leaf_of(c.places[i]), changes = c.totals->changes;
+  prefetch_leaf(a.array, leaf);
+  leaf_plan plan = {static_cast<uint32_t>(leaf), static_cast<uint32_t>(i), 0,
+                    static_cast<uint8_t>(ep_rank_in_leaf(c.places[i])), a.array.counts[leaf]};
+  plan.next_src = ep_edge_src(a.array.fences[ep_min(leaf + 1, a.array.leaves - 1)]);
+  uint32_t net = 0, k = 0;
+  for (; i + k < changes && ep_leaf_of(c.places[i + k]) == leaf; k++) {
+    const uint32_t rank = ep_rank_in_leaf(c.places[i + k]);
+    if (ep_inserts(&c, i + k)) {
+      plan.inserted |= 1U << (rank + net++);
+    } else {
+      plan.erased |= 1U << rank;
+      plan.erasing_changes |= uint64_t{1} << k;
+      net--;
+      ep_withdraw_from_row(&a.array, c.keys[i + k], leaf * lanes + rank);
+    }
   }
-  for (uint32_t left = __ballot_sync(all_lanes, opens && place != EP_PAST_THE_END); left; left &= left - 1) {
-    const int k = __ffs(left) - 1;
-    update_segment(a, first + k, __shfl_sync(all_lanes, place, k), staged[threadIdx.x / lanes]);
+  plan.count += net;
+  plan.erases = plan.erased != 0;
+  plan.has_quiet_neighbour = ep_has_quiet_neighbour(&a, leaf, i + k);
+  return plan;
+}
+
+// The n-th bit that is clear.
+static __device__ uint32_t skip_over(uint64_t bits, uint32_t n) {
+  for (; bits; bits &= bits - 1) n += ep_lowest_bit(bits) <= n;
+  return n;
+}
+
+// Each lane fetches the key that will stand at its rank, for several leaves before it stores any.
+static __device__ void update_leaves(const ep_segment_args &a, const leaf_plan *plans, uint32_t count) {
+  const ep_gpma_view &g = a.array;
+  const uint32_t lane = threadIdx.x % lanes;
+  for (uint32_t done = 0; done < count; done += leaves_per_warp) {
+    uint64_t keys[leaves_per_warp] = {};
+    uint32_t values[leaves_per_warp] = {};
+#pragma unroll
+    for (uint32_t k = 0; k < leaves_per_warp; k++) {
+      const leaf_plan &plan = plans[(done + k) % lanes];
+      if (done + k >= count || lane + 1 < plan.from || lane >= plan.count) continue;
+      const uint32_t earlier = __popc(plan.inserted & ((1U << lane) - 1));
+      const bool is_new = plan.inserted >> lane & 1;
+      uint32_t index = is_new ? earlier : lane - earlier;
+      if (plan.erases) index = skip_over(is_new ? plan.erasing_changes : plan.erased, index);
+      const uint64_t at = (is_new ? plan.first_change : uint64_t{plan.leaf} * lanes) + index;
+      keys[k] = (is_new ? a.changes.keys : g.keys)[at];
+      values[k] = (is_new ? a.changes.values : g.values)[at];
+    }
+    __syncwarp();
+#pragma unroll
+    for (uint32_t k = 0; k < leaves_per_warp; k++) {
+      if (done + k >= count) break;
+      const leaf_plan &plan = plans[done + k];
+      const uint64_t next_slot = (plan.leaf + uint64_t{1}) * lanes;
+      write_leaf(g, plan.leaf, plan.from, plan.count, keys[k], values[k]);
+      if (plan.has_quiet_neighbour && lane + 1 == plan.count)
+        ep_mend_border(&g, keys[k], next_slot - lanes + lane, ep_edge_key(plan.next_src, 0), next_slot);
+    }
   }
 }
 
-// Each warp takes a few leaves, so that it has several loads in flight.
-constexpr unsigned leaves_per_warp = 4;
+// A warp takes the leaves and segments that open within its share of the changes.
+static __global__ void __launch_bounds__(warps_per_block *lanes, 10)
+    update_segments_kernel(const __grid_constant__ ep_segment_args a, uint32_t share) {
+  __shared__ union {
+    leaf_plan plans[lanes];
+    staged_segment staged;
+  } spaces[warps_per_block];
+  auto &space = spaces[threadIdx.x / lanes];
+  const uint32_t lane = threadIdx.x % lanes;
+  const uint64_t first = warp_number() * share;
+  const ep_verdict work = lane < share ? ep_work_of(&a, first + lane) : EP_DEFERRED;
+  const uint32_t in_place = __ballot_sync(all_lanes, work == EP_IN_PLACE);
+  if (work == EP_IN_PLACE) space.plans[__popc(in_place & ((1U << lane) - 1))] = plan_leaf(a, first + lane);
+  __syncwarp();
+  update_leaves(a, space.plans, __popc(in_place));
+  for (uint32_t left = __ballot_sync(all_lanes, work == EP_RESPREAD); left; left &= left - 1) {
+    __syncwarp();
+    respread_segment(a, first + __ffs(left) - 1, space.staged);
+  }
+}
+
+// Half a warp each finds the leaves of the warp's first and last key, sixteen fences at a time. The others lie between.
+static __global__ void __launch_bounds__(warps_per_block *lanes)
+    meet_runs_kernel(const __grid_constant__ ep_meeting_args a) {
+  constexpr uint32_t half = lanes / 2;
+  const uint32_t lane = threadIdx.x % lanes;
+  const uint64_t i = warp_number() * lanes + lane, *fences = a.array.fences,
+                 key = a.runs.keys[ep_min(i, a.runs.events - 1)];
+  const uint64_t end_key = __shfl_sync(all_lanes, key, lane < half ? 0 : lanes - 1);
+  const uint32_t leaves = static_cast<uint32_t>(a.array.leaves);
+  uint32_t leaf = 0;
+  for (int shift = static_cast<int>(ep_bit_width(leaves) - 1) / 4 * 4; shift >= 0; shift -= 4) {
+    const uint32_t probe = leaf + (lane % half << shift);
+    const uint32_t passed = __ballot_sync(all_lanes, lane % half && probe < leaves && fences[probe] <= end_key);
+    leaf += __popc(passed >> (lane & half) & 0xFFFF) << shift;
+  }
+  const uint32_t low = __shfl_sync(all_lanes, leaf, 0), high = __shfl_sync(all_lanes, leaf, half);
+  if (i < a.runs.events && ep_starts_run(&a, i))
+    ep_meet_run(&a, i, low + ep_last_at_most(fences + low, high + 1 - low, key));
+}
 
 static __global__ void __launch_bounds__(warps_per_block *lanes)
     merge_leaves_kernel(const __grid_constant__ ep_window_plan p) {
@@ -195,11 +271,17 @@ static unsigned blocks_for(uint64_t items, uint64_t items_per_warp) {
 
 // A small batch gives each warp less, so that it still fills the chip.
 static ep_status update_segments(ep_device *device, uint64_t count, const void *arguments) {
-  constexpr uint64_t resident_warps = 6000;
+  constexpr uint64_t resident_warps = 5000;
   const uint32_t share = count >= lanes * resident_warps ? lanes : static_cast<uint32_t>(count / resident_warps + 1);
   update_segments_kernel<<<blocks_for(count, share), warps_per_block * lanes, 0, ep_stream_of(device)>>>(
       *static_cast<const ep_segment_args *>(arguments), share);
   return ep_cuda_check(device->error, cudaGetLastError(), "updating segments");
+}
+
+static ep_status meet_runs(ep_device *device, uint64_t count, const void *arguments) {
+  meet_runs_kernel<<<blocks_for(count, lanes), warps_per_block * lanes, 0, ep_stream_of(device)>>>(
+      *static_cast<const ep_meeting_args *>(arguments));
+  return ep_cuda_check(device->error, cudaGetLastError(), "locating edges");
 }
 
 template <void (*kernel)(ep_window_plan)>
@@ -210,6 +292,7 @@ static ep_status move_leaves(ep_device *device, uint64_t count, const void *argu
 }
 
 const ep_tuned_step ep_cuda_gpma_steps[] = {{EP_STEP_gpma_update_segment, update_segments},
+                                            {EP_STEP_meet_run, meet_runs},
                                             {EP_STEP_merge_leaf, move_leaves<merge_leaves_kernel>},
                                             {EP_STEP_spread_leaf, move_leaves<spread_leaves_kernel>},
                                             {0, nullptr}};

@@ -40,6 +40,13 @@ EP_INLINE uint32_t ep_root_level(const ep_gpma_view *g) {
   return (uint32_t)ep_max(ep_bit_width(g->leaves - 1), EP_SEGMENT_LEVEL);
 }
 
+EP_INLINE uint64_t ep_segment_keys(const ep_gpma_view *g, uint64_t first_leaf) {
+  uint64_t keys = 0;
+  for (uint64_t leaf = first_leaf; leaf < ep_window_end(g, first_leaf, EP_SEGMENT_LEVEL); leaf++)
+    keys += g->counts[leaf];
+  return keys;
+}
+
 EP_INLINE bool ep_within_density(uint64_t leaves, uint64_t keys, uint64_t lower, uint64_t upper) {
   return keys >= leaves * EP_LEAF_SLOTS * lower / 1000 && keys <= ep_ceil_div(leaves * EP_LEAF_SLOTS * upper, 1000);
 }

@@ -111,14 +111,23 @@ EP_INLINE bool ep_is_rounded_integer(ep_text text, uint64_t cell, const ep_spell
   return number.exponent > 0 || ep_bit_width(number.digits) - ep_lowest_bit(number.digits) > 53;
 }
 
-// What a field that is not null says about its column.
-EP_OUTLINE uint32_t ep_gather_evidence(ep_field field, const ep_spelling *spelling) {
+// Whether trying a kind could add nothing to the evidence. Failing as a timestamp or a float leads to a further test.
+EP_INLINE bool ep_is_settled(ep_kind kind, uint32_t known) {
+  const uint32_t bits = 1U << kind | (kind == EP_TIMESTAMP ? EP_NOT_UNCLEAR_DATE
+                                      : kind == EP_FLOAT64 ? EP_NOT_UNCLEAR_NUMBER
+                                                           : 0);
+  return (known & bits) == bits;
+}
+
+// What a field that is not null says about its column. It may leave out what is `known`.
+EP_OUTLINE uint32_t ep_gather_evidence(ep_field field, const ep_spelling *spelling, uint32_t known) {
   if (ep_is_null_word(field, false, spelling)) return EP_SAW_NULL_WORD;
   const ep_kind inferable[] = {EP_BOOL, EP_INT64, EP_UINT64, EP_FLOAT64, EP_DATE, EP_TIMESTAMP};
   uint32_t evidence = EP_SAW_VALUE;
   for (int k = 0; k < 6; k++) {
     const ep_reading reading = {{inferable[k], 0}, false, false, 0};
     uint64_t cell;
+    if (ep_is_settled(inferable[k], known)) continue;
     if (!ep_parse_value(field.text, &reading, spelling, &cell))
       evidence |= 1U << inferable[k];
     else if (inferable[k] == EP_FLOAT64 && ep_is_rounded_integer(field.text, cell, spelling))
@@ -127,9 +136,10 @@ EP_OUTLINE uint32_t ep_gather_evidence(ep_field field, const ep_spelling *spelli
   ep_moment moment;
   if (evidence & 1U << EP_TIMESTAMP && !ep_match_time(field.text, EP_UNCLEAR_DATES, &moment))
     evidence |= EP_NOT_UNCLEAR_DATE;
+  if (!(evidence & 1U << EP_FLOAT64)) return evidence;
   const ep_marks point = {'.', ','}, comma = {',', '.'};
   ep_number number;
   const bool numeric = ep_scan_number(field.text, point, &number) || ep_scan_number(field.text, comma, &number);
-  if (evidence & 1U << EP_FLOAT64 && (!numeric || number.leading_zero)) evidence |= EP_NOT_UNCLEAR_NUMBER;
+  if (!numeric || number.leading_zero) evidence |= EP_NOT_UNCLEAR_NUMBER;
   return evidence;
 }

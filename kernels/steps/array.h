@@ -8,8 +8,9 @@
   X(scatter, ep_move_args)                                                                                             \
   X(widen_byte, ep_move_args)                                                                                          \
   X(count_up, ep_count_up_args)                                                                                        \
-  X(add_base, ep_count_up_args) X(find_bounds, ep_bounds_args) X(measure_strings, ep_strings_args)                     \
-      X(copy_strings, ep_strings_args) X(point_at_strings, ep_strings_args)
+  X(add_base, ep_count_up_args)                                                                                        \
+  X(find_bounds, ep_bounds_args)                                                                                       \
+  X(measure_strings, ep_strings_args) X(copy_strings, ep_strings_args) X(point_at_strings, ep_strings_args)
 
 typedef struct {
   const void *from;

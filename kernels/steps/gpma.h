@@ -5,6 +5,7 @@
 
 #define EP_GPMA_STEPS(X)                                                                                               \
   X(gpma_locate, ep_gpma_locate_args)                                                                                  \
+  X(gpma_judge_segment, ep_segment_args)                                                                               \
   X(gpma_update_segment, ep_segment_args)                                                                              \
   X(gpma_mend_segment, ep_segment_args) X(gpma_pick, ep_gpma_pack_args) X(gpma_pack, ep_gpma_pack_args)
 
@@ -34,23 +35,56 @@ typedef struct {
   uint8_t *verdicts; // by segment; set for those that have changes
 } ep_segment_args;
 
-// An array that is about to be resized takes no change in place.
-EP_INLINE ep_verdict ep_judge_segment(const ep_segment_args *a, uint64_t leaves, uint64_t keys, bool leaves_hold) {
-  const ep_gpma_totals *totals = a->changes.totals;
-  if (!ep_suits_root(&a->array, a->count + 2 * totals->inserts - totals->changes)) return EP_DEFERRED;
-  if (leaves_hold) return EP_IN_PLACE;
-  return ep_within_density(leaves, keys, EP_SEGMENT_LOWER, EP_SEGMENT_UPPER) ? EP_RESPREAD : EP_DEFERRED;
-}
-
-EP_INLINE void ep_note_verdict(const ep_segment_args *a, uint64_t leaf, ep_verdict verdict) {
-  a->verdicts[leaf >> EP_SEGMENT_LEVEL] = (uint8_t)verdict;
-  if (verdict == EP_DEFERRED) a->changes.totals->deferred = 1;
-  if (verdict == EP_RESPREAD) ep_atomic_add(&a->changes.totals->respread, 1);
-}
-
 // The first change from `i` on that lies in a leaf or after it.
 EP_INLINE uint64_t ep_first_change_from(const ep_segment_args *a, uint64_t i, uint64_t leaf) {
   return ep_gallop(a->changes.places, i, a->changes.totals->changes, leaf * EP_PLACES_PER_LEAF);
+}
+
+// These steps have an item for each change, of which the first in a segment or a leaf does the work. An array that is
+// about to be resized takes no change in place.
+EP_INLINE void ep_step_gpma_judge_segment(const ep_segment_args *a, uint64_t i) {
+  const ep_gpma_view *g = &a->array;
+  const ep_gpma_changes *c = &a->changes;
+  const uint64_t changes = c->totals->changes;
+  if (i >= changes || !ep_opens_window(c, i, EP_SEGMENT_LEVEL)) return;
+  if (c->places[i] == EP_PAST_THE_END) {
+    c->totals->appended = changes - i;
+    return;
+  }
+  const uint64_t first = ep_window_begin(ep_leaf_of(c->places[i]), EP_SEGMENT_LEVEL),
+                 end = ep_window_end(g, first, EP_SEGMENT_LEVEL);
+  bool leaves_hold = true;
+  uint64_t next = i;
+  for (uint64_t leaf; next < changes && (leaf = ep_leaf_of(c->places[next])) < end;) {
+    const uint64_t before = ep_net_before(c, next);
+    next = ep_first_change_from(a, next + 1, leaf + 1);
+    leaves_hold &= g->counts[leaf] + ep_net_before(c, next) - before - 1 < EP_LEAF_SLOTS;
+  }
+  ep_verdict verdict = leaves_hold ? EP_IN_PLACE : EP_RESPREAD;
+  if (!ep_suits_root(g, a->count + 2 * c->totals->inserts - changes) ||
+      (!leaves_hold &&
+       !ep_within_density(end - first, ep_segment_keys(g, first) + ep_net_before(c, next) - ep_net_before(c, i),
+                          EP_SEGMENT_LOWER, EP_SEGMENT_UPPER)))
+    verdict = EP_DEFERRED;
+  a->verdicts[first >> EP_SEGMENT_LEVEL] = (uint8_t)verdict;
+  if (verdict == EP_DEFERRED) c->totals->deferred = 1;
+  if (verdict == EP_RESPREAD) ep_atomic_add(&c->totals->respread, 1);
+}
+
+// What change i has to do. Only the first in a leaf has any work, and for a respread only the first in its segment.
+EP_INLINE ep_verdict ep_work_of(const ep_segment_args *a, uint64_t i) {
+  const ep_gpma_changes *c = &a->changes;
+  if (i >= c->totals->changes || c->places[i] == EP_PAST_THE_END || !ep_opens_window(c, i, 0)) return EP_DEFERRED;
+  const ep_verdict verdict = (ep_verdict)a->verdicts[ep_leaf_of(c->places[i]) >> EP_SEGMENT_LEVEL];
+  return verdict == EP_RESPREAD && !ep_opens_window(c, i, EP_SEGMENT_LEVEL) ? EP_DEFERRED : verdict;
+}
+
+// Whether nothing changes the leaf after one that is updated in place, so that their border needn't wait. `next` is
+// the first change beyond that one.
+EP_INLINE bool ep_has_quiet_neighbour(const ep_segment_args *a, uint64_t leaf, uint64_t next) {
+  const uint32_t level = (leaf + 1) % EP_SEGMENT_LEAVES ? 0 : EP_SEGMENT_LEVEL;
+  return leaf + 1 < a->array.leaves &&
+         (next == a->changes.totals->changes || ep_leaf_of(a->changes.places[next]) >> level != (leaf + 1) >> level);
 }
 
 // Puts a leaf's keys from rank `from` on, and its changes, into `keys` and `values`.
@@ -86,58 +120,44 @@ EP_INLINE void ep_write_leaf(const ep_gpma_view *g, uint64_t leaf, uint32_t from
   if (from == 0) g->fences[leaf] = g->keys[leaf * EP_LEAF_SLOTS];
 }
 
-// One item a change, of which the first in each segment does that segment's work.
 EP_INLINE void ep_step_gpma_update_segment(const ep_segment_args *a, uint64_t i) {
   const ep_gpma_view *g = &a->array;
   const ep_gpma_changes *c = &a->changes;
-  if (i >= c->totals->changes || !ep_opens_window(c, i, EP_SEGMENT_LEVEL)) return;
-  if (c->places[i] == EP_PAST_THE_END) {
-    c->totals->appended = c->totals->changes - i;
-    return;
-  }
-  const uint64_t first = ep_window_begin(ep_leaf_of(c->places[i]), EP_SEGMENT_LEVEL),
-                 leaves = ep_window_end(g, first, EP_SEGMENT_LEVEL) - first;
-  uint64_t changes[EP_SEGMENT_LEAVES + 1] = {i}, starts[EP_SEGMENT_LEAVES + 1] = {0}, keys[EP_SEGMENT_SLOTS];
+  const ep_verdict work = ep_work_of(a, i);
+  if (work == EP_DEFERRED) return;
+  const uint32_t level = work == EP_IN_PLACE ? 0 : EP_SEGMENT_LEVEL, from = level ? 0 : ep_rank_in_leaf(c->places[i]);
+  const uint64_t first = ep_window_begin(ep_leaf_of(c->places[i]), level),
+                 leaves = ep_window_end(g, first, level) - first;
+  uint64_t keys[EP_SEGMENT_SLOTS], total = 0;
   uint32_t values[EP_SEGMENT_SLOTS];
-  bool leaves_hold = true;
-  for (uint64_t k = 0; k < leaves; k++) {
-    changes[k + 1] = ep_first_change_from(a, changes[k], first + k + 1);
-    const uint64_t count = g->counts[first + k] + ep_net_before(c, changes[k + 1]) - ep_net_before(c, changes[k]);
-    starts[k + 1] = starts[k] + count;
-    leaves_hold &= count - 1 < EP_LEAF_SLOTS;
+  for (uint64_t leaf = first; leaf < first + leaves; leaf++) {
+    const uint64_t next = ep_first_change_from(a, i, leaf + 1);
+    ep_merge_leaf(a, leaf, from, i, next, keys + total, values + total);
+    total += g->counts[leaf] + ep_net_before(c, next) - ep_net_before(c, i);
+    i = next;
   }
-  const ep_verdict verdict = ep_judge_segment(a, leaves, starts[leaves], leaves_hold);
-  ep_note_verdict(a, first, verdict);
-  for (uint64_t k = 0; k < leaves && verdict == EP_IN_PLACE; k++) {
-    if (changes[k] == changes[k + 1]) continue;
-    const uint32_t from = ep_rank_in_leaf(c->places[changes[k]]);
-    ep_merge_leaf(a, first + k, from, changes[k], changes[k + 1], keys, values);
-    ep_write_leaf(g, first + k, from, starts[k + 1] - starts[k], keys, values);
+  for (uint64_t k = 0, begin = 0, end; k < leaves; k++, begin = end) {
+    end = k + 1 == leaves ? total : total * (k + 1) / leaves;
+    ep_write_leaf(g, first + k, from, end - begin, keys + begin, values + begin);
+    if (k) ep_mend_leaf_border(g, first + k);
   }
-  if (verdict != EP_RESPREAD) return;
-  for (uint64_t k = 0; k < leaves; k++)
-    ep_merge_leaf(a, first + k, 0, changes[k], changes[k + 1], keys + starts[k], values + starts[k]);
-  for (uint64_t k = 0; k < leaves; k++) {
-    const uint64_t begin = starts[leaves] * k / leaves;
-    ep_write_leaf(g, first + k, 0, starts[leaves] * (k + 1) / leaves - begin, keys + begin, values + begin);
-  }
+  if (work == EP_IN_PLACE && ep_has_quiet_neighbour(a, first, i)) ep_mend_leaf_border(g, first + 1);
 }
 
-// The borders between leaves, once both sides are final.
+// The other borders between leaves, once both sides are final.
 EP_INLINE void ep_step_gpma_mend_segment(const ep_segment_args *a, uint64_t i) {
   const ep_gpma_view *g = &a->array;
-  const ep_gpma_changes *c = &a->changes;
-  if (i == 0) c->totals->last_leaf = g->counts[g->leaves - 1];
-  if (i >= c->totals->changes || c->places[i] == EP_PAST_THE_END || !ep_opens_window(c, i, 0)) return;
-  const uint64_t leaf = ep_leaf_of(c->places[i]);
-  const uint8_t verdict = a->verdicts[leaf >> EP_SEGMENT_LEVEL];
-  if (verdict == EP_IN_PLACE) {
-    if (ep_rank_in_leaf(c->places[i]) == 0) ep_mend_leaf_border(g, leaf);
-    ep_mend_leaf_border(g, leaf + 1);
-  } else if (verdict == EP_RESPREAD && ep_opens_window(c, i, EP_SEGMENT_LEVEL)) {
-    for (uint64_t k = ep_window_begin(leaf, EP_SEGMENT_LEVEL); k <= ep_window_end(g, leaf, EP_SEGMENT_LEVEL); k++)
-      ep_mend_leaf_border(g, k);
+  if (i == 0) a->changes.totals->last_leaf = g->counts[g->leaves - 1];
+  const ep_verdict work = ep_work_of(a, i);
+  if (work == EP_DEFERRED) return;
+  const uint64_t place = a->changes.places[i], leaf = ep_leaf_of(place);
+  if (work == EP_RESPREAD) {
+    ep_mend_leaf_border(g, ep_window_begin(leaf, EP_SEGMENT_LEVEL));
+    ep_mend_leaf_border(g, ep_window_end(g, leaf, EP_SEGMENT_LEVEL));
+    return;
   }
+  if (ep_rank_in_leaf(place) == 0) ep_mend_leaf_border(g, leaf);
+  if (!ep_has_quiet_neighbour(a, leaf, ep_first_change_from(a, i + 1, leaf + 1))) ep_mend_leaf_border(g, leaf + 1);
 }
 
 typedef struct {

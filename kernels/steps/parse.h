@@ -157,8 +157,9 @@ EP_INLINE void ep_step_weigh_row(const ep_parse_args *a, uint64_t row) {
     } else if (!ep_is_null(field, a->spelling)) {
       ep_moment moment;
       const bool is_time = plan->prefers_time && ep_match_time(field.text, a->spelling->time_format, &moment);
-      ep_atomic_or(&a->evidence[plan->column], ep_gather_evidence(field, a->spelling) |
-                                                   (is_time ? 1U << EP_INT64 | 1U << EP_UINT64 | 1U << EP_FLOAT64 : 0));
+      ep_atomic_or(&a->evidence[plan->column],
+                   ep_gather_evidence(field, a->spelling, (uint32_t)a->evidence[plan->column]) |
+                       (is_time ? 1U << EP_INT64 | 1U << EP_UINT64 | 1U << EP_FLOAT64 : 0));
     }
   }
 }

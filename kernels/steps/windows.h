@@ -7,10 +7,12 @@
 #define EP_WINDOW_STEPS(X)                                                                                             \
   X(flag_deferred, ep_deferral_args)                                                                                   \
   X(take_deferred, ep_deferral_args)                                                                                   \
-  X(count_change, ep_window_plan) X(mark_window, ep_window_plan) X(choose_window, ep_window_plan)                      \
-      X(size_window, ep_window_plan) X(list_leaf, ep_window_plan) X(place_window, ep_window_plan)                      \
-          X(merge_leaf, ep_window_plan) X(merge_change, ep_window_plan) X(share_out, ep_window_plan)                   \
-              X(spread_leaf, ep_window_plan) X(mend_window, ep_window_plan) X(join_tail, ep_tail_args)
+  X(count_segment, ep_window_plan)                                                                                     \
+  X(count_change, ep_window_plan)                                                                                      \
+  X(mark_window, ep_window_plan) X(choose_window, ep_window_plan) X(size_window, ep_window_plan)                       \
+      X(list_leaf, ep_window_plan) X(place_window, ep_window_plan) X(merge_leaf, ep_window_plan)                       \
+          X(merge_change, ep_window_plan) X(share_out, ep_window_plan) X(spread_leaf, ep_window_plan)                  \
+              X(mend_window, ep_window_plan) X(join_tail, ep_tail_args)
 
 typedef struct {
   ep_gpma_changes all, deferred;
@@ -38,7 +40,7 @@ EP_INLINE void ep_step_take_deferred(const ep_deferral_args *a, uint64_t i) {
 typedef struct {
   ep_gpma_view array;
   ep_gpma_changes changes; // exactly `most`
-  uint64_t *sums;          // keys before each leaf, once the changes are in
+  uint64_t *sums;          // keys before each segment, once the changes are in
   uint8_t *marks;          // per window above a segment, in heap order
   uint8_t *levels, *opens_window;
 
@@ -60,11 +62,16 @@ EP_INLINE uint64_t ep_change_leaf(const ep_window_plan *p, uint64_t change) {
   return ep_leaf_of(p->changes.places[change]);
 }
 
+EP_INLINE void ep_step_count_segment(const ep_window_plan *p, uint64_t segment) {
+  p->sums[segment] = ep_segment_keys(&p->array, segment << EP_SEGMENT_LEVEL);
+}
+
 EP_INLINE void ep_step_count_change(const ep_window_plan *p, uint64_t i) {
   const ep_gpma_changes *c = &p->changes;
-  if (!ep_opens_window(c, i, 0)) return;
-  const uint64_t leaf = ep_change_leaf(p, i), end = ep_gallop(c->places, i, c->most, (leaf + 1) * EP_PLACES_PER_LEAF);
-  p->sums[leaf] += ep_net_before(c, end) - ep_net_before(c, i);
+  if (!ep_opens_window(c, i, EP_SEGMENT_LEVEL)) return;
+  const uint64_t segment = ep_change_leaf(p, i) >> EP_SEGMENT_LEVEL;
+  const uint64_t end = ep_gallop(c->places, i, c->most, (segment + 1) * EP_SEGMENT_LEAVES * EP_PLACES_PER_LEAF);
+  p->sums[segment] += ep_net_before(c, end) - ep_net_before(c, i);
 }
 
 EP_INLINE uint8_t *ep_window_mark(const ep_window_plan *p, uint64_t leaf, uint32_t level) {
@@ -78,7 +85,8 @@ EP_INLINE void ep_step_mark_window(const ep_window_plan *p, uint64_t i) {
   for (; level < root; level++) {
     const uint64_t begin = ep_window_begin(leaf, level), end = ep_window_end(&p->array, leaf, level),
                    height = level - EP_SEGMENT_LEVEL, whole = root - EP_SEGMENT_LEVEL;
-    if (ep_within_density(end - begin, p->sums[end] - p->sums[begin],
+    if (ep_within_density(end - begin,
+                          p->sums[ep_ceil_div(end, EP_SEGMENT_LEAVES)] - p->sums[begin / EP_SEGMENT_LEAVES],
                           EP_SEGMENT_LOWER + (EP_ROOT_LOWER - EP_SEGMENT_LOWER) * height / whole,
                           EP_SEGMENT_UPPER - (EP_SEGMENT_UPPER - EP_ROOT_UPPER) * height / whole))
       break;
