@@ -3,79 +3,144 @@
 #include "kernels/run.h"
 
 enum { SEEDS_PER_SIZE = 3, MOST_ATTEMPTS = 24 };
+enum { CACHED_BYTES = 64 << 20 }; // a smaller table mostly stays in a GPU's cache
 
-// Two functions fill buckets of eight to 0.99, but evictions and second probes multiply well before that.
+// Two functions fill buckets of five to about 0.95, but evictions multiply well before that.
 ep_cuckoo ep_cuckoo_make(void) {
-  return (ep_cuckoo){.functions = 2, .eviction_factor = 4, .max_load = 0.85, .slots = EP_DEVICE_BUFFER};
+  return (ep_cuckoo){.functions = 2, .eviction_factor = 8, .max_load = 0.9, .slots = EP_DEVICE_BUFFER};
 }
 
 void ep_cuckoo_free(ep_device *device, ep_cuckoo *table) {
   ep_buffer_free(device, &table->slots);
-  table->buckets = table->count = 0;
+  table->buckets = table->least_buckets = table->count = 0;
+}
+
+uint64_t ep_cuckoo_capacity(const ep_cuckoo *table) {
+  return table->buckets * EP_BUCKET_SLOTS;
 }
 
 static ep_cuckoo_view view_of(const ep_device *device, const ep_cuckoo *table, ep_column keys) {
-  return (ep_cuckoo_view){.slots = table->slots.data,
-                          .buckets = table->buckets,
+  return (ep_cuckoo_view){.buckets = table->slots.data,
+                          .bucket_count = table->buckets,
                           .seed = table->seed,
                           .hash_mask = device->hash_mask,
                           .functions = table->functions,
-                          .eviction_bound = table->eviction_factor * ep_bit_width(table->buckets * EP_BUCKET_SLOTS),
+                          .eviction_bound = table->eviction_factor * ep_bit_width(ep_cuckoo_capacity(table)),
                           .keys = keys};
 }
 
-static uint64_t buckets_for(const ep_cuckoo *table, uint64_t count) {
-  return (uint64_t)((double)count / table->max_load / EP_BUCKET_SLOTS) + 1;
+static ep_status make_empty_buckets(ep_device *device, ep_cuckoo *table, uint64_t buckets) {
+  if (buckets != table->buckets) EP_TRY(ep_buffer_resize(device, &table->slots, buckets * sizeof(ep_bucket), 0));
+  table->buckets = buckets;
+  return ep_fill(device, table->slots.data, 0xFF, buckets * sizeof(ep_bucket));
 }
 
-// Entries that find no slot are appended to a->homeless.
-static ep_status place(ep_device *device, ep_cuckoo_place_args *a, uint64_t count, uint64_t *homeless) {
-  EP_TRY(EP_FILLED(device, a->homeless_count, 0, 1));
-  EP_TRY(ep_run_cuckoo_place(device, count, a));
-  return ep_fetch(device, homeless, a->homeless_count, sizeof *homeless);
+ep_status ep_cuckoo_reset(ep_device *device, ep_cuckoo *table, uint64_t slots) {
+  table->count = 0;
+  table->least_buckets = ep_ceil_div(slots, EP_BUCKET_SLOTS);
+  return make_empty_buckets(device, table, table->least_buckets);
 }
 
-// Moves the table's entries, and `extra` ones that are counted but have no slot, to new slots under new seeds.
-static ep_status rehash(ep_device *device, ep_cuckoo *table, ep_column keys, uint64_t buckets, const uint32_t *extra,
-                        uint64_t extra_count) {
-  ep_cuckoo_place_args a = {.table = view_of(device, table, keys)};
-  EP_TRY(EP_SCRATCH(device, a.homeless, table->count));
-  EP_TRY(EP_UPLOAD(device, a.homeless_count, &extra_count, 1));
-  EP_TRY(ep_copy(device, a.homeless, extra, extra_count * sizeof *extra));
-  EP_TRY(ep_run_cuckoo_list(device, table->buckets * EP_BUCKET_SLOTS, &a));
-  a.entries = a.homeless;
-  EP_TRY(EP_SCRATCH(device, a.homeless, table->count));
+// In the order of the buckets, with room for all that the table counts.
+static ep_status list_residents(ep_device *device, const ep_cuckoo *table, ep_newcomers *listed) {
+  ep_cuckoo_list_args a = {.buckets = table->slots.data};
+  EP_TRY(EP_SCRATCH(device, a.entries, table->count));
+  EP_TRY(EP_SCRATCH(device, a.hashes, table->count));
+  *listed = (ep_newcomers){.count = table->count, .entries = a.entries, .hashes = a.hashes};
+  if (table->count == 0) return EP_OK;
+  const ep_scratch_mark mark = ep_mark_scratch(device);
+  EP_TRY(EP_SCRATCH(device, a.offsets, table->buckets + 1));
+  EP_TRY(ep_run_cuckoo_count(device, table->buckets, &a));
+  EP_TRY(ep_prefix_sum(device, a.offsets, table->buckets, NULL));
+  EP_TRY(ep_run_cuckoo_list(device, table->buckets, &a));
+  ep_rewind_scratch(device, mark);
+  return EP_OK;
+}
+
+// All newcomers try their first bucket before any tries another, so most keys are found with one read.
+static ep_status place(ep_device *device, ep_cuckoo_view table, ep_newcomers newcomers, ep_selection *homeless) {
+  ep_cuckoo_place_args a = {.table = table, .newcomers = newcomers};
+  ep_selection walkers;
+  *homeless = (ep_selection){0};
+  EP_TRY(EP_SCRATCH(device, a.turned_away, newcomers.count));
+  EP_TRY(ep_run_cuckoo_place(device, newcomers.count, &a));
+  EP_TRY(ep_select(device, a.turned_away, newcomers.count, &walkers));
+  if (walkers.count == 0) return EP_OK;
+  a.walkers = walkers.positions;
+  EP_TRY(EP_SCRATCH(device, a.homeless, walkers.count));
+  EP_TRY(EP_FILLED(device, a.homeless_count, 0, 1));
+  EP_TRY(ep_run_cuckoo_walk(device, walkers.count, &a));
+  homeless->positions = a.homeless;
+  return ep_fetch(device, &homeless->count, a.homeless_count, sizeof homeless->count);
+}
+
+// Places the residents and the homeless under new seeds, and in more buckets if seeds alone don't help.
+static ep_status rehash(ep_device *device, ep_cuckoo *table, ep_column keys, ep_selection homeless) {
+  ep_newcomers all;
+  EP_TRY(list_residents(device, table, &all));
+  EP_TRY(ep_copy(device, all.entries + all.count - homeless.count, homeless.positions,
+                 homeless.count * sizeof *all.entries));
+  all.hashes = NULL;
+  const ep_scratch_mark mark = ep_mark_scratch(device);
   for (int attempt = 1; attempt <= MOST_ATTEMPTS; attempt++) {
-    if (buckets != table->buckets) EP_TRY(ep_buffer_resize(device, &table->slots, buckets * sizeof(ep_bucket), 0));
-    table->buckets = buckets;
-    table->seed++;
-    EP_TRY(ep_fill(device, table->slots.data, 0xFF, buckets * sizeof(ep_bucket)));
-    a.table = view_of(device, table, keys);
-    uint64_t homeless;
-    EP_TRY(place(device, &a, table->count, &homeless));
-    if (homeless == 0) return EP_OK;
     table->rehashes++;
-    if (attempt % SEEDS_PER_SIZE == 0) buckets += buckets / 2 + 1;
+    table->seed++;
+    EP_TRY(make_empty_buckets(device, table, table->buckets + (attempt % SEEDS_PER_SIZE ? 0 : table->buckets / 2 + 1)));
+    EP_TRY(place(device, view_of(device, table, keys), all, &homeless));
+    if (homeless.count == 0) return EP_OK;
+    ep_rewind_scratch(device, mark);
   }
   return EP_FAIL(device->error, "a hash table found no room for its keys under %d seeds; unset EDGEPACK_HASH_BITS",
                  MOST_ATTEMPTS);
 }
 
+// The table counts the newcomers already.
+static ep_status settle(ep_device *device, ep_cuckoo *table, ep_column keys, ep_newcomers newcomers) {
+  ep_selection homeless;
+  EP_TRY(place(device, view_of(device, table, keys), newcomers, &homeless));
+  return homeless.count ? rehash(device, table, keys, homeless) : EP_OK;
+}
+
+// The seed stays, so no key is read, and most residents arrive in the order of their new buckets.
+static ep_status resize(ep_device *device, ep_cuckoo *table, ep_column keys, uint64_t buckets) {
+  const ep_scratch_mark mark = ep_mark_scratch(device);
+  ep_newcomers residents;
+  EP_TRY(list_residents(device, table, &residents));
+  EP_TRY(make_empty_buckets(device, table, buckets));
+  EP_TRY(settle(device, table, keys, residents));
+  ep_rewind_scratch(device, mark);
+  return EP_OK;
+}
+
+// A batch with a key for every bucket is cheaper to sort, and to sweep through the table, than to scatter over it.
+static ep_status order_by_bucket(ep_device *device, ep_cuckoo_view table, ep_newcomers *newcomers) {
+  const uint64_t count = newcomers->count;
+  ep_cuckoo_hash_args a = {.table = table, .first = newcomers->first};
+  EP_TRY(EP_SCRATCH(device, newcomers->hashes, count));
+  EP_TRY(EP_SCRATCH(device, newcomers->entries, count));
+  newcomers->ordered = true;
+  const ep_scratch_mark mark = ep_mark_scratch(device);
+  EP_TRY(EP_SCRATCH(device, a.hashes, count));
+  EP_TRY(EP_SCRATCH(device, a.positions, count));
+  EP_TRY(ep_run_cuckoo_hash(device, count, &a));
+  EP_TRY(device->backend->sort(device, a.hashes, a.positions, count, EP_ORDERING_BITS, newcomers->hashes,
+                               newcomers->entries));
+  ep_rewind_scratch(device, mark);
+  return EP_OK;
+}
+
 ep_status ep_cuckoo_insert(ep_device *device, ep_cuckoo *table, ep_column keys, uint64_t first, uint64_t count) {
   if (count == 0) return EP_OK;
-  const ep_scratch_mark mark = ep_mark_scratch(device);
-  const uint64_t needed = buckets_for(table, table->count + count);
+  const uint64_t filled = (uint64_t)((double)(table->count + count) / table->max_load / EP_BUCKET_SLOTS) + 1;
+  const uint64_t needed = ep_max(filled, table->least_buckets);
   if (needed > table->buckets || needed < table->buckets / 8)
-    EP_TRY(rehash(device, table, keys, table->count ? 2 * needed : needed, NULL, 0));
-  ep_cuckoo_place_args a = {.table = view_of(device, table, keys), .first = first};
-  EP_TRY(EP_SCRATCH(device, a.homeless, count));
-  uint64_t homeless;
-  EP_TRY(place(device, &a, count, &homeless));
+    EP_TRY(resize(device, table, keys, table->count ? needed + needed / 2 : needed));
+  const ep_scratch_mark mark = ep_mark_scratch(device);
+  ep_newcomers newcomers = {.first = first, .count = count};
+  if (device->is_gpu && table->slots.bytes > CACHED_BYTES && count >= table->buckets)
+    EP_TRY(order_by_bucket(device, view_of(device, table, keys), &newcomers));
   table->count += count;
-  if (homeless) {
-    table->rehashes++;
-    EP_TRY(rehash(device, table, keys, table->buckets, a.homeless, homeless));
-  }
+  EP_TRY(settle(device, table, keys, newcomers));
   ep_rewind_scratch(device, mark);
   return EP_OK;
 }
@@ -101,6 +166,6 @@ ep_status ep_cuckoo_erase(ep_device *device, ep_cuckoo *table, ep_column keys, e
 }
 
 ep_status ep_cuckoo_renumber(ep_device *device, ep_cuckoo *table, uint32_t *entries) {
-  return ep_run_cuckoo_renumber(device, table->buckets * EP_BUCKET_SLOTS,
-                                &(ep_cuckoo_query_args){.table.slots = table->slots.data, .entries = entries});
+  return ep_run_cuckoo_renumber(device, ep_cuckoo_capacity(table),
+                                &(ep_cuckoo_query_args){.table.buckets = table->slots.data, .entries = entries});
 }

@@ -1,5 +1,5 @@
 // A bucketed cuckoo table from keys to their positions ("entries") in a column that the caller keeps.
-// Keys are integers or strings and are compared whole: no value is reserved, and equal hashes do no harm.
+// Keys are integers or strings: no value is reserved, and two strings with one hash stay two.
 #pragma once
 
 #include "kernels/array.h"
@@ -10,11 +10,16 @@ typedef struct {
   double max_load;
   ep_buffer slots;
   uint64_t buckets, count, seed;
-  uint64_t rehashes; // after a failed insert
+  uint64_t least_buckets; // it never shrinks below these
+  uint64_t rehashes;      // after a failed insert
 } ep_cuckoo;
 
 ep_cuckoo ep_cuckoo_make(void);
 void ep_cuckoo_free(ep_device *device, ep_cuckoo *table);
+// Empties the table, and gives it at least this many slots from now on.
+ep_status ep_cuckoo_reset(ep_device *device, ep_cuckoo *table, uint64_t slots);
+// In slots.
+uint64_t ep_cuckoo_capacity(const ep_cuckoo *table);
 
 // Adds entries [first, first + count), whose keys differ from each other and from all in the table.
 ep_status ep_cuckoo_insert(ep_device *device, ep_cuckoo *table, ep_column keys, uint64_t first, uint64_t count);

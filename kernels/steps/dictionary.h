@@ -30,11 +30,14 @@ EP_INLINE uint32_t ep_claim_position(uint32_t claim) {
   return claim & INT32_MAX;
 }
 
-EP_INLINE void ep_step_claim_key(const ep_distinct_args *a, uint64_t i) {
-  if (a->ops[i] == EP_SKIP) return;
+// Where the probing starts. The bytes are swapped because a test's mask keeps the low ones.
+EP_INLINE uint64_t ep_claim_start(const ep_distinct_args *a, uint64_t i) {
+  return ep_multiply_high(ep_swap_bytes(ep_hash_cell(a->keys.cells[i], a->keys.bytes, 0) & a->hash_mask), a->slots);
+}
+
+EP_INLINE void ep_claim_from(const ep_distinct_args *a, uint64_t i, uint64_t slot) {
   const uint64_t cell = a->keys.cells[i];
   const uint32_t claim = (uint32_t)a->ops[i] << 31 | (uint32_t)i;
-  uint64_t slot = ep_multiply_high(ep_hash_word(ep_hash_cell(cell, a->keys.bytes, 0) & a->hash_mask, 0), a->slots);
   for (;; slot = slot + 1 == a->slots ? 0 : slot + 1) {
     uint32_t seen = a->claims[slot];
     if (seen == EP_NONE) seen = ep_atomic_cas32(&a->claims[slot], EP_NONE, claim);
@@ -45,6 +48,10 @@ EP_INLINE void ep_step_claim_key(const ep_distinct_args *a, uint64_t i) {
     }
   }
   a->leaders[i] = (uint32_t)slot;
+}
+
+EP_INLINE void ep_step_claim_key(const ep_distinct_args *a, uint64_t i) {
+  if (a->ops[i] != EP_SKIP) ep_claim_from(a, i, ep_claim_start(a, i));
 }
 
 EP_INLINE void ep_step_find_leader(const ep_distinct_args *a, uint64_t i) {
