@@ -10,6 +10,11 @@ typedef struct {
   const char *name;
 } side;
 
+// The serial table is slow, so it gets fewer points of the long sweeps.
+static bool is_serial(const side *s) {
+  return s->trial.device == s->trial.host;
+}
+
 static unsigned shrunk(const side *s, uint64_t scale) {
   return (unsigned)(scale - ep_min(s->trial.bench->shrink, scale));
 }
@@ -76,7 +81,7 @@ static ep_status vary_hit_rate(side *s) {
   ep_cuckoo_queries keys = {0};
   for (uint32_t functions = FEWEST_FUNCTIONS; functions <= MOST_FUNCTIONS; functions++) {
     bool filled = false;
-    for (int percent = 100; percent >= 0; percent -= 20) {
+    for (int percent = 100; percent >= 0; percent -= is_serial(s) ? 50 : 25) {
       if (!ep_start_case(s->trial.bench, "%s find 2^%u keys with %d%% hits", s->name, scale, percent)) continue;
       if (!keys.queries) EP_TRY(ep_draw_cuckoo_keys(s->trial.host, scale, KEY_BITS, &keys));
       if (!filled)
@@ -93,7 +98,7 @@ static ep_status vary_hit_rate(side *s) {
 static ep_status vary_table_size(side *s) {
   static const unsigned percents[] = {190, 170, 150, 140, 130, 120, 110, 105, 102, 101};
   const unsigned scale = shrunk(s, CROWDED_SCALE);
-  for (size_t k = 0; k < sizeof percents / sizeof *percents; k++)
+  for (size_t k = 0; k < sizeof percents / sizeof *percents; k += is_serial(s) ? 3 : 1)
     if (ep_start_case(s->trial.bench, "%s size %.2fx for 2^%u keys", s->name, percents[k] / 100.0, scale))
       EP_TRY(compare_inserts(s, scale, usual_shape(0, ep_ceil_div((uint64_t)percents[k] << scale, 100)), true));
   return EP_OK;
@@ -101,7 +106,7 @@ static ep_status vary_table_size(side *s) {
 
 static ep_status vary_eviction_bound(side *s) {
   const unsigned scale = shrunk(s, CROWDED_SCALE);
-  for (uint32_t factor = 1; factor <= 10; factor++)
+  for (uint32_t factor = 1; factor <= 10; factor += is_serial(s) ? 3 : 1)
     if (ep_start_case(s->trial.bench, "%s bound %u log n for 2^%u keys", s->name, factor, scale))
       EP_TRY(compare_inserts(s, scale, (ep_cuckoo_shape){0, factor, ep_ceil_div(UINT64_C(14) << scale, 10)}, true));
   return EP_OK;
@@ -132,7 +137,7 @@ static ep_status run_experiments(side *s) {
   EP_TRY(vary_hit_rate(s));
   EP_TRY(vary_table_size(s));
   EP_TRY(vary_eviction_bound(s));
-  if (s->trial.device == s->trial.host) return EP_OK;
+  if (is_serial(s)) return EP_OK;
   EP_TRY(fill_large_table(s, 32));
   return fill_large_table(s, 64);
 }
