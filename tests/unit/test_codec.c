@@ -5,6 +5,9 @@
 #include "io/piece.h"
 #include "tests/unit/harness.h"
 
+// Of all that a test has written. It is pinned, since every back end and release must write the same bytes.
+static uint64_t written;
+
 static void round_trip_with(ep_codec codec, ep_element element, const uint64_t *cells, uint64_t count,
                             uint64_t random) {
   char folder[] = "/tmp/edgepack-codec-XXXXXX", path[64];
@@ -28,6 +31,7 @@ static void round_trip_with(ep_codec codec, ep_element element, const uint64_t *
   layout.decimals = ep_cheapest_decimals(costs);
   OK(ep_plan_encoding(device, &layout, values, count, &encoder));
   OK(ep_write_piece(device, &h5, &piece, &encoder, &staging));
+  written = ep_hash_word(piece.hash, written);
   OK(ep_h5_close(&h5));
   OK(ep_h5_open(&h5, path, EP_H5_READ, &the_error));
   OK(EP_SCRATCH(device, decoded, (count - first) * width));
@@ -64,6 +68,7 @@ static const uint64_t lengths[] = {1, 2, 7, 63, 2049, 16384, 16385, MOST};
 static void integers_of_every_width(void **state) {
   (void)state;
   uint64_t random = 1, turn = 0;
+  written = 0;
   for (ep_element element = EP_U8; element <= EP_U64; element++) {
     const uint32_t width = ep_element_bits(element);
     const uint64_t sign = ep_element_is_signed(element) ? UINT64_C(1) << (width - 1) : 0;
@@ -78,11 +83,31 @@ static void integers_of_every_width(void **state) {
       round_trip(element, cells, count, random);
     }
   }
+  assert_int_equal(written, 0x81131EB7AE5D9C2B);
+}
+
+// Sorted but for a few falls, whose gaps take 64 bits; and long enough for several batches.
+static void nearly_sorted_integers(void **state) {
+  (void)state;
+  enum { LONG = 2000000 };
+  static uint64_t many[LONG];
+  uint64_t random = 4;
+  written = 0;
+  for (uint64_t bits = 0; bits < 36; bits++) {
+    const uint64_t count = bits == 5 ? LONG : bits % 4 ? MOST : 10001;
+    many[0] = bits % 2 ? UINT32_MAX - 30000 : 0;
+    for (uint64_t k = 1; k < count; k++)
+      many[k] = many[k - 1] + (random_word(&random) & ep_low_bits(k % 997 ? bits / 2 : bits)) -
+                (bits % 3 == 0 && k % 9000 == 0 ? 100000 : 0);
+    round_trip(EP_I64, many, count, random);
+  }
+  assert_int_equal(written, 0xEE04B2823076E5E4);
 }
 
 static void floats_are_lossless(void **state) {
   (void)state;
   uint64_t random = 2;
+  written = 0;
   const uint64_t odd[] = {EP_NAN, EP_INFINITY, EP_SIGN, 1, ep_as_bits(-1.5), ep_as_bits(0.1 + 0.2), ep_as_bits(1e300)};
   for (uint64_t turn = 0; turn < 64; turn++) {
     const uint64_t count = lengths[turn % 8], limit = UINT64_C(1) << random_below(&random, 54);
@@ -96,6 +121,9 @@ static void floats_are_lossless(void **state) {
     for (uint64_t k = 0; k < count && turn < 16; k++) cells[k] = ep_float_cell((float)ep_as_double(cells[k]));
     if (turn < 16) round_trip(EP_F32, cells, count, random);
   }
+  for (uint64_t k = 0; k < MOST; k++) cells[k] = EP_NAN;
+  round_trip(EP_F64, cells, MOST, random);
+  assert_int_equal(written, 0x434CFFB88E196A39);
 }
 
 static void the_layout_is_the_documented_one(void **state) {
@@ -164,4 +192,4 @@ static void sorted_values_are_coded_as_gaps(void **state) {
 }
 
 SUITE(TEST(corrupt_blocks_are_refused_or_stay_in_bounds), TEST(sorted_values_are_coded_as_gaps),
-      TEST(integers_of_every_width), TEST(floats_are_lossless), TEST(the_layout_is_the_documented_one))
+      TEST(integers_of_every_width), TEST(nearly_sorted_integers), TEST(floats_are_lossless), TEST(the_layout_is_the_documented_one))
