@@ -6,7 +6,7 @@
 #include "io/fields.h"
 #include "io/manifest.h"
 
-enum { STAGING_BYTES = 8 << 20, CHUNKS_AT_ONCE = 256 };
+enum { CHUNKS_AT_ONCE = 256 };
 enum { SKIP_SCALE_OFFSET = 1 }; // a chunk's filter mask
 
 const char *const ep_element_names[] = {"uint8", "bool",   "int8",    "int16",   "int32",
@@ -60,26 +60,64 @@ ep_status ep_create_piece(ep_h5 *h5, const ep_piece *piece, const ep_array_layou
   return h5->status;
 }
 
-static ep_status write_chunks(ep_device *device, ep_h5 *h5, hid_t dataset, uint64_t first, ep_encoder *encoder,
-                              const ep_buffer *staging, uint64_t *hashes) {
-  for (uint64_t c = 0, encoded; c < encoder->chunk_count && h5->status == EP_OK;) {
-    EP_TRY(ep_encode_chunks(device, encoder, c, staging, &encoded));
-    for (; encoded && h5->status == EP_OK; encoded--, c++) {
-      const ep_chunk *chunk = &encoder->chunks[c];
-      hashes[c] = chunk_hash(staging->data, chunk);
-      ep_h5_ok(h5,
-               H5Dwrite_chunk(dataset, H5P_DEFAULT, filter_mask(&encoder->layout, chunk),
-                              (hsize_t[]){first + c * EP_CHUNK_VALUES}, chunk->size + EP_CHUNK_CHECKSUM,
-                              (uint8_t *)staging->data + chunk->offset),
-               "a chunk");
-    }
+// A batch of chunks on its way to the file, in pinned memory.
+typedef struct {
+  ep_encoded encoded;
+  uint64_t first; // chunk
+} staged_batch;
+
+// A half holds a batch's size, its chunks and its bytes.
+static uint64_t staging_half(const ep_encoder *encoder) {
+  return sizeof(uint64_t) +
+         encoder->room.count * (sizeof(ep_chunk) + ep_chunk_room(ep_largest_chunk(&encoder->layout)));
+}
+
+// Waits for the batch to be encoded, and with that for the one before to arrive. Then it starts copying this one and
+// encoding the next.
+static ep_status stage_batch(ep_device *device, const ep_encoder *encoder, const ep_buffer *staging, uint64_t first,
+                             staged_batch *batch) {
+  const ep_encoded *room = &encoder->room;
+  uint64_t *half = (uint64_t *)((uint8_t *)staging->data + first / room->count % 2 * staging_half(encoder));
+  ep_chunk *chunks = (ep_chunk *)(half + 1);
+  const uint64_t count = ep_min(room->count, encoder->chunk_count - first);
+  *batch = (staged_batch){{chunks, count, (uint8_t *)(chunks + count), half}, first};
+  EP_TRY(ep_fetch(device, batch->encoded.used, room->used, sizeof *room->used));
+  EP_TRY(ep_copy(device, chunks, room->chunks, count * sizeof *chunks));
+  EP_TRY(ep_copy(device, batch->encoded.bytes, room->bytes, *batch->encoded.used));
+  return first + count < encoder->chunk_count ? ep_encode_batch(device, encoder, first + count) : EP_OK;
+}
+
+static void write_batch(ep_h5 *h5, hid_t dataset, uint64_t first, const ep_array_layout *layout,
+                        const staged_batch *batch, uint64_t *hashes) {
+  for (uint64_t k = 0; k < batch->encoded.count && h5->status == EP_OK; k++) {
+    const ep_chunk *chunk = &batch->encoded.chunks[k];
+    hashes[batch->first + k] = chunk_hash(batch->encoded.bytes, chunk);
+    ep_h5_ok(h5,
+             H5Dwrite_chunk(dataset, H5P_DEFAULT, filter_mask(layout, chunk),
+                            (hsize_t[]){first + (batch->first + k) * EP_CHUNK_VALUES}, chunk->size + EP_CHUNK_CHECKSUM,
+                            batch->encoded.bytes + chunk->offset),
+             "a chunk");
   }
+}
+
+// While the host hashes and writes a batch, the device copies the next and encodes the one after that.
+static ep_status write_chunks(ep_device *device, ep_h5 *h5, hid_t dataset, uint64_t first, const ep_encoder *encoder,
+                              const ep_buffer *staging, uint64_t *hashes) {
+  staged_batch arrived = {0}, coming;
+  EP_TRY(ep_encode_batch(device, encoder, 0));
+  for (uint64_t c = 0; c < encoder->chunk_count && h5->status == EP_OK; c += encoder->room.count, arrived = coming) {
+    EP_TRY(stage_batch(device, encoder, staging, c, &coming));
+    write_batch(h5, dataset, first, &encoder->layout, &arrived, hashes);
+  }
+  EP_TRY(ep_wait(device));
+  write_batch(h5, dataset, first, &encoder->layout, &arrived, hashes);
   return EP_OK;
 }
 
 ep_status ep_fill_piece(ep_device *device, ep_h5 *h5, const ep_piece *piece, uint64_t first, ep_encoder *encoder,
                         ep_buffer *staging, uint64_t *hashes) {
-  EP_TRY(ep_buffer_reserve(device, staging, ep_min(STAGING_BYTES, encoder->chunk_count * EP_LARGEST_CHUNK_ROOM), 0));
+  const uint64_t halves = encoder->chunk_count > encoder->room.count ? 2 : 1;
+  EP_TRY(ep_buffer_reserve(device, staging, halves * staging_half(encoder), 0));
   const hid_t dataset = H5Dopen2(h5->file, ep_member_path(piece->group, piece->path).text, H5P_DEFAULT);
   const ep_status written =
       ep_h5_ok(h5, dataset, piece->path) ? write_chunks(device, h5, dataset, first, encoder, staging, hashes) : EP_OK;
@@ -136,7 +174,7 @@ static void read_chunk(const open_piece *p, uint64_t index, uint8_t *buffer, ep_
   hsize_t size = 0;
   uint32_t mask = 0;
   if (!ep_h5_ok(p->h5, H5Dget_chunk_storage_size(p->dataset, start, &size), p->path)) return;
-  bool intact = size >= EP_CHUNK_CHECKSUM && size <= EP_LARGEST_CHUNK_ROOM;
+  bool intact = size >= EP_CHUNK_CHECKSUM && size <= ep_largest_chunk(&p->layout) + EP_CHUNK_CHECKSUM;
 #if H5_VERSION_GE(2, 0, 0)
   intact =
       intact &&
@@ -153,8 +191,27 @@ static void read_chunk(const open_piece *p, uint64_t index, uint8_t *buffer, ep_
     ep_h5_damaged(p->h5, p->path, "a chunk doesn't match its hash");
 }
 
+// The buffer is not pinned, so it is free again at once, and the next batch is read while this one is decoded.
+static ep_status read_batch(ep_device *device, const open_piece *p, uint64_t first_chunk, uint8_t *buffer,
+                            ep_codec_args a) {
+  const ep_scratch_mark mark = ep_mark_scratch(device);
+  ep_chunk chunks[CHUNKS_AT_ONCE];
+  uint64_t size = 0;
+  a.encoded.count = ep_ceil_div(a.skipped + a.count, EP_CHUNK_VALUES);
+  for (uint64_t k = 0; k < a.encoded.count; size += ep_chunk_room(chunks[k++].size)) {
+    chunks[k] = (ep_chunk){.offset = size};
+    read_chunk(p, first_chunk + k, buffer, &chunks[k]);
+    EP_TRY(p->h5->status);
+  }
+  EP_TRY(EP_UPLOAD(device, a.encoded.chunks, chunks, a.encoded.count));
+  EP_TRY(EP_UPLOAD(device, a.encoded.bytes, buffer, size));
+  EP_TRY(ep_decode_chunks(device, &a));
+  ep_rewind_scratch(device, mark);
+  return EP_OK;
+}
+
 static ep_status read_values(ep_device *device, open_piece *p, const ep_piece *piece, uint64_t first, uint64_t count,
-                             uint8_t *values) {
+                             bool narrow, uint8_t *values) {
   const uint64_t chunk_count = ep_ceil_div(piece->count, EP_CHUNK_VALUES), end = first + count;
   read_layout(p, piece);
   EP_TRY(EP_HOST_SCRATCH(device, p->hashes, chunk_count));
@@ -164,32 +221,31 @@ static ep_status read_values(ep_device *device, open_piece *p, const ep_piece *p
     ep_h5_damaged(p->h5, p->path, "its hash is not the one that graph.h5 records");
   EP_TRY(p->h5->status);
 
-  ep_chunk chunks[CHUNKS_AT_ONCE];
+  ep_codec_args a = {.layout = p->layout, .narrow = narrow};
   uint8_t *buffer;
-  EP_TRY(EP_HOST_SCRATCH(device, buffer, ep_min(CHUNKS_AT_ONCE, count / EP_CHUNK_VALUES + 2) * EP_LARGEST_CHUNK_ROOM));
-  for (uint64_t at = first, stop; at < end; at = stop) {
-    stop = ep_min(end, (at / EP_CHUNK_VALUES + CHUNKS_AT_ONCE) * EP_CHUNK_VALUES);
-    for (uint64_t k = 0, offset = 0; (at / EP_CHUNK_VALUES + k) * EP_CHUNK_VALUES < stop;
-         offset += ep_chunk_room(chunks[k++].size)) {
-      chunks[k] = (ep_chunk){.offset = offset};
-      read_chunk(p, at / EP_CHUNK_VALUES + k, buffer, &chunks[k]);
-      EP_TRY(p->h5->status);
-    }
-    bool intact;
-    EP_TRY(ep_decode_chunks(device, &p->layout, buffer, chunks, at, stop - at,
-                            values + (at - first) * ep_element_memory(piece->element), &intact));
-    if (!intact) ep_h5_damaged(p->h5, p->path, "a chunk doesn't match its checksum");
+  uint64_t faults;
+  EP_TRY(EP_FILLED(device, a.faults, 0, 1));
+  EP_TRY(EP_HOST_SCRATCH(device, buffer,
+                         ep_min(CHUNKS_AT_ONCE, count / EP_CHUNK_VALUES + 2) *
+                             ep_chunk_room(ep_largest_chunk(&a.layout))));
+  for (uint64_t at = first; at < end; at += a.count) {
+    a.skipped = at % EP_CHUNK_VALUES;
+    a.count = ep_min(end - at, (uint64_t)CHUNKS_AT_ONCE * EP_CHUNK_VALUES - a.skipped);
+    a.values = values + (at - first) * (narrow ? sizeof(uint32_t) : ep_element_memory(piece->element));
+    EP_TRY(read_batch(device, p, at / EP_CHUNK_VALUES, buffer, a));
   }
+  EP_TRY(ep_fetch(device, &faults, a.faults, sizeof faults));
+  if (faults) ep_h5_damaged(p->h5, p->path, "a chunk doesn't match its checksum");
   return EP_OK;
 }
 
 ep_status ep_read_piece(ep_device *device, ep_h5 *h5, const ep_piece *piece, uint64_t first, uint64_t count,
-                        void *values) {
+                        bool narrow, void *values) {
   const ep_scratch_mark mark = ep_mark_scratch(device);
   const ep_path path = ep_member_path(piece->group, piece->path);
   open_piece p = {.h5 = h5, .path = path.text, .dataset = H5Dopen2(h5->file, path.text, H5P_DEFAULT)};
   const ep_status status =
-      ep_h5_ok(h5, p.dataset, p.path) ? read_values(device, &p, piece, first, count, values) : EP_OK;
+      ep_h5_ok(h5, p.dataset, p.path) ? read_values(device, &p, piece, first, count, narrow, values) : EP_OK;
   ep_h5_drop(h5, p.dataset);
   ep_rewind_scratch(device, mark);
   return status != EP_OK ? status : h5->status;

@@ -6,9 +6,6 @@
 
 extern const char *const ep_element_names[];
 hid_t ep_element_type(ep_element element);
-static inline uint64_t ep_element_memory(ep_element element) {
-  return element == EP_U8 ? 1 : 8;
-}
 
 typedef struct {
   const char *group, *path; // the dataset is at group + path
@@ -26,6 +23,7 @@ ep_status ep_seal_piece(ep_device *device, ep_h5 *h5, ep_piece *piece, const ep_
 // All three.
 ep_status ep_write_piece(ep_device *device, ep_h5 *h5, ep_piece *piece, ep_encoder *encoder, ep_buffer *staging);
 
-// Decodes elements [first, first + count), and fails unless they are what was written.
+// Decodes elements [first, first + count), and fails unless they are what was written. A piece of 64-bit
+// integers can be read `narrow`: as uint32, with UINT32_MAX for those that don't fit.
 ep_status ep_read_piece(ep_device *device, ep_h5 *h5, const ep_piece *piece, uint64_t first, uint64_t count,
-                        void *values);
+                        bool narrow, void *values);

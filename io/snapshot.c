@@ -68,12 +68,14 @@ ep_status ep_find_array(const ep_snapshot *s, const char *path, const ep_array_e
   return ep_snapshot_require(s, *array != NULL, path, "is missing");
 }
 
-ep_status ep_read_array(ep_snapshot *s, const char *path, uint64_t first, uint64_t count, void *pointer) {
+static ep_status read_array(ep_snapshot *s, const char *path, uint64_t first, uint64_t count, bool narrow,
+                            void *pointer) {
   const ep_array_entry *array;
   EP_TRY(ep_find_array(s, path, &array));
   EP_TRY(ep_snapshot_require(s, first <= ep_array_length(array) && count <= ep_array_length(array) - first, path,
                              "is too short"));
-  const uint64_t width = ep_element_memory(array->element);
+  EP_TRY(ep_snapshot_require(s, !narrow || array->element == EP_I64, path, "is not of int64"));
+  const uint64_t width = narrow ? sizeof(uint32_t) : ep_element_memory(array->element);
   uint8_t *values;
   EP_TRY(EP_SCRATCH(s->device, values, count * width));
   memcpy(pointer, &values, sizeof values);
@@ -85,9 +87,13 @@ ep_status ep_read_array(ep_snapshot *s, const char *path, uint64_t first, uint64
     if (array->pieces > 1) EP_TRY(open_shard(s, k, &h5));
     const ep_piece piece = {array->pieces > 1 ? s->manifest.shards.groups.items[k] : "", path, array->element,
                             array->starts[k + 1] - start, array->hashes[k]};
-    EP_TRY(ep_read_piece(s->device, h5, &piece, begin - start, end - begin, values + (begin - first) * width));
+    EP_TRY(ep_read_piece(s->device, h5, &piece, begin - start, end - begin, narrow, values + (begin - first) * width));
   }
   return EP_OK;
+}
+
+ep_status ep_read_array(ep_snapshot *s, const char *path, uint64_t first, uint64_t count, void *pointer) {
+  return read_array(s, path, first, count, false, pointer);
 }
 
 ep_status ep_require_no_faults(ep_snapshot *s, const uint64_t *faults, const char *object, const char *otherwise) {
@@ -192,7 +198,7 @@ ep_status ep_read_keys(ep_snapshot *s, uint64_t first, uint64_t count, uint64_t 
   a.rows = last_row + 1 - a.first_row;
   EP_TRY(ep_read_indptr(s, a.first_row, a.rows, &indptr));
   a.indptr = indptr;
-  EP_TRY(ep_read_array(s, "/edges/indices", first, count, &a.dsts));
+  EP_TRY(read_array(s, "/edges/indices", first, count, true, &a.indices));
   EP_TRY(EP_FILLED(s->device, a.faults, 0, 1));
   EP_TRY(ep_run_join_key(s->device, count, &a));
   EP_TRY(ep_require_no_faults(s, a.faults, "/edges", "names a vertex that doesn't exist"));

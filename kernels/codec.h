@@ -4,25 +4,19 @@
 #include "kernels/array.h"
 #include "kernels/steps/codec.h"
 
-typedef struct {
-  ep_array_layout layout;
-  const void *values;
-  uint64_t count;
-  ep_chunk *chunks; // on the host
-  uint64_t chunk_count;
-  struct ep_group_plan *groups; // for blocks
-} ep_encoder;
-
-// A chunk's room in a buffer: its bytes and checksum, rounded up to whole words.
-static inline uint64_t ep_chunk_room(uint64_t size) {
-  return ep_ceil_div(size + EP_CHUNK_CHECKSUM, 8) * 8;
-}
-// No chunk needs more.
-enum { EP_LARGEST_CHUNK_ROOM = EP_CHUNK_VALUES * 9 };
-
 static inline ep_array_layout ep_make_layout(ep_element element, ep_codec codec, uint64_t count) {
   return (ep_array_layout){
       .element = element, .codec = codec, .count = count, .chunk_values = ep_min(count, EP_CHUNK_VALUES)};
+}
+
+static inline uint64_t ep_element_memory(ep_element element) {
+  return element == EP_U8 ? 1 : 8;
+}
+
+// No chunk is larger: a byte for each value more than covers its share of the table and of VByte's lengths.
+static inline uint64_t ep_largest_chunk(const ep_array_layout *layout) {
+  return EP_CHUNK_HEADER +
+         ep_ceil_div(layout->chunk_values, EP_GROUP) * EP_GROUP * (ep_element_memory(layout->element) + 1);
 }
 
 // A portable float64 dataset has one scale. A larger one lets more chunks be packed, and makes each of them wider.
@@ -31,15 +25,28 @@ ep_status ep_cost_decimals(ep_device *device, const ep_array_layout *layout, con
                            uint64_t costs[EP_MOST_DECIMALS + 1]);
 uint32_t ep_cheapest_decimals(const uint64_t costs[EP_MOST_DECIMALS + 1]);
 
-// Chooses each chunk's form and size. The values are whole chunks of the dataset, or reach its end.
+// Room in scratch for any `count` chunks of the dataset.
+ep_status ep_make_chunk_room(ep_device *device, const ep_array_layout *layout, uint64_t count, ep_encoded *room);
+// Chooses each chunk's form, packs it and adds its checksum, all in one pass that nothing waits for. The values are
+// whole chunks of the dataset, or reach its end.
+ep_status ep_encode_chunks(ep_device *device, const ep_array_layout *layout, const void *values, uint64_t count,
+                           const ep_encoded *room);
+
+// Such values, to be encoded a batch of room.count chunks at a time.
+typedef struct {
+  ep_array_layout layout;
+  const void *values;
+  uint64_t count, chunk_count;
+  ep_encoded room;
+} ep_encoder;
+
 ep_status ep_plan_encoding(ep_device *device, const ep_array_layout *layout, const void *values, uint64_t count,
                            ep_encoder *encoder);
-// Encodes, from chunk `first` on, as many chunks as fit a host buffer, and sets their offsets.
-ep_status ep_encode_chunks(ep_device *device, ep_encoder *encoder, uint64_t first, const ep_buffer *host,
-                           uint64_t *encoded);
+// The batch that starts at this chunk.
+ep_status ep_encode_batch(ep_device *device, const ep_encoder *encoder, uint64_t first_chunk);
 
 // Completes a chunk whose offset, size and `bare` are set from its header in `host`. False if it can't be one of ours.
 bool ep_read_chunk_header(const ep_array_layout *layout, const uint8_t *host, ep_chunk *chunk);
-// Decodes elements [first, first + count) into `values` from the host chunks that cover them, and checks the checksums.
-ep_status ep_decode_chunks(ep_device *device, const ep_array_layout *layout, const uint8_t *host,
-                           const ep_chunk *chunks, uint64_t first, uint64_t count, void *values, bool *intact);
+// Decodes chunks that passed that, and checks their checksums. Nothing waits for it. Only 64-bit integers can be
+// narrow.
+ep_status ep_decode_chunks(ep_device *device, const ep_codec_args *arguments);

@@ -24,7 +24,7 @@ EP_INLINE uint32_t ep_groups_per_block(const ep_block_header *h) {
   return (1U << h->block_shift) / EP_GROUP;
 }
 EP_INLINE uint32_t ep_block_count(const ep_block_header *h) {
-  return (uint32_t)ep_ceil_div(h->count, 1U << h->block_shift);
+  return (h->count + (1U << h->block_shift) - 1) >> h->block_shift;
 }
 EP_INLINE uint32_t ep_groups_in_block(const ep_block_header *h, uint32_t block) {
   return (uint32_t)ep_min(ep_groups_per_block(h), ep_group_count(h) - block * ep_groups_per_block(h));
@@ -90,6 +90,11 @@ EP_INLINE uint64_t ep_block_element(const ep_block_header *h, uint64_t offset) {
   if (!(h->flags & EP_DECIMAL_FLOATS)) return h->base + offset;
   if (h->flags & EP_BASE_IS_NAN && offset == 0) return EP_NAN;
   return ep_as_bits((double)(int64_t)(h->base + offset) / ep_power_of_ten(h->decimals));
+}
+
+// Whether the base plus an offset is already a cell.
+EP_INLINE bool ep_holds_cells(const ep_block_header *h) {
+  return h->element_bytes == 8 && !(h->flags & EP_DECIMAL_FLOATS);
 }
 
 #ifndef __CUDACC__

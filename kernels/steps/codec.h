@@ -1,235 +1,176 @@
-// Steps that pack and unpack chunks in the layout of HDF5's scale-offset and Fletcher-32 filters.
+// Steps that pack and unpack chunks in the layout of HDF5's scale-offset filter, one item a chunk.
 #pragma once
 
-#include "kernels/element/blocks.h"
+#include "kernels/element/chunk.h"
 
-#define EP_CODEC_STEPS(X)                                                                                              \
-  X(find_decimals, ep_codec_args)                                                                                      \
-  X(measure_chunk, ep_codec_args)                                                                                      \
-  X(pack_word, ep_codec_args) X(sum_chunk, ep_codec_args) X(seal_chunk, ep_codec_args) X(unpack_value, ep_codec_args)
+#define EP_CODEC_STEPS(X) X(find_decimals, ep_decimals_args) X(pack_chunk, ep_codec_args) X(unpack_chunk, ep_codec_args)
 
-enum {
-  EP_CHUNK_VALUES = 1 << 14,
-  EP_CHUNK_HEADER = 21,
-  EP_CHUNK_CHECKSUM = 4,
-
-  EP_CHECKSUM_LANES = 256
-};
-
-// How an array's elements are stored in the file. In memory EP_U8 elements are bytes and all others are cells.
-typedef enum { EP_U8, EP_BOOL8, EP_I8, EP_I16, EP_I32, EP_I64, EP_U64, EP_F32, EP_F64 } ep_element;
-
-EP_INLINE uint32_t ep_element_bits(ep_element element) {
-  return element <= EP_I8 ? 8 : element == EP_I16 ? 16 : element == EP_I32 || element == EP_F32 ? 32 : 64;
-}
-EP_INLINE bool ep_element_is_signed(ep_element element) {
-  return element >= EP_I8 && element <= EP_I64;
-}
+enum { EP_CHUNK_HEADER = 21 };
 
 typedef struct {
-  ep_codec_kind kind;
-  uint32_t block; // values, for EP_BP and EP_VBYTE
-} ep_codec;
-
-// What all the chunks of one dataset share.
-typedef struct {
-  ep_element element;
-  ep_codec codec;
-  uint32_t decimals; // a packed float64 is its code over 10^decimals
-  uint64_t count, chunk_values;
-} ep_array_layout;
+  uint64_t decimals; // the fewest that make a chunk's floats whole, or more than EP_MOST_DECIMALS
+  uint64_t greatest;
+} ep_chunk_decimals;
 
 typedef struct {
-  uint64_t low, high;    // the range of its codes, with the sign bit flipped if they are signed
-  uint64_t decimals;     // the fewest that make its floats whole, or more than EP_MOST_DECIMALS
-  uint64_t offset, size; // in the buffer, from a multiple of 8; the size leaves out the checksum
-  uint64_t sums[2];
-  uint64_t minimum;
-  uint32_t bits;
-  uint32_t bare;          // the values as they are, with no header: the scale-offset filter is masked out
-  ep_block_header header; // in place of the last three, for blocks
-} ep_chunk;
+  const uint64_t *cells;
+  uint64_t count;
+  ep_chunk_decimals *chunks;
+} ep_decimals_args;
 
-typedef struct {
-  ep_array_layout layout;
-  void *values;
-  uint64_t first, count; // the elements that `values` holds
-  ep_chunk *chunks;
-  uint64_t first_chunk, chunk_count;
-  const uint64_t *word_starts; // per chunk
-  uint8_t *bytes;
-  uint64_t *faults; // NULL when writing
-} ep_codec_args;
-
-EP_INLINE uint64_t ep_codec_value(const ep_codec_args *a, uint64_t i) {
-  return a->layout.element == EP_U8 ? ((const uint8_t *)a->values)[i] : ((const uint64_t *)a->values)[i];
-}
-
-// Only a float32 differs between a cell and the file. Going back, a signed element gets its sign again.
-EP_INLINE uint64_t ep_cell_to_bits(ep_element element, uint64_t cell) {
-  if (element != EP_F32) return cell;
-  const float narrow = (float)ep_as_double(cell);
-  uint32_t bits;
-  memcpy(&bits, &narrow, sizeof bits);
-  return cell == EP_NAN ? 0x7FC00000 : bits;
-}
-
-EP_INLINE uint64_t ep_bits_to_cell(ep_element element, uint64_t value) {
-  if (element == EP_F32) {
-    const uint32_t bits = (uint32_t)value;
-    float narrow;
-    memcpy(&narrow, &bits, sizeof narrow);
-    return ep_float_cell(narrow);
-  }
-  const uint64_t sign = ep_element_is_signed(element) ? UINT64_C(1) << (ep_element_bits(element) - 1) : 0;
-  return ((value & ep_low_bits(ep_element_bits(element))) ^ sign) - sign;
-}
-
-EP_INLINE void ep_put_value(const ep_codec_args *a, uint64_t i, uint64_t cell) {
-  if (a->layout.element == EP_U8)
-    ((uint8_t *)a->values)[i] = (uint8_t)cell;
-  else
-    ((uint64_t *)a->values)[i] = cell;
-}
-
-// Element k of a chunk, if it is one that was asked for.
-EP_INLINE void ep_put_decoded(const ep_codec_args *a, uint64_t chunk, uint32_t k, uint64_t bits) {
-  const uint64_t i = (a->first_chunk + chunk) * EP_CHUNK_VALUES + k - a->first;
-  if (i < a->count) ep_put_value(a, i, ep_bits_to_cell(a->layout.element, bits));
-}
-
-// The code of a float64 that is exactly what a reader computes from it.
-EP_INLINE bool ep_float_code(uint64_t cell, double scale, uint64_t *code) {
-  const double scaled = ep_as_double(cell) * scale;
-  if (cell & EP_SIGN || !(scaled < 0x1p51)) return false;
-  *code = (uint64_t)(scaled + 0.5); // NOLINT(bugprone-incorrect-roundings): checked on the next line
-  return ep_as_bits((double)*code / scale) == cell;
-}
-
-// A stripe never crosses chunks: a chunk is whole stripes, or the whole array.
-EP_INLINE ep_chunk *ep_lane_chunk(const ep_codec_args *a, uint64_t lane) {
-  return &a->chunks[lane / EP_LANES * EP_STRIPE / a->layout.chunk_values];
-}
-
-EP_INLINE void ep_find_decimals(const ep_codec_args *a, uint64_t lane, uint64_t mask) {
-  uint64_t decimals = 0, greatest = 0, code;
+// An item is a lane. Its stripe lies within one chunk.
+EP_INLINE void ep_step_find_decimals(const ep_decimals_args *a, uint64_t lane) {
+  uint32_t decimals = 0;
+  uint64_t greatest = 0;
   double scale = 1;
   for (uint64_t i = ep_lane_begin(lane); i < ep_lane_end(lane, a->count) && decimals <= EP_MOST_DECIMALS;
        i += EP_LANES) {
-    const uint64_t cell = ep_codec_value(a, i) & mask;
-    if (cell == EP_NAN) continue;
-    for (; decimals <= EP_MOST_DECIMALS && !ep_float_code(cell, scale, &code); decimals++) scale *= 10;
-    greatest = ep_max(greatest, cell);
+    ep_raise_decimals(a->cells[i], &decimals, &scale);
+    if (a->cells[i] != EP_NAN) greatest = ep_max(greatest, a->cells[i]);
   }
-  ep_atomic_max(&ep_lane_chunk(a, lane)->decimals, decimals);
-  ep_atomic_max(&ep_lane_chunk(a, lane)->high, greatest);
+  ep_chunk_decimals *chunk = &a->chunks[ep_lane_begin(lane) / EP_CHUNK_VALUES];
+  ep_atomic_max(&chunk->decimals, decimals);
+  ep_atomic_max(&chunk->greatest, greatest);
 }
 
-EP_INLINE void ep_step_find_decimals(const ep_codec_args *a, uint64_t lane) {
-  ep_find_decimals(a, lane, UINT64_MAX);
+EP_INLINE uint64_t ep_portable_size(const ep_array_layout *layout, const ep_chunk *chunk) {
+  const uint64_t payload = layout->chunk_values * chunk->bits / 8;
+  return chunk->bare ? payload : EP_CHUNK_HEADER + payload + (chunk->bits < ep_element_bits(layout->element));
 }
 
-EP_INLINE void ep_step_measure_chunk(const ep_codec_args *a, uint64_t lane) {
-  ep_chunk *chunk = ep_lane_chunk(a, lane);
-  const double scale = ep_power_of_ten((int)a->layout.decimals);
-  const uint64_t flip = ep_element_is_signed(a->layout.element) ? EP_SIGN : 0;
-  uint64_t low = UINT64_MAX, high = 0;
-  for (uint64_t i = ep_lane_begin(lane); i < ep_lane_end(lane, a->count); i += EP_LANES) {
-    uint64_t code = ep_codec_value(a, i) ^ flip;
-    if (a->layout.element == EP_F64 && code == EP_NAN) continue;
-    if (a->layout.element == EP_F64 && !ep_float_code(code, scale, &code)) code = UINT64_MAX;
-    low = ep_min(low, code);
-    high = ep_max(high, code);
-  }
-  ep_atomic_min(&chunk->low, low);
-  ep_atomic_max(&chunk->high, high);
+// Of integers under ep_order_flip, or of floats' codes.
+typedef struct {
+  uint64_t low, high;
+} ep_code_range;
+
+// A float that has no code counts as the greatest one.
+EP_INLINE uint64_t ep_float_height(uint64_t cell, double scale) {
+  uint64_t code;
+  return cell == EP_NAN ? 0 : ep_float_code(cell, scale, &code) ? code : UINT64_MAX;
 }
 
-// Element k of a chunk, as `bits` bits to be written most significant first. Padding is 0.
-EP_INLINE uint64_t ep_chunk_code(const ep_codec_args *a, const ep_chunk *chunk, uint64_t first, uint64_t k,
-                                 double scale) {
-  if (k >= a->layout.chunk_values || first + k >= a->count) return 0;
-  const uint64_t cell = ep_codec_value(a, first + k);
-  // Full width means little-endian values.
-  if (chunk->bits == ep_element_bits(a->layout.element))
-    return ep_swap_bytes(ep_cell_to_bits(a->layout.element, cell)) >> (64 - chunk->bits);
-  if (a->layout.element != EP_F64) return cell - chunk->minimum;
-  uint64_t code = ep_low_bits(chunk->bits); // the fill value, NaN
-  if (cell != EP_NAN) ep_float_code(cell, scale, &code);
-  return code;
-}
-
-EP_INLINE void ep_step_pack_word(const ep_codec_args *a, uint64_t i) {
-  const uint64_t c = ep_last_at_most(a->word_starts, a->chunk_count, i), word = i - a->word_starts[c];
-  const ep_chunk *chunk = &a->chunks[c];
-  const int32_t bits = (int32_t)chunk->bits, start = (int32_t)word * 64 - (chunk->bare ? 0 : 8 * EP_CHUNK_HEADER);
-  const double scale = ep_power_of_ten((int)a->layout.decimals);
-  uint64_t packed = 0;
-  for (int32_t k = start > 0 && bits ? start / bits : 0; bits && k * bits < start + 64; k++) {
-    const uint64_t code = ep_chunk_code(a, chunk, (a->first_chunk + c) * a->layout.chunk_values, (uint64_t)k, scale);
-    const int32_t shift = start + 64 - (k + 1) * bits;
-    packed |= shift >= 0 ? code << shift : code >> -shift;
-  }
-  packed = ep_swap_bytes(packed);
-  if (!chunk->bare && word == 0) packed = chunk->bits | UINT64_C(8) << 32 | chunk->minimum << 40;
-  if (!chunk->bare && word == 1) packed = chunk->minimum >> 24;
-  ((uint64_t *)a->bytes)[i] = packed;
-}
-
-// Fletcher's second sum weighs each big-endian 16-bit word by the words from it to the end.
-EP_INLINE void ep_step_sum_chunk(const ep_codec_args *a, uint64_t i) {
-  ep_chunk *chunk = &a->chunks[i / EP_CHECKSUM_LANES];
-  const uint64_t size = chunk->size, halves = ep_ceil_div(size, 2),
-                 *words = (const uint64_t *)(a->bytes + chunk->offset);
-  uint64_t plain = 0, weighted = 0;
-  for (uint64_t w = i % EP_CHECKSUM_LANES; 8 * w < size; w += EP_CHECKSUM_LANES) {
-    const uint64_t word = ep_swap_bytes(words[w] & ep_low_bits(8 * (size - 8 * w)));
-    for (uint64_t k = 0; k < 4; k++) {
-      const uint64_t half = word >> (48 - 16 * k) & 0xFFFF;
-      plain += half;
-      weighted += half * (halves - 4 * w - k);
-    }
-  }
-  if (plain == 0) return;
-  ep_atomic_add(&chunk->sums[0], plain);
-  ep_atomic_add(&chunk->sums[1], weighted);
-}
-
-// Writes the checksum, or compares it. HDF5 folds its sums, which gives 65535, not 0, for a multiple of 65535.
-EP_INLINE void ep_step_seal_chunk(const ep_codec_args *a, uint64_t c) {
-  const ep_chunk *chunk = &a->chunks[c];
-  uint8_t *checksum = a->bytes + chunk->offset + chunk->size;
-  for (int k = 0; k < EP_CHUNK_CHECKSUM; k++) {
-    const uint64_t sum = chunk->sums[k / 2];
-    const uint8_t byte = (uint8_t)((sum ? (sum - 1) % 65535 + 1 : 0) >> 8 * (k % 2));
-    if (!a->faults)
-      checksum[k] = byte;
-    else if (checksum[k] != byte)
-      *a->faults = 1;
-  }
-}
-
-EP_INLINE uint64_t ep_code_to_cell(const ep_array_layout *layout, const ep_chunk *chunk, uint64_t code) {
+// Sets all but the chunk's offset.
+EP_INLINE void ep_choose_width(const ep_array_layout *layout, ep_code_range range, ep_chunk *chunk) {
   const uint32_t width = ep_element_bits(layout->element);
-  if (chunk->bits < width && layout->element == EP_F64)
-    return code == ep_low_bits(chunk->bits) ? EP_NAN
-                                            : ep_as_bits((double)code / ep_power_of_ten((int)layout->decimals));
-  if (chunk->bits < width) return code + chunk->minimum;
-  return ep_bits_to_cell(layout->element, ep_swap_bytes(code << (64 - width)));
+  memset(chunk, 0, sizeof *chunk);
+  if (layout->element >= EP_F32) {
+    // Codes start from 0, since adding a minimum would round, and all ones stands for NaN.
+    chunk->bare = layout->element == EP_F32 || range.high == UINT64_MAX;
+    chunk->bits = chunk->bare ? width : ep_bit_width(range.high + 1);
+  } else {
+    chunk->bits = ep_bit_width(range.high - range.low);
+    chunk->minimum = chunk->bits == width ? 0 : range.low ^ ep_order_flip(layout->element);
+  }
+  chunk->size = ep_portable_size(layout, chunk);
 }
 
-EP_INLINE void ep_step_unpack_value(const ep_codec_args *a, uint64_t i) {
-  const uint64_t position = a->first + i, per_chunk = a->layout.chunk_values;
-  const uint64_t c = per_chunk == EP_CHUNK_VALUES ? position / EP_CHUNK_VALUES : position / per_chunk;
-  const ep_chunk *chunk = &a->chunks[c - a->first_chunk];
-  uint64_t code = 0;
-  if (chunk->bits) {
-    const uint64_t bit = (position - c * per_chunk) * chunk->bits + (chunk->bare ? 0 : 8 * EP_CHUNK_HEADER),
-                   skew = bit % 64;
-    const uint64_t *words = (const uint64_t *)(a->bytes + chunk->offset) + bit / 64;
-    code = ep_swap_bytes(words[0]) << skew;
-    if (skew + chunk->bits > 64) code |= ep_swap_bytes(words[1]) >> (64 - skew);
-    code >>= 64 - chunk->bits;
+// Writes whole words, most significant bit first, and drops those past the end.
+typedef struct {
+  uint32_t *words;
+  uint32_t at, end, pending_bits;
+  uint64_t pending;
+} ep_payload_writer;
+
+EP_INLINE void ep_put_payload_bits(ep_payload_writer *w, uint32_t code, uint32_t bits) {
+  w->pending = w->pending << bits | code;
+  w->pending_bits += bits;
+  if (w->pending_bits < 32) return;
+  w->pending_bits -= 32;
+  if (w->at < w->end) w->words[w->at] = (uint32_t)(ep_swap_bytes(w->pending >> w->pending_bits) >> 32);
+  w->at++;
+}
+
+// After a header, groups start at a word's second byte. The writer has a zero for the first.
+EP_INLINE ep_payload_writer ep_start_payload(const ep_chunk *chunk, uint8_t *bytes, uint32_t group) {
+  const ep_payload_writer w = {(uint32_t *)bytes, (chunk->bare ? 0 : EP_CHUNK_HEADER / 4) + group * chunk->bits,
+                               (uint32_t)ep_ceil_div(chunk->size, 4), chunk->bare ? 0U : 8U, 0};
+  return w;
+}
+
+// Takes the writer of the last group.
+EP_INLINE void ep_finish_payload(const ep_chunk *chunk, ep_payload_writer *w) {
+  if (chunk->bare) return;
+  ep_put_payload_bits(w, 0, 24);
+  w->words[0] = chunk->bits;
+  w->words[1] = 8 | (uint32_t)(chunk->minimum << 8);
+  w->words[2] = (uint32_t)(chunk->minimum >> 24);
+  w->words[3] = (uint32_t)(chunk->minimum >> 56);
+  w->words[4] = 0;
+}
+
+EP_INLINE uint64_t ep_portable_code(ep_element element, const ep_chunk *chunk, uint64_t cell, double scale) {
+  // Full width means little-endian values.
+  if (chunk->bits == ep_element_bits(element))
+    return ep_swap_bytes(ep_cell_to_bits(element, cell)) >> (64 - chunk->bits);
+  if (element != EP_F64) return cell - chunk->minimum;
+  return cell == EP_NAN ? ep_low_bits(chunk->bits) : ep_known_float_code(cell, scale);
+}
+
+EP_INLINE void ep_pack_portable_group(const ep_codec_args *a, uint64_t c, const ep_chunk *chunk, uint32_t group,
+                                      double scale, ep_payload_writer *w) {
+  const uint32_t count = ep_values_in_group(ep_values_in_chunk(a, c), group);
+  const uint64_t first = c * EP_CHUNK_VALUES + (uint64_t)group * EP_GROUP;
+  uint64_t codes[EP_GROUP];
+  for (uint32_t k = 0; k < count; k++)
+    codes[k] = ep_portable_code(a->layout.element, chunk, ep_codec_value(a, first + k), scale);
+  for (uint32_t k = count; k < EP_GROUP; k++) codes[k] = 0;
+  for (uint32_t k = 0; k < EP_GROUP; k++) {
+    if (chunk->bits > 32) ep_put_payload_bits(w, (uint32_t)(codes[k] >> 32), chunk->bits - 32);
+    ep_put_payload_bits(w, (uint32_t)codes[k], chunk->bits > 32 ? 32 : chunk->bits);
   }
-  ep_put_value(a, i, ep_code_to_cell(&a->layout, chunk, code));
+}
+
+EP_INLINE ep_code_range ep_find_range(const ep_codec_args *a, uint64_t c, double scale) {
+  const uint64_t first = c * EP_CHUNK_VALUES, end = first + ep_values_in_chunk(a, c),
+                 flip = ep_order_flip(a->layout.element);
+  ep_code_range range = {UINT64_MAX, 0};
+  if (a->layout.element == EP_F64)
+    for (uint64_t i = first; i < end; i++)
+      range.high = ep_max(range.high, ep_float_height(ep_codec_value(a, i), scale));
+  else if (a->layout.element != EP_F32)
+    for (uint64_t i = first; i < end; i++) {
+      range.low = ep_min(range.low, ep_codec_value(a, i) ^ flip);
+      range.high = ep_max(range.high, ep_codec_value(a, i) ^ flip);
+    }
+  return range;
+}
+
+EP_INLINE void ep_step_pack_chunk(const ep_codec_args *a, uint64_t c) {
+  const double scale = ep_power_of_ten((int)a->layout.decimals);
+  ep_chunk chunk;
+  ep_choose_width(&a->layout, ep_find_range(a, c, scale), &chunk);
+  chunk.offset = ep_take_room(a, chunk.size);
+  uint8_t *bytes = a->encoded.bytes + chunk.offset;
+  ep_payload_writer w = ep_start_payload(&chunk, bytes, 0);
+  for (uint32_t group = 0; chunk.bits && group < ep_ceil_div(a->layout.chunk_values, EP_GROUP); group++)
+    ep_pack_portable_group(a, c, &chunk, group, scale, &w);
+  ep_finish_payload(&chunk, &w);
+  ep_put_checksum(bytes, chunk.size, ep_chunk_checksum(bytes, chunk.size));
+  a->encoded.chunks[c] = chunk;
+}
+
+// Whether each of a chunk's cells is just its code plus the minimum.
+EP_INLINE bool ep_holds_offsets(ep_element element, const ep_chunk *chunk) {
+  return element < EP_F32 && chunk->bits < ep_element_bits(element);
+}
+
+EP_INLINE uint64_t ep_unpack_cell(ep_element element, const ep_chunk *chunk, const uint8_t *bytes, uint32_t k,
+                                  double scale) {
+  const uint32_t bit = k * chunk->bits + (chunk->bare ? 0 : 8 * EP_CHUNK_HEADER), skew = bit % 64;
+  const uint64_t *words = (const uint64_t *)bytes + bit / 64;
+  const uint64_t window = ep_swap_bytes(words[0]) << skew | ep_swap_bytes(words[1]) >> 1 >> (63 - skew);
+  if (chunk->bits == ep_element_bits(element)) return ep_bits_to_cell(element, ep_swap_bytes(window));
+  const uint64_t code = window >> 1 >> (63 - chunk->bits);
+  if (element != EP_F64) return code + chunk->minimum;
+  return code == ep_low_bits(chunk->bits) ? EP_NAN : ep_as_bits((double)code / scale);
+}
+
+EP_INLINE void ep_step_unpack_chunk(const ep_codec_args *a, uint64_t c) {
+  const ep_chunk chunk = a->encoded.chunks[c];
+  const uint8_t *bytes = a->encoded.bytes + chunk.offset;
+  const double scale = ep_power_of_ten((int)a->layout.decimals);
+  ep_compare_checksum(a, &chunk, ep_chunk_checksum(bytes, chunk.size));
+  for (uint32_t k = 0; k < a->layout.chunk_values; k++)
+    if (ep_decoded_place(a, c, k) < a->count)
+      ep_put_value(a, ep_decoded_place(a, c, k), ep_unpack_cell(a->layout.element, &chunk, bytes, k, scale));
 }

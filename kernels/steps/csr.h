@@ -17,6 +17,7 @@ typedef struct {
   uint64_t *keys, *srcs, *dsts; // `srcs` may be NULL
   uint32_t stride;              // between the elements of srcs, and of dsts
   const uint64_t *indptr;       // from first_row on
+  const uint32_t *indices;
   uint64_t first_row, rows, first_edge, vertices;
 
   uint64_t *faults;
@@ -29,8 +30,8 @@ EP_INLINE void ep_step_split_key(const ep_csr_args *a, uint64_t i) {
 
 EP_INLINE void ep_step_join_key(const ep_csr_args *a, uint64_t i) {
   const uint64_t src = a->first_row + ep_last_at_most(a->indptr, a->rows, a->first_edge + i);
-  if (src >= a->vertices || a->dsts[i] >= a->vertices) *a->faults = 1;
-  a->keys[i] = ep_edge_key(src, a->dsts[i]);
+  if (src >= a->vertices || a->indices[i] >= a->vertices) *a->faults = 1;
+  a->keys[i] = ep_edge_key(src, a->indices[i]);
 }
 
 typedef struct {

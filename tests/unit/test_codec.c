@@ -35,9 +35,17 @@ static void round_trip_with(ep_codec codec, ep_element element, const uint64_t *
   OK(ep_h5_close(&h5));
   OK(ep_h5_open(&h5, path, EP_H5_READ, &the_error));
   OK(EP_SCRATCH(device, decoded, (count - first) * width));
-  OK(ep_read_piece(device, &h5, &piece, first, count - first, decoded));
+  OK(ep_read_piece(device, &h5, &piece, first, count - first, false, decoded));
   OK(EP_DOWNLOAD(device, decoded, decoded, (count - first) * width));
   assert_memory_equal(decoded, packed + first * width, (count - first) * width);
+  for (uint64_t turn = 0; turn < 2 && (element == EP_I64 || element == EP_U64); turn++) {
+    const uint64_t begin = turn * first, wanted = count - first;
+    uint32_t *narrow;
+    OK(EP_SCRATCH(device, narrow, wanted));
+    OK(ep_read_piece(device, &h5, &piece, begin, wanted, true, narrow));
+    OK(EP_DOWNLOAD(device, narrow, narrow, wanted));
+    for (uint64_t k = 0; k < wanted; k++) assert_int_equal(narrow[k], ep_min(cells[begin + k], UINT32_MAX));
+  }
 
   assert_true(H5Zregister(H5PLget_plugin_info()) >= 0);
   const hid_t dataset = H5Dopen2(h5.file, "/values", H5P_DEFAULT), type = element >= EP_F32   ? H5T_NATIVE_DOUBLE
@@ -126,45 +134,55 @@ static void floats_are_lossless(void **state) {
   assert_int_equal(written, 0x434CFFB88E196A39);
 }
 
+// One chunk, and its bytes on the host.
+static ep_chunk encode_chunk(const ep_array_layout *layout, const uint64_t *given, uint8_t **bytes) {
+  uint64_t *values;
+  ep_encoded room;
+  ep_chunk chunk;
+  OK(EP_UPLOAD(device, values, given, layout->count));
+  OK(ep_make_chunk_room(device, layout, 1, &room));
+  OK(ep_encode_chunks(device, layout, values, layout->count, &room));
+  OK(ep_fetch(device, &chunk, room.chunks, sizeof chunk));
+  OK(EP_DOWNLOAD(device, *bytes, room.bytes, ep_chunk_room(chunk.size)));
+  return chunk;
+}
+
+// From a buffer of exactly the chunk's room, where a sanitizer sees any overrun.
+static bool decodes_intact(const ep_array_layout *layout, const ep_chunk *chunk, const uint8_t *bytes) {
+  ep_codec_args a = {.layout = *layout, .encoded.count = 1, .count = layout->count};
+  uint64_t *values, faults;
+  OK(EP_UPLOAD(device, a.encoded.chunks, chunk, 1));
+  OK(EP_UPLOAD(device, a.encoded.bytes, bytes, ep_chunk_room(chunk->size)));
+  OK(EP_FILLED(device, a.faults, 0, 1));
+  OK(EP_SCRATCH(device, values, layout->count));
+  a.values = values;
+  OK(ep_decode_chunks(device, &a));
+  OK(ep_fetch(device, &faults, a.faults, sizeof faults));
+  return faults == 0;
+}
+
 static void the_layout_is_the_documented_one(void **state) {
   (void)state;
   const uint8_t expected[] = {3, 0, 0, 0, 8, 10, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0x05, 0x50};
-  const uint64_t given[] = {10, 11, 12, 15};
-  uint64_t *values, encoded;
-  ep_encoder encoder;
-  ep_buffer host = {0};
-  OK(EP_UPLOAD(device, values, given, 4));
-  OK(ep_buffer_resize(device, &host, EP_LARGEST_CHUNK_ROOM, 0));
   const ep_array_layout layout = ep_make_layout(EP_I64, (ep_codec){0}, 4);
-  OK(ep_plan_encoding(device, &layout, values, 4, &encoder));
-  OK(ep_encode_chunks(device, &encoder, 0, &host, &encoded));
-  assert_int_equal(encoder.chunks[0].size, sizeof expected);
-  assert_memory_equal(host.data, expected, sizeof expected);
-  bool intact;
-  ((uint8_t *)host.data)[22] ^= 4;
-  OK(ep_decode_chunks(device, &encoder.layout, host.data, encoder.chunks, 0, 4, values, &intact));
-  assert_false(intact);
-  ep_buffer_free(device, &host);
+  uint8_t *bytes;
+  const ep_chunk chunk = encode_chunk(&layout, (uint64_t[]){10, 11, 12, 15}, &bytes);
+  assert_int_equal(chunk.size, sizeof expected);
+  assert_memory_equal(bytes, expected, sizeof expected);
+  assert_true(decodes_intact(&layout, &chunk, bytes));
+  bytes[22] ^= 4;
+  assert_false(decodes_intact(&layout, &chunk, bytes));
 }
 
-// Whatever passes the check is decoded from a buffer of exactly its size, where a sanitizer sees any overrun.
 static void corrupt_blocks_are_refused_or_stay_in_bounds(void **state) {
   (void)state;
   enum { COUNT = 700 };
-  uint64_t random = 3, refused = 0, *values, encoded;
+  uint64_t random = 3, refused = 0;
   for (uint64_t k = 0; k < COUNT; k++) cells[k] = random_word(&random) >> (k / 20 + 20);
   for (int turn = 0; turn < 600; turn++) {
     const ep_array_layout layout = ep_make_layout(EP_U64, (ep_codec){turn % 2 ? EP_BP : EP_VBYTE, 128}, COUNT);
-    ep_encoder encoder;
-    ep_buffer host = {.bytes = EP_LARGEST_CHUNK_ROOM};
     uint8_t *bytes;
-    bool intact = false;
-    OK(EP_HOST_SCRATCH(device, bytes, host.bytes));
-    host.data = bytes;
-    OK(EP_UPLOAD(device, values, cells, (uint64_t)COUNT));
-    OK(ep_plan_encoding(device, &layout, values, COUNT, &encoder));
-    OK(ep_encode_chunks(device, &encoder, 0, &host, &encoded));
-    ep_chunk chunk = {.size = encoder.chunks[0].size};
+    ep_chunk chunk = {.size = encode_chunk(&layout, cells, &bytes).size};
     const bool cut = turn % 10 < 2;
     if (cut)
       chunk.size = random_below(&random, chunk.size);
@@ -173,8 +191,7 @@ static void corrupt_blocks_are_refused_or_stay_in_bounds(void **state) {
     const bool passes = ep_read_chunk_header(&layout, bytes, &chunk);
     assert_false(passes && cut);
     refused += !passes;
-    if (passes) OK(ep_decode_chunks(device, &layout, bytes, &chunk, 0, COUNT, values, &intact));
-    assert_false(intact);
+    assert_false(passes && decodes_intact(&layout, &chunk, bytes));
     clear_scratch();
   }
   assert_true(refused > 300);
@@ -182,14 +199,12 @@ static void corrupt_blocks_are_refused_or_stay_in_bounds(void **state) {
 
 static void sorted_values_are_coded_as_gaps(void **state) {
   (void)state;
-  uint64_t *values;
-  ep_encoder encoder;
+  uint8_t *bytes;
   for (uint64_t k = 0; k < 16384; k++) cells[k] = 1000000 + 3 * k;
-  OK(EP_UPLOAD(device, values, cells, UINT64_C(16384)));
   const ep_array_layout layout = ep_make_layout(EP_I64, (ep_codec){EP_BP, 128}, 16384);
-  OK(ep_plan_encoding(device, &layout, values, 16384, &encoder));
-  assert_int_equal(encoder.chunks[0].size, 16 + 128 * 2 + 16384 * 2 / 8);
+  assert_int_equal(encode_chunk(&layout, cells, &bytes).size, 16 + 128 * 2 + 16384 * 2 / 8);
 }
 
 SUITE(TEST(corrupt_blocks_are_refused_or_stay_in_bounds), TEST(sorted_values_are_coded_as_gaps),
-      TEST(integers_of_every_width), TEST(nearly_sorted_integers), TEST(floats_are_lossless), TEST(the_layout_is_the_documented_one))
+      TEST(integers_of_every_width), TEST(nearly_sorted_integers), TEST(floats_are_lossless),
+      TEST(the_layout_is_the_documented_one))
