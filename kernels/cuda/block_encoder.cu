@@ -77,15 +77,24 @@ struct near_group {
     return reinterpret_cast<uint8_t *>(workspace);
   }
 
-  __device__ void pack_bp(uint32_t width, uint8_t *bytes) const {
-    ep_bp_writer w = {reinterpret_cast<uint32_t *>(bytes), 0, 0};
-    if (width <= 32) {
+  // Narrow codes are joined first, so that the writer runs less often.
+  template <unsigned joined> __device__ void pack_joined(uint32_t width, ep_bp_writer w) const {
 #pragma unroll
-      for (const uint32_t code : words) ep_put_bp_bits(&w, code, width);
-    } else {
+    for (uint32_t k = 0; k < EP_GROUP; k += joined) {
+      uint32_t bits = words[k + joined - 1];
 #pragma unroll
-      for (const uint32_t gap : words) *w.words++ = gap, *w.words++ = sign_of(gap);
+      for (uint32_t j = joined - 1; j > 0; j--) bits = bits * (1U << width) + words[k + j - 1];
+      ep_put_bp_bits(&w, bits, joined * width);
     }
+  }
+
+  __device__ void pack_bp(uint32_t width, uint32_t widest_in_warp, uint8_t *bytes) const {
+    ep_bp_writer w = {reinterpret_cast<uint32_t *>(bytes), 0, 0};
+    if (widest_in_warp <= 8) return pack_joined<4>(width, w);
+    if (widest_in_warp <= 16) return pack_joined<2>(width, w);
+    if (width <= 32) return pack_joined<1>(width, w);
+#pragma unroll
+    for (const uint32_t gap : words) *w.words++ = gap, *w.words++ = sign_of(gap);
   }
 
   template <typename Unit> __device__ uint64_t pack_units(Unit *out) const {
@@ -110,29 +119,67 @@ struct near_group {
   }
 };
 
-// A group of any other chunk.
+// A group of any other chunk. It is too large for registers, so each pass reads its values again.
 struct far_group {
-  ep_group group;
-  uint64_t codes[EP_GROUP];
+  const ep_codec_args &a;
+  ep_block_header h;
 
-  __device__ far_group(const ep_codec_args &a, const ep_block_header &h) {
-    ep_read_group(&a, blockIdx.x, &h, threadIdx.x, &group);
+  __device__ far_group(const ep_codec_args &arguments, const ep_block_header &header) : a(arguments), h(header) {}
+
+  // Gives `visit` each offset and the one before it. Those of padding are both 0.
+  template <typename Visit> __device__ void for_each(Visit visit) const {
+    const uint64_t first = uint64_t{blockIdx.x} * EP_CHUNK_VALUES + threadIdx.x * EP_GROUP;
+    const uint32_t count = ep_values_in_group(ep_values_in_chunk(&a, blockIdx.x), threadIdx.x);
+    const double scale = ep_power_of_ten(h.decimals);
+    const auto offset_at = [&](uint64_t i) {
+      return ep_block_offset(a.layout.element, &h, ep_codec_value(&a, i), scale);
+    };
+    uint64_t before = threadIdx.x && count ? offset_at(first - 1) : 0;
+#pragma unroll 2
+    for (uint32_t k = 0; k < EP_GROUP; k++) {
+      const uint64_t offset = k < count ? offset_at(first + k) : 0;
+      visit(offset, k < count ? before : 0);
+      before = offset;
+    }
   }
-  __device__ void measure(const ep_codec_args &a, const ep_block_header &, ep_group_size *sizes) const {
+
+  __device__ void measure(const ep_codec_args &, const ep_block_header &, ep_group_size *sizes) const {
 #pragma unroll
-    for (uint32_t t = 0; t < EP_TRANSFORMS; t++) sizes[t] = ep_measure_group(&group, t, a.layout.codec.kind);
+    for (uint32_t t = 0; t < EP_TRANSFORMS; t++) sizes[t] = {0, {EP_GROUP, EP_GROUP}};
+    for_each([&](uint64_t offset, uint64_t before) {
+#pragma unroll
+      for (uint32_t t = 0; t < EP_TRANSFORMS; t++) {
+        const uint64_t code = ep_block_code(t, offset, before);
+        sizes[t].width = max(sizes[t].width, ep_bit_width(code));
+        sizes[t].units[0] += ep_extra_units(code, 1);
+        sizes[t].units[1] += ep_extra_units(code, 2);
+      }
+    });
   }
-  __device__ void transform(const ep_codec_args &, const ep_block_header &h) {
-    ep_group_codes(&group, h.transform, codes);
+
+  __device__ void transform(const ep_codec_args &, const ep_block_header &chosen) {
+    h = chosen;
   }
   static __device__ uint8_t *place(const ep_codec_args &a, const ep_chunk &chunk) {
     return packing_place(a, chunk);
   }
-  __device__ void pack_bp(uint32_t width, uint8_t *bytes) const {
-    ep_pack_bp_group(codes, width, bytes);
+
+  __device__ void pack_bp(uint32_t width, uint32_t, uint8_t *bytes) const {
+    ep_bp_writer w = {reinterpret_cast<uint32_t *>(bytes), 0, 0};
+    for_each([&](uint64_t offset, uint64_t before) {
+      ep_put_bp_code(&w, ep_block_code(h.transform, offset, before), width);
+    });
   }
+
   __device__ void pack_vbyte(uint32_t unit, uint8_t *control, uint8_t *bytes) const {
-    ep_pack_vbyte_group(codes, unit, false, control, bytes);
+    uint64_t lengths = 0;
+    for_each([&](uint64_t offset, uint64_t before) {
+      const uint64_t code = ep_block_code(h.transform, offset, before);
+      const uint32_t extra = ep_extra_units(code, unit);
+      lengths = lengths >> 2 | uint64_t{extra} << 62;
+      for (uint32_t b = 0; b < (extra + 1) * unit; b++) *bytes++ = static_cast<uint8_t>(code >> 8 * b);
+    });
+    memcpy(control, &lengths, sizeof lengths);
   }
 };
 
@@ -205,36 +252,35 @@ template <typename Group> EP_INLINE void pack_groups(const ep_codec_args &a, ep_
   const uint32_t length = h.codec == EP_BP ? 4 * width : h.flags & EP_WIDE_LENGTHS ? 2 * size.units[1] : size.units[0];
   const uint32_t before = bytes_before_warp(h, plan) + warp_inclusive_sum(length) - length,
                  before_block = __shfl_sync(all_lanes, before, first % warp_lanes);
+  const uint32_t widest_in_warp = __reduce_max_sync(all_lanes, width);
   if (absent) return;
   uint8_t *bytes = Group::place(a, plan.chunk), *payload = bytes + ep_payload_offset(&h);
   if (g == 0) ep_put_block_header(&h, bytes);
   if (g + 1 == end)
     ep_put_block_end(&h, bytes, block,
-                     h.codec == EP_BP ? before_block / 4 / per_block + width : before + length + 8 * end);
+                     h.codec == EP_BP ? (before_block >> (h.block_shift - 3)) + width : before + length + 8 * end);
   if (h.codec == EP_BP)
-    group.pack_bp(width, payload + before);
+    group.pack_bp(width, widest_in_warp, payload + before);
   else
     group.pack_vbyte(ep_length_unit(&h), payload + before_block + 8 * g, payload + before + 8 * end);
-}
-
-// Apart, so that its arrays don't crowd the registers of near groups.
-EP_OUTLINE void pack_far_groups(const ep_codec_args &a, ep_block_header h, chunk_plan &plan) {
-  pack_groups<far_group>(a, h, plan);
 }
 
 static __global__ void __launch_bounds__(encoder_threads, 2)
     encode_blocks_kernel(const __grid_constant__ ep_codec_args a) {
   __shared__ chunk_plan plan;
+  ep_block_header h;
+  bool near = false;
   if (a.layout.element >= EP_F32) {
-    pack_far_groups(a, survey_floats(a), plan);
+    h = survey_floats(a);
   } else {
     const ep_code_range range = load_integers(a);
-    const ep_block_header h = ep_start_header(&a.layout, range.low ^ ep_order_flip(a.layout.element));
-    if ((range.high - range.low) >> 31)
-      pack_far_groups(a, h, plan);
-    else
-      pack_groups<near_group>(a, h, plan);
+    h = ep_start_header(&a.layout, range.low ^ ep_order_flip(a.layout.element));
+    near = (range.high - range.low) >> 31 == 0;
   }
+  if (near)
+    pack_groups<near_group>(a, h, plan);
+  else
+    pack_groups<far_group>(a, h, plan);
   seal_chunk(a, plan.chunk);
 }
 

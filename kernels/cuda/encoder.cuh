@@ -1,7 +1,7 @@
 // What the encoders share. They read a chunk of integers from device memory once: its low words stay in shared memory,
 // which is all that they need if its values lie close together. A thread takes a group of 32 into its registers, and
 // packs it into the same shared memory, from where the chunk leaves in whole words. Floats, and integers that lie far
-// apart, are read again by the steps' own code for a group.
+// apart, are read from device memory again.
 #pragma once
 
 #include "kernels/cuda/chunk.cuh"

@@ -1,4 +1,4 @@
-// The step that chooses and writes a BP or VByte chunk, from parts that work on groups of 32 values.
+// The step that chooses and writes a BP or VByte chunk, a group of 32 values at a time.
 #pragma once
 
 #include "kernels/element/chunk.h"
@@ -45,38 +45,44 @@ EP_INLINE ep_block_header ep_start_float_header(const ep_array_layout *layout, u
   return h;
 }
 
-// How far a group's elements lie above the base, after the one before them.
+// How far an element lies above its chunk's base.
+EP_INLINE uint64_t ep_block_offset(ep_element element, const ep_block_header *h, uint64_t cell, double scale) {
+  if (!(h->flags & EP_DECIMAL_FLOATS)) return ep_cell_to_bits(element, cell) - h->base;
+  return cell == EP_NAN ? 0 : ep_known_float_code(cell, scale) - h->base;
+}
+
+EP_INLINE uint64_t ep_block_code(uint32_t transform, uint64_t offset, uint64_t offset_before) {
+  const uint64_t gap = offset - offset_before;
+  return transform == EP_OFFSETS ? offset : transform == EP_GAPS ? gap : gap << 1 ^ (0 - (gap >> 63));
+}
+
+// A VByte code's two control bits: its length, less one, in units of one or two bytes.
+EP_INLINE uint32_t ep_extra_units(uint64_t code, uint32_t unit) {
+  return (ep_bit_width(code | 1) - 1) >> (2 + unit);
+}
+
+// A group's offsets, after the one before them.
 typedef struct {
   uint64_t offsets[1 + EP_GROUP];
   uint32_t count; // the rest is padding
 } ep_group;
 
-EP_INLINE void ep_read_group(const ep_codec_args *a, uint64_t c, const ep_block_header *h, uint32_t index,
-                             ep_group *group) {
+EP_INLINE void ep_read_group(const ep_codec_args *a, uint64_t c, ep_block_header h, uint32_t index, ep_group *group) {
   const uint32_t count = group->count = ep_values_in_group(ep_values_in_chunk(a, c), index);
-  const uint64_t before = c * EP_CHUNK_VALUES + (uint64_t)index * EP_GROUP - 1, base = h->base;
-  const uint32_t begin = index && count ? 0 : 1;
-  group->offsets[0] = 0;
-  if (h->flags & EP_DECIMAL_FLOATS) {
-    const double scale = ep_power_of_ten(h->decimals);
-    for (uint64_t k = begin; k <= count; k++) {
-      const uint64_t cell = ep_codec_value(a, before + k);
-      group->offsets[k] = cell == EP_NAN ? 0 : ep_known_float_code(cell, scale) - base;
-    }
-  } else {
-    for (uint64_t k = begin; k <= count; k++)
-      group->offsets[k] = ep_cell_to_bits(a->layout.element, ep_codec_value(a, before + k)) - base;
+  const uint64_t before = c * EP_CHUNK_VALUES + (uint64_t)index * EP_GROUP - 1;
+  const double scale = ep_power_of_ten(h.decimals);
+  group->offsets[0] = index && count ? ep_block_offset(a->layout.element, &h, ep_codec_value(a, before), scale) : 0;
+  if (count == EP_GROUP && ep_holds_cells(&h)) {
+    for (uint32_t k = 1; k <= EP_GROUP; k++) group->offsets[k] = ((const uint64_t *)a->values)[before + k] - h.base;
+    return;
   }
+  for (uint64_t k = 1; k <= count; k++)
+    group->offsets[k] = ep_block_offset(a->layout.element, &h, ep_codec_value(a, before + k), scale);
   for (uint32_t k = count + 1; k <= EP_GROUP; k++) group->offsets[k] = 0;
 }
 
 EP_INLINE void ep_group_codes(const ep_group *group, uint32_t transform, uint64_t codes[EP_GROUP]) {
-  for (uint32_t k = 0; k < EP_GROUP; k++) {
-    const uint64_t gap = group->offsets[k + 1] - group->offsets[k];
-    codes[k] = transform == EP_OFFSETS ? group->offsets[k + 1]
-               : transform == EP_GAPS  ? gap
-                                       : gap << 1 ^ (0 - (gap >> 63));
-  }
+  for (uint32_t k = 0; k < EP_GROUP; k++) codes[k] = ep_block_code(transform, group->offsets[k + 1], group->offsets[k]);
   for (uint32_t k = group->count; k < EP_GROUP; k++) codes[k] = 0;
 }
 
@@ -149,27 +155,31 @@ EP_INLINE void ep_put_bp_bits(ep_bp_writer *w, uint32_t code, uint32_t bits) {
   w->pending_bits -= 32;
 }
 
-EP_INLINE void ep_pack_bp_group(const uint64_t codes[EP_GROUP], uint32_t width, uint8_t *bytes) {
-  ep_bp_writer w = {(uint32_t *)bytes, 0, 0};
-  for (uint32_t k = 0; k < EP_GROUP; k++) {
-    ep_put_bp_bits(&w, (uint32_t)codes[k], width > 32 ? 32 : width);
-    if (width > 32) ep_put_bp_bits(&w, (uint32_t)(codes[k] >> 32), width - 32);
-  }
+EP_INLINE void ep_put_bp_code(ep_bp_writer *w, uint64_t code, uint32_t width) {
+  ep_put_bp_bits(w, (uint32_t)code, width > 32 ? 32 : width);
+  if (width > 32) ep_put_bp_bits(w, (uint32_t)(code >> 32), width - 32);
 }
 
-// Gives the length of the codes. On one thread, each code may overwrite the next one's place with zeros.
-EP_INLINE uint32_t ep_pack_vbyte_group(const uint64_t codes[EP_GROUP], uint32_t unit, bool alone, uint8_t *control,
+// Narrow codes are joined first, so that the writer runs less often.
+EP_INLINE void ep_pack_bp_group(const uint64_t codes[EP_GROUP], uint32_t width, uint8_t *bytes) {
+  ep_bp_writer w = {(uint32_t *)bytes, 0, 0};
+  if (width <= 16)
+    for (uint32_t k = 0; k < EP_GROUP; k += 2)
+      ep_put_bp_bits(&w, (uint32_t)(codes[k] | codes[k + 1] << width), 2 * width);
+  else
+    for (uint32_t k = 0; k < EP_GROUP; k++) ep_put_bp_code(&w, codes[k], width);
+}
+
+// Gives the length of the codes, and overwrites up to seven bytes after them.
+EP_INLINE uint32_t ep_pack_vbyte_group(const uint64_t codes[EP_GROUP], uint32_t unit, uint8_t *control,
                                        uint8_t *bytes) {
   uint64_t lengths = 0;
   uint32_t at = 0;
   for (uint32_t k = 0; k < EP_GROUP; k++) {
-    const uint32_t extra_units = (ep_bit_width(codes[k] | 1) - 1) >> (2 + unit), length = (extra_units + 1) * unit;
-    lengths |= (uint64_t)extra_units << 2 * k;
-    if (alone)
-      memcpy(bytes + at, &codes[k], sizeof *codes);
-    else
-      for (uint32_t b = 0; b < length; b++) bytes[at + b] = (uint8_t)(codes[k] >> 8 * b);
-    at += length;
+    const uint32_t extra = ep_extra_units(codes[k], unit);
+    lengths |= (uint64_t)extra << 2 * k;
+    memcpy(bytes + at, &codes[k], sizeof *codes);
+    at += (extra + 1) * unit;
   }
   memcpy(control, &lengths, sizeof lengths);
   return at;
@@ -216,7 +226,7 @@ EP_INLINE void ep_measure_chunk(const ep_codec_args *a, uint64_t c, const ep_blo
   memset(sizes, 0, EP_TRANSFORMS * sizeof *sizes);
   for (uint32_t g = 0; g < groups; g++) {
     ep_group group;
-    ep_read_group(a, c, h, g, &group);
+    ep_read_group(a, c, *h, g, &group);
     for (uint32_t t = 0; t < EP_TRANSFORMS; t++) {
       const ep_group_size size = ep_measure_group(&group, t, a->layout.codec.kind);
       widths[t][g] = (uint8_t)size.width;
@@ -246,10 +256,10 @@ EP_INLINE void ep_pack_blocks(const ep_codec_args *a, uint64_t c, const ep_block
     for (uint32_t g = first; g < first + count; g++, control += 8) {
       ep_group group;
       uint64_t codes[EP_GROUP];
-      ep_read_group(a, c, h, g, &group);
+      ep_read_group(a, c, *h, g, &group);
       ep_group_codes(&group, h->transform, codes);
       if (h->codec == EP_BP) ep_pack_bp_group(codes, width, at);
-      at += h->codec == EP_BP ? 4 * width : ep_pack_vbyte_group(codes, ep_length_unit(h), true, control, at);
+      at += h->codec == EP_BP ? 4 * width : ep_pack_vbyte_group(codes, ep_length_unit(h), control, at);
     }
     widths_so_far += width;
     ep_put_block_end(h, bytes, block, h->codec == EP_BP ? widths_so_far : (uint32_t)(at - payload));
