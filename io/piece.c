@@ -3,6 +3,7 @@
 #include <math.h>
 #include <xxhash.h>
 
+#include "io/feed.h"
 #include "io/fields.h"
 #include "io/manifest.h"
 
@@ -25,10 +26,6 @@ static ep_path hashes_path(const ep_piece *piece) {
 static uint64_t piece_hash(const ep_array_layout *layout, const uint64_t *chunk_hashes) {
   return XXH3_64bits_withSeed(chunk_hashes, ep_ceil_div(layout->count, EP_CHUNK_VALUES) * sizeof *chunk_hashes,
                               layout->count << 8 | layout->decimals);
-}
-
-static uint64_t chunk_hash(const uint8_t *buffer, const ep_chunk *chunk) {
-  return XXH3_64bits_withSeed(buffer + chunk->offset, chunk->size + EP_CHUNK_CHECKSUM, chunk->bare);
 }
 
 static uint32_t filter_mask(const ep_array_layout *layout, const ep_chunk *chunk) {
@@ -60,69 +57,34 @@ ep_status ep_create_piece(ep_h5 *h5, const ep_piece *piece, const ep_array_layou
   return h5->status;
 }
 
-// A batch of chunks on its way to the file, in pinned memory.
 typedef struct {
-  ep_encoded encoded;
-  uint64_t first; // chunk
-} staged_batch;
+  ep_h5 *h5;
+  hid_t dataset;
+  const ep_array_layout *layout;
+  uint64_t first; // the element that chunk 0 starts with
+} chunk_writer;
 
-// A half holds a batch's size, its chunks and its bytes.
-static uint64_t staging_half(const ep_encoder *encoder) {
-  return sizeof(uint64_t) +
-         encoder->room.count * (sizeof(ep_chunk) + ep_chunk_room(ep_largest_chunk(&encoder->layout)));
-}
-
-// Waits for the batch to be encoded, and with that for the one before to arrive. Then it starts copying this one and
-// encoding the next.
-static ep_status stage_batch(ep_device *device, const ep_encoder *encoder, const ep_buffer *staging, uint64_t first,
-                             staged_batch *batch) {
-  const ep_encoded *room = &encoder->room;
-  uint64_t *half = (uint64_t *)((uint8_t *)staging->data + first / room->count % 2 * staging_half(encoder));
-  ep_chunk *chunks = (ep_chunk *)(half + 1);
-  const uint64_t count = ep_min(room->count, encoder->chunk_count - first);
-  *batch = (staged_batch){{chunks, count, (uint8_t *)(chunks + count), half}, first};
-  EP_TRY(ep_fetch(device, batch->encoded.used, room->used, sizeof *room->used));
-  EP_TRY(ep_copy(device, chunks, room->chunks, count * sizeof *chunks));
-  EP_TRY(ep_copy(device, batch->encoded.bytes, room->bytes, *batch->encoded.used));
-  return first + count < encoder->chunk_count ? ep_encode_batch(device, encoder, first + count) : EP_OK;
-}
-
-static void write_batch(ep_h5 *h5, hid_t dataset, uint64_t first, const ep_array_layout *layout,
-                        const staged_batch *batch, uint64_t *hashes) {
-  for (uint64_t k = 0; k < batch->encoded.count && h5->status == EP_OK; k++) {
-    const ep_chunk *chunk = &batch->encoded.chunks[k];
-    hashes[batch->first + k] = chunk_hash(batch->encoded.bytes, chunk);
-    ep_h5_ok(h5,
-             H5Dwrite_chunk(dataset, H5P_DEFAULT, filter_mask(layout, chunk),
-                            (hsize_t[]){first + (batch->first + k) * EP_CHUNK_VALUES}, chunk->size + EP_CHUNK_CHECKSUM,
-                            batch->encoded.bytes + chunk->offset),
+static bool write_batch(void *context, uint64_t first_chunk, const ep_encoded *batch) {
+  const chunk_writer *w = context;
+  for (uint64_t k = 0; k < batch->count && w->h5->status == EP_OK; k++) {
+    const ep_chunk *chunk = &batch->chunks[k];
+    ep_h5_ok(w->h5,
+             H5Dwrite_chunk(w->dataset, H5P_DEFAULT, filter_mask(w->layout, chunk),
+                            (hsize_t[]){w->first + (first_chunk + k) * EP_CHUNK_VALUES},
+                            chunk->size + EP_CHUNK_CHECKSUM, batch->bytes + chunk->offset),
              "a chunk");
   }
-}
-
-// While the host hashes and writes a batch, the device copies the next and encodes the one after that.
-static ep_status write_chunks(ep_device *device, ep_h5 *h5, hid_t dataset, uint64_t first, const ep_encoder *encoder,
-                              const ep_buffer *staging, uint64_t *hashes) {
-  staged_batch arrived = {0}, coming;
-  EP_TRY(ep_encode_batch(device, encoder, 0));
-  for (uint64_t c = 0; c < encoder->chunk_count && h5->status == EP_OK; c += encoder->room.count, arrived = coming) {
-    EP_TRY(stage_batch(device, encoder, staging, c, &coming));
-    write_batch(h5, dataset, first, &encoder->layout, &arrived, hashes);
-  }
-  EP_TRY(ep_wait(device));
-  write_batch(h5, dataset, first, &encoder->layout, &arrived, hashes);
-  return EP_OK;
+  return w->h5->status == EP_OK;
 }
 
 ep_status ep_fill_piece(ep_device *device, ep_h5 *h5, const ep_piece *piece, uint64_t first, ep_encoder *encoder,
                         ep_buffer *staging, uint64_t *hashes) {
-  const uint64_t halves = encoder->chunk_count > encoder->room.count ? 2 : 1;
-  EP_TRY(ep_buffer_reserve(device, staging, halves * staging_half(encoder), 0));
-  const hid_t dataset = H5Dopen2(h5->file, ep_member_path(piece->group, piece->path).text, H5P_DEFAULT);
-  const ep_status written =
-      ep_h5_ok(h5, dataset, piece->path) ? write_chunks(device, h5, dataset, first, encoder, staging, hashes) : EP_OK;
-  ep_h5_drop(h5, dataset);
-  return written != EP_OK ? written : h5->status;
+  chunk_writer w = {h5, H5Dopen2(h5->file, ep_member_path(piece->group, piece->path).text, H5P_DEFAULT),
+                    &encoder->layout, first};
+  const ep_status fed =
+      ep_h5_ok(h5, w.dataset, piece->path) ? ep_feed_chunks(device, encoder, staging, hashes, write_batch, &w) : EP_OK;
+  ep_h5_drop(h5, w.dataset);
+  return fed != EP_OK ? fed : h5->status;
 }
 
 ep_status ep_seal_piece(ep_device *device, ep_h5 *h5, ep_piece *piece, const ep_array_layout *layout,
@@ -186,7 +148,7 @@ static void read_chunk(const open_piece *p, uint64_t index, uint8_t *buffer, ep_
 #endif
   chunk->size = size - EP_CHUNK_CHECKSUM;
   chunk->bare = p->layout.codec.kind == EP_PORTABLE && (mask == SKIP_SCALE_OFFSET || p->layout.element == EP_F32);
-  if (!intact || mask != filter_mask(&p->layout, chunk) || chunk_hash(buffer, chunk) != p->hashes[index] ||
+  if (!intact || mask != filter_mask(&p->layout, chunk) || ep_chunk_hash(buffer, chunk) != p->hashes[index] ||
       !ep_read_chunk_header(&p->layout, buffer, chunk))
     ep_h5_damaged(p->h5, p->path, "a chunk doesn't match its hash");
 }

@@ -24,9 +24,11 @@ EP_INLINE ep_block_header survey_floats(const ep_codec_args &a) {
 // A group of a chunk whose offsets are below 2^31. Its codes fit 32 bits, but for a negative gap, which has its sign
 // extended.
 struct near_group {
+  const ep_codec_args &a;
+  const ep_block_header h;
   uint32_t words[EP_GROUP], before;
 
-  __device__ near_group(const ep_codec_args &, const ep_block_header &h) {
+  __device__ near_group(const ep_codec_args &arguments, const ep_block_header &header) : a(arguments), h(header) {
     const uint32_t *kept = reinterpret_cast<const uint32_t *>(workspace);
     take_low_words(words);
     before = threadIdx.x ? kept[swizzled_element<uint32_t>(threadIdx.x * EP_GROUP - 1)] : static_cast<uint32_t>(h.base);
@@ -40,7 +42,7 @@ struct near_group {
 #pragma unroll
     for (uint32_t k = 0; k < EP_GROUP; k++) {
       const uint32_t gap = words[k] - (k ? words[k - 1] : before);
-      const uint32_t codes[] = {k < count ? words[k] - base : 0, gap, gap << 1 ^ sign_of(gap)};
+      const uint32_t codes[] = {words[k] - base, gap, gap << 1 ^ sign_of(gap)};
 #pragma unroll
       for (uint32_t t = 0; t < EP_TRANSFORMS; t++) {
         any[t] |= codes[t];
@@ -48,13 +50,16 @@ struct near_group {
       }
       if (with_lengths) double_units += top_bit(gap) / 16 + (gap >> 31) * 2;
     }
+    // Padding repeats the last value here, but its offsets are written as 0.
+    if (with_lengths) units[EP_OFFSETS] -= (EP_GROUP - count) * (top_bit(words[EP_GROUP - 1] - base) / 8);
+    if (count == 0) any[EP_OFFSETS] = 0;
 #pragma unroll
     for (uint32_t t = 0; t < EP_TRANSFORMS; t++)
       sizes[t] = {t == EP_GAPS && any[t] >> 31 ? 64 : ep_bit_width(any[t]),
                   {EP_GROUP + units[t], EP_GROUP + double_units}};
   }
 
-  __device__ void measure(const ep_codec_args &a, const ep_block_header &h, ep_group_size *sizes) const {
+  __device__ void measure(ep_group_size *sizes) const {
     const uint32_t base = static_cast<uint32_t>(h.base),
                    count = ep_values_in_group(ep_values_in_chunk(&a, blockIdx.x), threadIdx.x);
     if (a.layout.codec.kind == EP_BP)
@@ -64,16 +69,19 @@ struct near_group {
   }
 
   // From here on the words are the codes.
-  __device__ void transform(const ep_codec_args &a, const ep_block_header &h) {
+  __device__ void transform() {
     if (h.transform == EP_OFFSETS) return subtract_base(a, h.base, words);
 #pragma unroll
-    for (int k = EP_GROUP - 1; k >= 0; k--) words[k] -= k ? words[k - 1] : before;
+    for (uint32_t &word : words) {
+      word -= before;
+      before += word;
+    }
     if (h.transform == EP_GAPS) return;
 #pragma unroll
     for (uint32_t &gap : words) gap = gap << 1 ^ sign_of(gap);
   }
 
-  static __device__ uint8_t *place(const ep_codec_args &, const ep_chunk &) {
+  __device__ uint8_t *place(const ep_chunk &) const {
     return reinterpret_cast<uint8_t *>(workspace);
   }
 
@@ -122,7 +130,7 @@ struct near_group {
 // A group of any other chunk. It is too large for registers, so each pass reads its values again.
 struct far_group {
   const ep_codec_args &a;
-  ep_block_header h;
+  const ep_block_header h;
 
   __device__ far_group(const ep_codec_args &arguments, const ep_block_header &header) : a(arguments), h(header) {}
 
@@ -143,7 +151,7 @@ struct far_group {
     }
   }
 
-  __device__ void measure(const ep_codec_args &, const ep_block_header &, ep_group_size *sizes) const {
+  __device__ void measure(ep_group_size *sizes) const {
 #pragma unroll
     for (uint32_t t = 0; t < EP_TRANSFORMS; t++) sizes[t] = {0, {EP_GROUP, EP_GROUP}};
     for_each([&](uint64_t offset, uint64_t before) {
@@ -157,10 +165,8 @@ struct far_group {
     });
   }
 
-  __device__ void transform(const ep_codec_args &, const ep_block_header &chosen) {
-    h = chosen;
-  }
-  static __device__ uint8_t *place(const ep_codec_args &a, const ep_chunk &chunk) {
+  __device__ void transform() {}
+  __device__ uint8_t *place(const ep_chunk &chunk) const {
     return packing_place(a, chunk);
   }
 
@@ -232,9 +238,8 @@ EP_INLINE uint32_t bytes_before_warp(const ep_block_header &h, const chunk_plan 
 template <typename Group> EP_INLINE void pack_groups(const ep_codec_args &a, ep_block_header h, chunk_plan &plan) {
   const uint32_t g = threadIdx.x;
   const bool absent = g >= ep_group_count(&h);
-  Group group(a, h);
   ep_group_size sizes[EP_TRANSFORMS];
-  group.measure(a, h, sizes);
+  Group(a, h).measure(sizes);
 #pragma unroll
   for (uint32_t t = 0; t < EP_TRANSFORMS; t++) add_up_warp(sizes[t], absent, &plan.of_warps[g / warp_lanes][t]);
   __syncthreads();
@@ -242,7 +247,8 @@ template <typename Group> EP_INLINE void pack_groups(const ep_codec_args &a, ep_
   __syncthreads();
 
   h = plan.chunk.header;
-  group.transform(a, h);
+  Group group(a, h); // read again, which costs less than the registers to keep it would
+  group.transform();
   const ep_group_size size = h.transform == EP_OFFSETS ? sizes[0] : h.transform == EP_GAPS ? sizes[1] : sizes[2];
   const uint32_t per_block = ep_groups_per_block(&h), block = g >> (h.block_shift - EP_LEAST_BLOCK_SHIFT),
                  first = block * per_block, end = min(first + per_block, ep_group_count(&h));
@@ -253,16 +259,17 @@ template <typename Group> EP_INLINE void pack_groups(const ep_codec_args &a, ep_
   const uint32_t before = bytes_before_warp(h, plan) + warp_inclusive_sum(length) - length,
                  before_block = __shfl_sync(all_lanes, before, first % warp_lanes);
   const uint32_t widest_in_warp = __reduce_max_sync(all_lanes, width);
+  __syncthreads();
   if (absent) return;
-  uint8_t *bytes = Group::place(a, plan.chunk), *payload = bytes + ep_payload_offset(&h);
-  if (g == 0) ep_put_block_header(&h, bytes);
-  if (g + 1 == end)
-    ep_put_block_end(&h, bytes, block,
-                     h.codec == EP_BP ? (before_block >> (h.block_shift - 3)) + width : before + length + 8 * end);
+  uint8_t *bytes = group.place(plan.chunk), *payload = bytes + ep_payload_offset(&h);
   if (h.codec == EP_BP)
     group.pack_bp(width, widest_in_warp, payload + before);
   else
     group.pack_vbyte(ep_length_unit(&h), payload + before_block + 8 * g, payload + before + 8 * end);
+  if (g == 0) ep_put_block_header(&h, bytes);
+  if (g + 1 == end)
+    ep_put_block_end(&h, bytes, block,
+                     h.codec == EP_BP ? (before_block >> (h.block_shift - 3)) + width : before + length + 8 * end);
 }
 
 static __global__ void __launch_bounds__(encoder_threads, 2)

@@ -56,7 +56,7 @@ template <typename Cell_of> EP_INLINE void put_cells(const ep_codec_args &a, Cel
              end = static_cast<uint32_t>(ep_min(EP_CHUNK_VALUES, a.skipped + a.count - start));
   const auto put = [&](auto *values, auto convert) {
     values += start - a.skipped;
-#pragma unroll 4
+#pragma unroll 8
     for (uint32_t k = begin + threadIdx.x; k < end; k += unpacker_threads) values[k] = convert(cell_of(k));
   };
   if (a.narrow)
