@@ -67,6 +67,15 @@ EP_AVX2 static __m256i add_up(const ep_block_header *h, uint64_t *codes, uint32_
   return offset;
 }
 
+// Integers have a loop of their own, which can use vectors.
+EP_AVX2 static void make_cells(ep_element element, ep_block_header h, uint64_t *offsets, uint32_t count) {
+  const uint64_t mask = ep_low_bits(ep_element_bits(element)), sign = ep_element_is_signed(element) ? mask / 2 + 1 : 0;
+  if (element < EP_F32)
+    for (uint32_t k = 0; k < count; k++) offsets[k] = (((h.base + offsets[k]) & mask) ^ sign) - sign;
+  else
+    for (uint32_t k = 0; k < count; k++) offsets[k] = ep_bits_to_cell(element, ep_block_element(&h, offsets[k]));
+}
+
 EP_AVX2 static void decode_with_avx2(ep_codec_args a, uint64_t c) {
   const ep_chunk chunk = a.encoded.chunks[c];
   const ep_block_header *h = &chunk.header;
@@ -79,8 +88,7 @@ EP_AVX2 static void decode_with_avx2(ep_codec_args a, uint64_t c) {
     uint64_t codes[LARGEST_BLOCK];
     read_block(h, bytes, block, count, codes);
     if (h->transform != EP_OFFSETS) offset = add_up(h, codes, count, offset);
-    if (!plain)
-      for (uint32_t k = 0; k < count; k++) codes[k] = ep_bits_to_cell(a.layout.element, ep_block_element(h, codes[k]));
+    if (!plain) make_cells(a.layout.element, *h, codes, count);
     ep_put_run(&a, c, block << h->block_shift, count, plain ? h->base : 0, codes);
   }
 }

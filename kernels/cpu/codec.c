@@ -18,16 +18,20 @@ EP_AVX2 static void encode_with_avx2(ep_codec_args a, uint64_t count) {
 EP_AVX2 static void unpack_with_avx2(ep_codec_args a, uint64_t c) {
   const ep_chunk chunk = a.encoded.chunks[c];
   const uint8_t *bytes = a.encoded.bytes + chunk.offset;
-  if (!ep_holds_offsets(a.layout.element, &chunk) || chunk.bits > EP_WIDEST_VECTOR_CODE) {
+  if (chunk.bits == ep_element_bits(a.layout.element) || chunk.bits > EP_WIDEST_VECTOR_CODE) {
     ep_step_unpack_chunk(&a, c);
     return;
   }
+  const bool floats = a.layout.element == EP_F64;
+  const double scale = ep_power_of_ten((int)a.layout.decimals);
   ep_compare_checksum(&a, &chunk, ep_chunk_checksum(bytes, chunk.size));
   for (uint32_t k = 0; k < a.layout.chunk_values; k += RUN) {
     const uint32_t count = (uint32_t)ep_min(RUN, a.layout.chunk_values - k);
     uint64_t codes[RUN];
     ep_unpack_codes(bytes + EP_CHUNK_HEADER + (size_t)k / 8 * chunk.bits, chunk.bits, true, count, codes);
-    ep_put_run(&a, c, k, count, chunk.minimum, codes);
+    if (floats)
+      for (uint32_t j = 0; j < count; j++) codes[j] = ep_float_of_code(codes[j], chunk.bits, scale);
+    ep_put_run(&a, c, k, count, floats ? 0 : chunk.minimum, codes);
   }
 }
 

@@ -38,11 +38,20 @@ EP_AVX2 static inline void ep_unpack_codes(const uint8_t *bytes, uint32_t width,
 }
 
 // A chunk's elements from `first` on, as far as they were asked for. Each cell is base + offsets[k].
-EP_AVX2 static inline void ep_put_run(const ep_codec_args *given, uint64_t c, uint32_t first, uint32_t count,
-                                      uint64_t base, const uint64_t *restrict offsets) {
-  const ep_codec_args a = *given;
-  const uint64_t start = c * EP_CHUNK_VALUES + first, end = ep_min(start + count, a.skipped + a.count);
-  for (uint64_t i = ep_max(start, a.skipped); i < end; i++) ep_put_value(&a, i - a.skipped, base + offsets[i - start]);
+EP_AVX2 static inline void ep_put_run(const ep_codec_args *a, uint64_t c, uint32_t first, uint32_t count, uint64_t base,
+                                      const uint64_t *restrict offsets) {
+  const uint64_t start = c * EP_CHUNK_VALUES + first, begin = ep_max(start, a->skipped),
+                 end = ep_min(start + count, a->skipped + a->count);
+  if (begin >= end) return;
+  void *values = a->values;
+  const uint64_t at = begin - a->skipped, wanted = end - begin;
+  offsets += begin - start;
+  if (a->narrow)
+    for (uint64_t k = 0; k < wanted; k++) ((uint32_t *)values)[at + k] = ep_narrow_cell(base + offsets[k]);
+  else if (a->layout.element == EP_U8)
+    for (uint64_t k = 0; k < wanted; k++) ((uint8_t *)values)[at + k] = (uint8_t)(base + offsets[k]);
+  else
+    for (uint64_t k = 0; k < wanted; k++) ((uint64_t *)values)[at + k] = base + offsets[k];
 }
 
 #endif

@@ -128,8 +128,9 @@ EP_INLINE uint64_t ep_decoded_place(const ep_codec_args *a, uint64_t c, uint32_t
 EP_INLINE bool ep_float_code(uint64_t cell, double scale, uint64_t *code) {
   const double scaled = ep_as_double(cell) * scale;
   if (cell & EP_SIGN || !(scaled < 0x1p51)) return false;
-  *code = (uint64_t)(scaled + 0.5); // NOLINT(bugprone-incorrect-roundings): checked on the next line
-  return ep_as_bits((double)*code / scale) == cell;
+  const int64_t whole = (int64_t)(scaled + 0.5); // NOLINT(bugprone-incorrect-roundings): checked below
+  *code = (uint64_t)whole;
+  return ep_as_bits((double)whole / scale) == cell;
 }
 
 // The same for a float of either sign that is known to have a code.

@@ -96,11 +96,13 @@ EP_INLINE ep_group_size ep_measure_group(const ep_group *group, uint32_t transfo
   uint64_t codes[EP_GROUP], any = 0, single = EP_GROUP, twofold = EP_GROUP;
   ep_group_codes(group, transform, codes);
   for (uint32_t k = 0; k < EP_GROUP; k++) any |= codes[k];
-  if (kind != EP_BP && any >> 8)
+  if (kind != EP_BP && any >> 16)
     for (uint32_t k = 0; k < EP_GROUP; k++) {
       single += (uint64_t)(codes[k] >> 8 != 0) + (codes[k] >> 16 != 0) + (codes[k] >> 24 != 0);
       twofold += (uint64_t)(codes[k] >> 16 != 0) + (codes[k] >> 32 != 0) + (codes[k] >> 48 != 0);
     }
+  else if (kind != EP_BP && any >> 8)
+    for (uint32_t k = 0; k < EP_GROUP; k++) single += codes[k] >> 8 != 0;
   const ep_group_size size = {ep_bit_width(any), {(uint32_t)single, (uint32_t)twofold}};
   return size;
 }

@@ -98,6 +98,11 @@ EP_INLINE void ep_finish_payload(const ep_chunk *chunk, ep_payload_writer *w) {
   w->words[4] = 0;
 }
 
+// Whether each of a chunk's cells is just its code plus the minimum.
+EP_INLINE bool ep_holds_offsets(ep_element element, const ep_chunk *chunk) {
+  return element < EP_F32 && chunk->bits < ep_element_bits(element);
+}
+
 EP_INLINE uint64_t ep_portable_code(ep_element element, const ep_chunk *chunk, uint64_t cell, double scale) {
   // Full width means little-endian values.
   if (chunk->bits == ep_element_bits(element))
@@ -111,13 +116,22 @@ EP_INLINE void ep_pack_portable_group(const ep_codec_args *a, uint64_t c, const 
   const uint32_t count = ep_values_in_group(ep_values_in_chunk(a, c), group);
   const uint64_t first = c * EP_CHUNK_VALUES + (uint64_t)group * EP_GROUP;
   uint64_t codes[EP_GROUP];
-  for (uint32_t k = 0; k < count; k++)
-    codes[k] = ep_portable_code(a->layout.element, chunk, ep_codec_value(a, first + k), scale);
-  for (uint32_t k = count; k < EP_GROUP; k++) codes[k] = 0;
-  for (uint32_t k = 0; k < EP_GROUP; k++) {
-    if (chunk->bits > 32) ep_put_payload_bits(w, (uint32_t)(codes[k] >> 32), chunk->bits - 32);
-    ep_put_payload_bits(w, (uint32_t)codes[k], chunk->bits > 32 ? 32 : chunk->bits);
-  }
+  if (count == EP_GROUP && a->layout.element != EP_U8 && ep_holds_offsets(a->layout.element, chunk))
+    for (uint32_t k = 0; k < EP_GROUP; k++) codes[k] = ((const uint64_t *)a->values)[first + k] - chunk->minimum;
+  else
+    for (uint32_t k = 0; k < EP_GROUP; k++)
+      codes[k] = k < count ? ep_portable_code(a->layout.element, chunk, ep_codec_value(a, first + k), scale) : 0;
+  const uint32_t bits = chunk->bits;
+  if (bits <= 16)
+    for (uint32_t k = 0; k < EP_GROUP; k += 2)
+      ep_put_payload_bits(w, (uint32_t)(codes[k] << bits | codes[k + 1]), 2 * bits);
+  else if (bits <= 32)
+    for (uint32_t k = 0; k < EP_GROUP; k++) ep_put_payload_bits(w, (uint32_t)codes[k], bits);
+  else
+    for (uint32_t k = 0; k < EP_GROUP; k++) {
+      ep_put_payload_bits(w, (uint32_t)(codes[k] >> 32), bits - 32);
+      ep_put_payload_bits(w, (uint32_t)codes[k], 32);
+    }
 }
 
 EP_INLINE ep_code_range ep_find_range(const ep_codec_args *a, uint64_t c, double scale) {
@@ -149,9 +163,8 @@ EP_INLINE void ep_step_pack_chunk(const ep_codec_args *a, uint64_t c) {
   a->encoded.chunks[c] = chunk;
 }
 
-// Whether each of a chunk's cells is just its code plus the minimum.
-EP_INLINE bool ep_holds_offsets(ep_element element, const ep_chunk *chunk) {
-  return element < EP_F32 && chunk->bits < ep_element_bits(element);
+EP_INLINE uint64_t ep_float_of_code(uint64_t code, uint32_t bits, double scale) {
+  return code == ep_low_bits(bits) ? EP_NAN : ep_as_bits((double)(int64_t)code / scale);
 }
 
 EP_INLINE uint64_t ep_unpack_cell(ep_element element, const ep_chunk *chunk, const uint8_t *bytes, uint32_t k,
@@ -161,8 +174,7 @@ EP_INLINE uint64_t ep_unpack_cell(ep_element element, const ep_chunk *chunk, con
   const uint64_t window = ep_swap_bytes(words[0]) << skew | ep_swap_bytes(words[1]) >> 1 >> (63 - skew);
   if (chunk->bits == ep_element_bits(element)) return ep_bits_to_cell(element, ep_swap_bytes(window));
   const uint64_t code = window >> 1 >> (63 - chunk->bits);
-  if (element != EP_F64) return code + chunk->minimum;
-  return code == ep_low_bits(chunk->bits) ? EP_NAN : ep_as_bits((double)code / scale);
+  return element == EP_F64 ? ep_float_of_code(code, chunk->bits, scale) : code + chunk->minimum;
 }
 
 EP_INLINE void ep_step_unpack_chunk(const ep_codec_args *a, uint64_t c) {
