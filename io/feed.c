@@ -3,7 +3,7 @@
 #include <pthread.h>
 #include <xxhash.h>
 
-enum { SLOTS = 2 };
+enum { SLOTS = 3 };
 
 typedef struct {
   ep_device device; // a copy, for an error of its own; encoding takes no memory
@@ -22,13 +22,9 @@ uint64_t ep_chunk_hash(const uint8_t *bytes, const ep_chunk *chunk) {
   return XXH3_64bits_withSeed(bytes + chunk->offset, chunk->size + EP_CHUNK_CHECKSUM, chunk->bare);
 }
 
-static uint64_t slot_size(const ep_encoder *e) {
-  return e->room.count * (sizeof(ep_chunk) + ep_chunk_room(ep_largest_chunk(&e->layout)));
-}
-
 static ep_encoded slot_of(const feed *f, uint64_t batch) {
   const ep_encoder *e = f->encoder;
-  ep_chunk *chunks = (ep_chunk *)(f->slots + batch % SLOTS * slot_size(e));
+  ep_chunk *chunks = (ep_chunk *)(f->slots + batch % SLOTS * EP_CHUNK_BATCH_BYTES);
   return (ep_encoded){.chunks = chunks,
                       .count = ep_min(e->room.count, e->chunk_count - batch * e->room.count),
                       .bytes = (uint8_t *)(chunks + e->room.count)};
@@ -83,7 +79,10 @@ ep_status ep_feed_chunks(ep_device *device, const ep_encoder *encoder, ep_buffer
                          ep_batch_taker *take, void *context) {
   if (encoder->chunk_count == 0) return EP_OK;
   const uint64_t batches = ep_ceil_div(encoder->chunk_count, encoder->room.count);
-  EP_TRY(ep_buffer_reserve(device, staging, ep_min(batches, SLOTS) * slot_size(encoder), 0));
+  // Pinning is slow, so a large array takes at once all that any other will need.
+  const uint64_t room =
+      batches > 1 ? (uint64_t)SLOTS * EP_CHUNK_BATCH_BYTES : ep_batch_bytes(&encoder->layout, encoder->chunk_count);
+  EP_TRY(ep_buffer_reserve(device, staging, room, 0));
   EP_TRY(ep_encode_batch(device, encoder, 0));
   feed f = {.device = *device,
             .encoder = encoder,

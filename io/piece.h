@@ -15,7 +15,7 @@ typedef struct {
 
 // A piece is created, filled with runs of whole chunks, perhaps by several ranks in turn, and sealed.
 ep_status ep_create_piece(ep_h5 *h5, const ep_piece *piece, const ep_array_layout *layout);
-// Gives the chunks' hashes, on the host. The chunks pass through `staging`. Pinning it would cost more than it saves.
+// Gives the chunks' hashes, on the host. They pass through `staging`, which is pinned.
 ep_status ep_fill_piece(ep_device *device, ep_h5 *h5, const ep_piece *piece, uint64_t first, ep_encoder *encoder,
                         ep_buffer *staging, uint64_t *hashes);
 // Sets piece->hash.

@@ -2,9 +2,6 @@
 
 #include "kernels/run.h"
 
-// Enough that starting a batch costs little beside writing it, and little enough to stay in the host's cache.
-enum { BATCH_BYTES = 8 << 20 };
-
 ep_status ep_cost_decimals(ep_device *device, const ep_array_layout *layout, const void *values, uint64_t count,
                            uint64_t costs[EP_MOST_DECIMALS + 1]) {
   const uint64_t chunk_count = count ? ep_ceil_div(count, layout->chunk_values) : 0;
@@ -51,7 +48,7 @@ ep_status ep_plan_encoding(ep_device *device, const ep_array_layout *layout, con
                            ep_encoder *encoder) {
   *encoder = (ep_encoder){
       .layout = *layout, .values = values, .count = count, .chunk_count = ep_ceil_div(count, EP_CHUNK_VALUES)};
-  const uint64_t batch = ep_min(encoder->chunk_count, BATCH_BYTES / ep_chunk_room(ep_largest_chunk(layout)));
+  const uint64_t batch = ep_min(encoder->chunk_count, EP_CHUNK_BATCH_BYTES / ep_batch_bytes(layout, 1));
   return ep_make_chunk_room(device, layout, batch, &encoder->room);
 }
 

@@ -32,7 +32,14 @@ ep_status ep_make_chunk_room(ep_device *device, const ep_array_layout *layout, u
 ep_status ep_encode_chunks(ep_device *device, const ep_array_layout *layout, const void *values, uint64_t count,
                            const ep_encoded *room);
 
-// Such values, to be encoded a batch of room.count chunks at a time.
+// The most that a batch of chunks and their descriptions take.
+static inline uint64_t ep_batch_bytes(const ep_array_layout *layout, uint64_t chunks) {
+  return chunks * (sizeof(ep_chunk) + ep_chunk_room(ep_largest_chunk(layout)));
+}
+// Enough that starting a batch costs little beside writing it, and little enough that pinning room for it does too.
+enum { EP_CHUNK_BATCH_BYTES = 4 << 20 };
+
+// A dataset's values, to be encoded a batch of room.count chunks at a time.
 typedef struct {
   ep_array_layout layout;
   const void *values;

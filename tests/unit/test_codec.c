@@ -21,7 +21,7 @@ static void round_trip_with(ep_codec codec, ep_element element, const uint64_t *
   OK(EP_UPLOAD(device, values, packed, count * width));
 
   ep_h5 h5;
-  ep_buffer staging = {0};
+  ep_buffer staging = {.memory = EP_PINNED_MEMORY};
   ep_piece piece = {"", "/values", element, count, 0};
   OK(ep_h5_open(&h5, path, EP_H5_CREATE, &the_error));
   ep_array_layout layout = ep_make_layout(element, codec, count);
