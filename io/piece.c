@@ -3,10 +3,11 @@
 #include <math.h>
 #include <xxhash.h>
 
+#include "io/feed.h"
 #include "io/fields.h"
 #include "io/manifest.h"
 
-enum { STAGING_BYTES = 8 << 20, CHUNKS_AT_ONCE = 256 };
+enum { CHUNKS_AT_ONCE = 256 };
 enum { SKIP_SCALE_OFFSET = 1 }; // a chunk's filter mask
 
 const char *const ep_element_names[] = {"uint8", "bool",   "int8",    "int16",   "int32",
@@ -25,10 +26,6 @@ static ep_path hashes_path(const ep_piece *piece) {
 static uint64_t piece_hash(const ep_array_layout *layout, const uint64_t *chunk_hashes) {
   return XXH3_64bits_withSeed(chunk_hashes, ep_ceil_div(layout->count, EP_CHUNK_VALUES) * sizeof *chunk_hashes,
                               layout->count << 8 | layout->decimals);
-}
-
-static uint64_t chunk_hash(const uint8_t *buffer, const ep_chunk *chunk) {
-  return XXH3_64bits_withSeed(buffer + chunk->offset, chunk->size + EP_CHUNK_CHECKSUM, chunk->bare);
 }
 
 static uint32_t filter_mask(const ep_array_layout *layout, const ep_chunk *chunk) {
@@ -60,31 +57,34 @@ ep_status ep_create_piece(ep_h5 *h5, const ep_piece *piece, const ep_array_layou
   return h5->status;
 }
 
-static ep_status write_chunks(ep_device *device, ep_h5 *h5, hid_t dataset, uint64_t first, ep_encoder *encoder,
-                              const ep_buffer *staging, uint64_t *hashes) {
-  for (uint64_t c = 0, encoded; c < encoder->chunk_count && h5->status == EP_OK;) {
-    EP_TRY(ep_encode_chunks(device, encoder, c, staging, &encoded));
-    for (; encoded && h5->status == EP_OK; encoded--, c++) {
-      const ep_chunk *chunk = &encoder->chunks[c];
-      hashes[c] = chunk_hash(staging->data, chunk);
-      ep_h5_ok(h5,
-               H5Dwrite_chunk(dataset, H5P_DEFAULT, filter_mask(&encoder->layout, chunk),
-                              (hsize_t[]){first + c * EP_CHUNK_VALUES}, chunk->size + EP_CHUNK_CHECKSUM,
-                              (uint8_t *)staging->data + chunk->offset),
-               "a chunk");
-    }
+typedef struct {
+  ep_h5 *h5;
+  hid_t dataset;
+  const ep_array_layout *layout;
+  uint64_t first; // the element that chunk 0 starts with
+} chunk_writer;
+
+static bool write_batch(void *context, uint64_t first_chunk, const ep_encoded *batch) {
+  const chunk_writer *w = context;
+  for (uint64_t k = 0; k < batch->count && w->h5->status == EP_OK; k++) {
+    const ep_chunk *chunk = &batch->chunks[k];
+    ep_h5_ok(w->h5,
+             H5Dwrite_chunk(w->dataset, H5P_DEFAULT, filter_mask(w->layout, chunk),
+                            (hsize_t[]){w->first + (first_chunk + k) * EP_CHUNK_VALUES},
+                            chunk->size + EP_CHUNK_CHECKSUM, batch->bytes + chunk->offset),
+             "a chunk");
   }
-  return EP_OK;
+  return w->h5->status == EP_OK;
 }
 
 ep_status ep_fill_piece(ep_device *device, ep_h5 *h5, const ep_piece *piece, uint64_t first, ep_encoder *encoder,
                         ep_buffer *staging, uint64_t *hashes) {
-  EP_TRY(ep_buffer_reserve(device, staging, ep_min(STAGING_BYTES, encoder->chunk_count * EP_LARGEST_CHUNK_ROOM), 0));
-  const hid_t dataset = H5Dopen2(h5->file, ep_member_path(piece->group, piece->path).text, H5P_DEFAULT);
-  const ep_status written =
-      ep_h5_ok(h5, dataset, piece->path) ? write_chunks(device, h5, dataset, first, encoder, staging, hashes) : EP_OK;
-  ep_h5_drop(h5, dataset);
-  return written != EP_OK ? written : h5->status;
+  chunk_writer w = {h5, H5Dopen2(h5->file, ep_member_path(piece->group, piece->path).text, H5P_DEFAULT),
+                    &encoder->layout, first};
+  const ep_status fed =
+      ep_h5_ok(h5, w.dataset, piece->path) ? ep_feed_chunks(device, encoder, staging, hashes, write_batch, &w) : EP_OK;
+  ep_h5_drop(h5, w.dataset);
+  return fed != EP_OK ? fed : h5->status;
 }
 
 ep_status ep_seal_piece(ep_device *device, ep_h5 *h5, ep_piece *piece, const ep_array_layout *layout,
@@ -136,7 +136,7 @@ static void read_chunk(const open_piece *p, uint64_t index, uint8_t *buffer, ep_
   hsize_t size = 0;
   uint32_t mask = 0;
   if (!ep_h5_ok(p->h5, H5Dget_chunk_storage_size(p->dataset, start, &size), p->path)) return;
-  bool intact = size >= EP_CHUNK_CHECKSUM && size <= EP_LARGEST_CHUNK_ROOM;
+  bool intact = size >= EP_CHUNK_CHECKSUM && size <= ep_largest_chunk(&p->layout) + EP_CHUNK_CHECKSUM;
 #if H5_VERSION_GE(2, 0, 0)
   intact =
       intact &&
@@ -148,13 +148,32 @@ static void read_chunk(const open_piece *p, uint64_t index, uint8_t *buffer, ep_
 #endif
   chunk->size = size - EP_CHUNK_CHECKSUM;
   chunk->bare = p->layout.codec.kind == EP_PORTABLE && (mask == SKIP_SCALE_OFFSET || p->layout.element == EP_F32);
-  if (!intact || mask != filter_mask(&p->layout, chunk) || chunk_hash(buffer, chunk) != p->hashes[index] ||
+  if (!intact || mask != filter_mask(&p->layout, chunk) || ep_chunk_hash(buffer, chunk) != p->hashes[index] ||
       !ep_read_chunk_header(&p->layout, buffer, chunk))
     ep_h5_damaged(p->h5, p->path, "a chunk doesn't match its hash");
 }
 
+// The buffer is not pinned, so it is free again at once, and the next batch is read while this one is decoded.
+static ep_status read_batch(ep_device *device, const open_piece *p, uint64_t first_chunk, uint8_t *buffer,
+                            ep_codec_args a) {
+  const ep_scratch_mark mark = ep_mark_scratch(device);
+  ep_chunk chunks[CHUNKS_AT_ONCE];
+  uint64_t size = 0;
+  a.encoded.count = ep_ceil_div(a.skipped + a.count, EP_CHUNK_VALUES);
+  for (uint64_t k = 0; k < a.encoded.count; size += ep_chunk_room(chunks[k++].size)) {
+    chunks[k] = (ep_chunk){.offset = size};
+    read_chunk(p, first_chunk + k, buffer, &chunks[k]);
+    EP_TRY(p->h5->status);
+  }
+  EP_TRY(EP_UPLOAD(device, a.encoded.chunks, chunks, a.encoded.count));
+  EP_TRY(EP_UPLOAD(device, a.encoded.bytes, buffer, size));
+  EP_TRY(ep_decode_chunks(device, &a));
+  ep_rewind_scratch(device, mark);
+  return EP_OK;
+}
+
 static ep_status read_values(ep_device *device, open_piece *p, const ep_piece *piece, uint64_t first, uint64_t count,
-                             uint8_t *values) {
+                             bool narrow, uint8_t *values) {
   const uint64_t chunk_count = ep_ceil_div(piece->count, EP_CHUNK_VALUES), end = first + count;
   read_layout(p, piece);
   EP_TRY(EP_HOST_SCRATCH(device, p->hashes, chunk_count));
@@ -164,32 +183,31 @@ static ep_status read_values(ep_device *device, open_piece *p, const ep_piece *p
     ep_h5_damaged(p->h5, p->path, "its hash is not the one that graph.h5 records");
   EP_TRY(p->h5->status);
 
-  ep_chunk chunks[CHUNKS_AT_ONCE];
+  ep_codec_args a = {.layout = p->layout, .narrow = narrow};
   uint8_t *buffer;
-  EP_TRY(EP_HOST_SCRATCH(device, buffer, ep_min(CHUNKS_AT_ONCE, count / EP_CHUNK_VALUES + 2) * EP_LARGEST_CHUNK_ROOM));
-  for (uint64_t at = first, stop; at < end; at = stop) {
-    stop = ep_min(end, (at / EP_CHUNK_VALUES + CHUNKS_AT_ONCE) * EP_CHUNK_VALUES);
-    for (uint64_t k = 0, offset = 0; (at / EP_CHUNK_VALUES + k) * EP_CHUNK_VALUES < stop;
-         offset += ep_chunk_room(chunks[k++].size)) {
-      chunks[k] = (ep_chunk){.offset = offset};
-      read_chunk(p, at / EP_CHUNK_VALUES + k, buffer, &chunks[k]);
-      EP_TRY(p->h5->status);
-    }
-    bool intact;
-    EP_TRY(ep_decode_chunks(device, &p->layout, buffer, chunks, at, stop - at,
-                            values + (at - first) * ep_element_memory(piece->element), &intact));
-    if (!intact) ep_h5_damaged(p->h5, p->path, "a chunk doesn't match its checksum");
+  uint64_t faults;
+  EP_TRY(EP_FILLED(device, a.faults, 0, 1));
+  EP_TRY(EP_HOST_SCRATCH(device, buffer,
+                         ep_min(CHUNKS_AT_ONCE, count / EP_CHUNK_VALUES + 2) *
+                             ep_chunk_room(ep_largest_chunk(&a.layout))));
+  for (uint64_t at = first; at < end; at += a.count) {
+    a.skipped = at % EP_CHUNK_VALUES;
+    a.count = ep_min(end - at, (uint64_t)CHUNKS_AT_ONCE * EP_CHUNK_VALUES - a.skipped);
+    a.values = values + (at - first) * (narrow ? sizeof(uint32_t) : ep_element_memory(piece->element));
+    EP_TRY(read_batch(device, p, at / EP_CHUNK_VALUES, buffer, a));
   }
+  EP_TRY(ep_fetch(device, &faults, a.faults, sizeof faults));
+  if (faults) ep_h5_damaged(p->h5, p->path, "a chunk doesn't match its checksum");
   return EP_OK;
 }
 
 ep_status ep_read_piece(ep_device *device, ep_h5 *h5, const ep_piece *piece, uint64_t first, uint64_t count,
-                        void *values) {
+                        bool narrow, void *values) {
   const ep_scratch_mark mark = ep_mark_scratch(device);
   const ep_path path = ep_member_path(piece->group, piece->path);
   open_piece p = {.h5 = h5, .path = path.text, .dataset = H5Dopen2(h5->file, path.text, H5P_DEFAULT)};
   const ep_status status =
-      ep_h5_ok(h5, p.dataset, p.path) ? read_values(device, &p, piece, first, count, values) : EP_OK;
+      ep_h5_ok(h5, p.dataset, p.path) ? read_values(device, &p, piece, first, count, narrow, values) : EP_OK;
   ep_h5_drop(h5, p.dataset);
   ep_rewind_scratch(device, mark);
   return status != EP_OK ? status : h5->status;
