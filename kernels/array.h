@@ -16,7 +16,8 @@ ep_status ep_prefix_sum(ep_device *device, uint64_t *values, uint64_t count, uin
 
 // The same for bytes, into scratch.
 ep_status ep_sum_bytes(ep_device *device, const uint8_t *bytes, uint64_t count, uint64_t **offsets, uint64_t *total);
-// Stable. order[i] is where sorted[i] stood. The keys' low and high halves have at most so many bits.
+// Stable. order[i] is where sorted[i] stood. The keys' low and high halves have at most so many bits. With no high
+// bits the keys may be anything, and are ordered by the low ones alone.
 ep_status ep_sort(ep_device *device, const uint64_t *keys, uint64_t count, int low_bits, int high_bits,
                   uint64_t **sorted, uint32_t **order);
 

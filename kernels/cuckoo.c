@@ -116,17 +116,10 @@ static ep_status resize(ep_device *device, ep_cuckoo *table, ep_column keys, uin
 static ep_status order_by_bucket(ep_device *device, ep_cuckoo_view table, ep_newcomers *newcomers) {
   const uint64_t count = newcomers->count;
   ep_cuckoo_hash_args a = {.table = table, .first = newcomers->first};
-  EP_TRY(EP_SCRATCH(device, newcomers->hashes, count));
-  EP_TRY(EP_SCRATCH(device, newcomers->entries, count));
   newcomers->ordered = true;
-  const ep_scratch_mark mark = ep_mark_scratch(device);
   EP_TRY(EP_SCRATCH(device, a.hashes, count));
-  EP_TRY(EP_SCRATCH(device, a.positions, count));
   EP_TRY(ep_run_cuckoo_hash(device, count, &a));
-  EP_TRY(device->backend->sort(device, a.hashes, a.positions, count, EP_ORDERING_BITS, newcomers->hashes,
-                               newcomers->entries));
-  ep_rewind_scratch(device, mark);
-  return EP_OK;
+  return ep_sort(device, a.hashes, count, EP_ORDERING_BITS, 0, &newcomers->hashes, &newcomers->entries);
 }
 
 ep_status ep_cuckoo_insert(ep_device *device, ep_cuckoo *table, ep_column keys, uint64_t first, uint64_t count) {

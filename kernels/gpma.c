@@ -69,9 +69,20 @@ ep_status ep_make_changes(ep_device *device, uint64_t most, ep_gpma_changes *cha
   return EP_SCRATCH(device, changes->inserts_before, most + 1);
 }
 
+static ep_status take_next_stamp(ep_device *device, ep_gpma *gpma) {
+  ep_verdicts *verdicts = &gpma->verdicts;
+  if (verdicts->stamp <= UINT8_MAX - 2 * EP_VERDICTS) {
+    verdicts->stamp += EP_VERDICTS;
+    return EP_OK;
+  }
+  verdicts->stamp = 0;
+  return ep_fill(device, verdicts->by_segment, 0, ep_ceil_div(gpma->view.leaves, EP_SEGMENT_LEAVES));
+}
+
 // Most batches are done once the segments have taken their changes, after one wait.
 ep_status ep_gpma_apply(ep_device *device, ep_gpma *gpma, ep_gpma_changes changes, ep_gpma_totals *totals) {
   const ep_scratch_mark mark = ep_mark_scratch(device);
+  EP_TRY(take_next_stamp(device, gpma));
   const ep_segment_args a = {gpma->view, changes, gpma->count, gpma->verdicts};
   EP_TRY(ep_run_gpma_judge_segment(device, changes.most, &a));
   EP_TRY(ep_run_gpma_update_segment(device, changes.most, &a));

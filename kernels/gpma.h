@@ -10,7 +10,7 @@ enum { EP_GPMA_ARRAYS = 5 };
 typedef struct {
   ep_gpma_view view;
   uint64_t count, row_count;
-  uint8_t *verdicts;
+  ep_verdicts verdicts;
   ep_buffer arrays[EP_GPMA_ARRAYS], row_memory;
   uint64_t rebuilds, rewritten_leaves; // the latter in spreading
 } ep_gpma;

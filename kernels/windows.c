@@ -23,7 +23,7 @@ ep_status ep_reserve_leaves(ep_device *device, ep_gpma *gpma, uint64_t leaves, u
   gpma->view.values = gpma->arrays[1].data;
   gpma->view.fences = gpma->arrays[2].data;
   gpma->view.counts = gpma->arrays[3].data;
-  gpma->verdicts = gpma->arrays[4].data;
+  gpma->verdicts = (ep_verdicts){gpma->arrays[4].data, UINT8_MAX};
   return EP_OK;
 }
 

@@ -19,10 +19,10 @@ static void sort_by_digit(const uint64_t *keys, const uint32_t *values, uint64_t
 
 ep_status ep_cpu_sort(ep_device *device, const uint64_t *keys, uint64_t count, int low_bits, int high_bits,
                       uint64_t *sorted, uint32_t *order) {
-  (void)low_bits, (void)high_bits;
   const uint32_t *values = NULL;
   uint64_t differing = 0;
   for (uint64_t i = 0; i < count; i++) differing |= keys[i] ^ keys[0];
+  if (high_bits == 0) differing &= ep_low_bits((uint32_t)low_bits);
 
   uint32_t shifts[64 / DIGIT_BITS + 1] = {0}, passes = 0;
   for (uint64_t left = differing; left; passes++) {

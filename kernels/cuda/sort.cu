@@ -1,12 +1,13 @@
-// Sorting. A radix sort's many launches are most of the time of a small batch, which is instead ranked in two.
+// Sorting. A radix sort's many launches are most of the time of a small batch, which is instead sorted in tiles
+// and merged.
 #include <cub/block/block_merge_sort.cuh>
 #include <cub/device/device_radix_sort.cuh>
 
 #include "kernels/cuda/operations.cuh"
 #include "kernels/steps/all.h"
 
-constexpr unsigned keys_per_block = 32, searchers = 8; // of a key, each in other tiles
-constexpr unsigned small_tile = 512, large_tile = 2048, most_tiles = 64;
+constexpr unsigned merge_threads = 256;
+constexpr unsigned small_tile = 512, small_fan_out = 32, large_tile = 2048, large_fan_out = 8;
 
 struct ascending {
   __device__ bool operator()(uint64_t a, uint64_t b) const { return a < b; }
@@ -28,57 +29,70 @@ static __global__ void __launch_bounds__(threads)
   }
   sorter(space).StableSort(mine, positions, ascending());
   for (uint32_t k = 0; k < keys_per_thread; k++) {
+    if (first + k >= count) return;
     tile_sorted[first + k] = mine[k];
     tile_order[first + k] = positions[k];
   }
 }
 
-// A key's rank is the sum of its ranks in all tiles. Equal keys count in the earlier ones. The loads' latency is
-// the cost, so a thread searches several tiles in step.
-template <unsigned tile_keys>
-static __global__ void __launch_bounds__(keys_per_block *searchers)
-    merge_tiles_kernel(const uint64_t *tile_sorted, const uint32_t *tile_order, uint32_t count, uint64_t *sorted,
-                       uint32_t *order) {
-  __shared__ uint32_t ranks[searchers][keys_per_block];
-  const uint32_t i = blockIdx.x * keys_per_block + threadIdx.x, own = i / tile_keys, position = tile_order[i];
-  const uint64_t key = tile_sorted[i];
-  uint32_t rank = 0;
-  constexpr uint32_t tiles_at_once = most_tiles / searchers;
-  const auto tile_of = [](uint32_t k) { return threadIdx.y + k * searchers; };
-  uint32_t below[tiles_at_once] = {};
+struct ordering {
+  uint64_t *keys;
+  uint32_t *order;
+};
+
+// Merges every `fan_out` runs. A key's rank is the sum of its ranks in them, and equal keys count in the earlier ones.
+// The loads' latency is the cost, so a key has several searchers, each in several runs in step.
+template <unsigned run_keys, unsigned fan_out, unsigned searchers>
+static __global__ void __launch_bounds__(merge_threads) merge_runs_kernel(ordering from, uint32_t count, ordering to) {
+  constexpr uint32_t runs_at_once = fan_out / searchers;
+  __shared__ uint32_t ranks[searchers][merge_threads / searchers];
+  const uint32_t i = blockIdx.x * blockDim.x + threadIdx.x, position = from.order[min(i, count - 1)];
+  const uint32_t group = i - i % (run_keys * fan_out);
+  const uint64_t key = from.keys[min(i, count - 1)];
+  const auto start_of = [group](uint32_t k) { return group + (threadIdx.y + k * searchers) * run_keys; };
+  uint32_t below[runs_at_once] = {}, rank = 0;
 #pragma unroll
-  for (uint32_t reach = tile_keys; reach; reach /= 2) {
+  for (uint32_t reach = run_keys; reach; reach /= 2) {
     const uint32_t step = max(reach / 2, 1U);
-    uint64_t seen[tiles_at_once];
 #pragma unroll
-    for (uint32_t k = 0; k < tiles_at_once; k++)
-      if (tile_of(k) * tile_keys < count) seen[k] = tile_sorted[tile_of(k) * tile_keys + below[k] + step - 1];
-#pragma unroll
-    for (uint32_t k = 0; k < tiles_at_once; k++)
-      if (tile_of(k) * tile_keys < count && (seen[k] < key || (seen[k] == key && tile_of(k) < own))) below[k] += step;
+    for (uint32_t k = 0; k < runs_at_once; k++) {
+      const uint32_t at = start_of(k) + below[k] + step - 1;
+      const uint64_t seen = __ldg(from.keys + min(at, count - 1));
+      below[k] += (at < count) & ((seen < key) | ((seen == key) & (at < i))) ? step : 0;
+    }
   }
 #pragma unroll
-  for (uint32_t k = 0; k < tiles_at_once; k++) rank += tile_of(k) == own ? i % tile_keys : below[k];
+  for (uint32_t k = 0; k < runs_at_once; k++) rank += below[k];
   ranks[threadIdx.y][threadIdx.x] = rank;
   __syncthreads();
   if (threadIdx.y || i >= count) return;
   for (uint32_t k = 1; k < searchers; k++) rank += ranks[k][threadIdx.x];
-  sorted[rank] = key;
-  order[rank] = position;
+  to.keys[group + rank] = key;
+  to.order[group + rank] = position;
 }
 
-template <unsigned tile_keys, unsigned threads>
-static ep_status sort_few(ep_device *device, const uint64_t *keys, uint32_t count, uint64_t *sorted, uint32_t *order) {
-  const uint32_t tiles = (count + tile_keys - 1) / tile_keys;
-  uint64_t *tile_sorted;
-  uint32_t *tile_order;
-  EP_TRY(EP_SCRATCH(device, tile_sorted, tiles * tile_keys));
-  EP_TRY(EP_SCRATCH(device, tile_order, tiles * tile_keys));
-  sort_tiles_kernel<tile_keys, threads>
-      <<<tiles, threads, 0, ep_stream_of(device)>>>(keys, count, tile_sorted, tile_order);
-  merge_tiles_kernel<tile_keys>
-      <<<(count + keys_per_block - 1) / keys_per_block, dim3(keys_per_block, searchers), 0, ep_stream_of(device)>>>(
-          tile_sorted, tile_order, count, sorted, order);
+template <unsigned run_keys, unsigned fan_out, unsigned searchers>
+static void merge_runs(cudaStream_t stream, ordering from, uint32_t count, ordering to) {
+  const dim3 block(merge_threads / searchers, searchers);
+  merge_runs_kernel<run_keys, fan_out, searchers>
+      <<<(count + block.x - 1) / block.x, block, 0, stream>>>(from, count, to);
+}
+
+static ep_status sort_few(ep_device *device, const uint64_t *keys, uint32_t count, ordering result) {
+  const cudaStream_t stream = ep_stream_of(device);
+  ordering spare;
+  EP_TRY(EP_SCRATCH(device, spare.keys, count));
+  EP_TRY(EP_SCRATCH(device, spare.order, count));
+  if (count <= small_tile * small_fan_out) {
+    sort_tiles_kernel<small_tile, 256>
+        <<<(count + small_tile - 1) / small_tile, 256, 0, stream>>>(keys, count, spare.keys, spare.order);
+    merge_runs<small_tile, small_fan_out, 8>(stream, spare, count, result);
+  } else {
+    sort_tiles_kernel<large_tile, 512>
+        <<<(count + large_tile - 1) / large_tile, 512, 0, stream>>>(keys, count, result.keys, result.order);
+    merge_runs<large_tile, large_fan_out, 2>(stream, result, count, spare);
+    merge_runs<large_tile * large_fan_out, large_fan_out, 2>(stream, spare, count, result);
+  }
   return ep_cuda_check(device->error, cudaGetLastError(), "a sort");
 }
 
@@ -100,21 +114,21 @@ ep_status ep_cuda_sort(ep_device *device, const uint64_t *keys, uint64_t count, 
                        uint64_t *sorted, uint32_t *order) {
   const uint32_t n = static_cast<uint32_t>(count), threads = 256,
                  blocks = static_cast<uint32_t>((count + threads - 1) / threads);
-  if (count <= small_tile * most_tiles) return sort_few<small_tile, 256>(device, keys, n, sorted, order);
-  if (count <= large_tile * most_tiles) return sort_few<large_tile, 512>(device, keys, n, sorted, order);
+  if (high_bits && count <= large_tile * large_fan_out * large_fan_out)
+    return sort_few(device, keys, n, {sorted, order});
   const cudaStream_t stream = ep_stream_of(device);
-  const int bits = low_bits + high_bits;
+  const int bits = low_bits + high_bits, half_bits = high_bits ? low_bits : 32;
   cub::DoubleBuffer<uint64_t> key_buffers(sorted, nullptr);
   cub::DoubleBuffer<uint32_t> order_buffers(order, nullptr);
   EP_TRY(EP_SCRATCH(device, key_buffers.d_buffers[1], count));
   EP_TRY(EP_SCRATCH(device, order_buffers.d_buffers[1], count));
   key_buffers.selector = order_buffers.selector = (bits + 7) / 8 % 2; // so that passes of a byte end in the results
-  squeeze_kernel<<<blocks, threads, 0, stream>>>(keys, n, low_bits, key_buffers.Current(), order_buffers.Current());
+  squeeze_kernel<<<blocks, threads, 0, stream>>>(keys, n, half_bits, key_buffers.Current(), order_buffers.Current());
   EP_TRY(ep_cuda_with_work_space(device, "a sort", [&](void *space, size_t &bytes) {
     return cub::DeviceRadixSort::SortPairs(space, bytes, key_buffers, order_buffers, n, 0, bits, stream);
   }));
-  if (key_buffers.Current() != sorted || (high_bits && low_bits < 32))
-    unsqueeze_kernel<<<blocks, threads, 0, stream>>>(key_buffers.Current(), n, low_bits, sorted);
+  if (key_buffers.Current() != sorted || half_bits < 32)
+    unsqueeze_kernel<<<blocks, threads, 0, stream>>>(key_buffers.Current(), n, half_bits, sorted);
   if (order_buffers.Current() != order) EP_TRY(ep_copy(device, order, order_buffers.Current(), count * sizeof *order));
   return ep_cuda_check(device->error, cudaGetLastError(), "a sort");
 }

@@ -104,6 +104,20 @@ EP_INLINE void ep_withdraw_from_row(const ep_gpma_view *g, uint64_t key, uint64_
   (void)ep_atomic_cas(&g->rows[ep_edge_src(key) - g->first_row].begin, slot, UINT64_MAX);
 }
 
+// A segment takes its changes leaf by leaf if each leaf can hold its own, and else spreads its keys evenly. If that too
+// would break its bounds, it stays as it is.
+typedef enum { EP_IN_PLACE, EP_RESPREAD, EP_DEFERRED, EP_VERDICTS } ep_verdict;
+
+// Only exceptions are written, on top of the batch's stamp. Older stamps are lower, so few batches need to clear them.
+typedef struct {
+  uint8_t *by_segment;
+  uint8_t stamp;
+} ep_verdicts;
+
+EP_INLINE ep_verdict ep_verdict_on(ep_verdicts v, uint64_t place) {
+  return (ep_verdict)(ep_max(v.by_segment[ep_leaf_of(place) >> EP_SEGMENT_LEVEL], v.stamp) - v.stamp);
+}
+
 // What the device knows of a batch, and the host learns once it has been applied.
 typedef struct {
   uint64_t changes, inserts;

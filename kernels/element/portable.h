@@ -67,6 +67,13 @@ EP_INLINE uint64_t ep_gallop(const uint64_t *sorted, uint64_t low, uint64_t high
   return ep_lower_bound(sorted, low, ep_min(low + reach - 1, high), value);
 }
 
+// The same, searching backwards from a value that is known not to be less.
+EP_INLINE uint64_t ep_gallop_back(const uint64_t *values, uint64_t from, uint64_t value) {
+  uint64_t reach = 1;
+  while (reach <= from && values[from - reach] >= value) reach *= 2;
+  return ep_lower_bound(values, from + 1 - ep_min(reach, from + 1), from - reach / 2, value);
+}
+
 // The last index whose value is at most `value`, or 0.
 EP_INLINE uint64_t ep_last_at_most(const uint64_t *sorted, uint64_t count, uint64_t value) {
   uint64_t low = 0;

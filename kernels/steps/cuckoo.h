@@ -87,12 +87,10 @@ typedef struct {
   ep_cuckoo_view table;
   uint64_t first;
   uint64_t *hashes;
-  uint32_t *positions;
 } ep_cuckoo_hash_args;
 
 EP_INLINE void ep_step_cuckoo_hash(const ep_cuckoo_hash_args *a, uint64_t i) {
   a->hashes[i] = ep_cuckoo_hash(&a->table, a->table.keys.cells[a->first + i], a->table.keys.bytes);
-  a->positions[i] = (uint32_t)i;
 }
 
 // Newcomer i has the entry first + entries[i].

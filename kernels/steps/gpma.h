@@ -24,15 +24,11 @@ EP_INLINE void ep_step_gpma_locate(const ep_gpma_locate_args *a, uint64_t i) {
   a->values[i] = found ? a->array.values[ep_slot_of(a->places[i])] : 0;
 }
 
-// A segment takes its changes leaf by leaf if each leaf can hold its own, and else spreads its keys evenly. If that too
-// would break its bounds, it stays as it is.
-typedef enum { EP_IN_PLACE, EP_RESPREAD, EP_DEFERRED } ep_verdict;
-
 typedef struct {
   ep_gpma_view array;
   ep_gpma_changes changes;
-  uint64_t count;    // of keys, before the batch
-  uint8_t *verdicts; // by segment; set for those that have changes
+  uint64_t count; // of keys, before the batch
+  ep_verdicts verdicts;
 } ep_segment_args;
 
 // The first change from `i` on that lies in a leaf or after it.
@@ -46,36 +42,30 @@ EP_INLINE void ep_step_gpma_judge_segment(const ep_segment_args *a, uint64_t i) 
   const ep_gpma_view *g = &a->array;
   const ep_gpma_changes *c = &a->changes;
   const uint64_t changes = c->totals->changes;
-  if (i >= changes || !ep_opens_window(c, i, EP_SEGMENT_LEVEL)) return;
+  if (i >= changes || !ep_opens_window(c, i, 0)) return;
   if (c->places[i] == EP_PAST_THE_END) {
     c->totals->appended = changes - i;
     return;
   }
-  const uint64_t first = ep_window_begin(ep_leaf_of(c->places[i]), EP_SEGMENT_LEVEL),
-                 end = ep_window_end(g, first, EP_SEGMENT_LEVEL);
-  bool leaves_hold = true;
-  uint64_t next = i;
-  for (uint64_t leaf; next < changes && (leaf = ep_leaf_of(c->places[next])) < end;) {
-    const uint64_t before = ep_net_before(c, next);
-    next = ep_first_change_from(a, next + 1, leaf + 1);
-    leaves_hold &= g->counts[leaf] + ep_net_before(c, next) - before - 1 < EP_LEAF_SLOTS;
+  const uint64_t leaf = ep_leaf_of(c->places[i]), first = ep_window_begin(leaf, EP_SEGMENT_LEVEL);
+  ep_verdict verdict = EP_DEFERRED;
+  if (ep_suits_root(g, a->count + 2 * c->totals->inserts - changes)) {
+    const uint64_t next = ep_first_change_from(a, i + 1, leaf + 1), end = ep_window_end(g, first, EP_SEGMENT_LEVEL);
+    if (g->counts[leaf] + ep_net_before(c, next) - ep_net_before(c, i) - 1 < EP_LEAF_SLOTS) return;
+    const uint64_t gain = ep_net_before(c, ep_first_change_from(a, next, end)) -
+                          ep_net_before(c, ep_gallop_back(c->places, i, first * EP_PLACES_PER_LEAF));
+    if (ep_within_density(end - first, ep_segment_keys(g, first) + gain, EP_SEGMENT_LOWER, EP_SEGMENT_UPPER))
+      verdict = EP_RESPREAD;
   }
-  ep_verdict verdict = leaves_hold ? EP_IN_PLACE : EP_RESPREAD;
-  if (!ep_suits_root(g, a->count + 2 * c->totals->inserts - changes) ||
-      (!leaves_hold &&
-       !ep_within_density(end - first, ep_segment_keys(g, first) + ep_net_before(c, next) - ep_net_before(c, i),
-                          EP_SEGMENT_LOWER, EP_SEGMENT_UPPER)))
-    verdict = EP_DEFERRED;
-  a->verdicts[first >> EP_SEGMENT_LEVEL] = (uint8_t)verdict;
-  if (verdict == EP_DEFERRED) c->totals->deferred = 1;
-  if (verdict == EP_RESPREAD) ep_atomic_add(&c->totals->respread, 1);
+  a->verdicts.by_segment[first >> EP_SEGMENT_LEVEL] = (uint8_t)(a->verdicts.stamp + verdict);
+  if (verdict == EP_DEFERRED && !c->totals->deferred) c->totals->deferred = 1;
 }
 
 // What change i has to do. Only the first in a leaf has any work, and for a respread only the first in its segment.
 EP_INLINE ep_verdict ep_work_of(const ep_segment_args *a, uint64_t i) {
   const ep_gpma_changes *c = &a->changes;
   if (i >= c->totals->changes || c->places[i] == EP_PAST_THE_END || !ep_opens_window(c, i, 0)) return EP_DEFERRED;
-  const ep_verdict verdict = (ep_verdict)a->verdicts[ep_leaf_of(c->places[i]) >> EP_SEGMENT_LEVEL];
+  const ep_verdict verdict = ep_verdict_on(a->verdicts, c->places[i]);
   return verdict == EP_RESPREAD && !ep_opens_window(c, i, EP_SEGMENT_LEVEL) ? EP_DEFERRED : verdict;
 }
 
@@ -152,6 +142,7 @@ EP_INLINE void ep_step_gpma_mend_segment(const ep_segment_args *a, uint64_t i) {
   if (work == EP_DEFERRED) return;
   const uint64_t place = a->changes.places[i], leaf = ep_leaf_of(place);
   if (work == EP_RESPREAD) {
+    ep_atomic_add(&a->changes.totals->respread, 1);
     ep_mend_leaf_border(g, ep_window_begin(leaf, EP_SEGMENT_LEVEL));
     ep_mend_leaf_border(g, ep_window_end(g, leaf, EP_SEGMENT_LEVEL));
     return;

@@ -26,9 +26,7 @@ EP_INLINE uint64_t ep_run_end(const ep_runs *r, uint64_t run) {
 }
 
 EP_INLINE uint64_t ep_run_at(const ep_runs *r, uint64_t position) {
-  uint64_t reach = 1;
-  while (reach <= position && r->keys[position - reach] == r->keys[position]) reach *= 2;
-  return ep_lower_bound(r->keys, position + 1 - ep_min(reach, position + 1), position - reach / 2, r->keys[position]);
+  return ep_gallop_back(r->keys, position, r->keys[position]);
 }
 
 EP_INLINE uint64_t ep_life_begin(const ep_runs *r, uint64_t run) {

@@ -9,20 +9,21 @@
   X(take_deferred, ep_deferral_args)                                                                                   \
   X(count_segment, ep_window_plan)                                                                                     \
   X(count_change, ep_window_plan)                                                                                      \
-  X(mark_window, ep_window_plan) X(choose_window, ep_window_plan) X(size_window, ep_window_plan)                       \
-      X(list_leaf, ep_window_plan) X(place_window, ep_window_plan) X(merge_leaf, ep_window_plan)                       \
-          X(merge_change, ep_window_plan) X(share_out, ep_window_plan) X(spread_leaf, ep_window_plan)                  \
-              X(mend_window, ep_window_plan) X(join_tail, ep_tail_args)
+  X(mark_window, ep_window_plan)                                                                                       \
+  X(choose_window, ep_window_plan) X(size_window, ep_window_plan) X(list_leaf, ep_window_plan)                         \
+      X(place_window, ep_window_plan) X(merge_leaf, ep_window_plan) X(merge_change, ep_window_plan)                    \
+          X(share_out, ep_window_plan) X(spread_leaf, ep_window_plan) X(mend_window, ep_window_plan)                   \
+              X(join_tail, ep_tail_args)
 
 typedef struct {
   ep_gpma_changes all, deferred;
-  const uint8_t *verdicts;
+  ep_verdicts verdicts;
   uint64_t count;
   uint64_t *tallies; // deferred inserts in the low half and erasures in the high half, then their prefix sums
 } ep_deferral_args;
 
 EP_INLINE void ep_step_flag_deferred(const ep_deferral_args *a, uint64_t i) {
-  const bool deferred = a->verdicts[ep_leaf_of(a->all.places[i]) >> EP_SEGMENT_LEVEL] == EP_DEFERRED;
+  const bool deferred = ep_verdict_on(a->verdicts, a->all.places[i]) == EP_DEFERRED;
   a->tallies[i] = (uint64_t)deferred << (ep_inserts(&a->all, i) ? 0 : 32);
 }
 
