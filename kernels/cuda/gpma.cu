@@ -6,6 +6,8 @@ constexpr unsigned lanes = EP_LEAF_SLOTS, all_lanes = 0xFFFFFFFF, warps_per_bloc
 
 constexpr unsigned leaves_per_warp = 4; // at a time, so that it has several loads in flight
 
+constexpr unsigned cached_leaves = 1 << 15; // so many stay in L2 until they are updated
+
 struct staged_segment {
   uint64_t keys[EP_SEGMENT_SLOTS];
   uint32_t values[EP_SEGMENT_SLOTS];
@@ -114,7 +116,6 @@ struct __align__(16) leaf_plan {
 static __device__ leaf_plan plan_leaf(const ep_segment_args &a, uint64_t i) {
   const ep_gpma_changes &c = a.changes;
   const uint64_t leaf = ep_leaf_of(c.places[i]), changes = c.totals->changes;
-  prefetch_leaf(a.array, leaf);
   leaf_plan plan = {static_cast<uint32_t>(leaf), static_cast<uint32_t>(i), 0,
                     static_cast<uint8_t>(ep_rank_in_leaf(c.places[i])), a.array.counts[leaf]};
   plan.next_src = ep_edge_src(a.array.fences[ep_min(leaf + 1, a.array.leaves - 1)]);
@@ -211,8 +212,10 @@ static __global__ void __launch_bounds__(warps_per_block *lanes)
     leaf += __popc(passed >> (lane & half) & 0xFFFF) << shift;
   }
   const uint32_t low = __shfl_sync(all_lanes, leaf, 0), high = __shfl_sync(all_lanes, leaf, half);
-  if (i < a.runs.events && ep_starts_run(&a, i))
-    ep_meet_run(&a, i, low + ep_last_at_most(fences + low, high + 1 - low, key));
+  if (i >= a.runs.events || !ep_starts_run(&a, i)) return;
+  leaf = low + static_cast<uint32_t>(ep_last_at_most(fences + low, high + 1 - low, key));
+  if (a.runs.events <= cached_leaves) prefetch_leaf(a.array, leaf);
+  ep_meet_run(&a, i, leaf);
 }
 
 static __global__ void __launch_bounds__(warps_per_block *lanes)
