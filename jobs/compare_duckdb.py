@@ -63,7 +63,7 @@ def generate(program: Path, log: Path, events: float, *flags: str) -> Path:
 def ingest(label: str, program: Path, log: Path, ranks: int, backend: str) -> dict[str, Any]:
     """Prints the median run's times, and returns what `info` says of its snapshot."""
     runs = []
-    for _ in range(REPEATS):
+    for _ in range(1 if backend == "cpu" else REPEATS):
         flags = ["-o", "graph", "--force", "--report", "report.json", "--backend", backend]
         seconds = timed(*launcher(ranks), program, "ingest", log, *flags)
         runs.append((seconds, json.loads(Path("report.json").read_text())))
@@ -72,8 +72,8 @@ def ingest(label: str, program: Path, log: Path, ranks: int, backend: str) -> di
     info: dict[str, Any] = json.loads(run(program, "info", "graph", "--json"))
     phases = ", ".join(f"{name} {seconds:.2f}" for name, seconds in report["phases"].items() if seconds)
     memory = [sum(shard[key] for shard in report["shards"]) for key in ("graph_memory_bytes", "peak_memory_bytes")]
-    print(f"{label:26}{median:7.2f} s{info['bytes'] / 1e6:7.0f} MB  ({phases})")
-    print(f"{'':44}graph {memory[0] / info['edges']:.0f} B an edge, peak {memory[1] / 1e9:.1f} GB", flush=True)
+    print(f"{label:28}{median:7.2f} s{info['bytes'] / 1e6:7.0f} MB  ({phases})")
+    print(f"{'':46}graph {memory[0] / info['edges']:.0f} B an edge, peak {memory[1] / 1e9:.1f} GB", flush=True)
     return info
 
 
@@ -82,9 +82,9 @@ def compare(program: Path, log: Path, backend: str) -> None:
     size = sum(path.stat().st_size for path in Path().glob("*.parquet"))
     vertices, edges, amount = json.loads(run(*duckdb(DUCKDB_TOTALS)))
     print(f"{log.stat().st_size / 1e9:.1f} GB log: {vertices:,} vertices, {edges:,} edges, amounts {amount:,.2f}")
-    print(f"{'DuckDB':26}{seconds:7.2f} s{size / 1e6:7.0f} MB")
-    for ranks in (1, 4):
-        info = ingest(f"edgepack, {ranks} rank(s)", program, log, ranks, backend)
+    print(f"{'DuckDB':28}{seconds:7.2f} s{size / 1e6:7.0f} MB")
+    for ranks, where in ((1, backend), (4, backend), (os.cpu_count() or 1, "cpu")):
+        info = ingest(f"edgepack, {where}, {ranks} rank(s)", program, log, ranks, where)
         same_sum = math.isclose(info["statistics"]["amount"]["sum"], amount, rel_tol=1e-11)
         if (info["vertices"], info["edges"]) != (vertices, edges) or not same_sum:
             sys.exit(f"edgepack and DuckDB disagree: {info}")

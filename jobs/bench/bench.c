@@ -14,7 +14,7 @@ bool ep_start_case(ep_bench *bench, const char *format, ...) {
   return !bench->only || strstr(bench->name, bench->only);
 }
 
-ep_status ep_read_clock(ep_bench *bench, double *now) {
+static ep_status read_clock(ep_bench *bench, double *now) {
   EP_TRY(ep_wait(bench->device));
   *now = ep_now();
   return EP_OK;
@@ -22,12 +22,12 @@ ep_status ep_read_clock(ep_bench *bench, double *now) {
 
 ep_status ep_start_clock(ep_bench *bench) {
   bench->device->backend->trace("timed");
-  return ep_read_clock(bench, &bench->started);
+  return read_clock(bench, &bench->started);
 }
 
 ep_status ep_stop_clock(ep_bench *bench, double *seconds) {
   double now;
-  EP_TRY(ep_read_clock(bench, &now));
+  EP_TRY(read_clock(bench, &now));
   bench->device->backend->trace(NULL);
   *seconds += now - bench->started;
   return EP_OK;

@@ -36,8 +36,6 @@ ep_status ep_time_runs(ep_bench *bench, ep_timed *run, void *context, ep_samples
 // Both wait for the device. What lies between them is added to `seconds`, and is the range "timed" for a profiler.
 ep_status ep_start_clock(ep_bench *bench);
 ep_status ep_stop_clock(ep_bench *bench, double *seconds);
-// Waits for the device, and gives the time.
-ep_status ep_read_clock(ep_bench *bench, double *now);
 
 // Each prints a row, and returns its median.
 double ep_put_milliseconds(ep_bench *bench, const char *variant, const ep_samples *seconds, double divisor);

@@ -1,5 +1,5 @@
 // Batches of events as `ingest` applies them: sorted, resolved in order, and with the rows mended. The GPMA carries a
-// 4-byte record with each key; a second trial also keeps a value in an int32 column under that record.
+// 4-byte record with each key; uniform inserts are also tried with a value in an int32 column under that record.
 #include <stdlib.h>
 
 #include "jobs/bench/bench.h"
@@ -166,8 +166,8 @@ static ep_status run_trial(trial *t, uint64_t size, uint64_t batch) {
   EP_TRY(check(t));
   ep_put_rate(b, t->columns ? "edgepack with a column" : "edgepack", "M/s", 1e-6 * (double)(together * batch),
               &seconds);
-  return t->columns && t->stream.workload == EP_INSERTS && peers && peers->sort_and_merge ? time_peer(t, size, batch)
-                                                                                          : EP_OK;
+  return !t->columns && t->stream.workload == EP_INSERTS && peers && peers->sort_and_merge ? time_peer(t, size, batch)
+                                                                                           : EP_OK;
 }
 
 static ep_status time_trial(trial t, uint64_t size, uint64_t batch) {
@@ -197,7 +197,7 @@ static ep_status run_case(ep_bench *b, uint64_t bits, uint64_t batch, ep_workloa
              .watched_count = 0};
   EP_TRY(time_trial(t, size, batch));
   t.columns = 1;
-  return time_trial(t, size, batch);
+  return workload == EP_INSERTS && shape == EP_UNIFORM_KEYS ? time_trial(t, size, batch) : EP_OK;
 }
 
 ep_status ep_bench_updates(ep_bench *b) {
