@@ -211,7 +211,7 @@ static ep_status write_snapshot(ep_run *run) {
   const ep_ingest_options *o = run->options;
   const ep_manifest *earlier = &run->earlier.manifest;
   ep_manifest *m = &run->manifest;
-  char *results;
+  char *results = "";
   *m = ep_manifest_so_far(run);
   m->token = run->folder.token;
   m->codec = o->has_codec ? o->codec : earlier->codec;

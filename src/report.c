@@ -96,7 +96,8 @@ void ep_explain_shortfall(const ep_replay *replay, const ep_manifest *earlier) {
                  ((double)earlier->vertices + (double)(graph->vertices - earlier->vertices) * growth) * VERTEX_BYTES +
                  (double)graph->numbering.owned.size * ranks * growth;
   for (const ep_stored_column *c = graph->store.columns; c < graph->store.columns + graph->store.column_count; c++)
-    bytes += (double)(c->strings.size + DISTINCT_STRING_BYTES * c->strings.count) * ranks * (held ? edges / held : 1);
+    bytes +=
+        (double)(c->strings.size + DISTINCT_STRING_BYTES * c->strings.count) * ranks * (held > 0 ? edges / held : 1);
   if (bytes < wanted * ranks) bytes = wanted * ranks;
   const uint64_t enough = ep_max((uint64_t)(1.5 * bytes / (double)job->memory) + 1, (uint64_t)job->comm.size + 1);
   ep_describe(&job->error,

@@ -81,16 +81,19 @@ EP_INLINE bool ep_integer_fits(ep_kind kind, int64_t value) {
   }
 }
 
-// An unsigned number that sorts as the value does, -0 before +0. For a string, its first eight bytes.
-EP_INLINE uint64_t ep_order_key(ep_kind kind, uint64_t cell, const uint8_t *bytes) {
-  if (kind == EP_STRING) {
-    uint64_t key = 0;
-    for (uint32_t k = 0; k < 8 && k < ep_string_length(cell); k++)
-      key |= (uint64_t)bytes[ep_string_offset(cell) + k] << (56 - 8 * k);
-    return key;
-  }
+// An unsigned number that sorts as the value does, -0 before +0.
+EP_INLINE uint64_t ep_number_key(ep_kind kind, uint64_t cell) {
   if (ep_is_float(kind) && cell & EP_SIGN) return ~cell;
   return kind == EP_UINT64 ? cell : cell ^ EP_SIGN;
+}
+
+// The same for any value. For a string, its first eight bytes.
+EP_INLINE uint64_t ep_order_key(ep_kind kind, uint64_t cell, const uint8_t *bytes) {
+  if (kind != EP_STRING) return ep_number_key(kind, cell);
+  uint64_t key = 0;
+  for (uint32_t k = 0; k < 8 && k < ep_string_length(cell); k++)
+    key |= (uint64_t)bytes[ep_string_offset(cell) + k] << (56 - 8 * k);
+  return key;
 }
 
 // The inverse of ep_order_key. A string's key stays as it is.

@@ -15,7 +15,7 @@ EP_INLINE bool ep_has_time(ep_kind kind, ep_column times, uint64_t i) {
 
 // As a time, -0 is 0.
 EP_INLINE uint64_t ep_time_key(ep_kind kind, uint64_t cell) {
-  return ep_order_key(kind, ep_is_float(kind) && cell == EP_SIGN ? 0 : cell, NULL);
+  return ep_number_key(kind, ep_is_float(kind) && cell == EP_SIGN ? 0 : cell);
 }
 
 // The key of the oldest time that is still alive. The watermark's own always is, however floats round.

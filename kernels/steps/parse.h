@@ -15,11 +15,11 @@ typedef struct {
   bool untyped;       // no value has been seen, so none fits
   bool watched;       // strings so far, but all of them could be dates, or all numbers
   bool prefers_time;  // what matches --time-format is no number
-  uint32_t evidence;  // what is known already
   bool must_be_null;  // if it is dropped
+  bool is_index;      // for an id
+  uint32_t evidence;  // what is known already
   // For an id.
   uint64_t header_hash; // of its name in the header, seeded with whether that is quoted; or 0
-  bool is_index;
   uint64_t first_index, index_count;
 } ep_field_plan;
 
