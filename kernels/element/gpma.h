@@ -10,9 +10,15 @@ enum {
   EP_SEGMENT_SLOTS = EP_SEGMENT_LEAVES * EP_LEAF_SLOTS
 };
 
-// Density bounds, per thousand. A leaf needs one key and may be full. Levels between a segment and the root lie evenly
-// between theirs.
-enum { EP_SEGMENT_LOWER = 120, EP_SEGMENT_UPPER = 970, EP_ROOT_LOWER = 420, EP_ROOT_UPPER = 840 };
+// Density bounds, per thousand. A leaf needs one key, and it and its segment may be full. The bounds of larger windows
+// lie evenly between EP_SEGMENT_LOWER or EP_WINDOW_UPPER and the root's, so that a rebalanced window has room to spare.
+enum {
+  EP_SEGMENT_LOWER = 120,
+  EP_SEGMENT_UPPER = 1000,
+  EP_WINDOW_UPPER = 950,
+  EP_ROOT_LOWER = 420,
+  EP_ROOT_UPPER = 840
+};
 
 // The slots of one src's keys, gaps included. A row with none has begin >= end.
 typedef struct {

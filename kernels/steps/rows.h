@@ -62,12 +62,16 @@ EP_INLINE void ep_step_list_rows(const ep_tiles *t, uint64_t tile) {
     t->starts[row++] = (uint32_t)(tile * EP_TILE_BYTES + ep_lowest_bit(rows));
 }
 
+EP_INLINE uint64_t ep_hash_tile(const ep_tiles *t, uint64_t tile) {
+  return ep_hash_bytes(t->text + tile * EP_TILE_BYTES, ep_tile_length(t, tile), t->first_tile + tile);
+}
+
 // A sum over tiles, so that it doesn't depend on how the input was sliced.
 EP_INLINE void ep_step_fingerprint_tiles(const ep_tiles *t, uint64_t lane) {
   uint64_t sum = 0;
   for (uint64_t tile = ep_lane_begin(lane); tile < ep_lane_end(lane, ep_ceil_div(t->owned, EP_TILE_BYTES));
        tile += EP_LANES)
-    sum += ep_hash_bytes(t->text + tile * EP_TILE_BYTES, ep_tile_length(t, tile), t->first_tile + tile);
+    sum += ep_hash_tile(t, tile);
   ep_atomic_add(t->fingerprint, sum);
 }
 

@@ -13,9 +13,9 @@
   X(choose_window, ep_window_plan)                                                                                     \
   X(size_window, ep_window_plan)                                                                                       \
   X(list_leaf, ep_window_plan)                                                                                         \
-  X(place_window, ep_window_plan) X(merge_leaf, ep_window_plan) X(merge_change, ep_window_plan)                        \
-      X(share_out, ep_window_plan) X(spread_leaf, ep_window_plan) X(mend_window, ep_window_plan)                       \
-          X(join_tail, ep_tail_args)
+  X(place_window, ep_window_plan)                                                                                      \
+  X(merge_leaf, ep_window_plan) X(merge_change, ep_window_plan) X(share_out, ep_window_plan)                           \
+      X(spread_leaf, ep_window_plan) X(mend_window, ep_window_plan) X(join_tail, ep_tail_args)
 
 typedef struct {
   ep_gpma_changes all, deferred;
@@ -91,7 +91,7 @@ EP_INLINE void ep_step_mark_window(const ep_window_plan *p, uint64_t i) {
     if (ep_within_density(end - begin,
                           p->sums[ep_ceil_div(end, EP_SEGMENT_LEAVES)] - p->sums[begin / EP_SEGMENT_LEAVES],
                           EP_SEGMENT_LOWER + (EP_ROOT_LOWER - EP_SEGMENT_LOWER) * height / whole,
-                          EP_SEGMENT_UPPER - (EP_SEGMENT_UPPER - EP_ROOT_UPPER) * height / whole))
+                          EP_WINDOW_UPPER - (EP_WINDOW_UPPER - EP_ROOT_UPPER) * height / whole))
       break;
   }
   *ep_window_mark(p, leaf, level) = 1;
