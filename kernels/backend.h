@@ -31,7 +31,7 @@ typedef struct {
   // As ep_sort.
   ep_status (*sort)(ep_device *device, const uint64_t *keys, uint64_t count, int low_bits, int high_bits,
                     uint64_t *sorted, uint32_t *order);
-  // Takes an ep_codec_args whose chunks are BP or VByte blocks.
+  // Takes an ep_codec_args whose chunks are BP or VByte blocks, and checks their checksums.
   ep_status (*decode_blocks)(ep_device *device, const void *arguments);
   ep_status (*wait)(ep_device *device);
 
