@@ -1,10 +1,5 @@
-// The GPMA's leaves, moved by warps: a lane for each slot.
-#include "kernels/cuda/operations.cuh"
-#include "kernels/steps/all.h"
-
-constexpr unsigned lanes = EP_LEAF_SLOTS, all_lanes = 0xFFFFFFFF, warps_per_block = 4;
-
-constexpr unsigned leaves_per_warp = 4; // at a time, so that it has several loads in flight
+// Finding the leaves of a batch, and changing them within their segments.
+#include "kernels/cuda/leaf.cuh"
 
 constexpr unsigned cached_leaves = 1 << 15; // so many stay in L2 until they are updated
 
@@ -21,25 +16,6 @@ static __device__ void prefetch_leaf(const ep_gpma_view &g, uint64_t leaf) {
   prefetch(g.keys + leaf * lanes);
   prefetch(g.keys + leaf * lanes + lanes / 2);
   prefetch(g.values + leaf * lanes);
-}
-
-static __device__ uint64_t warp_number() {
-  return (uint64_t{blockIdx.x} * blockDim.x + threadIdx.x) / lanes;
-}
-
-// As ep_write_leaf, given all of the leaf's keys. The warp calls it together.
-static __device__ void write_leaf(const ep_gpma_view &g, uint64_t leaf, uint32_t from, uint32_t count, uint64_t key,
-                                  uint32_t value) {
-  const uint32_t lane = threadIdx.x % lanes, left_src = __shfl_up_sync(all_lanes, ep_edge_src(key), 1);
-  const uint64_t slot = leaf * lanes + lane;
-  if (lane == 0) g.counts[leaf] = static_cast<uint8_t>(count);
-  if (lane < from || lane >= count) return;
-  g.keys[slot] = key;
-  g.values[slot] = value;
-  if (lane)
-    ep_mend_border(&g, ep_edge_key(left_src, 0), slot - 1, key, slot);
-  else
-    g.fences[leaf] = key;
 }
 
 // Merges a leaf with its changes into shared memory, from `to` on.
@@ -218,60 +194,6 @@ static __global__ void __launch_bounds__(warps_per_block *lanes)
   ep_meet_run(&a, i, leaf);
 }
 
-static __global__ void __launch_bounds__(warps_per_block *lanes)
-    merge_leaves_kernel(const __grid_constant__ ep_window_plan p) {
-  const uint32_t lane = threadIdx.x % lanes;
-  uint64_t keys[leaves_per_warp], to[leaves_per_warp];
-  uint32_t values[leaves_per_warp];
-#pragma unroll
-  for (uint32_t k = 0; k < leaves_per_warp; k++) {
-    const uint64_t f = ep_min(warp_number() * leaves_per_warp + k, p.listed - 1),
-                   slot = uint64_t{p.listed_leaf[f]} * lanes + lane;
-    if (lane >= p.listed_start[f + 1] - p.listed_start[f]) continue;
-    keys[k] = p.array.keys[slot];
-    values[k] = p.array.values[slot];
-  }
-#pragma unroll
-  for (uint32_t k = 0; k < leaves_per_warp; k++) {
-    const uint64_t f = warp_number() * leaves_per_warp + k;
-    to[k] =
-        f < p.listed && lane < p.listed_start[f + 1] - p.listed_start[f]
-            ? ep_merged_rank(&p, p.listed_leaf[f], p.listed_start[f], p.listed_change[f], p.listed_change[f + 1], lane)
-            : UINT64_MAX;
-  }
-#pragma unroll
-  for (uint32_t k = 0; k < leaves_per_warp; k++) {
-    if (to[k] == UINT64_MAX) continue;
-    p.packed_keys[to[k]] = keys[k];
-    p.packed_values[to[k]] = values[k];
-  }
-}
-
-static __global__ void __launch_bounds__(warps_per_block *lanes)
-    spread_leaves_kernel(const __grid_constant__ ep_window_plan p) {
-  const uint32_t lane = threadIdx.x % lanes;
-  uint64_t keys[leaves_per_warp] = {};
-  uint32_t values[leaves_per_warp] = {}, counts[leaves_per_warp], leaves[leaves_per_warp];
-#pragma unroll
-  for (uint32_t k = 0; k < leaves_per_warp; k++) {
-    const uint64_t f = ep_min(warp_number() * leaves_per_warp + k, p.listed - 1), start = p.listed_start[f];
-    leaves[k] = p.listed_leaf[f];
-    counts[k] = static_cast<uint32_t>(p.listed_start[f + 1] - start);
-    if (lane >= counts[k]) continue;
-    keys[k] = p.packed_keys[start + lane];
-    values[k] = p.packed_values[start + lane];
-  }
-#pragma unroll
-  for (uint32_t k = 0; k < leaves_per_warp; k++)
-    if (warp_number() * leaves_per_warp + k < p.listed)
-      write_leaf(p.array, leaves[k], 0, counts[k], keys[k], values[k]);
-}
-
-static unsigned blocks_for(uint64_t items, uint64_t items_per_warp) {
-  const uint64_t per_block = items_per_warp * warps_per_block;
-  return static_cast<unsigned>((items + per_block - 1) / per_block);
-}
-
 // A small batch gives each warp less, so that it still fills the chip.
 static ep_status update_segments(ep_device *device, uint64_t count, const void *arguments) {
   constexpr uint64_t resident_warps = 5000;
@@ -287,15 +209,5 @@ static ep_status meet_runs(ep_device *device, uint64_t count, const void *argume
   return ep_cuda_check(device->error, cudaGetLastError(), "locating edges");
 }
 
-template <void (*kernel)(ep_window_plan)>
-static ep_status move_leaves(ep_device *device, uint64_t count, const void *arguments) {
-  kernel<<<blocks_for(count, leaves_per_warp), warps_per_block * lanes, 0, ep_stream_of(device)>>>(
-      *static_cast<const ep_window_plan *>(arguments));
-  return ep_cuda_check(device->error, cudaGetLastError(), "rebalancing");
-}
-
-const ep_tuned_step ep_cuda_gpma_steps[] = {{EP_STEP_gpma_update_segment, update_segments},
-                                            {EP_STEP_meet_run, meet_runs},
-                                            {EP_STEP_merge_leaf, move_leaves<merge_leaves_kernel>},
-                                            {EP_STEP_spread_leaf, move_leaves<spread_leaves_kernel>},
-                                            {0, nullptr}};
+const ep_tuned_step ep_cuda_gpma_steps[] = {
+    {EP_STEP_gpma_update_segment, update_segments}, {EP_STEP_meet_run, meet_runs}, {0, nullptr}};

@@ -37,7 +37,7 @@ EP_INLINE uint64_t ep_first_change_from(const ep_segment_args *a, uint64_t i, ui
 }
 
 // These steps have an item for each change, of which the first in a segment or a leaf does the work. An array that is
-// about to be resized takes no change in place.
+// about to be resized takes no change in place. Any leaf that can't hold its changes gives the same verdict.
 EP_INLINE void ep_step_gpma_judge_segment(const ep_segment_args *a, uint64_t i) {
   const ep_gpma_view *g = &a->array;
   const ep_gpma_changes *c = &a->changes;

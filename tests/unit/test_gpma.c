@@ -205,14 +205,16 @@ static void sorting_is_stable_at_every_size(void **state) {
                      mask = ep_edge_key(ep_low_bits((uint64_t)bits[b][1]), ep_low_bits((uint64_t)bits[b][0]));
       uint64_t *keys;
       uint32_t *order;
-      for (uint64_t k = 0; k < count; k++) batch[k] = (k % 7 ? random_word(&s.random) : UINT64_MAX) & mask;
+      for (uint64_t k = 0; k < count; k++)
+        batch[k] = (k % 7 ? random_word(&s.random) : UINT64_MAX) & (bits[b][1] ? mask : UINT64_MAX);
       OK(EP_UPLOAD(device, keys, batch, count));
       OK(ep_sort(device, keys, count, bits[b][0], bits[b][1], &keys, &order));
       OK(EP_DOWNLOAD(device, keys, keys, count));
       OK(EP_DOWNLOAD(device, order, order, count));
       for (uint64_t k = 0; k < count; k++)
         assert_true(order[k] < count && keys[k] == batch[order[k]] &&
-                    (k == 0 || keys[k - 1] < keys[k] || (keys[k - 1] == keys[k] && order[k - 1] < order[k])));
+                    (k == 0 || (keys[k - 1] & mask) < (keys[k] & mask) ||
+                     (((keys[k - 1] ^ keys[k]) & mask) == 0 && order[k - 1] < order[k])));
       clear_scratch();
     }
   }
