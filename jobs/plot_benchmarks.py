@@ -6,15 +6,18 @@ Usage: python3 jobs/plot_benchmarks.py FOLDER docs
 import argparse
 import re
 from pathlib import Path
-from typing import Any
 
 import matplotlib.pyplot as plt
 import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
 CODECS = ("portable", "bp:128", "vbyte:128", "smallest")
 
 
-def curve(axes: Any, table: Any, case: str, variant: str, label: str, column: str = "median", **style: Any) -> None:
+def curve(
+    axes: Axes, table: pd.DataFrame, case: str, variant: str, label: str, column: str = "median", **style: str
+) -> None:
     """One variant over the cases that match, where {} in the case stands for the number along the x axis."""
     pattern = "([0-9.e+]+)".join(re.escape(part) for part in case.split("{}"))
     rows = table[table["variant"] == variant]
@@ -24,7 +27,7 @@ def curve(axes: Any, table: Any, case: str, variant: str, label: str, column: st
     axes.plot(rows["x"], rows[column], marker="o", markersize=3, label=label, **style)
 
 
-def draw_updates(table: Any) -> Any:
+def draw_updates(table: pd.DataFrame) -> Figure:
     figure, panels = plt.subplots(1, 2, figsize=(10, 3.8), sharey=True)
     loads = [f"uniform {work}" for work in ("inserts", "deletes", "mixed", "sliding")]
     for axes, size in zip(panels, ("2^26", "2^30"), strict=True):
@@ -38,7 +41,7 @@ def draw_updates(table: Any) -> Any:
     return figure
 
 
-def draw_cuckoo(table: Any) -> Any:
+def draw_cuckoo(table: pd.DataFrame) -> Figure:
     figure, panels = plt.subplots(2, 2, figsize=(10, 6.4))
     experiments = {
         "insert 2^{} keys in 2^25 slots": ("Inserts into 2^25 slots", "log2 of the keys"),
@@ -56,7 +59,7 @@ def draw_cuckoo(table: Any) -> Any:
     return figure
 
 
-def draw_codecs(table: Any) -> Any:
+def draw_codecs(table: pd.DataFrame) -> Figure:
     figure, panels = plt.subplots(1, 3, figsize=(10, 3.4))
     measures = {"size": "bits a value", "encode": "G values/s encoded", "decode 32": "G values/s decoded to 32 bits"}
     for axes, (measure, title) in zip(panels, measures.items(), strict=True):

@@ -15,8 +15,8 @@
   X(list_leaf, ep_window_plan)                                                                                         \
   X(place_window, ep_window_plan)                                                                                      \
   X(merge_leaf, ep_window_plan)                                                                                        \
-  X(merge_change, ep_window_plan) X(share_out, ep_window_plan) X(spread_leaf, ep_window_plan)                          \
-      X(mend_window, ep_window_plan) X(join_tail, ep_tail_args)
+  X(merge_change, ep_window_plan)                                                                                      \
+  X(share_out, ep_window_plan) X(spread_leaf, ep_window_plan) X(mend_window, ep_window_plan) X(join_tail, ep_tail_args)
 
 typedef struct {
   ep_gpma_changes all, deferred;

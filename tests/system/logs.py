@@ -59,8 +59,9 @@ def random_events(seed, count, columns, vertices=12, strings=False):
     ids += plain[len(ids) :]
     events = []
     for position in range(count):
-        known = ids[: 2 + position * 2 * len(ids) // count]
-        src, dst = rng.choice(events)[1:3] if events and rng.random() < 0.4 else rng.choices(known, k=2)
+        known = range(min(len(ids), 2 + position * 2 * len(ids) // count))
+        repeats = events and rng.random() < 0.4
+        src, dst = rng.choice(events)[1:3] if repeats else (ids[k] for k in rng.choices(known, k=2))
         inserts = rng.random() < 0.75
         if not inserts and rng.random() < 0.2:
             dst = rng.choice(ids)
