@@ -12,6 +12,7 @@ PROGRAM = os.path.abspath(os.environ.get("EDGEPACK", Path(__file__).parents[2] /
 PLUGIN = Path(PROGRAM).parent / "plugin"
 SKIPPED = 77
 MPI_SETTINGS = {
+    "ASAN_OPTIONS": "detect_leaks=0",  # Open MPI leaks, from modules that it has unloaded and no suppression can name
     "OMPI_ALLOW_RUN_AS_ROOT": "1",
     "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
     "OMPI_MCA_rmaps_base_oversubscribe": "1",
@@ -56,7 +57,7 @@ class Edgepack:
         result = subprocess.run(
             self.command(arguments, ranks, backend),
             cwd=self.folder,
-            env={**MPI_SETTINGS, **os.environ, **settings},
+            env={**MPI_SETTINGS, **({"ASAN_OPTIONS": ""} if ranks == 1 else {}), **os.environ, **settings},
             input=stdin,
             capture_output=True,
             timeout=120,
