@@ -91,6 +91,7 @@ EP_INLINE void ep_step_find_slot(const ep_slot_args *a, uint64_t i) {
 enum { EP_SUMS_AT_ONCE = 8 };
 
 // A slot is a count, then two words for each sum. Few slots are kept in many copies, so that atomics don't queue up.
+// Each pass of sums picks its own copy for an edge, so a copy may hold a sum and no count.
 typedef struct {
   ep_map_view slots; // per edge
   const uint8_t *ops;
@@ -112,7 +113,8 @@ EP_INLINE void ep_add_to_sum(ep_kind kind, uint64_t *sum, uint64_t low, uint64_t
 
 EP_INLINE void ep_step_add_to_slot(const ep_sum_args *a, uint64_t i) {
   if (a->ops[i] != EP_INSERT) return;
-  uint64_t *slot = a->totals + (i & (a->copies - 1)) * a->copy_words + ep_map_get(a->slots, i) * a->slot_words, cell;
+  const uint64_t copy = (i + a->first_sum) & (a->copies - 1);
+  uint64_t *slot = a->totals + copy * a->copy_words + ep_map_get(a->slots, i) * a->slot_words, cell;
   if (a->first_sum == 0) ep_atomic_add(slot, 1);
   for (uint64_t k = 0; k < a->sum_count; k++) {
     if (!ep_stored_cell(&a->columns[k], i, &cell) || ep_is_nan(a->kinds[k], cell)) continue;
@@ -125,8 +127,7 @@ EP_INLINE void ep_step_add_to_slot(const ep_sum_args *a, uint64_t i) {
 EP_INLINE void ep_step_merge_copies(const ep_sum_args *a, uint64_t i) {
   const uint64_t *slot = a->totals + a->copy_words + i * a->slot_words;
   uint64_t *into = a->totals + i * a->slot_words % a->copy_words;
-  if (slot[0] == 0) return;
-  if (a->first_sum == 0) ep_atomic_add(into, slot[0]);
+  if (a->first_sum == 0 && slot[0]) ep_atomic_add(into, slot[0]);
   for (uint64_t k = 0, word = 1 + 2 * (uint64_t)a->first_sum; k < a->sum_count; k++, word += 2)
-    ep_add_to_sum(a->kinds[k], into + word, slot[word], slot[word + 1]);
+    if (slot[word] | slot[word + 1]) ep_add_to_sum(a->kinds[k], into + word, slot[word], slot[word + 1]);
 }
