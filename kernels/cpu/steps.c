@@ -4,7 +4,7 @@
 
 // The arguments are copied so that the compiler knows that no store changes them.
 #define DEFINE_LOOP(name, type)                                                                                        \
-  static void loop_##name(uint64_t count, const void *arguments) {                                                     \
+  __attribute__((flatten)) static void loop_##name(uint64_t count, const void *arguments) {                            \
     const type copy = *(const type *)arguments;                                                                        \
     for (uint64_t i = 0; i < count; i++) ep_step_##name(&copy, i);                                                     \
   }

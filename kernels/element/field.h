@@ -66,10 +66,22 @@ EP_INLINE void ep_skip_blanks(ep_cursor *c) {
   while (c->at < c->end && ep_is_blank(c->text[c->at], c->delimiter)) c->at++;
 }
 
+EP_INLINE uint32_t ep_find_field_end(const ep_cursor *c) {
+  uint32_t at = c->at;
+  for (; at + 8 <= c->end; at += 8) {
+    const uint64_t word = ep_load64(c->text + at);
+    uint64_t ends = ep_equal_bytes(word, c->delimiter) | ep_equal_bytes(word, '\n') | ep_equal_bytes(word, '\r');
+    if (c->delimiter == ' ') ends |= ep_equal_bytes(word, '\t');
+    if (ends) return at + ep_lowest_bit(ends) / 8;
+  }
+  while (at < c->end && !ep_is_delimiter(c->text[at], c->delimiter) && !ep_is_line_end(c->text[at])) at++;
+  return at;
+}
+
 // Moves to the end of the field, and returns where its last character that isn't a blank ends.
 EP_INLINE uint32_t ep_skip_unquoted(ep_cursor *c) {
   const uint32_t start = c->at;
-  while (c->at < c->end && !ep_is_delimiter(c->text[c->at], c->delimiter) && !ep_is_line_end(c->text[c->at])) c->at++;
+  c->at = ep_find_field_end(c);
   uint32_t stop = c->at;
   while (stop > start && ep_is_blank(c->text[stop - 1], c->delimiter)) stop--;
   return stop;

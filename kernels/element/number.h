@@ -1,6 +1,7 @@
 // Text to integers, decimals and floats.
 #pragma once
 
+#include "kernels/element/bytes.h"
 #include "kernels/element/rounding.h"
 
 typedef struct {
@@ -34,7 +35,12 @@ EP_INLINE bool ep_parse_plain_integer(ep_text text, uint64_t *cell) {
   const uint32_t digits = text.length - negative;
   if (digits == 0 || digits > 19 || (text.at[negative] == '0' && text.length > 1)) return false;
   uint64_t value = 0;
-  for (uint32_t k = negative; k < text.length; k++) {
+  uint32_t k = negative;
+  for (uint64_t eight; k + 8 <= text.length; k += 8) {
+    if (!ep_parse_8_digits(ep_load64(text.at + k), &eight)) return false;
+    value = value * 100000000 + eight;
+  }
+  for (; k < text.length; k++) {
     if (!ep_is_digit(text.at[k])) return false;
     value = value * 10 + (text.at[k] - '0');
   }

@@ -21,17 +21,6 @@ EP_INLINE uint32_t ep_compose_transitions(uint32_t first, uint32_t second) {
   return both;
 }
 
-// Bit k is set if byte k of the tile is `c`. The tile is aligned, and readable to its end.
-EP_INLINE uint64_t ep_tile_matches(const uint8_t *tile, uint8_t c) {
-  const uint64_t ones = UINT64_C(0x0101010101010101), low = ones * 0x7F;
-  uint64_t matches = 0;
-  for (uint64_t k = 0; k < 8; k++) {
-    const uint64_t x = ep_load64(tile + 8 * k) ^ ones * c, zero = ~(((x & low) + low) | x | low);
-    matches |= ((zero >> 7) * UINT64_C(0x0102040810204080) >> 56) << 8 * k;
-  }
-  return matches;
-}
-
 // The state after bytes that hold no quote: the last one that isn't a blank decides.
 EP_INLINE uint32_t ep_pass_plain(const uint8_t *tile, uint32_t begin, uint32_t end, uint8_t delimiter, uint32_t state) {
   if (state == EP_QUOTED || begin == end) return state;

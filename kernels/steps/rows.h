@@ -24,8 +24,9 @@ EP_INLINE uint32_t ep_tile_length(const ep_tiles *t, uint64_t tile) {
   return (uint32_t)ep_min(EP_TILE_BYTES, t->owned - tile * EP_TILE_BYTES);
 }
 
+// The last tile is readable to its end.
 EP_INLINE uint64_t ep_tile_bits(const ep_tiles *t, uint64_t tile, uint8_t c) {
-  return ep_tile_matches(t->text + tile * EP_TILE_BYTES, c) & ep_low_bits(ep_tile_length(t, tile));
+  return ep_match_64_bytes(t->text + tile * EP_TILE_BYTES, c) & ep_low_bits(ep_tile_length(t, tile));
 }
 
 // A CR ends a line unless an LF follows.
