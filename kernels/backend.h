@@ -3,7 +3,7 @@
 
 #include <stddef.h>
 
-#include "kernels/arena.h"
+#include "kernels/buffer.h"
 
 typedef struct {
   const char *name;
@@ -14,7 +14,10 @@ typedef struct {
   void (*close)(ep_device *device);
   // Sets *data to NULL if the memory is exhausted.
   ep_status (*allocate)(ep_device *device, ep_memory memory, uint64_t bytes, void **data);
-  void (*release)(ep_device *device, ep_memory memory, void *data);
+  // Grows device memory without a copy, though it may move, or starts such memory in an empty buffer. If it can't, the
+  // buffer stays as it is.
+  ep_status (*stretch)(ep_device *device, ep_buffer *buffer, uint64_t bytes);
+  void (*release)(ep_device *device, const ep_buffer *buffer);
 
   // These run in order, perhaps after they return.
   ep_status (*copy)(ep_device *device, void *to, const void *from, uint64_t bytes);

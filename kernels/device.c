@@ -50,67 +50,6 @@ void ep_device_close(ep_device *device) {
   device->backend = NULL;
 }
 
-static ep_status try_to_allocate(ep_device *device, ep_buffer *buffer, uint64_t bytes) {
-  const ep_backend *source = buffer->memory == EP_HOST_MEMORY ? &ep_cpu_backend : device->backend;
-  buffer->bytes = ep_ceil_div(ep_max(bytes, 1), 8) * 8;
-  if (device->allocations == device->failing_allocation ||
-      (buffer->memory == EP_DEVICE_MEMORY && device->held_bytes + buffer->bytes > device->most_bytes))
-    return EP_OK;
-  return source->allocate(device, buffer->memory, buffer->bytes, &buffer->data);
-}
-
-// Before it gives up, it does without the slack and without the scratch that isn't in use.
-static ep_status allocate(ep_device *device, ep_buffer *buffer, uint64_t bytes, uint64_t slack) {
-  const bool on_device = buffer->memory == EP_DEVICE_MEMORY;
-  device->allocations++;
-  EP_TRY(try_to_allocate(device, buffer, bytes + slack));
-  if (!buffer->data) {
-    ep_arena_trim(&device->scratch);
-    EP_TRY(try_to_allocate(device, buffer, bytes));
-  }
-  if (!buffer->data) {
-    ep_describe(
-        device->error,
-        "out of %s memory: %.1f MiB more were needed, with %.1f MiB in use; use more ranks, or a smaller --batch",
-        on_device && device->is_gpu ? "GPU" : "host", (double)bytes / (1 << 20),
-        (double)device->held_bytes / (1 << 20));
-    if (on_device) device->error->wanted_bytes = device->held_bytes + bytes;
-    return EP_FAILED;
-  }
-  if (on_device) device->held_bytes += buffer->bytes;
-  device->peak_bytes = ep_max(device->peak_bytes, device->held_bytes);
-  return EP_OK;
-}
-
-ep_status ep_buffer_resize_loosely(ep_device *device, ep_buffer *buffer, uint64_t bytes, uint64_t slack,
-                                   uint64_t kept) {
-  if (kept == 0) ep_buffer_free(device, buffer);
-  ep_buffer resized = {.memory = buffer->memory};
-  EP_TRY(allocate(device, &resized, bytes, slack));
-  ep_status status = ep_copy(device, resized.data, buffer->data, kept);
-  if (status == EP_OK && kept) status = ep_wait(device);
-  ep_buffer_free(device, buffer);
-  *buffer = resized;
-  return status;
-}
-
-ep_status ep_buffer_resize(ep_device *device, ep_buffer *buffer, uint64_t bytes, uint64_t kept) {
-  return ep_buffer_resize_loosely(device, buffer, bytes, 0, kept);
-}
-
-ep_status ep_buffer_reserve(ep_device *device, ep_buffer *buffer, uint64_t bytes, uint64_t kept) {
-  if (buffer->data && bytes <= buffer->bytes) return EP_OK;
-  return ep_buffer_resize_loosely(device, buffer, bytes, ep_max(bytes, buffer->bytes + buffer->bytes / 2) - bytes,
-                                  kept);
-}
-
-void ep_buffer_free(ep_device *device, ep_buffer *buffer) {
-  if (!buffer->data) return;
-  (buffer->memory == EP_HOST_MEMORY ? &ep_cpu_backend : device->backend)->release(device, buffer->memory, buffer->data);
-  if (buffer->memory == EP_DEVICE_MEMORY) device->held_bytes -= buffer->bytes;
-  *buffer = (ep_buffer){.memory = buffer->memory};
-}
-
 // Takes from an arena, and gives the address both to the caller's typed pointer and as `memory`.
 static ep_status take(ep_arena *arena, void *pointer, uint64_t bytes, void **memory) {
   EP_TRY(ep_arena_take(arena, memory, bytes));

@@ -14,8 +14,9 @@ struct ep_device {
   char description[384];
   bool is_gpu;
   int ordinal, visible;
-  char address[16];  // a GPU's, on the bus
-  uint64_t identity; // the same for all who share the GPU
+  char address[16];                  // a GPU's, on the bus
+  uint64_t identity;                 // the same for all who share the GPU
+  uint32_t processors, shared_bytes; // a GPU's, and the most that a block can have
   void *stream;
   uint64_t free_bytes; // when it was opened
   uint64_t hash_mask;  // tests weaken the hash of keys with it
@@ -26,25 +27,9 @@ struct ep_device {
   uint64_t failing_allocation, most_bytes; // for tests
 };
 
-// An owning allocation. All zero is an empty host buffer; see EP_DEVICE_BUFFER.
-typedef struct {
-  void *data;
-  uint64_t bytes;
-  ep_memory memory;
-} ep_buffer;
-
-#define EP_DEVICE_BUFFER ((ep_buffer){.memory = EP_DEVICE_MEMORY})
-
 // With EP_BACKEND_AUTO the description says why a GPU was not taken. The device must not move afterwards.
 ep_status ep_device_open(ep_device *device, ep_backend_choice choice, int ordinal, ep_error *error);
 void ep_device_close(ep_device *device);
-
-// Both keep the first `kept` bytes. Reserving only grows, and leaves room to grow further.
-ep_status ep_buffer_resize(ep_device *device, ep_buffer *buffer, uint64_t bytes, uint64_t kept);
-// Takes `bytes`, and `slack` more if memory allows.
-ep_status ep_buffer_resize_loosely(ep_device *device, ep_buffer *buffer, uint64_t bytes, uint64_t slack, uint64_t kept);
-ep_status ep_buffer_reserve(ep_device *device, ep_buffer *buffer, uint64_t bytes, uint64_t kept);
-void ep_buffer_free(ep_device *device, ep_buffer *buffer);
 
 // Each points `pointer` at room for `count` elements.
 #define EP_SCRATCH(device, pointer, count) ep_arena_take(&(device)->scratch, &(pointer), (count) * sizeof *(pointer))

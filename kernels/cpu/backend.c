@@ -39,9 +39,41 @@ static ep_status allocate(ep_device *device, ep_memory memory, uint64_t bytes, v
   return EP_OK;
 }
 
-static void release(ep_device *device, ep_memory memory, void *data) {
-  (void)device, (void)memory;
-  free(data);
+// It fails only for a range that is empty or isn't one.
+static void unmap(void *data, uint64_t bytes) {
+  (void)munmap(data, bytes);
+}
+
+// Addresses that start at a huge page, or MAP_FAILED. Elsewhere, moving memory would split its huge pages.
+static void *map_aligned(uint64_t bytes) {
+  uint8_t *range = mmap(NULL, bytes + HUGE_PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (range == MAP_FAILED) return range;
+  const uint64_t skipped = HUGE_PAGE - (uintptr_t)range % HUGE_PAGE;
+  unmap(range, skipped);
+  unmap(range + skipped + bytes, HUGE_PAGE - skipped);
+  return range + skipped;
+}
+
+static ep_status stretch(ep_device *device, ep_buffer *buffer, uint64_t bytes) {
+  (void)device;
+  bytes = ep_ceil_div(bytes, HUGE_PAGE) * HUGE_PAGE;
+  void *data = map_aligned(bytes);
+  if (data == MAP_FAILED) return EP_OK;
+  if (buffer->data && mremap(buffer->data, buffer->bytes, bytes, MREMAP_MAYMOVE | MREMAP_FIXED, data) == MAP_FAILED) {
+    unmap(data, bytes);
+    return EP_OK;
+  }
+  (void)madvise(data, bytes, MADV_HUGEPAGE);
+  *buffer = (ep_buffer){data, bytes, UINT64_MAX, buffer->memory, buffer->will_grow};
+  return EP_OK;
+}
+
+static void release(ep_device *device, const ep_buffer *buffer) {
+  (void)device;
+  if (buffer->most_stretched)
+    unmap(buffer->data, buffer->bytes);
+  else
+    free(buffer->data);
 }
 
 static ep_status copy_aside(const ep_device *device, void *to, const void *from, uint64_t bytes, ep_error *error) {
@@ -110,6 +142,7 @@ const ep_backend ep_cpu_backend = {.name = "cpu",
                                    .adopt = do_nothing,
                                    .close = close_cpu,
                                    .allocate = allocate,
+                                   .stretch = stretch,
                                    .release = release,
                                    .copy = copy,
                                    .fill = fill,

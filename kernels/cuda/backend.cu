@@ -1,4 +1,4 @@
-// The CUDA back end: the device, its memory and its streams.
+// The CUDA back end: the device and its streams.
 #include <cstdio>
 #include <cstring>
 #include <nvtx3/nvToolsExt.h>
@@ -34,6 +34,8 @@ static ep_status open_gpu(ep_device *device, int ordinal) {
            properties.pciBusID & 0xFF, properties.pciDeviceID & 0xFF);
   memcpy(&device->identity, &properties.uuid, sizeof device->identity);
   device->is_gpu = true;
+  device->processors = static_cast<uint32_t>(properties.multiProcessorCount);
+  device->shared_bytes = static_cast<uint32_t>(properties.sharedMemPerBlockOptin);
   device->stream = stream;
   device->free_bytes = free_bytes;
   return EP_OK;
@@ -42,19 +44,6 @@ static ep_status open_gpu(ep_device *device, int ordinal) {
 // Every result has been waited for by now, so a failure here would change nothing.
 static void close_gpu(ep_device *device) {
   (void)cudaStreamDestroy(ep_stream_of(device));
-}
-
-static ep_status allocate(ep_device *device, ep_memory memory, uint64_t bytes, void **data) {
-  const cudaError_t result = memory == EP_DEVICE_MEMORY ? cudaMalloc(data, bytes) : cudaMallocHost(data, bytes);
-  if (result != cudaErrorMemoryAllocation) return ep_cuda_check(device->error, result, "an allocation");
-  (void)cudaGetLastError();
-  *data = nullptr;
-  return EP_OK;
-}
-
-// Freeing waits for the device. A failure stays with the runtime, and the next checked launch or wait reports it.
-static void release(ep_device *, ep_memory memory, void *data) {
-  (void)(memory == EP_DEVICE_MEMORY ? cudaFree(data) : cudaFreeHost(data));
 }
 
 static ep_status copy(ep_device *device, void *to, const void *from, uint64_t bytes) {
@@ -85,8 +74,9 @@ extern "C" const ep_backend ep_cuda_backend = {.name = "cuda",
                                                .open = open_gpu,
                                                .adopt = adopt,
                                                .close = close_gpu,
-                                               .allocate = allocate,
-                                               .release = release,
+                                               .allocate = ep_cuda_allocate,
+                                               .stretch = ep_cuda_stretch,
+                                               .release = ep_cuda_release,
                                                .copy = copy,
                                                .fill = fill,
                                                .run_step = ep_cuda_run_step,

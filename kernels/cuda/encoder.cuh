@@ -98,9 +98,7 @@ EP_INLINE void seal_chunk(const ep_codec_args &a, const ep_chunk &chunk) {
 
 static inline ep_status launch_encoder(ep_device *device, void (*kernel)(ep_codec_args), uint64_t chunks,
                                        const void *arguments) {
-  EP_TRY(ep_cuda_check(device->error,
-                       cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, workspace_bytes),
-                       "reserving shared memory"));
+  EP_TRY(ep_cuda_allow_shared(device, kernel, workspace_bytes));
   kernel<<<static_cast<unsigned>(chunks), encoder_threads, workspace_bytes, ep_stream_of(device)>>>(
       *static_cast<const ep_codec_args *>(arguments));
   return ep_cuda_check(device->error, cudaGetLastError(), "encoding chunks");

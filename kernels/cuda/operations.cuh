@@ -13,6 +13,10 @@ static inline cudaStream_t ep_stream_of(const ep_device *device) {
 
 ep_status ep_cuda_check(ep_error *error, cudaError_t result, const char *doing);
 
+ep_status ep_cuda_allocate(ep_device *device, ep_memory memory, uint64_t bytes, void **data);
+ep_status ep_cuda_stretch(ep_device *device, ep_buffer *buffer, uint64_t bytes);
+void ep_cuda_release(ep_device *device, const ep_buffer *buffer);
+
 // Fails if the program holds no code for the current GPU.
 cudaError_t ep_cuda_probe_steps();
 ep_status ep_cuda_run_step(ep_device *device, int step, uint64_t count, const void *arguments);
@@ -36,4 +40,11 @@ template <typename Call> static ep_status ep_cuda_with_work_space(ep_device *dev
   EP_TRY(ep_cuda_check(device->error, call(space, bytes), doing));
   EP_TRY(ep_arena_take(&device->scratch, &space, bytes));
   return ep_cuda_check(device->error, call(space, bytes), doing);
+}
+
+// A block gets more than 48 KiB only on request.
+template <typename Kernel> static ep_status ep_cuda_allow_shared(ep_device *device, Kernel kernel, size_t bytes) {
+  return ep_cuda_check(
+      device->error, cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, static_cast<int>(bytes)),
+      "reserving shared memory");
 }
