@@ -4,21 +4,18 @@
 #include "kernels/windows.h"
 
 ep_status ep_gpma_init(ep_device *device, ep_gpma *gpma) {
-  *gpma = (ep_gpma){.view.leaves = 1, .row_memory = EP_DEVICE_BUFFER};
-  for (int k = 0; k < EP_GPMA_ARRAYS; k++) gpma->arrays[k] = EP_DEVICE_BUFFER;
-  EP_TRY(ep_reserve_leaves(device, gpma, 1, 0));
+  *gpma = (ep_gpma){.view.leaves = 1, .leaf_memory = EP_GROWING_BUFFER, .row_memory = EP_DEVICE_BUFFER};
+  EP_TRY(ep_allocate_leaves(device, gpma, 1));
   return ep_fill(device, gpma->view.counts, 0, 1);
 }
 
 void ep_gpma_free(ep_device *device, ep_gpma *gpma) {
-  for (int k = 0; k < EP_GPMA_ARRAYS; k++) ep_buffer_free(device, &gpma->arrays[k]);
+  ep_buffer_free(device, &gpma->leaf_memory);
   ep_buffer_free(device, &gpma->row_memory);
 }
 
 uint64_t ep_gpma_bytes(const ep_gpma *gpma) {
-  uint64_t bytes = gpma->row_memory.bytes;
-  for (int k = 0; k < EP_GPMA_ARRAYS; k++) bytes += gpma->arrays[k].bytes;
-  return bytes;
+  return gpma->leaf_memory.bytes + gpma->row_memory.bytes;
 }
 
 ep_status ep_gpma_frame_rows(ep_device *device, ep_gpma *gpma, uint64_t first, uint64_t end) {
@@ -83,7 +80,8 @@ static ep_status take_next_stamp(ep_device *device, ep_gpma *gpma) {
 ep_status ep_gpma_apply(ep_device *device, ep_gpma *gpma, ep_gpma_changes changes, ep_gpma_totals *totals) {
   const ep_scratch_mark mark = ep_mark_scratch(device);
   EP_TRY(take_next_stamp(device, gpma));
-  const ep_segment_args a = {gpma->view, changes, gpma->count, gpma->verdicts};
+  const ep_segment_args a = {gpma->view,    changes, gpma->count, ep_least_keys(&gpma->view), ep_most_keys(&gpma->view),
+                             gpma->verdicts};
   EP_TRY(ep_run_gpma_judge_segment(device, changes.most, &a));
   EP_TRY(ep_run_gpma_update_segment(device, changes.most, &a));
   EP_TRY(ep_run_gpma_mend_segment(device, changes.most, &a));

@@ -5,13 +5,11 @@
 #include "kernels/array.h"
 #include "kernels/element/adjacency.h"
 
-enum { EP_GPMA_ARRAYS = 5 };
-
 typedef struct {
   ep_gpma_view view;
   uint64_t count, row_count;
   ep_verdicts verdicts;
-  ep_buffer arrays[EP_GPMA_ARRAYS], row_memory;
+  ep_buffer leaf_memory, row_memory;
   uint64_t rebuilds, rewritten_leaves; // the latter in spreading
 } ep_gpma;
 

@@ -30,7 +30,7 @@ void ep_store_free(ep_device *device, ep_store *store) {
 
 static ep_status find_runs(ep_device *device, const ep_events *events, ep_meeting_args *a) {
   const int bits = events->vertices ? (int)ep_bit_width(events->vertices - 1) + (events->vertices == 1) : 32;
-  const uint64_t count = events->count;
+  const uint64_t count = events->count, groups = ep_ceil_div(count, EP_GROUP_EVENTS);
   uint64_t *sorted;
   uint32_t *order;
   EP_TRY(ep_sort(device, events->keys, count, bits, bits, &sorted, &order));
@@ -38,9 +38,9 @@ static ep_status find_runs(ep_device *device, const ep_events *events, ep_meetin
   EP_TRY(EP_SCRATCH(device, a->runs.states, count));
   EP_TRY(EP_SCRATCH(device, a->runs.records, count));
   EP_TRY(EP_SCRATCH(device, a->places, count));
-  EP_TRY(EP_SCRATCH(device, a->tallies, count + 1));
-  EP_TRY(ep_run_meet_run(device, count, a));
-  return device->backend->prefix_sum(device, a->tallies, count + 1);
+  EP_TRY(EP_SCRATCH(device, a->tallies, groups + 1));
+  EP_TRY(ep_run_meet_group(device, groups + 1, a));
+  return device->backend->prefix_sum(device, a->tallies, groups + 1);
 }
 
 static ep_status make_room(ep_device *device, ep_stored_column *column, ep_kind kind, uint64_t old, uint64_t records) {
@@ -70,9 +70,10 @@ static ep_status extend_queue(ep_device *device, ep_store *store, uint64_t more,
 
 // Makes room as if every event made an edge. Only near the limit is it worth waiting to see how many do.
 static ep_status list_changes(ep_device *device, ep_store *store, const ep_merge_rule *rules, ep_meeting_args *a) {
-  const uint64_t count = a->runs.events, births = store->birth_count * sizeof *a->births;
+  const uint64_t count = a->runs.events, groups = ep_ceil_div(count, EP_GROUP_EVENTS),
+                 births = store->birth_count * sizeof *a->births;
   uint64_t born = count;
-  if (store->gpma.count + born > EP_NONE) EP_TRY(ep_fetch(device, &born, a->tallies + count, sizeof born));
+  if (store->gpma.count + born > EP_NONE) EP_TRY(ep_fetch(device, &born, a->tallies + groups, sizeof born));
   const uint64_t records = ep_max(store->records, store->gpma.count + (uint32_t)born);
   if (records > EP_NONE)
     return EP_FAIL(device->error, "more than 4,294,967,295 edges on one rank, which is the limit; use more ranks");
@@ -88,7 +89,7 @@ static ep_status list_changes(ep_device *device, ep_store *store, const ep_merge
   EP_TRY(extend_queue(device, store, ep_min(count, store->gpma.count), &a->queue));
   EP_TRY(ep_make_changes(device, count, &a->changes));
   EP_TRY(EP_SCRATCH(device, a->changes.totals, 1));
-  return ep_run_list_change(device, count + 1, a);
+  return ep_run_list_group(device, groups + 1, a);
 }
 
 static ep_status keep_records(ep_device *device, ep_buffer *buffer, uint32_t width, ep_selection live) {
@@ -102,6 +103,7 @@ static ep_status keep_records(ep_device *device, ep_buffer *buffer, uint32_t wid
 }
 
 static ep_status compact_records(ep_device *device, ep_store *store) {
+  const ep_scratch_mark mark = ep_mark_scratch(device);
   ep_selection live = {.count = store->gpma.count};
   EP_TRY(EP_SCRATCH(device, live.positions, live.count));
   EP_TRY(ep_gpma_pack(device, &store->gpma, NULL, live.positions, true));
@@ -117,6 +119,7 @@ static ep_status compact_records(ep_device *device, ep_store *store) {
   ep_buffer_free(device, &store->free_records);
   store->first_free = 0;
   store->records = live.count;
+  ep_rewind_scratch(device, mark);
   return EP_OK;
 }
 
@@ -186,9 +189,7 @@ ep_status ep_store_apply(ep_device *device, ep_store *store, const ep_events *ev
   store->keeps_births &= totals.changes == totals.inserts;
   if (store->keeps_births) store->birth_count += totals.inserts;
   ep_rewind_scratch(device, mark);
-  EP_TRY(reclaim(device, store, rules));
-  ep_rewind_scratch(device, mark);
-  return EP_OK;
+  return reclaim(device, store, rules);
 }
 
 ep_status ep_store_erase(ep_device *device, ep_store *store, const uint64_t *keys, uint64_t count,
@@ -210,9 +211,7 @@ ep_status ep_store_erase(ep_device *device, ep_store *store, const uint64_t *key
   EP_TRY(EP_UPLOAD(device, changes.totals, &totals, 1));
   EP_TRY(ep_gpma_apply(device, &store->gpma, changes, &totals));
   ep_rewind_scratch(device, mark);
-  EP_TRY(reclaim(device, store, rules));
-  ep_rewind_scratch(device, mark);
-  return EP_OK;
+  return reclaim(device, store, rules);
 }
 
 ep_status ep_store_expire(ep_device *device, ep_store *store, const ep_lifetime *life, uint64_t watermark,

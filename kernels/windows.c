@@ -2,28 +2,47 @@
 
 #include "kernels/run.h"
 
-// Per thousand: midway between the root's bounds by ratio, so growing and shrinking are equally far off.
-enum { FRESH_DENSITY = 600 };
-
 static uint64_t leaves_for(uint64_t keys) {
-  return ep_max(1, (keys * 1000 / FRESH_DENSITY + EP_LEAF_SLOTS / 2) / EP_LEAF_SLOTS);
+  return ep_max(1, (keys * EP_FRESH_LEAVES + EP_FRESH_KEYS / 2) / EP_FRESH_KEYS);
 }
 
-// Growing at the end takes a copy, so it takes a quarter more than it needs, and a fresh array a little.
-ep_status ep_reserve_leaves(ep_device *device, ep_gpma *gpma, uint64_t leaves, uint64_t kept) {
-  static const uint64_t bytes_per_leaf[EP_GPMA_ARRAYS] = {EP_LEAF_SLOTS * sizeof(uint64_t),
-                                                          EP_LEAF_SLOTS * sizeof(uint32_t), sizeof(uint64_t), 1, 1};
-  const uint64_t spare = kept ? leaves / 4 : leaves / 32;
-  for (int k = 0; k < EP_GPMA_ARRAYS && !kept; k++) ep_buffer_free(device, &gpma->arrays[k]);
-  for (int k = 0; k < EP_GPMA_ARRAYS; k++)
-    if (gpma->arrays[k].bytes < leaves * bytes_per_leaf[k])
-      EP_TRY(ep_buffer_resize_loosely(device, &gpma->arrays[k], leaves * bytes_per_leaf[k], spare * bytes_per_leaf[k],
-                                      kept * bytes_per_leaf[k]));
-  gpma->view.keys = gpma->arrays[0].data;
-  gpma->view.values = gpma->arrays[1].data;
-  gpma->view.fences = gpma->arrays[2].data;
-  gpma->view.counts = gpma->arrays[3].data;
-  gpma->verdicts = (ep_verdicts){gpma->arrays[4].data, UINT8_MAX};
+// The arrays share one allocation, since allocating and freeing are much of a resize's time.
+enum { LEAF_BYTES = EP_LEAF_SLOTS * (sizeof(uint64_t) + sizeof(uint32_t)) + sizeof(uint64_t) + 2 };
+
+static void lay_out(ep_gpma *gpma) {
+  const uint64_t room = gpma->leaf_memory.bytes / LEAF_BYTES;
+  ep_gpma_view *g = &gpma->view;
+  g->keys = gpma->leaf_memory.data;
+  g->values = (uint32_t *)(g->keys + room * EP_LEAF_SLOTS);
+  g->fences = (uint64_t *)(g->values + room * EP_LEAF_SLOTS);
+  g->counts = (uint8_t *)(g->fences + room);
+  gpma->verdicts = (ep_verdicts){g->counts + room, UINT8_MAX};
+}
+
+ep_status ep_allocate_leaves(ep_device *device, ep_gpma *gpma, uint64_t leaves) {
+  EP_TRY(ep_buffer_resize_loosely(device, &gpma->leaf_memory, leaves * LEAF_BYTES, leaves / 32 * LEAF_BYTES, 0));
+  lay_out(gpma);
+  return EP_OK;
+}
+
+// The keys stay where they are, and the other arrays move up.
+static ep_status add_leaves(ep_device *device, ep_gpma *gpma, uint64_t leaves) {
+  ep_gpma_view *g = &gpma->view, kept = *g;
+  if (leaves * LEAF_BYTES > gpma->leaf_memory.bytes) {
+    const ep_scratch_mark mark = ep_mark_scratch(device);
+    EP_TRY(EP_UPLOAD(device, kept.values, g->values, kept.leaves * EP_LEAF_SLOTS));
+    EP_TRY(EP_UPLOAD(device, kept.fences, g->fences, kept.leaves));
+    EP_TRY(EP_UPLOAD(device, kept.counts, g->counts, kept.leaves));
+    EP_TRY(ep_buffer_resize_loosely(device, &gpma->leaf_memory, leaves * LEAF_BYTES, leaves / 6 * LEAF_BYTES,
+                                    kept.leaves * EP_LEAF_SLOTS * sizeof *g->keys));
+    lay_out(gpma);
+    EP_TRY(ep_copy(device, g->values, kept.values, kept.leaves * EP_LEAF_SLOTS * sizeof *g->values));
+    EP_TRY(ep_copy(device, g->fences, kept.fences, kept.leaves * sizeof *g->fences));
+    EP_TRY(ep_copy(device, g->counts, kept.counts, kept.leaves));
+    ep_rewind_scratch(device, mark);
+  }
+  g->leaves = leaves;
+  gpma->verdicts.stamp = UINT8_MAX; // so that the new segments' are cleared
   return EP_OK;
 }
 
@@ -84,37 +103,48 @@ static ep_status spread(ep_device *device, ep_gpma *gpma, ep_window_plan *p) {
   return ep_run_mend_window(device, p->listed, p);
 }
 
-static ep_status take_deferred(ep_device *device, const ep_gpma *gpma, uint64_t count, ep_gpma_changes *changes) {
+static ep_status take_deferred(ep_device *device, const ep_gpma *gpma, ep_gpma_changes *changes) {
+  const uint64_t count = changes->most;
   ep_deferral_args a = {.all = *changes, .verdicts = gpma->verdicts, .count = count};
   uint64_t tally;
   EP_TRY(EP_SCRATCH(device, a.tallies, count + 1));
   EP_TRY(ep_run_flag_deferred(device, count, &a));
   EP_TRY(ep_prefix_sum(device, a.tallies, count, &tally));
-  if ((uint32_t)tally + (tally >> 32) == count) {
-    changes->most = count;
-    return EP_OK;
-  }
+  if ((uint32_t)tally + (tally >> 32) == count) return EP_OK;
   EP_TRY(ep_make_changes(device, (uint32_t)tally + (tally >> 32), &a.deferred));
   *changes = a.deferred;
   return ep_run_take_deferred(device, count + 1, &a);
 }
 
+static ep_status fill_new_array(ep_device *device, ep_gpma *gpma, ep_resize_args *a, uint64_t coming) {
+  EP_TRY(ep_sum_bytes(device, a->old.counts, a->old.leaves, &a->old_starts, NULL));
+  EP_TRY(EP_SCRATCH(device, a->change_ranks, a->changes.most));
+  EP_TRY(ep_run_rank_change(device, a->changes.most, a));
+  gpma->view.leaves = leaves_for(a->keys);
+  gpma->rebuilds++;
+  gpma->rewritten_leaves += gpma->view.leaves;
+  EP_TRY(ep_allocate_leaves(device, gpma, gpma->view.leaves + (coming ? leaves_for(coming) + 1 : 0)));
+  a->array = gpma->view;
+  return a->keys ? ep_run_fill_leaf(device, a->array.leaves, a) : ep_fill(device, a->array.counts, 0, 1);
+}
+
+static ep_status resize(ep_device *device, ep_gpma *gpma, ep_gpma_changes changes, uint64_t keys, uint64_t coming) {
+  ep_resize_args a = {.old = gpma->view, .changes = changes, .keys = keys};
+  ep_buffer old = gpma->leaf_memory;
+  gpma->leaf_memory = EP_GROWING_BUFFER;
+  const ep_status status = fill_new_array(device, gpma, &a, coming);
+  ep_buffer_free(device, &old);
+  return status;
+}
+
 ep_status ep_rebalance(ep_device *device, ep_gpma *gpma, ep_gpma_changes changes, uint64_t count, uint64_t keys,
                        uint64_t coming) {
   ep_window_plan p = {.array = gpma->view, .changes = changes};
-  EP_TRY(take_deferred(device, gpma, count, &p.changes));
-  if (ep_suits_root(&p.array, keys)) {
-    EP_TRY(choose_windows(device, &p));
-    EP_TRY(merge(device, &p, ep_min(keys, p.listed * EP_LEAF_SLOTS)));
-    return spread(device, gpma, &p);
-  }
-  EP_TRY(take_one_window(device, &p, 0, keys));
-  EP_TRY(merge(device, &p, keys));
-  gpma->rebuilds++;
-  gpma->view.leaves = leaves_for(keys);
-  EP_TRY(ep_reserve_leaves(device, gpma, gpma->view.leaves + (coming ? leaves_for(coming) + 1 : 0), 0));
-  p.array = gpma->view;
-  EP_TRY(take_one_window(device, &p, 0, keys));
+  p.changes.most = count;
+  if (ep_suits_root(&p.array, keys + coming)) EP_TRY(take_deferred(device, gpma, &p.changes)); // else all are
+  if (!ep_suits_root(&p.array, keys)) return resize(device, gpma, p.changes, keys, coming);
+  EP_TRY(choose_windows(device, &p));
+  EP_TRY(merge(device, &p, ep_min(keys, p.listed * EP_LEAF_SLOTS)));
   return spread(device, gpma, &p);
 }
 
@@ -126,8 +156,7 @@ ep_status ep_append(ep_device *device, ep_gpma *gpma, const uint64_t *keys, cons
   EP_TRY(EP_SCRATCH(device, p.packed_values, total));
   EP_TRY(ep_run_join_tail(device, total,
                           &(ep_tail_args){gpma->view, last_leaf, keys, values, p.packed_keys, p.packed_values}));
-  gpma->view.leaves = first + (total <= EP_LEAF_SLOTS ? 1 : leaves_for(total));
-  EP_TRY(ep_reserve_leaves(device, gpma, gpma->view.leaves, first + 1));
+  EP_TRY(add_leaves(device, gpma, first + (total <= EP_LEAF_SLOTS ? 1 : leaves_for(total))));
   p.array = gpma->view;
   EP_TRY(take_one_window(device, &p, first, total));
   return spread(device, gpma, &p);

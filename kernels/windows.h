@@ -3,8 +3,8 @@
 
 #include "kernels/gpma.h"
 
-// Makes room for `leaves`, and keeps the first `kept`.
-ep_status ep_reserve_leaves(ep_device *device, ep_gpma *gpma, uint64_t leaves, uint64_t kept);
+// Gives the array new memory, with room for `leaves`.
+ep_status ep_allocate_leaves(ep_device *device, ep_gpma *gpma, uint64_t leaves);
 
 // Applies those of the first `count` changes whose segments were deferred. The array then has `keys`; if that doesn't
 // suit its size it is resized, with room for `coming` more at its end.

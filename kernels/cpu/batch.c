@@ -12,19 +12,24 @@ static ep_status fingerprint_tiles(ep_device *device, uint64_t lanes, const void
 }
 
 // The keys ascend, so each search goes on from the last. A key's leaf waits in `places` until it is in the cache.
-static ep_status meet_runs(ep_device *device, uint64_t count, const void *arguments) {
+static ep_status meet_groups(ep_device *device, uint64_t groups, const void *arguments) {
   (void)device;
   const ep_meeting_args a = *(const ep_meeting_args *)arguments;
   const ep_gpma_view *g = &a.array;
-  for (uint64_t i = 0, leaf = 0; i < count + AHEAD; i++) {
-    if (i < count) {
-      const uint64_t key = a.runs.keys[i], next = ep_gallop(g->fences, leaf + 1, g->leaves, key);
-      a.places[i] = leaf = next < g->leaves && g->fences[next] == key ? next : next - 1;
+  const ep_runs *r = &a.runs;
+  memset(a.tallies, 0, groups * sizeof *a.tallies);
+  for (uint64_t i = 0, leaf = 0; i < r->events + AHEAD; i++) {
+    if (i < r->events && ep_starts_run(r, i)) {
+      const uint64_t next = ep_gallop(g->fences, leaf + 1, g->leaves, r->keys[i]);
+      a.places[i] = leaf = next < g->leaves && g->fences[next] == r->keys[i] ? next : next - 1;
       for (uint64_t k = 0; k < EP_LEAF_SLOTS; k += KEYS_PER_LINE)
         __builtin_prefetch(g->keys + leaf * EP_LEAF_SLOTS + k);
-      __builtin_prefetch(a.runs.ops + a.runs.order[i]);
+      __builtin_prefetch(r->ops + r->order[i]);
     }
-    if (i >= AHEAD && ep_starts_run(&a, i - AHEAD)) ep_meet_run(&a, i - AHEAD, a.places[i - AHEAD]);
+    if (i < AHEAD) continue;
+    const uint64_t run = i - AHEAD;
+    r->states[run] = ep_starts_run(r, run) ? ep_meet_run(&a, run, a.places[run]) : 0;
+    a.tallies[run / EP_GROUP_EVENTS] += ep_tally_of(r->states[run]);
   }
   return EP_OK;
 }
@@ -46,6 +51,6 @@ static ep_status fold_choices(ep_device *device, uint64_t count, const void *arg
 }
 
 const ep_tuned_step ep_cpu_batch_steps[] = {{EP_STEP_fingerprint_tiles, fingerprint_tiles},
-                                            {EP_STEP_meet_run, meet_runs},
+                                            {EP_STEP_meet_group, meet_groups},
                                             {EP_STEP_fold_choice, fold_choices},
                                             {0, NULL}};

@@ -1,22 +1,12 @@
-// Finding the leaves of a batch, and changing them within their segments.
+// Changing leaves within their segments.
 #include "kernels/cuda/leaf.cuh"
 
-constexpr unsigned cached_leaves = 1 << 15; // so many stay in L2 until they are updated
+constexpr unsigned updating_warps = 2; // in a block, which lasts as long as its slowest
 
 struct staged_segment {
   uint64_t keys[EP_SEGMENT_SLOTS];
   uint32_t values[EP_SEGMENT_SLOTS];
 };
-
-static __device__ void prefetch(const void *address) {
-  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
-}
-
-static __device__ void prefetch_leaf(const ep_gpma_view &g, uint64_t leaf) {
-  prefetch(g.keys + leaf * lanes);
-  prefetch(g.keys + leaf * lanes + lanes / 2);
-  prefetch(g.values + leaf * lanes);
-}
 
 // Merges a leaf with its changes into shared memory, from `to` on.
 static __device__ void stage_leaf(const ep_segment_args &a, uint64_t leaf, uint32_t count, uint64_t first,
@@ -71,13 +61,21 @@ static __device__ __noinline__ void respread_segment(const ep_segment_args &a, u
     total += old_count + __shfl_sync(all_lanes, net, k + 1) - __shfl_sync(all_lanes, net, k);
   }
   __syncwarp();
+  const auto start_of = [=](uint32_t k) {
+    return leaves == EP_SEGMENT_LEAVES ? total * k / EP_SEGMENT_LEAVES : total * k / leaves;
+  };
   for (uint32_t k = 0, begin = 0, end; k < leaves; k++, begin = end) {
     const uint32_t at = (begin + lane) % EP_SEGMENT_SLOTS;
-    end = total * (k + 1) / leaves;
-    write_leaf(g, first + k, 0, end - begin, staged.keys[at], staged.values[at]);
+    end = start_of(k + 1);
+    write_keys(g, first + k, 0, end - begin, staged.keys[at], staged.values[at]);
   }
-  __syncwarp();
-  if (lane && lane < leaves) ep_mend_leaf_border(&g, first + lane);
+  if (lane >= leaves) return;
+  const uint32_t begin = start_of(lane);
+  const uint64_t slot = (first + lane) * lanes;
+  g.counts[first + lane] = static_cast<uint8_t>(start_of(lane + 1) - begin);
+  g.fences[first + lane] = staged.keys[begin];
+  if (lane)
+    ep_mend_border(&g, staged.keys[begin - 1], slot - lanes + begin - start_of(lane - 1) - 1, staged.keys[begin], slot);
 }
 
 // What a leaf's changes do to it. One thread works this out, so that its warp has few instructions left for the leaf.
@@ -108,6 +106,7 @@ static __device__ leaf_plan plan_leaf(const ep_segment_args &a, uint64_t i) {
     }
   }
   plan.count += net;
+  a.array.counts[leaf] = plan.count;
   plan.erases = plan.erased != 0;
   plan.has_quiet_neighbour = ep_has_quiet_neighbour(&a, leaf, i + k);
   return plan;
@@ -144,7 +143,8 @@ static __device__ void update_leaves(const ep_segment_args &a, const leaf_plan *
       if (done + k >= count) break;
       const leaf_plan &plan = plans[done + k];
       const uint64_t next_slot = (plan.leaf + uint64_t{1}) * lanes;
-      write_leaf(g, plan.leaf, plan.from, plan.count, keys[k], values[k]);
+      write_keys(g, plan.leaf, plan.from, plan.count, keys[k], values[k]);
+      if (lane + plan.from == 0) g.fences[plan.leaf] = keys[k];
       if (plan.has_quiet_neighbour && lane + 1 == plan.count)
         ep_mend_border(&g, keys[k], next_slot - lanes + lane, ep_edge_key(plan.next_src, 0), next_slot);
     }
@@ -152,12 +152,12 @@ static __device__ void update_leaves(const ep_segment_args &a, const leaf_plan *
 }
 
 // A warp takes the leaves and segments that open within its share of the changes.
-static __global__ void __launch_bounds__(warps_per_block *lanes, 10)
+static __global__ void __launch_bounds__(updating_warps *lanes, 20)
     update_segments_kernel(const __grid_constant__ ep_segment_args a, uint32_t share) {
   __shared__ union {
     leaf_plan plans[lanes];
     staged_segment staged;
-  } spaces[warps_per_block];
+  } spaces[updating_warps];
   auto &space = spaces[threadIdx.x / lanes];
   const uint32_t lane = threadIdx.x % lanes;
   const uint64_t first = warp_number() * share;
@@ -166,48 +166,21 @@ static __global__ void __launch_bounds__(warps_per_block *lanes, 10)
   if (work == EP_IN_PLACE) space.plans[__popc(in_place & ((1U << lane) - 1))] = plan_leaf(a, first + lane);
   __syncwarp();
   update_leaves(a, space.plans, __popc(in_place));
-  for (uint32_t left = __ballot_sync(all_lanes, work == EP_RESPREAD); left; left &= left - 1) {
+  const uint32_t respread = __ballot_sync(all_lanes, work == EP_RESPREAD);
+  if (respread && lane == 0) ep_atomic_add(&a.changes.totals->respread, __popc(respread));
+  for (uint32_t left = respread; left; left &= left - 1) {
     __syncwarp();
     respread_segment(a, first + __ffs(left) - 1, space.staged);
   }
-}
-
-// Half a warp each finds the leaves of the warp's first and last key, sixteen fences at a time. The others lie between.
-static __global__ void __launch_bounds__(warps_per_block *lanes)
-    meet_runs_kernel(const __grid_constant__ ep_meeting_args a) {
-  constexpr uint32_t half = lanes / 2;
-  const uint32_t lane = threadIdx.x % lanes;
-  const uint64_t i = warp_number() * lanes + lane, *fences = a.array.fences,
-                 key = a.runs.keys[ep_min(i, a.runs.events - 1)];
-  const uint64_t end_key = __shfl_sync(all_lanes, key, lane < half ? 0 : lanes - 1);
-  const uint32_t leaves = static_cast<uint32_t>(a.array.leaves);
-  uint32_t leaf = 0;
-  for (int shift = static_cast<int>(ep_bit_width(leaves) - 1) / 4 * 4; shift >= 0; shift -= 4) {
-    const uint32_t probe = leaf + (lane % half << shift);
-    const uint32_t passed = __ballot_sync(all_lanes, lane % half && probe < leaves && fences[probe] <= end_key);
-    leaf += __popc(passed >> (lane & half) & 0xFFFF) << shift;
-  }
-  const uint32_t low = __shfl_sync(all_lanes, leaf, 0), high = __shfl_sync(all_lanes, leaf, half);
-  if (i >= a.runs.events || !ep_starts_run(&a, i)) return;
-  leaf = low + static_cast<uint32_t>(ep_last_at_most(fences + low, high + 1 - low, key));
-  if (a.runs.events <= cached_leaves) prefetch_leaf(a.array, leaf);
-  ep_meet_run(&a, i, leaf);
 }
 
 // A small batch gives each warp less, so that it still fills the chip.
 static ep_status update_segments(ep_device *device, uint64_t count, const void *arguments) {
   constexpr uint64_t resident_warps = 5000;
   const uint32_t share = count >= lanes * resident_warps ? lanes : static_cast<uint32_t>(count / resident_warps + 1);
-  update_segments_kernel<<<blocks_for(count, share), warps_per_block * lanes, 0, ep_stream_of(device)>>>(
+  update_segments_kernel<<<blocks_for(count, share, updating_warps), updating_warps * lanes, 0, ep_stream_of(device)>>>(
       *static_cast<const ep_segment_args *>(arguments), share);
   return ep_cuda_check(device->error, cudaGetLastError(), "updating segments");
 }
 
-static ep_status meet_runs(ep_device *device, uint64_t count, const void *arguments) {
-  meet_runs_kernel<<<blocks_for(count, lanes), warps_per_block * lanes, 0, ep_stream_of(device)>>>(
-      *static_cast<const ep_meeting_args *>(arguments));
-  return ep_cuda_check(device->error, cudaGetLastError(), "locating edges");
-}
-
-const ep_tuned_step ep_cuda_gpma_steps[] = {
-    {EP_STEP_gpma_update_segment, update_segments}, {EP_STEP_meet_run, meet_runs}, {0, nullptr}};
+const ep_tuned_step ep_cuda_gpma_steps[] = {{EP_STEP_gpma_update_segment, update_segments}, {0, nullptr}};

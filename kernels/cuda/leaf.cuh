@@ -12,22 +12,40 @@ static __device__ uint64_t warp_number() {
   return (uint64_t{blockIdx.x} * blockDim.x + threadIdx.x) / lanes;
 }
 
-// As ep_write_leaf, given all of the leaf's keys. The warp calls it together.
-static __device__ void write_leaf(const ep_gpma_view &g, uint64_t leaf, uint32_t from, uint32_t count, uint64_t key,
-                                  uint32_t value) {
-  const uint32_t lane = threadIdx.x % lanes, left_src = __shfl_up_sync(all_lanes, ep_edge_src(key), 1);
-  const uint64_t slot = leaf * lanes + lane;
-  if (lane == 0) g.counts[leaf] = static_cast<uint8_t>(count);
-  if (lane < from || lane >= count) return;
-  g.keys[slot] = key;
-  g.values[slot] = value;
-  if (lane)
-    ep_mend_border(&g, ep_edge_key(left_src, 0), slot - 1, key, slot);
-  else
-    g.fences[leaf] = key;
+static __device__ void prefetch(const void *address) {
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
 }
 
-static unsigned blocks_for(uint64_t items, uint64_t items_per_warp) {
-  const uint64_t per_block = items_per_warp * warps_per_block;
+static __device__ void prefetch_leaf(const ep_gpma_view &g, uint64_t leaf) {
+  prefetch(g.keys + leaf * lanes);
+  prefetch(g.keys + leaf * lanes + lanes / 2);
+  prefetch(g.values + leaf * lanes);
+}
+
+// As ep_write_leaf, but for the count and the fence. The warp calls it together, with the keys from rank `from` - 1 on.
+// The number of stores is the cost.
+static __device__ void write_keys(const ep_gpma_view &g, uint64_t leaf, uint32_t from, uint32_t count, uint64_t key,
+                                  uint32_t value) {
+  const uint32_t lane = threadIdx.x % lanes, src = ep_edge_src(key), left_src = __shfl_up_sync(all_lanes, src, 1);
+  const uint32_t borders = __ballot_sync(all_lanes, lane >= from && lane < count && src != left_src) >> lane;
+  const uint64_t slot = leaf * lanes + lane;
+  // Whole sectors past the end, since the cache would have to fetch the rest of a partial one.
+  if (lane >= from && lane / 4 * 4 < count) g.keys[slot] = key;
+  if (lane >= from && lane / 8 * 8 < count) g.values[slot] = value;
+  const bool begins_row = borders & 1, ends_row = borders & 2;
+  ep_row_span *row = g.rows + (src - g.first_row);
+  if (begins_row || ends_row) *(begins_row ? &row->begin : &row->end) = slot + !begins_row;
+  if (begins_row && ends_row) row->end = slot + 1;
+}
+
+static __device__ void write_leaf(const ep_gpma_view &g, uint64_t leaf, uint32_t count, uint64_t key, uint32_t value) {
+  write_keys(g, leaf, 0, count, key, value);
+  if (threadIdx.x % lanes) return;
+  g.counts[leaf] = static_cast<uint8_t>(count);
+  g.fences[leaf] = key;
+}
+
+static unsigned blocks_for(uint64_t items, uint64_t items_per_warp, unsigned warps = warps_per_block) {
+  const uint64_t per_block = items_per_warp * warps;
   return static_cast<unsigned>((items + per_block - 1) / per_block);
 }

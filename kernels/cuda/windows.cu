@@ -46,8 +46,7 @@ static __global__ void __launch_bounds__(warps_per_block *lanes)
   }
 #pragma unroll
   for (uint32_t k = 0; k < leaves_per_warp; k++)
-    if (warp_number() * leaves_per_warp + k < p.listed)
-      write_leaf(p.array, leaves[k], 0, counts[k], keys[k], values[k]);
+    if (warp_number() * leaves_per_warp + k < p.listed) write_leaf(p.array, leaves[k], counts[k], keys[k], values[k]);
 }
 
 template <void (*kernel)(ep_window_plan)>

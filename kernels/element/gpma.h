@@ -56,8 +56,14 @@ EP_INLINE uint64_t ep_segment_keys(const ep_gpma_view *g, uint64_t first_leaf) {
 EP_INLINE bool ep_within_density(uint64_t leaves, uint64_t keys, uint64_t lower, uint64_t upper) {
   return keys >= leaves * EP_LEAF_SLOTS * lower / 1000 && keys <= ep_ceil_div(leaves * EP_LEAF_SLOTS * upper, 1000);
 }
+EP_INLINE uint64_t ep_least_keys(const ep_gpma_view *g) {
+  return g->leaves == 1 ? 0 : g->leaves * EP_LEAF_SLOTS * EP_ROOT_LOWER / 1000;
+}
+EP_INLINE uint64_t ep_most_keys(const ep_gpma_view *g) {
+  return g->leaves == 1 ? EP_LEAF_SLOTS : ep_ceil_div(g->leaves * EP_LEAF_SLOTS * EP_ROOT_UPPER, 1000);
+}
 EP_INLINE bool ep_suits_root(const ep_gpma_view *g, uint64_t keys) {
-  return g->leaves == 1 ? keys <= EP_LEAF_SLOTS : ep_within_density(g->leaves, keys, EP_ROOT_LOWER, EP_ROOT_UPPER);
+  return keys >= ep_least_keys(g) && keys <= ep_most_keys(g);
 }
 
 // A place is where a key is or would go: a leaf, and a rank in it from 0 to a full leaf's end.

@@ -18,6 +18,7 @@
 #include "kernels/steps/parse.h"
 #include "kernels/steps/paths.h"
 #include "kernels/steps/query.h"
+#include "kernels/steps/resize.h"
 #include "kernels/steps/rows.h"
 #include "kernels/steps/runs.h"
 #include "kernels/steps/stats.h"
@@ -40,7 +41,8 @@
   EP_PAGERANK_STEPS(X)                                                                                                 \
   EP_PARSE_STEPS(X)                                                                                                    \
   EP_PATH_STEPS(X)                                                                                                     \
-  EP_QUERY_STEPS(X) EP_ROW_STEPS(X) EP_RUN_STEPS(X) EP_STATS_STEPS(X) EP_WINDOW_STEPS(X) EP_SYNTHETIC_STEPS(X)
+  EP_QUERY_STEPS(X)                                                                                                    \
+  EP_RESIZE_STEPS(X) EP_ROW_STEPS(X) EP_RUN_STEPS(X) EP_STATS_STEPS(X) EP_WINDOW_STEPS(X) EP_SYNTHETIC_STEPS(X)
 
 #define EP_NUMBER_STEP(name, type) EP_STEP_##name,
 enum { EP_ALL_STEPS(EP_NUMBER_STEP) };

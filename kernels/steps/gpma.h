@@ -27,7 +27,8 @@ EP_INLINE void ep_step_gpma_locate(const ep_gpma_locate_args *a, uint64_t i) {
 typedef struct {
   ep_gpma_view array;
   ep_gpma_changes changes;
-  uint64_t count; // of keys, before the batch
+  uint64_t count;                 // of keys, before the batch
+  uint64_t least_keys, most_keys; // that suit the array's size
   ep_verdicts verdicts;
 } ep_segment_args;
 
@@ -47,11 +48,16 @@ EP_INLINE void ep_step_gpma_judge_segment(const ep_segment_args *a, uint64_t i) 
     c->totals->appended = changes - i;
     return;
   }
-  const uint64_t leaf = ep_leaf_of(c->places[i]), first = ep_window_begin(leaf, EP_SEGMENT_LEVEL);
+  const uint64_t leaf = ep_leaf_of(c->places[i]), first = ep_window_begin(leaf, EP_SEGMENT_LEVEL),
+                 keys = a->count + 2 * c->totals->inserts - changes;
   ep_verdict verdict = EP_DEFERRED;
-  if (ep_suits_root(g, a->count + 2 * c->totals->inserts - changes)) {
-    const uint64_t next = ep_first_change_from(a, i + 1, leaf + 1), end = ep_window_end(g, first, EP_SEGMENT_LEVEL);
-    if (g->counts[leaf] + ep_net_before(c, next) - ep_net_before(c, i) - 1 < EP_LEAF_SLOTS) return;
+  if (keys >= a->least_keys && keys <= a->most_keys) {
+    // Most leaves have too few changes to fill or empty them.
+    const uint64_t count = g->counts[leaf], harmless = ep_min(EP_LEAF_SLOTS - count, count - 1);
+    if (i + harmless >= changes || ep_leaf_of(c->places[i + harmless]) != leaf) return;
+    const uint64_t next = ep_first_change_from(a, i + harmless + 1, leaf + 1),
+                   end = ep_window_end(g, first, EP_SEGMENT_LEVEL);
+    if (count + ep_net_before(c, next) - ep_net_before(c, i) - 1 < EP_LEAF_SLOTS) return;
     const uint64_t gain = ep_net_before(c, ep_first_change_from(a, next, end)) -
                           ep_net_before(c, ep_gallop_back(c->places, i, first * EP_PLACES_PER_LEAF));
     if (ep_within_density(end - first, ep_segment_keys(g, first) + gain, EP_SEGMENT_LOWER, EP_SEGMENT_UPPER))
@@ -118,6 +124,7 @@ EP_INLINE void ep_step_gpma_update_segment(const ep_segment_args *a, uint64_t i)
   const uint32_t level = work == EP_IN_PLACE ? 0 : EP_SEGMENT_LEVEL, from = level ? 0 : ep_rank_in_leaf(c->places[i]);
   const uint64_t first = ep_window_begin(ep_leaf_of(c->places[i]), level),
                  leaves = ep_window_end(g, first, level) - first;
+  if (work == EP_RESPREAD) ep_atomic_add(&c->totals->respread, 1);
   uint64_t keys[EP_SEGMENT_SLOTS], total = 0;
   uint32_t values[EP_SEGMENT_SLOTS];
   for (uint64_t leaf = first; leaf < first + leaves; leaf++) {
@@ -134,21 +141,20 @@ EP_INLINE void ep_step_gpma_update_segment(const ep_segment_args *a, uint64_t i)
   if (work == EP_IN_PLACE && ep_has_quiet_neighbour(a, first, i)) ep_mend_leaf_border(g, first + 1);
 }
 
-// The other borders between leaves, once both sides are final.
+// The other borders between leaves, once both sides are final. The last change in a leaf or segment mends its end.
 EP_INLINE void ep_step_gpma_mend_segment(const ep_segment_args *a, uint64_t i) {
   const ep_gpma_view *g = &a->array;
-  if (i == 0) a->changes.totals->last_leaf = g->counts[g->leaves - 1];
-  const ep_verdict work = ep_work_of(a, i);
-  if (work == EP_DEFERRED) return;
-  const uint64_t place = a->changes.places[i], leaf = ep_leaf_of(place);
-  if (work == EP_RESPREAD) {
-    ep_atomic_add(&a->changes.totals->respread, 1);
-    ep_mend_leaf_border(g, ep_window_begin(leaf, EP_SEGMENT_LEVEL));
-    ep_mend_leaf_border(g, ep_window_end(g, leaf, EP_SEGMENT_LEVEL));
-    return;
-  }
-  if (ep_rank_in_leaf(place) == 0) ep_mend_leaf_border(g, leaf);
-  if (!ep_has_quiet_neighbour(a, leaf, ep_first_change_from(a, i + 1, leaf + 1))) ep_mend_leaf_border(g, leaf + 1);
+  const ep_gpma_changes *c = &a->changes;
+  if (i == 0) c->totals->last_leaf = g->counts[g->leaves - 1];
+  if (i >= c->totals->changes || c->places[i] == EP_PAST_THE_END) return;
+  const ep_verdict verdict = ep_verdict_on(a->verdicts, c->places[i]);
+  if (verdict == EP_DEFERRED) return;
+  const uint64_t leaf = ep_leaf_of(c->places[i]);
+  const uint32_t level = verdict == EP_RESPREAD ? EP_SEGMENT_LEVEL : 0;
+  const bool closes = i + 1 == c->totals->changes || ep_opens_window(c, i + 1, level);
+  if (closes && (level || !ep_has_quiet_neighbour(a, leaf, i + 1)))
+    ep_mend_leaf_border(g, ep_window_end(g, leaf, level));
+  if (level ? closes : ep_rank_in_leaf(c->places[i]) == 0) ep_mend_leaf_border(g, ep_window_begin(leaf, level));
 }
 
 typedef struct {

@@ -4,7 +4,7 @@
 
 #include "kernels/element/gpma.h"
 
-#define EP_RUN_STEPS(X) X(meet_run, ep_meeting_args) X(list_change, ep_meeting_args) X(note_delete, ep_runs)
+#define EP_RUN_STEPS(X) X(meet_group, ep_meeting_args) X(list_group, ep_meeting_args) X(note_delete, ep_runs)
 
 enum { EP_STARTS_RUN = 1, EP_WAS_STORED = 2, EP_ENDS_ALIVE = 4 };
 
@@ -42,58 +42,78 @@ typedef struct {
   ep_runs runs;
   ep_gpma_view array;
   uint64_t *places;
-  uint64_t *tallies; // births in the low half and deaths in the high half, then their prefix sums; an element more
+  uint64_t *tallies; // of each group and one more, then their prefix sums
   ep_gpma_changes changes;
   uint32_t *queue;
   uint64_t queued, first_unused;
   uint64_t *births; // NULL if their keys are not kept
 } ep_meeting_args;
 
-// `leaf` is the key's, if a run starts here.
-EP_INLINE void ep_meet_run(const ep_meeting_args *a, uint64_t i, uint64_t leaf) {
+enum { EP_GROUP_EVENTS = 32 };
+
+// Births count in the low half, and deaths in the high half.
+EP_INLINE uint64_t ep_tally_of(uint8_t state) {
+  return (state == (EP_STARTS_RUN | EP_ENDS_ALIVE)) | (uint64_t)(state == (EP_STARTS_RUN | EP_WAS_STORED)) << 32;
+}
+
+EP_INLINE bool ep_starts_run(const ep_runs *r, uint64_t i) {
+  return i == 0 || r->keys[i] != r->keys[i - 1];
+}
+
+// Gives the run's state. `leaf` is its key's.
+EP_INLINE uint8_t ep_meet_run(const ep_meeting_args *a, uint64_t run, uint64_t leaf) {
   const ep_runs *r = &a->runs;
-  const bool alive = r->ops[r->order[ep_run_end(r, i) - 1]] == EP_INSERT;
+  const bool alive = r->ops[r->order[ep_run_end(r, run) - 1]] == EP_INSERT;
   bool stored;
-  const uint64_t place = ep_find_place(&a->array, leaf, r->keys[i], &stored);
-  r->states[i] = (uint8_t)(EP_STARTS_RUN | (stored ? EP_WAS_STORED : 0) | (alive ? EP_ENDS_ALIVE : 0));
-  if (stored) r->records[i] = a->array.values[ep_slot_of(place)];
-  a->places[i] = place;
-  a->tallies[i] = (uint64_t)(alive != stored) << (alive ? 0 : 32);
+  const uint64_t place = ep_find_place(&a->array, leaf, r->keys[run], &stored);
+  if (stored) r->records[run] = a->array.values[ep_slot_of(place)];
+  a->places[run] = place;
+  return (uint8_t)(EP_STARTS_RUN | (stored ? EP_WAS_STORED : 0) | (alive ? EP_ENDS_ALIVE : 0));
 }
 
-// Clears a position where no run starts.
-EP_INLINE bool ep_starts_run(const ep_meeting_args *a, uint64_t i) {
-  if (i + 1 == a->runs.events) a->tallies[i + 1] = 0;
-  if (i == 0 || a->runs.keys[i] != a->runs.keys[i - 1]) return true;
-  a->runs.states[i] = 0;
-  a->tallies[i] = 0;
-  return false;
-}
-
-EP_INLINE void ep_step_meet_run(const ep_meeting_args *a, uint64_t i) {
-  if (ep_starts_run(a, i)) ep_meet_run(a, i, ep_find_leaf(&a->array, a->runs.keys[i]));
-}
-
-// One item more than there are events.
-EP_INLINE void ep_step_list_change(const ep_meeting_args *a, uint64_t i) {
+// These two have an item for each group of events, and one more.
+EP_INLINE void ep_step_meet_group(const ep_meeting_args *a, uint64_t group) {
   const ep_runs *r = &a->runs;
-  const uint64_t tally = a->tallies[i], born = (uint32_t)tally, died = tally >> 32, change = born + died;
-  if (i < r->events && a->tallies[i + 1] == tally) return;
+  a->tallies[group] = 0;
+  for (uint64_t i = group * EP_GROUP_EVENTS; i < ep_min((group + 1) * EP_GROUP_EVENTS, r->events); i++) {
+    r->states[i] = ep_starts_run(r, i) ? ep_meet_run(a, i, ep_find_leaf(&a->array, r->keys[i])) : 0;
+    a->tallies[group] += ep_tally_of(r->states[i]);
+  }
+}
+
+// A birth or a death, given the tally of those before it.
+EP_INLINE void ep_list_change(const ep_meeting_args *a, uint64_t run, uint8_t state, uint64_t tally) {
+  const ep_runs *r = &a->runs;
+  const uint64_t born = (uint32_t)tally, died = tally >> 32, change = born + died, key = r->keys[run],
+                 place = a->places[run];
+  uint32_t record;
+  if (state & EP_WAS_STORED) {
+    a->queue[a->queued + died] = record = r->records[run];
+  } else {
+    r->records[run] = record = born < a->queued ? a->queue[born] : (uint32_t)(a->first_unused + born - a->queued);
+    if (a->births) a->births[born] = key;
+  }
   a->changes.inserts_before[change] = (uint32_t)born;
-  if (i == r->events) {
-    const ep_gpma_totals totals = {change, born, 0, 0, 0, 0};
-    *a->changes.totals = totals;
-    return;
+  a->changes.keys[change] = key;
+  a->changes.places[change] = place;
+  a->changes.values[change] = record;
+}
+
+EP_INLINE void ep_close_changes(const ep_meeting_args *a, uint64_t tally) {
+  const ep_gpma_totals totals = {(uint32_t)tally + (tally >> 32), (uint32_t)tally, 0, 0, 0, 0};
+  *a->changes.totals = totals;
+  a->changes.inserts_before[totals.changes] = (uint32_t)tally;
+}
+
+EP_INLINE void ep_step_list_group(const ep_meeting_args *a, uint64_t group) {
+  const ep_runs *r = &a->runs;
+  uint64_t tally = a->tallies[group];
+  if (group * EP_GROUP_EVENTS >= r->events) ep_close_changes(a, tally);
+  for (uint64_t i = group * EP_GROUP_EVENTS; i < ep_min((group + 1) * EP_GROUP_EVENTS, r->events); i++) {
+    const uint8_t state = r->states[i];
+    if (ep_tally_of(state)) ep_list_change(a, i, state, tally);
+    tally += ep_tally_of(state);
   }
-  a->changes.keys[change] = r->keys[i];
-  a->changes.places[change] = a->places[i];
-  if (a->tallies[i + 1] != tally + 1) {
-    a->queue[a->queued + died] = a->changes.values[change] = r->records[i];
-    return;
-  }
-  r->records[i] = a->changes.values[change] =
-      born < a->queued ? a->queue[born] : (uint32_t)(a->first_unused + born - a->queued);
-  if (a->births) a->births[born] = r->keys[i];
 }
 
 EP_INLINE void ep_step_note_delete(const ep_runs *r, uint64_t i) {

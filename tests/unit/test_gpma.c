@@ -58,6 +58,13 @@ static void check_invariants(void) {
   }
 }
 
+// The verdicts come last in the array's memory. Those of segments that don't exist yet may hold anything.
+static void spoil_spare_verdicts(void) {
+  uint8_t *spare = s.gpma.verdicts.by_segment + ep_ceil_div(s.gpma.view.leaves, EP_SEGMENT_LEAVES),
+          *end = (uint8_t *)s.gpma.leaf_memory.data + s.gpma.leaf_memory.bytes;
+  OK(ep_fill(device, spare, (uint8_t)(s.gpma.verdicts.stamp + 2 * EP_VERDICTS + EP_DEFERRED), (uint64_t)(end - spare)));
+}
+
 // Inserts those of the keys that are absent, and erases the others.
 static void toggle(uint64_t *keys, uint64_t count) {
   static uint64_t merged[MOST_KEYS];
@@ -95,6 +102,7 @@ static void toggle(uint64_t *keys, uint64_t count) {
   changes.places = places.places;
   OK(EP_UPLOAD(device, changes.inserts_before, inserts_before, distinct + 1));
   OK(EP_UPLOAD(device, changes.totals, &totals, 1));
+  spoil_spare_verdicts();
   OK(ep_gpma_apply(device, &s.gpma, changes, &totals));
   check_invariants();
   clear_scratch();
@@ -195,31 +203,36 @@ static void ascending_keys_move_no_older_leaf_but_the_last(void **state) {
   ep_gpma_free(device, &s.gpma);
 }
 
-static void sorting_is_stable_at_every_size(void **state) {
+static void appended_leaves_take_changes(void **state) {
   (void)state;
-  static const uint64_t counts[] = {1, 511, 512, 513, 10000, 16384, 16385, 100000, 131072, 200000};
-  static const int bits[][2] = {{32, 32}, {3, 0}, {9, 0}, {5, 4}, {20, 20}};
-  for (size_t c = 0; c < sizeof counts / sizeof *counts; c++) {
-    for (size_t b = 0; b < sizeof bits / sizeof *bits; b++) {
-      const uint64_t count = counts[c],
-                     mask = ep_edge_key(ep_low_bits((uint64_t)bits[b][1]), ep_low_bits((uint64_t)bits[b][0]));
-      uint64_t *keys;
-      uint32_t *order;
-      for (uint64_t k = 0; k < count; k++)
-        batch[k] = (k % 7 ? random_word(&s.random) : UINT64_MAX) & (bits[b][1] ? mask : UINT64_MAX);
-      OK(EP_UPLOAD(device, keys, batch, count));
-      OK(ep_sort(device, keys, count, bits[b][0], bits[b][1], &keys, &order));
-      OK(EP_DOWNLOAD(device, keys, keys, count));
-      OK(EP_DOWNLOAD(device, order, order, count));
-      for (uint64_t k = 0; k < count; k++)
-        assert_true(order[k] < count && keys[k] == batch[order[k]] &&
-                    (k == 0 || (keys[k - 1] & mask) < (keys[k] & mask) ||
-                     (((keys[k - 1] ^ keys[k]) & mask) == 0 && order[k - 1] < order[k])));
-      clear_scratch();
-    }
+  start(8, 0);
+  for (uint64_t round = 0, next = 0; round < 60; round++) {
+    for (uint64_t k = 0; k < 400; k++, next += 2) batch[k] = next / 200 << 32 | next;
+    toggle(batch, 400);
+    for (uint64_t k = 0; k < 10; k++) batch[k] = s.keys[s.count - 2 - 30 * k] + 1;
+    toggle(batch, 10);
   }
+  ep_gpma_free(device, &s.gpma);
 }
 
-SUITE(TEST(ascending_keys_move_no_older_leaf_but_the_last), TEST(sorting_is_stable_at_every_size),
-      TEST(mixed_batches_keep_the_invariants), TEST(a_sliding_window_grows_and_shrinks_the_array),
-      TEST(no_key_is_reserved), TEST(a_small_batch_rewrites_few_leaves))
+// Each batch forces a resize, with nearly all of its changes in one place.
+static void resizing_takes_crowded_changes(void **state) {
+  (void)state;
+  start(9, 0);
+  insert_random(3000);
+  for (int end = 0; end < 3; end++) {
+    const uint64_t rebuilds = s.gpma.rebuilds, first = end == 0 ? 0 : s.keys[end == 1 ? 1500 : s.count - 2] + 1;
+    for (uint64_t k = 0; k < 50000; k++) batch[k] = first + k;
+    toggle(batch, 50000);
+    toggle(batch, 50000);
+    assert_int_equal(s.gpma.rebuilds, rebuilds + 2);
+  }
+  erase_range(0, s.count);
+  insert_random(100);
+  ep_gpma_free(device, &s.gpma);
+}
+
+SUITE(TEST(appended_leaves_take_changes), TEST(resizing_takes_crowded_changes),
+      TEST(ascending_keys_move_no_older_leaf_but_the_last), TEST(mixed_batches_keep_the_invariants),
+      TEST(a_sliding_window_grows_and_shrinks_the_array), TEST(no_key_is_reserved),
+      TEST(a_small_batch_rewrites_few_leaves))
