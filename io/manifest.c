@@ -76,6 +76,17 @@ bool ep_is_single_file(const ep_manifest *m) {
   return m->shards.files.count && strcmp(m->shards.files.items[0], EP_INDEX_NAME) == 0;
 }
 
+// A key of 0 stands both for no watermark and for the least integer, such as a uint64's 0. Stored times tell which, and
+// under --expire so does any insert.
+bool ep_find_watermark(const ep_manifest *m, ep_type *type, uint64_t *cell) {
+  ep_lifetime life;
+  if (!ep_find_lifetime(&m->schema, &life)) return false;
+  *type = life.type;
+  *cell = ep_cell_of_order_key(type->kind, m->watermark);
+  return m->watermark ||
+         (!ep_is_float(type->kind) && (m->summaries[life.column].whole.count || (*m->schema.expire && m->inserts)));
+}
+
 bool ep_stats_bound(ep_type type, const ep_stats *stats, bool greatest, uint64_t *cell) {
   *cell = ep_cell_of_order_key(type.kind, greatest ? stats->max : stats->min);
   return stats->count > stats->nans;
@@ -245,12 +256,11 @@ static void visit_checksum(ep_fields *f, const char *name) {
 // Without a watermark on record, the newest time that is stored stands for it.
 static void visit_watermark(ep_fields *f, ep_manifest *m) {
   ep_lifetime life;
-  uint64_t cell;
+  uint64_t cell = 0;
   if (f->h5->status != EP_OK || !ep_find_lifetime(&m->schema, &life)) return;
   const ep_kind kind = life.type.kind;
-  if (ep_field_exists(f, "/state", "watermark", m->watermark))
-    m->watermark =
-        ep_time_key(kind, visit_cell(f, "/state", "watermark", kind, ep_cell_of_order_key(kind, m->watermark)));
+  if (ep_field_exists(f, "/state", "watermark", ep_find_watermark(m, &life.type, &cell)))
+    m->watermark = ep_time_key(kind, visit_cell(f, "/state", "watermark", kind, cell));
   else if (ep_stats_bound(life.type, &m->summaries[life.column].whole, true, &cell) &&
            ep_has_time(kind, (ep_column){&cell, &(uint8_t){0}, NULL}, 0))
     m->watermark = ep_time_key(kind, cell);

@@ -83,6 +83,8 @@ const ep_array_entry *ep_listed_array(const ep_manifest *manifest, const char *p
 uint64_t ep_history_length(const ep_manifest *manifest);
 
 bool ep_is_single_file(const ep_manifest *manifest);
+// The watermark, as a cell of the time column's type. False if there is none yet.
+bool ep_find_watermark(const ep_manifest *manifest, ep_type *type, uint64_t *cell);
 
 // A statistic as a cell of `type`. False if it is absent.
 bool ep_stats_bound(ep_type type, const ep_stats *stats, bool greatest, uint64_t *cell);

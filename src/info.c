@@ -3,7 +3,6 @@
 #include <inttypes.h>
 
 #include "io/coded.h"
-#include "io/span.h"
 #include "src/json.h"
 #include "src/load.h"
 
@@ -90,12 +89,11 @@ static json_t *json_of_results(const ep_results *results) {
 }
 
 static void add_live_state(json_t **object, const ep_manifest *m) {
-  ep_lifetime life;
-  const bool timed = ep_find_lifetime(&m->schema, &life) && m->watermark;
+  ep_type type;
+  uint64_t cell;
   ep_json_set(object, "expire", *m->schema.expire ? json_string(m->schema.expire) : json_null());
   ep_json_set(object, "late", json_integer((json_int_t)m->late));
-  ep_json_set(object, "watermark",
-              timed ? json_of_cell(life.type, ep_cell_of_order_key(life.type.kind, m->watermark)) : json_null());
+  ep_json_set(object, "watermark", ep_find_watermark(m, &type, &cell) ? json_of_cell(type, cell) : json_null());
   ep_json_set(object, "history_rows", json_integer((json_int_t)ep_history_length(m)));
   ep_json_set(object, "results", json_of_results(&m->results));
 }
@@ -155,12 +153,12 @@ static void print_column(const ep_column_spec *column, const ep_column_summary *
 }
 
 static void print_live_state(const ep_manifest *m) {
-  ep_lifetime life;
+  ep_type type;
+  uint64_t cell;
   if (*m->schema.expire) {
     printf("expire    %s; late events %s, %s dropped so far\n", m->schema.expire,
            m->schema.drops_late ? "are dropped" : "fail", ep_spell_count(m->late).text);
-    if (ep_find_lifetime(&m->schema, &life) && m->watermark)
-      printf("watermark %s\n", ep_spell_time(life.type, m->watermark).text);
+    if (ep_find_watermark(m, &type, &cell)) printf("watermark %s\n", ep_spell_cell(type, cell).text);
   }
   if (ep_history_length(m)) printf("history   %s row(s)\n", ep_spell_count(ep_history_length(m)).text);
   for (ep_algorithm a = 0; a < EP_ALGORITHMS; a++) {

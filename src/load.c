@@ -85,12 +85,12 @@ static ep_status load_edges(ep_graph *graph, ep_snapshot *snapshot) {
 
 ep_status ep_inherit_watermark(const ep_manifest *earlier, const ep_schema *schema, uint64_t *watermark,
                                ep_error *error) {
-  ep_lifetime old, now;
+  ep_type old;
+  ep_lifetime now;
+  uint64_t cell;
   *watermark = 0;
-  if (!earlier->watermark || !ep_find_lifetime(&earlier->schema, &old) || !ep_find_lifetime(schema, &now)) return EP_OK;
-  uint64_t cell = ep_cell_of_order_key(old.type.kind, earlier->watermark);
-  if (!ep_same_type(old.type, now.type))
-    EP_TRY(ep_widen_cell(schema->roles[EP_TIME], old.type, now.type, &cell, error));
+  if (!ep_find_watermark(earlier, &old, &cell) || !ep_find_lifetime(schema, &now)) return EP_OK;
+  if (!ep_same_type(old, now.type)) EP_TRY(ep_widen_cell(schema->roles[EP_TIME], old, now.type, &cell, error));
   *watermark = ep_time_key(now.type.kind, cell);
   return EP_OK;
 }

@@ -70,6 +70,17 @@ def test_the_watermark_outlives_the_edge_that_set_it_and_widens_with_its_column(
     assert graph.edges == {(1, 2): (95.0,), (3, 4): (90.5,)}
 
 
+@pytest.mark.parametrize("kind, least", [("uint64", 0), ("int64", -(2**63))])
+def test_the_least_integer_is_a_watermark_too(ep, kind, least):
+    def watermark(rows, *options):
+        return ep.info(ep.ingest_text("op,src,dst,time\n" + rows, f"--type=time={kind}", *options).folder)["watermark"]
+
+    assert watermark("i,1,2,\n") is None and watermark("d,1,2,\n", "--expire", 10) is None
+    assert watermark(f"i,1,2,{least}\n") == watermark(f"i,1,2,{least}\nd,1,2,\n", "--expire", 10) == least
+    assert f"watermark {least}\n" in ep.run("info", "graph4").stdout.decode()
+    assert "is late" in ep.refuse_text("src,dst,time\n1,2,-1e19\n", "--from", "graph4", "--type", "time=float64")
+
+
 @pytest.mark.parametrize("ranks", [1, 3])
 def test_late_rows_and_rows_without_a_time_are_bad_rows(ep, ranks):
     text = "src,dst,time\n1,2,50.5\n" + "2,3,45\n" * 30 + "7,8,40.5\n5,6,\n5,6,nan\n5,6,inf\n"
