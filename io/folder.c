@@ -190,17 +190,21 @@ ep_status ep_folder_add_rejected(ep_folder *folder, const void *text, uint64_t s
   return fwrite(text, 1, size, folder->rejected) == size ? EP_OK : cannot_write(folder);
 }
 
+// A user's own file may have the list's name.
+static bool read_rejected_header(FILE *list) {
+  char line[sizeof EP_REJECTED_HEADER];
+  return fgets(line, sizeof line, list) && strcmp(line, EP_REJECTED_HEADER) == 0;
+}
+
 // A list that an earlier run left would pass for this run's.
 static void drop_old_rejected(const ep_folder *folder) {
-  char line[sizeof EP_REJECTED_HEADER];
   FILE *old = fopen(inside(folder, REJECTED_NAME).text, "re");
   if (!old) return;
-  if (fgets(line, sizeof line, old) && strcmp(line, EP_REJECTED_HEADER) == 0)
-    (void)unlink(inside(folder, REJECTED_NAME).text);
+  if (read_rejected_header(old)) (void)unlink(inside(folder, REJECTED_NAME).text);
   (void)fclose(old);
 }
 
-ep_status ep_folder_publish(ep_folder *folder, bool has_read_rows) {
+ep_status ep_folder_publish(ep_folder *folder) {
   ep_error *error = folder->device->error;
   const char *replaced = ep_peek_token(folder->device, folder->index_path);
   if (folder->rejected && (fflush(folder->rejected) != 0 || fsync(fileno(folder->rejected)) != 0))
@@ -211,7 +215,7 @@ ep_status ep_folder_publish(ep_folder *folder, bool has_read_rows) {
     return cannot_write(folder);
   if (rename(folder->draft_path, folder->index_path) != 0) return cannot_write(folder);
   folder->published = true;
-  if (!folder->rejected && has_read_rows) drop_old_rejected(folder);
+  if (!folder->rejected) drop_old_rejected(folder);
   EP_TRY(ep_flush(folder->path, error));
   sweep(folder, replaced);
   return EP_OK;
@@ -224,6 +228,22 @@ static bool copy_file(FILE *from, FILE *to, uint64_t *size) {
   for (size_t got; (got = fread(piece, 1, sizeof piece, from)); *size += got)
     if (fwrite(piece, 1, got, to) != got) return false;
   return !ferror(from) && fflush(to) == 0 && fsync(fileno(to)) == 0;
+}
+
+ep_status ep_folder_inherit_rejected(ep_folder *folder, const char *snapshot) {
+  const file_path path = inside(&(ep_folder){.path = snapshot}, REJECTED_NAME);
+  FILE *from = fopen(path.text, "re");
+  if (!from && errno == ENOENT) return EP_OK;
+  ep_status status = EP_OK;
+  if (from && read_rejected_header(from)) {
+    status = ep_folder_start_rejected(folder);
+    if (status == EP_OK && !copy_file(from, folder->rejected, &(uint64_t){0})) status = cannot_write(folder);
+  }
+  if (!from || ferror(from))
+    status = EP_FAIL(folder->device->error, "cannot read %s: %s; check its permissions, or move it away", path.text,
+                     strerror(errno));
+  if (from) (void)fclose(from);
+  return status;
 }
 
 ep_status ep_folder_keep_rejected(ep_folder *folder, const ep_folder *checkpoint, uint64_t *size) {
@@ -253,7 +273,7 @@ ep_status ep_folder_take_rejected(ep_folder *folder, const char *checkpoint, con
 }
 
 ep_status ep_folder_publish_checkpoint(ep_folder *checkpoint) {
-  EP_TRY(ep_folder_publish(checkpoint, false));
+  EP_TRY(ep_folder_publish(checkpoint));
   sweep(checkpoint, checkpoint->token);
   return ep_flush(inside(checkpoint, "..").text, checkpoint->device->error);
 }

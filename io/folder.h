@@ -36,9 +36,11 @@ ep_status ep_flush(const char *path, ep_error *error);
 // Starts the list of rejected rows, or starts it again.
 ep_status ep_folder_start_rejected(ep_folder *folder);
 ep_status ep_folder_add_rejected(ep_folder *folder, const void *text, uint64_t size);
+// Starts it as a copy of another snapshot's list, if that has one.
+ep_status ep_folder_inherit_rejected(ep_folder *folder, const char *snapshot);
 
 // The shards must be flushed, and the draft closed. The generation that this replaces stays, for open readers.
-ep_status ep_folder_publish(ep_folder *folder, bool has_read_rows);
+ep_status ep_folder_publish(ep_folder *folder);
 
 // A checkpoint has a copy of the rejected rows so far, and keeps no earlier generation.
 ep_status ep_folder_keep_rejected(ep_folder *folder, const ep_folder *checkpoint, uint64_t *size);

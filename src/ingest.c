@@ -30,7 +30,7 @@ static void prepare_replay(ep_run *run) {
                                         ep_max(SMALLEST_SLICE_BYTES, events * USUAL_ROW_BYTES / (uint64_t)comm->size)),
                   .skips_bad_rows = o->skip_bad_rows,
                   .most_bad_rows = o->max_errors,
-                  .folder = run->folder.path && o->skip_bad_rows ? &run->folder : NULL};
+                  .folder = run->folder.path && o->skip_bad_rows && run->inputs.count ? &run->folder : NULL};
   ep_slicer_init(&replay->reader.slicer, comm->device, comm->rank, comm->size,
                  comm->device->is_gpu ? (int)ep_min(GPU_READERS, ep_max(cores, 3) - 1) : 1);
   replay->graph = &run->graph;
@@ -194,7 +194,8 @@ static ep_status publish(ep_run *run) {
   const ep_ingest_options *o = run->options;
   const ep_reader *reader = &run->replay.reader;
   char remark[128];
-  EP_TRY(ep_folder_publish(&run->folder, o->inputs.count > 0));
+  if (o->from && !o->inputs.count && !run->folder.rejected) EP_TRY(ep_folder_inherit_rejected(&run->folder, o->from));
+  EP_TRY(ep_folder_publish(&run->folder));
   if (run->inputs.count) ep_remove_checkpoint(&run->job->device, run->checkpoint_path);
   if (reader->bad_rows)
     ep_say(run->job, "skipped %s bad row(s), which are listed in %s/rejected.csv",

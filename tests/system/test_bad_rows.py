@@ -64,6 +64,19 @@ def test_skipped_rows_are_listed_and_leave_no_trace(ep, ranks, slice_bytes):
     assert not (graph.folder / "rejected.csv").exists()
 
 
+def test_the_list_goes_with_its_snapshot_until_an_input_is_read(ep):
+    listed = (ep.ingest_text(MANY, "--on-error", "skip", out="graph").folder / "rejected.csv").read_bytes()
+    ep.run("analyze", "graph", "--run", "wcc", "-o", "analyzed")
+    ep.ingest("--from", "graph", out="resharded", ranks=2)
+    ep.ingest("--from", "graph", "--on-error", "skip", out="graph")
+    assert {(ep.folder / name / "rejected.csv").read_bytes() for name in ("analyzed", "resharded", "graph")} == {listed}
+
+    ep.ingest_text(GOOD, out="clean")
+    ep.write("my own notes\n", "clean/rejected.csv")
+    assert not (ep.ingest("--from", "clean", "--force", out="graph").folder / "rejected.csv").exists()
+    assert (ep.ingest("--from", "clean", out="clean").folder / "rejected.csv").read_text() == "my own notes\n"
+
+
 def test_an_open_quote_is_never_skipped(ep):
     assert "not closed" in ep.refuse_text(GOOD + 'i,1,2,3,"open\ni,4,5,6,s\n', "--on-error", "skip")
 
