@@ -4,7 +4,22 @@
 
 #define SAY(member, ...) snprintf(bad->member, sizeof bad->member, __VA_ARGS__)
 
-static void explain_misfit(const ep_dialect *d, const ep_binding *binding, const char *text, ep_bad_row *bad) {
+// A number that is no time in the column's unit may be one in a finer unit.
+static void explain_epoch(const ep_schema *schema, const ep_spelling *spelling, const char *text, ep_bad_row *bad) {
+  ep_reading reading = bad->field->reading;
+  SAY(cause, "'%s' is outside the years 0000 to 9999 under --time-unit %s", text, schema->time_unit);
+  for (int unit = ep_find_word(ep_time_units, schema->time_unit) + 1; ep_time_units[unit]; unit++) {
+    uint64_t cell;
+    reading.epoch_digits -= 3;
+    if (!ep_parse_value(bad->offender.text, &reading, spelling, &cell)) continue;
+    SAY(cure, "in %s it is %s, so give all times in one unit, and name that with --time-unit", ep_time_units[unit],
+        ep_spell_cell(reading.type, cell).text);
+    return;
+  }
+}
+
+static void explain_misfit(const ep_dialect *d, const ep_schema *schema, const ep_binding *binding, const char *text,
+                           ep_bad_row *bad) {
   const ep_type type = bad->field->reading.type;
   if (bad->field->role != EP_ROLE_VALUE) {
     SAY(cause, "the id '%s' is not a plainly written int64", text);
@@ -15,27 +30,35 @@ static void explain_misfit(const ep_dialect *d, const ep_binding *binding, const
     SAY(cause, "'%s' is the column's first value", text);
   else
     SAY(cause, "'%s' is not a value of type %s", text, ep_name_type(type).text);
+  const ep_column_spec *column = &schema->columns[bad->field->column];
   const uint32_t evidence = ep_gather_evidence(bad->offender, &binding->spelling, 0);
   const bool is_time = type.kind == EP_DATE || type.kind == EP_TIMESTAMP, numeric = ep_is_summable(type.kind),
-             fits_float = !(evidence & 1U << EP_FLOAT64);
-  bad->is_number = fits_float;
+             fits_float = !(evidence & 1U << EP_FLOAT64), from_epoch = bad->field->reading.from_epoch;
   const char *wider = "string";
   if (numeric && fits_float)
     wider = type.kind < EP_INT64 && !(evidence & 1U << EP_INT64)     ? "int64"
             : type.kind <= EP_INT64 && !(evidence & 1U << EP_UINT64) ? "uint64"
                                                                      : "float64";
   if (type.kind == EP_DATE && !(evidence & 1U << EP_TIMESTAMP)) wider = "timestamp";
+  const bool needs_string = strcmp(wider, "string") == 0;
   const char *other = "";
-  if (strcmp(wider, "string") == 0) other = ", or --null with the word if it means no value";
-  if (is_time && strcmp(wider, "string") == 0) other = fits_float ? ", or check --time-unit" : ", or --time-format";
+  if (needs_string) other = ", or pass --null with the word if it means no value";
+  if (is_time && needs_string) other = fits_float ? ", or check --time-unit" : ", or pass --time-format";
   if (numeric && !fits_float && !(evidence & EP_NOT_UNCLEAR_NUMBER))
-    other = d->marks.decimal == ',' ? ", or --decimal-mark ." : ", or --decimal-mark ,";
+    other = d->marks.decimal == ',' ? ", or pass --decimal-mark ." : ", or pass --decimal-mark ,";
   if (strcmp(wider, "uint64") == 0) other = " (or float64, if any value is negative)";
   if (type.kind == EP_DECIMAL && fits_float) other = ", or a decimal with another scale";
-  SAY(cure, "pass --type %s=%s%s", bad->column, wider, other);
+  bad->fits_no_type =
+      needs_string && !bad->field->untyped && (column->rule == EP_SUM || column->expiring || from_epoch);
+  if (from_epoch && fits_float)
+    explain_epoch(schema, &binding->spelling, text, bad);
+  else if (bad->fits_no_type)
+    SAY(cure, "correct the row%s", other);
+  else
+    SAY(cure, "pass --type %s=%s%s", bad->column, wider, other);
 }
 
-static void explain_field(const ep_dialect *d, const ep_binding *binding, ep_bad_row *bad) {
+static void explain_field(const ep_dialect *d, const ep_schema *schema, const ep_binding *binding, ep_bad_row *bad) {
   const ep_excerpt text = ep_excerpt_of(bad->offender.text);
   if (bad->fault == EP_FAULT_NO_ID) {
     SAY(cause, "the id is %s", *text.text ? "\\N, which means none" : "empty");
@@ -56,12 +79,12 @@ static void explain_field(const ep_dialect *d, const ep_binding *binding, ep_bad
     SAY(cause, "'%s' is not UTF-8 text", text.text);
     SAY(cure, "name the file's encoding, such as --encoding windows-1252");
   } else if (bad->fault != EP_FAULT_LATE) { // that takes the watermark
-    explain_misfit(d, binding, text.text, bad);
+    explain_misfit(d, schema, binding, text.text, bad);
   }
 }
 
-void ep_explain_row(const ep_dialect *d, const ep_binding *binding, uint64_t line, ep_text row, uint32_t fault,
-                    ep_bad_row *bad) {
+void ep_explain_row(const ep_dialect *d, const ep_schema *schema, const ep_binding *binding, uint64_t line, ep_text row,
+                    uint32_t fault, ep_bad_row *bad) {
   *bad = (ep_bad_row){
       .line = line, .row = row, .fault = (ep_fault)(fault & 0xFF), .column = "", .cure = "correct the row"};
   const uint32_t index = fault >> 8;
@@ -91,7 +114,7 @@ void ep_explain_row(const ep_dialect *d, const ep_binding *binding, uint64_t lin
   bad->field = &binding->fields[index];
   bad->column = binding->names[index];
   bad->position = index + 1;
-  explain_field(d, binding, bad);
+  explain_field(d, schema, binding, bad);
 }
 
 void ep_describe_row(const ep_dialect *d, const ep_bad_row *bad, const char *advice, ep_error *error) {

@@ -11,13 +11,13 @@ typedef struct {
   const char *column;         // or ""
   uint32_t position;
   ep_field offender;
-  bool is_number;
+  bool fits_no_type; // that its column may have
   char cause[512], cure[1200];
 } ep_bad_row;
 
 // `fault` is as the parser packed it.
-void ep_explain_row(const ep_dialect *dialect, const ep_binding *binding, uint64_t line, ep_text row, uint32_t fault,
-                    ep_bad_row *bad);
+void ep_explain_row(const ep_dialect *dialect, const ep_schema *schema, const ep_binding *binding, uint64_t line,
+                    ep_text row, uint32_t fault, ep_bad_row *bad);
 // Whether --on-error skip may pass over it. After some faults nobody can tell where the next row starts.
 static inline bool ep_may_skip(ep_fault fault) {
   return fault != EP_FAULT_LONG_LINE && fault != EP_FAULT_OPEN_QUOTE && fault != EP_FAULT_NARROW;

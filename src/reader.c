@@ -184,8 +184,8 @@ static ep_status refuse_row(const ep_reader *r, const ep_bad_row *bad) {
     ep_infer_type(&column);
     if (column.refused || ep_is_unclear(&column))
       status = ep_explain_refusal(&column, &advice);
-    else if (column.rule == EP_SUM && !bad->is_number)
-      ep_describe(&advice, "correct the row, or skip such rows with --type %s=%s --on-error skip", column.name,
+    else if (bad->fits_no_type)
+      ep_describe(&advice, "%s, or skip such rows with --type %s=%s --on-error skip", bad->cure, column.name,
                   ep_name_type(column.type).text);
     else
       ep_describe(&advice, "%s, so %s",
@@ -208,7 +208,7 @@ static ep_status list_bad_rows(const ep_reader *r, const ep_bad_rows *rows, uint
                                FILE *out) {
   for (uint64_t k = 0; k < rows->count; k++) {
     ep_bad_row bad;
-    ep_explain_row(&r->dialect, &r->binding, first_line + rows->lines[k],
+    ep_explain_row(&r->dialect, r->schema, &r->binding, first_line + rows->lines[k],
                    ep_cell_text(rows->texts.cells[k], rows->texts.bytes), rows->faults[k], &bad);
     if (bad.fault == EP_FAULT_LATE) ep_explain_late_row(&r->times, r->schema, rows->watermarks[k], &bad);
     if (k == allowed || !ep_may_skip(bad.fault)) return refuse_row(r, &bad);

@@ -99,6 +99,31 @@ def test_time_units(ep, unit, text, micros):
     assert graph.types == {"Timestamp": "timestamp"} and graph.edges == {(1, 2): (micros,)}
 
 
+@pytest.mark.parametrize("zeros, unit", [(3, "ms"), (6, "us"), (9, "ns")])
+def test_a_time_in_a_finer_unit_is_named_as_one(ep, zeros, unit):
+    text = f"src,dst,time\n1,2,{1700000000 * 10**zeros}\n"
+    message = ep.refuse_text(text, "--time-unit", "s")
+    assert f"in {unit} it is 2023-11-14T22:13:20" in message and "--time-unit" in message and "--type" not in message
+
+
+@pytest.mark.parametrize(
+    "value, options",
+    [
+        ("1700000000000", "--time-unit s"),
+        ("soon", "--time-unit s"),
+        ("soon", "--type time=int64 --expire 5"),
+        ("soon", "--type time=int64 --combine time=sum"),
+    ],
+)
+def test_the_cure_is_never_a_type_that_the_rules_refuse(ep, value, options):
+    folder = ep.ingest_text("src,dst,time\n1,2,3\n", *options.split()).folder
+    text = f"src,dst,time\n1,2,{value}\n"
+    inherited = ep.refuse_text(text, "--from", folder)
+    assert "=string" not in inherited + ep.refuse_text(text, *options.split())
+    cure = inherited.partition("skip such rows with ")[2].split()
+    assert "skipped 1 bad row" in ep.ingest_text(text, "--from", folder, *cure).log
+
+
 def test_declared_types_read_more_spellings(ep):
     types = ["--type=a=int8", "--type=b=bool", "--type=c=decimal(1)", "--type=d=float32"]
     graph = ep.ingest_text('src,dst,a,b,c,d\n1,2,007,1,2.500,0.1\n2,3,5.0,no,1e2,""\n', *types)
