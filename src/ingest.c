@@ -1,6 +1,7 @@
 #include "src/ingest.h"
 
 #include <inttypes.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "io/rules.h"
@@ -72,8 +73,8 @@ static ep_status prepare(ep_run *run, bool *finished) {
   run->manifest.run.base = ep_hash_bytes((const uint8_t *)base, sizeof base, ep_hash_schema(&earlier->schema));
   prepare_replay(run);
   if (!o->dry_run) EP_TRY(guard_output(run, finished));
-  if (*finished) return EP_OK;
   if (o->report && !o->dry_run) EP_TRY(ep_output_open(&run->report, comm, o->report));
+  if (*finished) return EP_OK;
   EP_TRY(ep_inherit_schema(comm->device, &earlier->schema, &o->reading, &run->schema));
   return ep_check_analysis(&o->analysis, &run->schema, &run->job->error);
 }
@@ -238,6 +239,17 @@ static ep_status write_snapshot(ep_run *run) {
   return EP_OK;
 }
 
+// A report that is there may be from the job that did the work, so one of no work doesn't replace it.
+static ep_status report_no_work(ep_run *run) {
+  ep_manifest m = run->manifest;
+  struct stat facts;
+  bool exists = stat(run->options->report, &facts) == 0 && S_ISREG(facts.st_mode) && facts.st_size;
+  EP_TRY(ep_broadcast(&run->job->comm, &exists, sizeof exists));
+  if (exists) ep_say(run->job, "there is no work to report, so %s stays as it is", run->options->report);
+  m.shards = (ep_shard_table){0};
+  return exists ? EP_OK : ep_write_report(&run->report, &run->replay, &m, 0);
+}
+
 static ep_status ingest(ep_run *run) {
   ep_job *job = run->job;
   const ep_ingest_options *o = run->options;
@@ -246,6 +258,7 @@ static ep_status ingest(ep_run *run) {
   if (!finished) EP_TRY(replay_all(run));
   if (run->repeats_earlier) run->manifest = run->earlier.manifest;
   if (finished || run->repeats_earlier) {
+    if (o->report) EP_TRY(report_no_work(run));
     if (job->comm.rank != 0) return EP_OK;
     if (run->repeats_earlier) ep_remove_checkpoint(&job->device, run->checkpoint_path);
     print_outcome(run, "this run has finished already");

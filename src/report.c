@@ -20,22 +20,23 @@ static json_t *describe_job(const ep_replay *replay, const ep_manifest *m, const
   }
   for (int r = 0; r < job->comm.size; r++) {
     const rank_figures *f = &figures[r];
+    const uint64_t edges = m->shards.edges ? m->shards.edges[r] : 0;
     bytes_sent += f->bytes_sent;
     moved_edges += f->moved_edges;
-    most_edges = ep_max(most_edges, m->shards.edges[r]);
+    most_edges = ep_max(most_edges, edges);
     ep_json_append(&shards,
-                   json_pack("{sI sI sI sI sI sI sI}", "edges", m->shards.edges[r], "bytes_sent", f->bytes_sent,
-                             "peak_memory_bytes", f->peak_bytes, "graph_memory_bytes", f->graph_bytes, "allocations",
-                             f->allocations, "rebuilds", f->rebuilds, "rewritten_leaves", f->rewritten_leaves));
+                   json_pack("{sI sI sI sI sI sI sI}", "edges", edges, "bytes_sent", f->bytes_sent, "peak_memory_bytes",
+                             f->peak_bytes, "graph_memory_bytes", f->graph_bytes, "allocations", f->allocations,
+                             "rebuilds", f->rebuilds, "rewritten_leaves", f->rewritten_leaves));
   }
   return json_pack("{ss si sI sI sI sI sI sI sI sI sI sI sI sf so sI sf so}", "backend", job->device.backend->name,
                    "ranks", job->comm.size, "events", replay->inserts + replay->deletes, "resumed_events",
                    replay->resumed_events, "rejected", replay->reader.bad_rows, "late", replay->reader.times.dropped,
-                   "history_rows", replay->history.count, "incremental_wcc_runs", replay->analysis.incremental_runs,
+                   "history_rows", ep_history_length(m), "incremental_wcc_runs", replay->analysis.incremental_runs,
                    "moves", replay->graph->moves, "moved_edges", moved_edges, "batches", replay->graph->batches,
                    "vertices", m->vertices, "edges", m->edges, "seconds", ep_now() - job->started, "phases", phases,
                    "bytes_exchanged", bytes_sent, "balance",
-                   m->edges ? (double)most_edges * job->comm.size / (double)m->edges : 1.0, "shards", shards);
+                   most_edges ? (double)most_edges * job->comm.size / (double)m->edges : 1.0, "shards", shards);
 }
 
 ep_status ep_write_report(ep_output *output, const ep_replay *replay, const ep_manifest *manifest,

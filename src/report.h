@@ -5,6 +5,7 @@
 #include "src/output.h"
 #include "src/replay.h"
 
+// A manifest without shards is of a snapshot that these ranks did not write.
 ep_status ep_write_report(ep_output *output, const ep_replay *replay, const ep_manifest *manifest,
                           uint64_t graph_bytes);
 // Not collective. `earlier` is all zero without --from.

@@ -1,6 +1,7 @@
 """A run that stops at a checkpoint and is resumed, at any rank count, writes what an uninterrupted one would."""
 
 import gzip
+import json
 import os
 import shutil
 import signal
@@ -135,6 +136,16 @@ def test_a_finished_run_is_known_and_another_is_not_taken_for_it(ep):
     for amount, total in [(2, 3), (2, 3), (4, 7)]:
         graph = ep.ingest_text(f"src,dst,n\n1,2,{amount}\n", "--from", "graph", "--resume", out="graph", ranks=2)
         assert graph.edges == {(1, 2): (total,)}
+
+
+def test_a_finished_run_keeps_its_report_or_gets_one(ep):
+    arguments = [ep.write("1 2\n2 3\n"), "--resume", "--every", 1, "--report"]
+    for name, ranks in [("work.json", 1), ("work.json", 2), ("none.json", 2)]:
+        ep.ingest(*arguments, name, out="graph", ranks=ranks)
+    reports = [json.loads((ep.folder / name).read_text()) for name in ("work.json", "none.json")]
+    figures = [[report[key] for key in ("ranks", "events", "edges", "history_rows")] for report in reports]
+    assert figures == [[1, 2, 2, 2], [2, 0, 2, 2]] and list(reports[0]) == list(reports[1])
+    assert not list(ep.folder.glob("*.part"))
 
 
 @pytest.mark.parametrize("ranks, number", [(1, signal.SIGTERM), (1, signal.SIGUSR1), (3, signal.SIGUSR1)])
