@@ -151,6 +151,20 @@ def test_pagerank_starts_from_the_last_step_only_when_it_runs_to_a_tolerance(ep)
     assert fixed[0]["pagerank_top1_rank"] == fixed[1]["pagerank_top1_rank"] != warm[1]["pagerank_top1_rank"]
 
 
+def test_a_split_log_changes_pagerank_only_within_its_tolerance(ep):
+    events = random_log(4, 300, 40, deletes=False)
+
+    def difference(*rule):
+        options = ["--run", "pagerank", "--every", 100, *rule]
+        whole = ep.ingest_text(logs.as_text(events, COLUMNS), *options).folder
+        first = ep.ingest_text(logs.as_text(events[:200], COLUMNS), *options).folder
+        split = ep.ingest_text(logs.as_text(events[200:], COLUMNS), *options, "--from", first).folder
+        a, b = (edgepack.open(folder).vertex_table()["pagerank"] for folder in (whole, split))
+        return (a - b).abs().sum()
+
+    assert difference("--iterations", 9) == 0 < difference("--tolerance", 1e-6) <= 2 * 1e-6 * 0.85 / 0.15
+
+
 def test_analyze_adds_results_and_new_events_drop_them(ep):
     before = ep.ingest_text(
         "src,dst,cost\na,b,1.50\nb,c,0.25\nd,d,7\n", "--type", "cost=decimal(2)", "--every", 2, out="graph"

@@ -97,6 +97,13 @@ def test_late_rows_and_rows_without_a_time_are_bad_rows(ep, ranks):
     ]
 
 
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_a_dropped_row_still_counts_in_inference(ep, ranks):
+    text = "src,dst,time,n\n" + "1,2,100,1\n" * 30 + "1,x,5,0.5\n"
+    graph = ep.ingest_text(text, "--expire", 10, "--late", "drop", ranks=ranks, slice_bytes=64)
+    assert graph.ids == ["1", "2"] and graph.types["n"] == "float64"
+
+
 @pytest.mark.parametrize("ranks, batch", [(1, 1000), (3, 7)])
 def test_a_time_in_the_wrong_unit_is_named_by_its_line(ep, ranks, batch):
     rows = [f"{k},{k + 1},{1700000000 + k}\n" for k in range(60)]
