@@ -73,8 +73,8 @@ static ep_status prepare(ep_run *run, bool *finished) {
   run->manifest.run.base = ep_hash_bytes((const uint8_t *)base, sizeof base, ep_hash_schema(&earlier->schema));
   prepare_replay(run);
   if (!o->dry_run) EP_TRY(guard_output(run, finished));
-  if (o->report && !o->dry_run) EP_TRY(ep_output_open(&run->report, comm, o->report));
   if (*finished) return EP_OK;
+  if (o->report && !o->dry_run) EP_TRY(ep_output_open(&run->report, comm, o->report));
   EP_TRY(ep_inherit_schema(comm->device, &earlier->schema, &o->reading, &run->schema));
   return ep_check_analysis(&o->analysis, &run->schema, &run->job->error);
 }
@@ -241,13 +241,18 @@ static ep_status write_snapshot(ep_run *run) {
 
 // A report that is there may be from the job that did the work, so one of no work doesn't replace it.
 static ep_status report_no_work(ep_run *run) {
-  ep_manifest m = run->manifest;
+  const char *path = run->options->report;
   struct stat facts;
-  bool exists = stat(run->options->report, &facts) == 0 && S_ISREG(facts.st_mode) && facts.st_size;
+  bool exists = stat(path, &facts) == 0 && S_ISREG(facts.st_mode) && facts.st_size;
   EP_TRY(ep_broadcast(&run->job->comm, &exists, sizeof exists));
-  if (exists) ep_say(run->job, "there is no work to report, so %s stays as it is", run->options->report);
+  if (exists) {
+    ep_say(run->job, "there is no work to report, so %s stays as it is", path);
+    return EP_OK;
+  }
+  ep_manifest m = run->manifest;
   m.shards = (ep_shard_table){0};
-  return exists ? EP_OK : ep_write_report(&run->report, &run->replay, &m, 0);
+  if (!run->report.comm) EP_TRY(ep_output_open(&run->report, &run->job->comm, path));
+  return ep_write_report(&run->report, &run->replay, &m, 0);
 }
 
 static ep_status ingest(ep_run *run) {

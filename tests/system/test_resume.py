@@ -140,7 +140,8 @@ def test_a_finished_run_is_known_and_another_is_not_taken_for_it(ep):
 
 def test_a_finished_run_keeps_its_report_or_gets_one(ep):
     arguments = [ep.write("1 2\n2 3\n"), "--resume", "--every", 1, "--report"]
-    for name, ranks in [("work.json", 1), ("work.json", 2), ("none.json", 2)]:
+    (ep.folder / "link.json").symlink_to("work.json")
+    for name, ranks in [("work.json", 1), ("work.json", 2), ("link.json", 1), ("none.json", 2)]:
         ep.ingest(*arguments, name, out="graph", ranks=ranks)
     reports = [json.loads((ep.folder / name).read_text()) for name in ("work.json", "none.json")]
     figures = [[report[key] for key in ("ranks", "events", "edges", "history_rows")] for report in reports]
