@@ -1,7 +1,6 @@
 #include "io/binding.h"
 
-#include <stdlib.h>
-
+#include "io/infer.h"
 #include "io/rules.h"
 
 typedef struct {

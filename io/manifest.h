@@ -1,9 +1,9 @@
 // All that graph.h5 says about a snapshot besides its arrays. It lives in the device's lasting memory.
 #pragma once
 
+#include "io/layout.h"
 #include "io/results.h"
 #include "io/resume.h"
-#include "kernels/codec.h"
 #include "kernels/stats.h"
 
 enum { EP_FORMAT_VERSION = 1 };
@@ -56,25 +56,8 @@ ep_status ep_write_manifest(ep_device *device, ep_h5 *h5, ep_manifest *manifest)
 ep_status ep_read_manifest(ep_device *device, ep_h5 *h5, ep_manifest *manifest);
 // The token of the snapshot whose index is at `path`, or "" if it can't be told.
 const char *ep_peek_token(ep_device *device, const char *path);
-
 bool ep_peek_is_checkpoint(ep_device *device, const char *path);
 
-typedef struct {
-  char text[3 * EP_MAX_NAME_BYTES + 128];
-} ep_path;
-
-// PARENT/NAME, with the name percent-encoded, and then `member`, such as "/values".
-ep_path ep_column_path(const char *parent, const char *name, const char *member);
-ep_path ep_member_path(const char *group, const char *member);
-// The member that holds a plain column's cells.
-static inline const char *ep_values_member(ep_kind kind) {
-  return kind == EP_DECIMAL ? "/unscaled" : "/values";
-}
-ep_element ep_element_of(ep_kind kind);
-
-// A codec as --codec spells it.
-ep_type_name ep_name_codec(ep_codec codec);
-bool ep_parse_codec(const char *text, ep_codec *codec);
 // Writes or reads the attributes that every column has.
 void ep_visit_column_group(ep_fields *f, const char *group, const char *name, uint64_t position, ep_type *type,
                            ep_encoding *encoding);

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "io/fields.h"
-#include "io/manifest.h"
+#include "io/layout.h"
 #include "io/piece.h"
 
 static bool has_fractions(const ep_column_spec *values) {

@@ -5,7 +5,7 @@
 
 #include "io/feed.h"
 #include "io/fields.h"
-#include "io/manifest.h"
+#include "io/layout.h"
 
 enum { CHUNKS_AT_ONCE = 256 };
 enum { SKIP_SCALE_OFFSET = 1 }; // a chunk's filter mask

@@ -1,4 +1,4 @@
-// How options, formats and evidence shape a schema, and which of them contradict a snapshot's.
+// How options and formats shape a schema, and which of them contradict a snapshot's.
 #pragma once
 
 #include "io/dialect.h"
@@ -15,12 +15,5 @@ ep_status ep_apply_format_rules(const ep_dialect *dialect, const ep_input_option
 ep_status ep_inherit_schema(ep_device *device, const ep_schema *stored, const ep_input_options *options,
                             ep_schema *schema);
 
-// Gives a column that infers its type the narrowest one that its evidence leaves, or refuses it.
-void ep_infer_type(ep_column_spec *column);
-// Whether it is text so far only because its dates or numbers can be read in two ways. Later text may clear that up.
-bool ep_is_unclear(const ep_column_spec *column);
-void ep_refuse_column(ep_column_spec *column);
-// Why it was refused, and the cure.
-ep_status ep_explain_refusal(const ep_column_spec *column, ep_error *error);
 // Whether any option could only be stored with the columns that it names.
 bool ep_has_column_options(const ep_input_options *options);

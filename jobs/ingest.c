@@ -1,5 +1,5 @@
 #include "src/ingest.h"
-#include "io/manifest.h"
+#include "io/layout.h"
 #include "io/span.h"
 #include "io/stop.h"
 #include "jobs/analysis_flags.h"

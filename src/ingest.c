@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "io/infer.h"
 #include "io/rules.h"
 #include "io/stop.h"
 #include "src/balance.h"

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "io/faults.h"
-#include "io/rules.h"
+#include "io/infer.h"
 #include "io/stop.h"
 
 // With `only_as` it finds the dialect under that schema, and binds nothing.
