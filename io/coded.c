@@ -90,11 +90,15 @@ static ep_status decode_window(ep_snapshot *s, uint32_t c, ep_code_range_args a,
   return ep_scatter(device, cells, values.cells, sizeof *cells, wanted);
 }
 
+static ep_stored_values with_small_dictionary(const ep_coded_column *kept, ep_map_view codes) {
+  return (ep_stored_values){{.cells = kept->cells.data, .bytes = kept->bytes.data}, true, codes, kept->count};
+}
+
 static ep_status decode(ep_snapshot *s, uint32_t c, ep_map_view codes, uint64_t rows, ep_column *values) {
   const ep_coded_column *kept = &s->coded[c];
   *values = (ep_column){0};
   if (!kept->is_large) {
-    const ep_stored_values stored = {{.cells = kept->cells.data, .bytes = kept->bytes.data}, true, codes, kept->count};
+    const ep_stored_values stored = with_small_dictionary(kept, codes);
     return ep_decode_stored(s->device, &stored, rows, values);
   }
   ep_code_range_args a = {.codes = codes};
@@ -119,8 +123,7 @@ ep_status ep_read_coded(ep_snapshot *s, uint32_t c, uint64_t first, uint64_t cou
   EP_TRY(read_codes(s, path_of(s, c, "/codes").text, first, count, kept));
   *stored = (ep_stored_values){0};
   if (kept->is_large) return decode(s, c, ep_view_map(&kept->codes), count, &stored->values);
-  *stored = (ep_stored_values){
-      {.cells = kept->cells.data, .bytes = kept->bytes.data}, true, ep_view_map(&kept->codes), kept->count};
+  *stored = with_small_dictionary(kept, ep_view_map(&kept->codes));
   return EP_OK;
 }
 

@@ -8,6 +8,6 @@
 void ep_catch_stop_signals(void);
 // For any thread. Ranks get a signal at different times, or only some do.
 bool ep_stop_requested(void);
-// For work that has nothing to keep. The second fails only with EP_STOPPED once a stop has been requested.
+// For work that has nothing to keep. Both give EP_STOPPED, the second only once a stop has been requested.
 ep_status ep_stopped(ep_error *error);
 ep_status ep_stop_point(ep_error *error);

@@ -21,8 +21,8 @@ typedef struct {
 
   const char *checkpoint_path;
   double checkpointed;  // when
-  bool repeats_earlier; // its pipe turned out to be that of the run which wrote the folder
   bool has_news;        // since then
+  bool repeats_earlier; // its pipe turned out to be that of the run which wrote the folder
 } ep_run;
 
 static inline bool ep_is_list(const ep_run *run, uint64_t input) {
