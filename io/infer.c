@@ -1,5 +1,7 @@
 #include "io/infer.h"
 
+#include <stdio.h>
+
 static bool is_inferred(const ep_column_spec *column) {
   return !column->declared && !column->inherited && !column->refused;
 }
@@ -36,11 +38,14 @@ void ep_infer_type(ep_column_spec *column) {
 }
 
 ep_status ep_explain_refusal(const ep_column_spec *column, ep_error *error) {
+  char as_text[EP_MAX_NAME_BYTES + 32] = "";
+  if (!needs_numbers(column) && !column->expiring)
+    snprintf(as_text, sizeof as_text, " or --type %s=string", column->name);
   if (has_unclear_numbers(column))
     return EP_MISUSE(error,
                      "a comma or a point in the column's numbers could be the decimal mark, or part thousands; pass "
-                     "--decimal-mark , or --decimal-mark . or --type %s=string",
-                     column->name);
+                     "--decimal-mark , or --decimal-mark .%s",
+                     as_text);
   if (column->expiring && !has_unclear_dates(column))
     return EP_MISUSE(
         error, "--expire needs a time in every row; correct it%s, or skip such rows with --type %s=%s --on-error skip",
@@ -49,8 +54,8 @@ ep_status ep_explain_refusal(const ep_column_spec *column, ep_error *error) {
   if (!needs_numbers(column))
     return EP_MISUSE(error,
                      "the column's dates start with a day or a month, and edgepack doesn't guess which; pass "
-                     "--time-format, such as %%d/%%m/%%Y or %%m/%%d/%%Y, or --type %s=string",
-                     column->name);
+                     "--time-format, such as %%d/%%m/%%Y or %%m/%%d/%%Y%s%s",
+                     *as_text ? "," : "", as_text);
   ep_describe(error, "%s needs numbers; correct the row, or skip such rows with a numeric --type and --on-error skip",
               column->numbers_only ? "a matrix" : "--combine sum");
   return column->numbers_only ? EP_FAILED : EP_USAGE;

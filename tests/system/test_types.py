@@ -124,6 +124,13 @@ def test_the_cure_is_never_a_type_that_the_rules_refuse(ep, value, options):
     assert "skipped 1 bad row" in ep.ingest_text(text, "--from", folder, *cure).log
 
 
+@pytest.mark.parametrize("value, rule", [("01/02/2024", "--expire=7d"), ('"1,234"', "--combine=time=sum")])
+def test_an_unclear_column_may_be_text_unless_a_rule_forbids_it(ep, value, rule):
+    text = f"src,dst,time\n1,2,{value}\n"
+    assert ep.refuse_text(text, status=2).endswith(" or --type time=string")
+    assert "=string" not in ep.refuse_text(text, rule, status=2)
+
+
 def test_declared_types_read_more_spellings(ep):
     types = ["--type=a=int8", "--type=b=bool", "--type=c=decimal(1)", "--type=d=float32"]
     graph = ep.ingest_text('src,dst,a,b,c,d\n1,2,007,1,2.500,0.1\n2,3,5.0,no,1e2,""\n', *types)
