@@ -59,7 +59,7 @@ ep_status ep_write_report(ep_output *output, const ep_replay *replay, const ep_m
 }
 
 // Upper bounds, with the slack that each structure may carry, and with the packed copy that writing takes.
-enum { EDGE_BYTES = 62, VALUE_BYTES = 14, VERTEX_BYTES = 64, DISTINCT_STRING_BYTES = 32 };
+enum { EDGE_BYTES = 62, VALUE_BYTES = 10, VERTEX_BYTES = 64, DISTINCT_STRING_BYTES = 32 };
 
 void ep_print_dry_run(const ep_replay *replay, const ep_manifest *earlier) {
   const ep_schema *schema = replay->reader.schema;

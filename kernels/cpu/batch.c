@@ -29,7 +29,7 @@ static ep_status meet_groups(ep_device *device, uint64_t groups, const void *arg
     if (i < AHEAD) continue;
     const uint64_t run = i - AHEAD;
     r->states[run] = ep_starts_run(r, run) ? ep_meet_run(&a, run, a.places[run]) : 0;
-    a.tallies[run / EP_GROUP_EVENTS] += ep_tally_of(r->states[run]);
+    a.tallies[run / EP_GROUP_EVENTS] += ep_change_tally(r->states[run]);
   }
   return EP_OK;
 }

@@ -6,7 +6,7 @@ static_assert(EP_GROUP_EVENTS == lanes);
 
 // Of the lanes among `counted`.
 static __device__ uint64_t tally_lanes(uint8_t state, uint32_t counted) {
-  const uint64_t mine = ep_tally_of(state);
+  const uint64_t mine = ep_change_tally(state);
   return __popc(__ballot_sync(all_lanes, mine == 1) & counted) |
          static_cast<uint64_t>(__popc(__ballot_sync(all_lanes, mine > 1) & counted)) << 32;
 }
@@ -47,7 +47,7 @@ static __global__ void __launch_bounds__(warps_per_block *lanes)
   if (i < a.runs.events && lane % 16 == 0) prefetch(a.runs.keys + i), prefetch(a.places + i);
   const uint8_t state = i < a.runs.events ? a.runs.states[i] : 0;
   const uint64_t tally = a.tallies[warp_number()] + tally_lanes(state, (1U << lane) - 1);
-  if (ep_tally_of(state)) ep_list_change(&a, i, state, tally);
+  if (ep_change_tally(state)) ep_list_change(&a, i, state, tally);
   if (lane == 0 && i >= a.runs.events) ep_close_changes(&a, tally);
 }
 

@@ -52,7 +52,7 @@ typedef struct {
 enum { EP_GROUP_EVENTS = 32 };
 
 // Births count in the low half, and deaths in the high half.
-EP_INLINE uint64_t ep_tally_of(uint8_t state) {
+EP_INLINE uint64_t ep_change_tally(uint8_t state) {
   return (state == (EP_STARTS_RUN | EP_ENDS_ALIVE)) | (uint64_t)(state == (EP_STARTS_RUN | EP_WAS_STORED)) << 32;
 }
 
@@ -77,7 +77,7 @@ EP_INLINE void ep_step_meet_group(const ep_meeting_args *a, uint64_t group) {
   a->tallies[group] = 0;
   for (uint64_t i = group * EP_GROUP_EVENTS; i < ep_min((group + 1) * EP_GROUP_EVENTS, r->events); i++) {
     r->states[i] = ep_starts_run(r, i) ? ep_meet_run(a, i, ep_find_leaf(&a->array, r->keys[i])) : 0;
-    a->tallies[group] += ep_tally_of(r->states[i]);
+    a->tallies[group] += ep_change_tally(r->states[i]);
   }
 }
 
@@ -111,8 +111,8 @@ EP_INLINE void ep_step_list_group(const ep_meeting_args *a, uint64_t group) {
   if (group * EP_GROUP_EVENTS >= r->events) ep_close_changes(a, tally);
   for (uint64_t i = group * EP_GROUP_EVENTS; i < ep_min((group + 1) * EP_GROUP_EVENTS, r->events); i++) {
     const uint8_t state = r->states[i];
-    if (ep_tally_of(state)) ep_list_change(a, i, state, tally);
-    tally += ep_tally_of(state);
+    if (ep_change_tally(state)) ep_list_change(a, i, state, tally);
+    tally += ep_change_tally(state);
   }
 }
 
