@@ -68,11 +68,10 @@ EP_INLINE void ep_skip_blanks(ep_cursor *c) {
 
 EP_INLINE uint32_t ep_find_field_end(const ep_cursor *c) {
   uint32_t at = c->at;
-  for (; at + 8 <= c->end; at += 8) {
-    const uint64_t word = ep_load64(c->text + at);
-    uint64_t ends = ep_equal_bytes(word, c->delimiter) | ep_equal_bytes(word, '\n') | ep_equal_bytes(word, '\r');
-    if (c->delimiter == ' ') ends |= ep_equal_bytes(word, '\t');
-    if (ends) return at + ep_lowest_bit(ends) / 8;
+  for (; at + EP_SEARCHED_BYTES <= c->end; at += EP_SEARCHED_BYTES) {
+    const uint32_t found =
+        ep_find_any(c->text + at, '\n', '\r', c->delimiter, c->delimiter == ' ' ? '\t' : c->delimiter);
+    if (found < EP_SEARCHED_BYTES) return at + found;
   }
   while (at < c->end && !ep_is_delimiter(c->text[at], c->delimiter) && !ep_is_line_end(c->text[at])) at++;
   return at;
