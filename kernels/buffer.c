@@ -45,10 +45,10 @@ static ep_status allocate(ep_device *device, ep_buffer *buffer, uint64_t bytes, 
   return EP_OK;
 }
 
-// A large buffer that grows is copied once, into memory that stretches, unless it started there.
+// A large buffer that grows is copied once, into memory that stretches.
 static bool should_stretch(const ep_device *device, const ep_buffer *buffer, uint64_t bytes, uint64_t kept) {
-  return (kept || buffer->will_grow) && bytes > buffer->bytes && bytes >= LEAST_STRETCHED &&
-         buffer->memory == EP_DEVICE_MEMORY && !device->scratch.exact;
+  return kept && bytes > buffer->bytes && bytes >= LEAST_STRETCHED && buffer->memory == EP_DEVICE_MEMORY &&
+         !device->scratch.exact;
 }
 
 ep_status ep_buffer_resize_loosely(ep_device *device, ep_buffer *buffer, uint64_t bytes, uint64_t slack,
@@ -56,7 +56,7 @@ ep_status ep_buffer_resize_loosely(ep_device *device, ep_buffer *buffer, uint64_
   const bool stretches = should_stretch(device, buffer, bytes, kept);
   if (stretches && bytes + slack <= buffer->most_stretched) return allocate(device, buffer, bytes, slack, true);
   if (kept == 0) ep_buffer_free(device, buffer);
-  ep_buffer resized = {.memory = buffer->memory, .will_grow = buffer->will_grow};
+  ep_buffer resized = {.memory = buffer->memory};
   EP_TRY(allocate(device, &resized, bytes, slack, stretches));
   ep_status status = ep_copy(device, resized.data, buffer->data, kept);
   if (status == EP_OK && kept) status = ep_wait(device);
@@ -80,5 +80,5 @@ void ep_buffer_free(ep_device *device, ep_buffer *buffer) {
   if (!buffer->data) return;
   source_of(device, buffer)->release(device, buffer);
   if (buffer->memory == EP_DEVICE_MEMORY) device->held_bytes -= buffer->bytes;
-  *buffer = (ep_buffer){.memory = buffer->memory, .will_grow = buffer->will_grow};
+  *buffer = (ep_buffer){.memory = buffer->memory};
 }

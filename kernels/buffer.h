@@ -9,11 +9,9 @@ typedef struct {
   uint64_t bytes;
   uint64_t most_stretched; // how far it can grow without a copy; 0 for a plain allocation
   ep_memory memory;
-  bool will_grow;
 } ep_buffer;
 
 #define EP_DEVICE_BUFFER ((ep_buffer){.memory = EP_DEVICE_MEMORY})
-#define EP_GROWING_BUFFER ((ep_buffer){.memory = EP_DEVICE_MEMORY, .will_grow = true})
 
 // Both keep the first `kept` bytes. Reserving only grows, and leaves room to grow further.
 ep_status ep_buffer_resize(ep_device *device, ep_buffer *buffer, uint64_t bytes, uint64_t kept);

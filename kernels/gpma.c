@@ -1,21 +1,25 @@
 #include "kernels/gpma.h"
 
+#include "kernels/resize.h"
 #include "kernels/run.h"
 #include "kernels/windows.h"
 
 ep_status ep_gpma_init(ep_device *device, ep_gpma *gpma) {
-  *gpma = (ep_gpma){.view.leaves = 1, .leaf_memory = EP_GROWING_BUFFER, .row_memory = EP_DEVICE_BUFFER};
-  EP_TRY(ep_allocate_leaves(device, gpma, 1));
+  *gpma = (ep_gpma){.row_memory = EP_DEVICE_BUFFER, .leaves_set_aside = 1 << 19};
+  for (int k = 0; k < EP_GPMA_ARRAYS; k++) gpma->arrays[k] = EP_DEVICE_BUFFER;
+  EP_TRY(ep_add_leaves(device, gpma, 1));
   return ep_fill(device, gpma->view.counts, 0, 1);
 }
 
 void ep_gpma_free(ep_device *device, ep_gpma *gpma) {
-  ep_buffer_free(device, &gpma->leaf_memory);
+  for (int k = 0; k < EP_GPMA_ARRAYS; k++) ep_buffer_free(device, &gpma->arrays[k]);
   ep_buffer_free(device, &gpma->row_memory);
 }
 
 uint64_t ep_gpma_bytes(const ep_gpma *gpma) {
-  return gpma->leaf_memory.bytes + gpma->row_memory.bytes;
+  uint64_t bytes = gpma->row_memory.bytes;
+  for (int k = 0; k < EP_GPMA_ARRAYS; k++) bytes += gpma->arrays[k].bytes;
+  return bytes;
 }
 
 ep_status ep_gpma_frame_rows(ep_device *device, ep_gpma *gpma, uint64_t first, uint64_t end) {
@@ -92,7 +96,8 @@ ep_status ep_gpma_apply(ep_device *device, ep_gpma *gpma, ep_gpma_changes change
   const uint64_t appended = totals->appended, within = totals->changes - appended;
   uint8_t last_leaf = (uint8_t)totals->last_leaf;
   if (totals->deferred) {
-    EP_TRY(ep_rebalance(device, gpma, changes, within, gpma->count - appended, appended));
+    changes.most = within;
+    EP_TRY(ep_rebalance(device, gpma, changes, gpma->count - appended));
     if (appended) EP_TRY(ep_fetch(device, &last_leaf, gpma->view.counts + gpma->view.leaves - 1, 1));
     ep_rewind_scratch(device, mark);
   }

@@ -5,11 +5,14 @@
 #include "kernels/array.h"
 #include "kernels/element/adjacency.h"
 
+enum { EP_GPMA_ARRAYS = 4 }; // keys, values, fences, and counts with the verdicts after them
+
 typedef struct {
   ep_gpma_view view;
   uint64_t count, row_count;
   ep_verdicts verdicts;
-  ep_buffer leaf_memory, row_memory;
+  ep_buffer arrays[EP_GPMA_ARRAYS], row_memory;
+  uint64_t leaves_set_aside;           // in growing, so many are quicker to copy than to move in rounds
   uint64_t rebuilds, rewritten_leaves; // the latter in spreading
 } ep_gpma;
 

@@ -1,50 +1,7 @@
 #include "kernels/windows.h"
 
+#include "kernels/resize.h"
 #include "kernels/run.h"
-
-static uint64_t leaves_for(uint64_t keys) {
-  return ep_max(1, (keys * EP_FRESH_LEAVES + EP_FRESH_KEYS / 2) / EP_FRESH_KEYS);
-}
-
-// The arrays share one allocation, since allocating and freeing are much of a resize's time.
-enum { LEAF_BYTES = EP_LEAF_SLOTS * (sizeof(uint64_t) + sizeof(uint32_t)) + sizeof(uint64_t) + 2 };
-
-static void lay_out(ep_gpma *gpma) {
-  const uint64_t room = gpma->leaf_memory.bytes / LEAF_BYTES;
-  ep_gpma_view *g = &gpma->view;
-  g->keys = gpma->leaf_memory.data;
-  g->values = (uint32_t *)(g->keys + room * EP_LEAF_SLOTS);
-  g->fences = (uint64_t *)(g->values + room * EP_LEAF_SLOTS);
-  g->counts = (uint8_t *)(g->fences + room);
-  gpma->verdicts = (ep_verdicts){g->counts + room, UINT8_MAX};
-}
-
-ep_status ep_allocate_leaves(ep_device *device, ep_gpma *gpma, uint64_t leaves) {
-  EP_TRY(ep_buffer_resize_loosely(device, &gpma->leaf_memory, leaves * LEAF_BYTES, leaves / 32 * LEAF_BYTES, 0));
-  lay_out(gpma);
-  return EP_OK;
-}
-
-// The keys stay where they are, and the other arrays move up.
-static ep_status add_leaves(ep_device *device, ep_gpma *gpma, uint64_t leaves) {
-  ep_gpma_view *g = &gpma->view, kept = *g;
-  if (leaves * LEAF_BYTES > gpma->leaf_memory.bytes) {
-    const ep_scratch_mark mark = ep_mark_scratch(device);
-    EP_TRY(EP_UPLOAD(device, kept.values, g->values, kept.leaves * EP_LEAF_SLOTS));
-    EP_TRY(EP_UPLOAD(device, kept.fences, g->fences, kept.leaves));
-    EP_TRY(EP_UPLOAD(device, kept.counts, g->counts, kept.leaves));
-    EP_TRY(ep_buffer_resize_loosely(device, &gpma->leaf_memory, leaves * LEAF_BYTES, leaves / 6 * LEAF_BYTES,
-                                    kept.leaves * EP_LEAF_SLOTS * sizeof *g->keys));
-    lay_out(gpma);
-    EP_TRY(ep_copy(device, g->values, kept.values, kept.leaves * EP_LEAF_SLOTS * sizeof *g->values));
-    EP_TRY(ep_copy(device, g->fences, kept.fences, kept.leaves * sizeof *g->fences));
-    EP_TRY(ep_copy(device, g->counts, kept.counts, kept.leaves));
-    ep_rewind_scratch(device, mark);
-  }
-  g->leaves = leaves;
-  gpma->verdicts.stamp = UINT8_MAX; // so that the new segments' are cleared
-  return EP_OK;
-}
 
 static ep_status take_one_window(ep_device *device, ep_window_plan *p, uint64_t first_leaf, uint64_t keys) {
   p->windows = 1;
@@ -116,33 +73,10 @@ static ep_status take_deferred(ep_device *device, const ep_gpma *gpma, ep_gpma_c
   return ep_run_take_deferred(device, count + 1, &a);
 }
 
-static ep_status fill_new_array(ep_device *device, ep_gpma *gpma, ep_resize_args *a, uint64_t coming) {
-  EP_TRY(ep_sum_bytes(device, a->old.counts, a->old.leaves, &a->old_starts, NULL));
-  EP_TRY(EP_SCRATCH(device, a->change_ranks, a->changes.most));
-  EP_TRY(ep_run_rank_change(device, a->changes.most, a));
-  gpma->view.leaves = leaves_for(a->keys);
-  gpma->rebuilds++;
-  gpma->rewritten_leaves += gpma->view.leaves;
-  EP_TRY(ep_allocate_leaves(device, gpma, gpma->view.leaves + (coming ? leaves_for(coming) + 1 : 0)));
-  a->array = gpma->view;
-  return a->keys ? ep_run_fill_leaf(device, a->array.leaves, a) : ep_fill(device, a->array.counts, 0, 1);
-}
-
-static ep_status resize(ep_device *device, ep_gpma *gpma, ep_gpma_changes changes, uint64_t keys, uint64_t coming) {
-  ep_resize_args a = {.old = gpma->view, .changes = changes, .keys = keys};
-  ep_buffer old = gpma->leaf_memory;
-  gpma->leaf_memory = EP_GROWING_BUFFER;
-  const ep_status status = fill_new_array(device, gpma, &a, coming);
-  ep_buffer_free(device, &old);
-  return status;
-}
-
-ep_status ep_rebalance(ep_device *device, ep_gpma *gpma, ep_gpma_changes changes, uint64_t count, uint64_t keys,
-                       uint64_t coming) {
+ep_status ep_rebalance(ep_device *device, ep_gpma *gpma, ep_gpma_changes changes, uint64_t keys) {
   ep_window_plan p = {.array = gpma->view, .changes = changes};
-  p.changes.most = count;
-  if (ep_suits_root(&p.array, keys + coming)) EP_TRY(take_deferred(device, gpma, &p.changes)); // else all are
-  if (!ep_suits_root(&p.array, keys)) return resize(device, gpma, p.changes, keys, coming);
+  if (ep_suits_root(&p.array, gpma->count)) EP_TRY(take_deferred(device, gpma, &p.changes)); // else all are
+  if (!ep_suits_root(&p.array, keys)) return ep_resize(device, gpma, p.changes, keys);
   EP_TRY(choose_windows(device, &p));
   EP_TRY(merge(device, &p, ep_min(keys, p.listed * EP_LEAF_SLOTS)));
   return spread(device, gpma, &p);
@@ -156,7 +90,7 @@ ep_status ep_append(ep_device *device, ep_gpma *gpma, const uint64_t *keys, cons
   EP_TRY(EP_SCRATCH(device, p.packed_values, total));
   EP_TRY(ep_run_join_tail(device, total,
                           &(ep_tail_args){gpma->view, last_leaf, keys, values, p.packed_keys, p.packed_values}));
-  EP_TRY(add_leaves(device, gpma, first + (total <= EP_LEAF_SLOTS ? 1 : leaves_for(total))));
+  EP_TRY(ep_add_leaves(device, gpma, first + (total <= EP_LEAF_SLOTS ? 1 : ep_leaves_for(total))));
   p.array = gpma->view;
   EP_TRY(take_one_window(device, &p, first, total));
   return spread(device, gpma, &p);

@@ -64,7 +64,7 @@ static ep_status stretch(ep_device *device, ep_buffer *buffer, uint64_t bytes) {
     return EP_OK;
   }
   (void)madvise(data, bytes, MADV_HUGEPAGE);
-  *buffer = (ep_buffer){data, bytes, UINT64_MAX, buffer->memory, buffer->will_grow};
+  *buffer = (ep_buffer){data, bytes, UINT64_MAX, buffer->memory};
   return EP_OK;
 }
 

@@ -55,7 +55,7 @@ ep_status ep_cuda_stretch(ep_device *device, ep_buffer *buffer, uint64_t bytes) 
   if (result == CUDA_SUCCESS && !base) result = DRIVER(cuMemAddressReserve, &base, addresses, 0, 0, 0);
   if (result == CUDA_SUCCESS) result = map_pages(kind, base + buffer->bytes, bytes - buffer->bytes);
   if (result == CUDA_SUCCESS) {
-    *buffer = {reinterpret_cast<void *>(base), bytes, addresses, buffer->memory, buffer->will_grow};
+    *buffer = {reinterpret_cast<void *>(base), bytes, addresses, buffer->memory};
     return EP_OK;
   }
   if (base && !buffer->data) (void)DRIVER(cuMemAddressFree, base, addresses);

@@ -1,15 +1,16 @@
-// Filling a new array. Each lane finds where one leaf's keys lie, and then its warp moves them.
+// Filling a resized array. Each lane finds where one leaf's keys lie, and then its warp moves them.
 #include "kernels/cuda/leaf.cuh"
 
 constexpr uint32_t sources_per_leaf = EP_FRESH_KEYS / EP_FRESH_LEAVES + 2, at_once = 8;
 
 static __global__ void __launch_bounds__(warps_per_block *lanes, 8)
-    fill_leaves_kernel(const __grid_constant__ ep_resize_args a) {
+    fill_leaves_kernel(const __grid_constant__ ep_resize_args a, uint64_t count) {
   __shared__ uint64_t spaces[warps_per_block][(lanes - 1) * sources_per_leaf + lanes]; // the last leaf may have more
   uint64_t *sources = spaces[threadIdx.x / lanes];
   const uint32_t lane = threadIdx.x % lanes;
-  const uint64_t first = warp_number() * lanes, mine = first + lane;
-  const uint32_t my_count = static_cast<uint32_t>(ep_fresh_start(&a, mine + 1) - ep_fresh_start(&a, mine));
+  const uint64_t first = a.first_leaf + warp_number() * lanes, mine = first + lane;
+  const uint32_t my_count =
+      mine < a.first_leaf + count ? static_cast<uint32_t>(ep_fresh_start(&a, mine + 1) - ep_fresh_start(&a, mine)) : 0;
   const uint32_t my_written = my_count ? ep_find_sources(&a, mine, sources + lane * sources_per_leaf) : 0;
   __syncwarp();
   for (uint32_t done = 0; done < lanes; done += at_once) {
@@ -33,7 +34,7 @@ static __global__ void __launch_bounds__(warps_per_block *lanes, 8)
 
 static ep_status fill_leaves(ep_device *device, uint64_t count, const void *arguments) {
   fill_leaves_kernel<<<blocks_for(count, lanes), warps_per_block * lanes, 0, ep_stream_of(device)>>>(
-      *static_cast<const ep_resize_args *>(arguments));
+      *static_cast<const ep_resize_args *>(arguments), count);
   return ep_cuda_check(device->error, cudaGetLastError(), "resizing the graph");
 }
 

@@ -1,10 +1,10 @@
-// Steps that merge the whole array and its changes into a new one, in one pass. Each new leaf fetches its own keys, so
-// the work is even wherever the changes fall.
+// Steps that merge the whole array and its changes into one of another size, in one pass. Each new leaf fetches its own
+// keys, so the work is even wherever the changes fall.
 #pragma once
 
 #include "kernels/steps/gpma.h"
 
-#define EP_RESIZE_STEPS(X) X(rank_change, ep_resize_args) X(fill_leaf, ep_resize_args)
+#define EP_RESIZE_STEPS(X) X(rank_change, ep_resize_args) X(count_unread, ep_resize_args) X(fill_leaf, ep_resize_args)
 
 // A density of 0.6: midway between the root's bounds by ratio, so growing and shrinking are equally far off.
 enum { EP_FRESH_KEYS = 96, EP_FRESH_LEAVES = 5 };
@@ -15,6 +15,8 @@ typedef struct {
   uint64_t keys;           // in the new array
   uint64_t *old_starts;    // the keys before each old leaf; an element more
   uint64_t *change_ranks;  // the new keys before each change
+  uint64_t first_leaf;     // of those to fill
+  uint64_t *unread;
 } ep_resize_args;
 
 EP_INLINE void ep_step_rank_change(const ep_resize_args *a, uint64_t i) {
@@ -28,6 +30,19 @@ EP_INLINE uint64_t ep_fresh_start(const ep_resize_args *a, uint64_t leaf) {
   return leaf < a->array.leaves ? leaf * EP_FRESH_KEYS / EP_FRESH_LEAVES : a->keys;
 }
 
+// The old leaf of the key that gets a rank or, for an insert, of the key before it. Also gives the changes up to there.
+EP_INLINE uint64_t ep_old_leaf_of(const ep_resize_args *a, uint64_t rank, uint64_t *passed) {
+  *passed = ep_lower_bound(a->change_ranks, 0, a->changes.most, rank + 1);
+  const uint64_t old_rank = rank - ep_net_before(&a->changes, *passed); // wraps round for an insert before all
+  return old_rank == UINT64_MAX ? 0 : ep_last_at_most(a->old_starts, a->old.leaves, old_rank);
+}
+
+// One item: how many old leaves the new ones below `first_leaf` read.
+EP_INLINE void ep_step_count_unread(const ep_resize_args *a, uint64_t item) {
+  uint64_t passed;
+  a->unread[item] = ep_old_leaf_of(a, ep_fresh_start(a, a->first_leaf) - 1, &passed) + 1;
+}
+
 #define EP_FROM_CHANGE (UINT64_C(1) << 63)
 
 // Where a new leaf's keys lie now: at a slot, or at a change with EP_FROM_CHANGE. Index 0 is for the key before them.
@@ -35,9 +50,7 @@ EP_INLINE uint64_t ep_fresh_start(const ep_resize_args *a, uint64_t leaf) {
 EP_INLINE uint32_t ep_find_sources(const ep_resize_args *a, uint64_t leaf, uint64_t *sources) {
   const ep_gpma_changes *c = &a->changes;
   const uint64_t start = ep_fresh_start(a, leaf), end = ep_fresh_start(a, leaf + 1);
-  uint64_t rank = start - (leaf > 0), passed = ep_lower_bound(a->change_ranks, 0, c->most, rank + 1);
-  const uint64_t near = rank - ep_net_before(c, passed); // wraps round for an insert before all
-  uint64_t old_leaf = ep_last_at_most(a->old_starts, a->old.leaves, near == UINT64_MAX ? 0 : near);
+  uint64_t rank = start - (leaf > 0), passed, old_leaf = ep_old_leaf_of(a, rank, &passed);
   uint32_t written = 1;
   sources[0] = 0;
   // Each round takes an insert, if there is one, and a stretch.
@@ -91,8 +104,8 @@ EP_INLINE void ep_frame_fresh_leaf(const ep_resize_args *a, uint64_t leaf, const
 }
 
 // The array must have keys.
-EP_INLINE void ep_step_fill_leaf(const ep_resize_args *a, uint64_t leaf) {
-  const uint64_t count = ep_fresh_start(a, leaf + 1) - ep_fresh_start(a, leaf);
+EP_INLINE void ep_step_fill_leaf(const ep_resize_args *a, uint64_t i) {
+  const uint64_t leaf = a->first_leaf + i, count = ep_fresh_start(a, leaf + 1) - ep_fresh_start(a, leaf);
   uint64_t sources[EP_LEAF_SLOTS] = {0}, keys[EP_LEAF_SLOTS];
   uint32_t values[EP_LEAF_SLOTS];
   const uint32_t written = ep_find_sources(a, leaf, sources);

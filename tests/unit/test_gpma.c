@@ -20,6 +20,7 @@ static void start(uint64_t seed, uint64_t first_row) {
   s.random = seed;
   s.first_row = first_row;
   OK(ep_gpma_init(device, &s.gpma));
+  if (seed % 2) s.gpma.leaves_set_aside = 1; // so that small arrays grow in rounds too
   OK(ep_gpma_cover_rows(device, &s.gpma, first_row, first_row + ROWS));
 }
 
@@ -58,11 +59,12 @@ static void check_invariants(void) {
   }
 }
 
-// The verdicts come last in the array's memory. Those of segments that don't exist yet may hold anything.
+// Past the verdicts, the last array may hold anything.
 static void spoil_spare_verdicts(void) {
-  uint8_t *spare = s.gpma.verdicts.by_segment + ep_ceil_div(s.gpma.view.leaves, EP_SEGMENT_LEAVES),
-          *end = (uint8_t *)s.gpma.leaf_memory.data + s.gpma.leaf_memory.bytes;
-  OK(ep_fill(device, spare, (uint8_t)(s.gpma.verdicts.stamp + 2 * EP_VERDICTS + EP_DEFERRED), (uint64_t)(end - spare)));
+  const ep_buffer *last = &s.gpma.arrays[EP_GPMA_ARRAYS - 1];
+  uint8_t *spare = s.gpma.verdicts.by_segment + ep_ceil_div(s.gpma.view.leaves, EP_SEGMENT_LEAVES);
+  OK(ep_fill(device, spare, (uint8_t)(s.gpma.verdicts.stamp + 2 * EP_VERDICTS + EP_DEFERRED),
+             (uint64_t)((uint8_t *)last->data + last->bytes - spare)));
 }
 
 // Inserts those of the keys that are absent, and erases the others.
@@ -232,7 +234,25 @@ static void resizing_takes_crowded_changes(void **state) {
   ep_gpma_free(device, &s.gpma);
 }
 
-SUITE(TEST(appended_leaves_take_changes), TEST(resizing_takes_crowded_changes),
-      TEST(ascending_keys_move_no_older_leaf_but_the_last), TEST(mixed_batches_keep_the_invariants),
-      TEST(a_sliding_window_grows_and_shrinks_the_array), TEST(no_key_is_reserved),
-      TEST(a_small_batch_rewrites_few_leaves))
+// Thinning the front makes its keys move down, and thinning the back makes all move up.
+static void growing_in_place_overwrites_no_key(void **state) {
+  (void)state;
+  for (uint64_t half = 0; half < 2; half++) {
+    start(11, 0);
+    insert_random(20000);
+    for (uint64_t k = 0; k < 5000; k++) batch[k] = s.keys[half * 10000 + 2 * k];
+    toggle(batch, 5000);
+    const uint64_t rebuilds = s.gpma.rebuilds;
+    while (s.gpma.rebuilds < rebuilds + 3) {
+      for (uint64_t k = 0; k < 4000; k++)
+        batch[k] = s.keys[(1 - half) * (s.count / 2) + random_below(&s.random, s.count / 2)] + 1 + k;
+      toggle(batch, 4000);
+    }
+    ep_gpma_free(device, &s.gpma);
+  }
+}
+
+SUITE(TEST(growing_in_place_overwrites_no_key), TEST(appended_leaves_take_changes),
+      TEST(resizing_takes_crowded_changes), TEST(ascending_keys_move_no_older_leaf_but_the_last),
+      TEST(mixed_batches_keep_the_invariants), TEST(a_sliding_window_grows_and_shrinks_the_array),
+      TEST(no_key_is_reserved), TEST(a_small_batch_rewrites_few_leaves))
