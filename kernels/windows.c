@@ -3,15 +3,6 @@
 #include "kernels/resize.h"
 #include "kernels/run.h"
 
-static ep_status take_one_window(ep_device *device, ep_window_plan *p, uint64_t first_leaf, uint64_t keys) {
-  p->windows = 1;
-  p->listed = p->array.leaves - first_leaf;
-  EP_TRY(EP_UPLOAD(device, p->window_leaf, ((uint64_t[]){first_leaf, 0, p->listed, 0, keys}), 5));
-  p->window_listed = p->window_leaf + 1;
-  p->window_packed = p->window_leaf + 3;
-  return EP_OK;
-}
-
 static ep_status choose_windows(ep_device *device, ep_window_plan *p) {
   const uint64_t changes = p->changes.most, segments = ep_ceil_div(p->array.leaves, EP_SEGMENT_LEAVES);
   ep_selection windows;
@@ -85,13 +76,16 @@ ep_status ep_rebalance(ep_device *device, ep_gpma *gpma, ep_gpma_changes changes
 ep_status ep_append(ep_device *device, ep_gpma *gpma, const uint64_t *keys, const uint32_t *values, uint64_t count,
                     uint64_t last_leaf) {
   const uint64_t first = gpma->view.leaves - 1, total = last_leaf + count;
-  ep_window_plan p = {0};
+  ep_window_plan p = {.windows = 1};
   EP_TRY(EP_SCRATCH(device, p.packed_keys, total));
   EP_TRY(EP_SCRATCH(device, p.packed_values, total));
   EP_TRY(ep_run_join_tail(device, total,
                           &(ep_tail_args){gpma->view, last_leaf, keys, values, p.packed_keys, p.packed_values}));
   EP_TRY(ep_add_leaves(device, gpma, first + (total <= EP_LEAF_SLOTS ? 1 : ep_leaves_for(total))));
   p.array = gpma->view;
-  EP_TRY(take_one_window(device, &p, first, total));
+  p.listed = p.array.leaves - first;
+  EP_TRY(EP_UPLOAD(device, p.window_leaf, ((uint64_t[]){first, 0, p.listed, 0, total}), 5));
+  p.window_listed = p.window_leaf + 1;
+  p.window_packed = p.window_leaf + 3;
   return spread(device, gpma, &p);
 }

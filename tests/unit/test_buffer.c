@@ -43,6 +43,11 @@ static void a_buffer_that_cannot_grow_stays_whole(void **state) {
   assert_int_equal(ep_buffer_reserve(device, &buffer, UINT64_C(81) * MIB, UINT64_C(30) * MIB), EP_FAILED);
   assert_non_null(strstr(the_error.message, "out of"));
   device->most_bytes = UINT64_MAX;
+  if (device->is_gpu) { // and when the driver refuses the pages
+    OK(ep_buffer_reserve(device, &buffer, device->free_bytes / 8, UINT64_C(30) * MIB));
+    assert_int_equal(ep_buffer_reserve(device, &buffer, 4 * device->free_bytes, UINT64_C(30) * MIB), EP_FAILED);
+    assert_non_null(strstr(the_error.message, "out of GPU memory"));
+  }
   grow(&buffer, 30, 50);
   check_marks(&buffer, 50);
   ep_buffer_free(device, &buffer);
