@@ -7,9 +7,7 @@ enum { INTEGER_ID_SEED = 1, STRING_ID_SEED = 2, EDGE_SEED = 3 };
 ep_status ep_gather_stats(ep_device *device, ep_kind kind, ep_column column, uint64_t count, ep_stats **groups) {
   const uint64_t group_count = ep_ceil_div(count, EP_ROW_GROUP);
   ep_stats_args a = {.column = column, .kind = kind, .count = count};
-
   EP_TRY(EP_SCRATCH(device, a.groups, group_count));
-
   EP_TRY(ep_run_summarize_group(device, group_count, &a));
   return EP_DOWNLOAD(device, *groups, a.groups, group_count);
 }

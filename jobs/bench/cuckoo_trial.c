@@ -46,6 +46,7 @@ static ep_status check_answers(const ep_cuckoo_trial *t, const ep_cuckoo_queries
 
 static ep_status start_run(const ep_cuckoo_trial *t, double *start) {
   EP_TRY(ep_wait(t->device));
+  t->device->backend->trace("timed");
   *start = ep_now();
   return EP_OK;
 }
@@ -54,6 +55,7 @@ static ep_status end_run(const ep_cuckoo_trial *t, uint64_t run, double start, e
   EP_TRY(ep_wait(t->device));
   seconds->count = ep_max(run, 1);
   seconds->values[seconds->count - 1] = ep_now() - start;
+  t->device->backend->trace(NULL);
   return EP_OK;
 }
 

@@ -4,8 +4,6 @@
 #include "kernels/cuda/operations.cuh"
 #include "kernels/element/chunk.h"
 
-constexpr unsigned warp_lanes = 32, all_lanes = 0xFFFFFFFF;
-
 template <typename T> EP_INLINE T warp_inclusive_sum(T x) {
 #pragma unroll
   for (unsigned distance = 1; distance < warp_lanes; distance *= 2) {

@@ -2,7 +2,7 @@
 #include "kernels/cuda/operations.cuh"
 #include "kernels/steps/all.h"
 
-constexpr unsigned threads_per_block = 128, whole_warp = ~0u;
+constexpr unsigned threads_per_block = 128;
 constexpr unsigned parts = sizeof(ep_bucket) / sizeof(uint4);
 
 // A spare part keeps the lanes' buckets in different banks.
@@ -16,7 +16,7 @@ static __device__ __forceinline__ ep_bucket read_together(const ep_bucket *bucke
   uint4 read[parts] = {};
 #pragma unroll
   for (unsigned k = 0; k < parts; k++) {
-    const uint32_t index = __shfl_sync(whole_warp, wanted, k, parts);
+    const uint32_t index = __shfl_sync(all_lanes, wanted, k, parts);
     if (index != EP_NONE) read[k] = __ldg(reinterpret_cast<const uint4 *>(buckets + index) + part);
   }
 #pragma unroll
@@ -40,7 +40,7 @@ static __global__ void __launch_bounds__(threads_per_block)
   bool searching = i < count && !ep_cuckoo_skips(&a, i);
   const uint64_t cell = searching ? a.queries.cells[i] : 0, hash = ep_cuckoo_hash(&a.table, cell, bytes);
   uint32_t entry = EP_NONE;
-  for (uint32_t function = 0; function < a.table.functions && __any_sync(whole_warp, searching); function++) {
+  for (uint32_t function = 0; function < a.table.functions && __any_sync(all_lanes, searching); function++) {
     const uint32_t index = searching ? static_cast<uint32_t>(ep_cuckoo_bucket(&a.table, hash, function)) : EP_NONE;
     const ep_bucket bucket = read_together(a.table.buckets, index, staged);
     if (!searching) continue;

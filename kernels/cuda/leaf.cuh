@@ -4,7 +4,8 @@
 #include "kernels/cuda/operations.cuh"
 #include "kernels/steps/all.h"
 
-constexpr unsigned lanes = EP_LEAF_SLOTS, all_lanes = 0xFFFFFFFF, warps_per_block = 4;
+constexpr unsigned lanes = EP_LEAF_SLOTS, warps_per_block = 4;
+static_assert(lanes == warp_lanes);
 
 constexpr unsigned leaves_per_warp = 4; // at a time, so that it has several loads in flight
 

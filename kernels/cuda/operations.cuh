@@ -7,6 +7,8 @@ extern "C" {
 #include "kernels/peers.h"
 }
 
+constexpr unsigned warp_lanes = 32, all_lanes = 0xFFFFFFFF;
+
 static inline cudaStream_t ep_stream_of(const ep_device *device) {
   return static_cast<cudaStream_t>(device->stream);
 }
