@@ -30,9 +30,10 @@ uint64_t ep_hash_reading(const ep_input_options *o) {
                               o->delimiter, o->decimal_mark, o->skip_lines};
   const ep_names lists[] = {o->columns, o->keep, o->null_words};
   uint64_t hash = 0;
-  for (const ep_column_option *c = o->column_options; c < o->column_options + o->column_option_count;
-       c++) // in any order
+  for (uint64_t k = 0; k < o->column_option_count; k++) { // in any order
+    const ep_column_option *c = &o->column_options[k];
     hash += ep_hash_option(c->column, c->sets | c->rule << 8 | c->type.kind << 16 | (unsigned)c->type.scale << 24);
+  }
   for (size_t k = 0; k < sizeof texts / sizeof *texts; k++) hash = ep_hash_option(texts[k], hash);
   for (size_t k = 0; k < sizeof numbers / sizeof *numbers; k++) hash = ep_hash_word(numbers[k], hash);
   for (const ep_names *list = lists; list < lists + sizeof lists / sizeof *lists; list++) {
@@ -55,10 +56,12 @@ uint64_t ep_hash_schema(const ep_schema *s) {
                           .ids = s->ids,
                           .undirected = s->undirected,
                           .decimal_mark = s->decimal_mark});
-  for (const ep_column_spec *c = s->columns; c < s->columns + s->column_count; c++)
+  for (uint32_t k = 0; k < s->column_count; k++) {
+    const ep_column_spec *c = &s->columns[k];
     hash = ep_hash_word(ep_column_seed(c) +
                             (c->rule | c->encoding << 8 | (unsigned)c->declared << 16 | (unsigned)c->typed << 17),
                         hash);
+  }
   return hash;
 }
 

@@ -57,9 +57,9 @@ static uint64_t queued_records(const ep_store *store) {
 // Gives the queue, with room for `more` at its end. It moves to the front when it reaches the buffer's end.
 static ep_status extend_queue(ep_device *device, ep_store *store, uint64_t more, uint32_t **queue) {
   const uint64_t bytes = queued_records(store) * sizeof **queue, needed = bytes + more * sizeof **queue;
-  if (store->first_free * sizeof **queue + needed > store->free_records.bytes) {
-    uint8_t *kept;
-    EP_TRY(EP_UPLOAD(device, kept, (uint32_t *)store->free_records.data + store->first_free, bytes));
+  if (!store->free_records.data || store->first_free * sizeof **queue + needed > store->free_records.bytes) {
+    uint8_t *kept = NULL;
+    if (bytes) EP_TRY(EP_UPLOAD(device, kept, (uint32_t *)store->free_records.data + store->first_free, bytes));
     EP_TRY(ep_buffer_reserve(device, &store->free_records, needed + bytes, 0));
     EP_TRY(ep_copy(device, store->free_records.data, kept, bytes));
     store->first_free = 0;
