@@ -2,13 +2,13 @@
 #include "kernels/cuda/operations.cuh"
 #include "kernels/steps/all.h"
 
-constexpr uint32_t threads = 1024, rows_at_once = 8, tile_rows = threads * rows_at_once;
+constexpr uint32_t threads = 1024, most_rows_at_once = 8;
 constexpr uint32_t most_slices = 6, least_rows_per_slot = 4;
 
 // Few slots are kept in several copies, up to one for each lane of a warp. Too many are cut into slices, whose blocks
 // go through the same rows at about the same time, so that the cache serves all but one.
 struct slot_layout {
-  uint32_t copies, slices, slots_per_slice;
+  uint32_t slots, copies, slices, slots_per_slice;
 };
 
 // Shared memory adds 32 bits natively, so a sum is an unsigned and a signed half. Gives what carries out of both.
@@ -22,17 +22,32 @@ static __device__ int64_t add_in_halves(uint64_t *sum, uint64_t cell, bool is_si
   return (high - static_cast<int32_t>(high)) >> 32;
 }
 
-template <typename Code>
+// Four counts of a byte share a word. One that wraps carries into the next, and the totals make up for both.
+static __device__ void count_in_byte(uint8_t *counts, uint32_t cell, uint32_t cell_count, uint64_t *totals,
+                                     uint32_t slot_words) {
+  uint32_t before = atomicAdd(reinterpret_cast<uint32_t *>(counts) + cell / 4, 1U << cell % 4 * 8) >> cell % 4 * 8;
+#pragma unroll 1
+  for (; static_cast<uint8_t>(before) == UINT8_MAX && cell < cell_count; before >>= 8) {
+    ep_atomic_add(totals + cell * slot_words, UINT8_MAX + 1);
+    if (++cell % 4 != 0 && cell < cell_count) ep_atomic_add(totals + cell * slot_words, UINT64_MAX);
+  }
+}
+
+template <typename Code, typename Count>
 static __global__ void __launch_bounds__(threads, 1)
     add_to_slots_kernel(const __grid_constant__ ep_sum_args a, uint32_t count, slot_layout layout) {
+  // Counting in bytes leaves registers for fewer rows.
+  constexpr uint32_t rows_at_once = sizeof(Count) == 1 ? 6 : most_rows_at_once, tile_rows = threads * rows_at_once;
   extern __shared__ uint64_t sums[];
   const uint32_t cells_per_sum = layout.slots_per_slice * layout.copies, copy = threadIdx.x & (layout.copies - 1);
-  uint32_t *counts = reinterpret_cast<uint32_t *>(sums + a.sum_count * cells_per_sum);
+  Count *counts = reinterpret_cast<Count *>(sums + a.sum_count * cells_per_sum);
   for (uint32_t k = threadIdx.x; k < a.sum_count * cells_per_sum; k += threads) sums[k] = 0;
-  for (uint32_t k = threadIdx.x; k < cells_per_sum; k += threads) counts[k] = 0;
+  for (uint32_t k = threadIdx.x; 4 * k < cells_per_sum * sizeof(Count); k += threads)
+    reinterpret_cast<uint32_t *>(counts)[k] = 0;
   __syncthreads();
 
-  const uint32_t first_slot = blockIdx.x * layout.slots_per_slice;
+  const uint32_t first_slot = blockIdx.x * layout.slots_per_slice,
+                 cell_count = min(layout.slots_per_slice, layout.slots - first_slot) * layout.copies;
   const auto totals_of = [&](uint32_t cell) {
     return a.totals + ((blockIdx.y * layout.copies + cell % layout.copies) & (a.copies - 1)) * a.copy_words +
            (first_slot + cell / layout.copies) * a.slot_words;
@@ -86,41 +101,52 @@ static __global__ void __launch_bounds__(threads, 1)
         if (carry) ep_atomic_add(totals_of(at[r]) + 2 + 2 * (a.first_sum + k), static_cast<uint64_t>(carry));
       }
     }
+    if (a.first_sum > 0) continue;
 #pragma unroll
-    for (uint32_t r = 0; r < rows_at_once; r++)
-      if (at[r] != EP_NONE) atomicAdd(counts + at[r], 1);
+    for (uint32_t r = 0; r < rows_at_once; r++) {
+      if (at[r] == EP_NONE) continue;
+      if constexpr (sizeof(Count) == 1)
+        count_in_byte(counts, at[r], cell_count, a.totals + first_slot * a.slot_words,
+                      static_cast<uint32_t>(a.slot_words));
+      else
+        atomicAdd(counts + at[r], 1);
+    }
   }
   __syncthreads();
 
-  for (uint32_t cell = threadIdx.x; cell < cells_per_sum; cell += threads) {
-    if (counts[cell] == 0) continue;
+  for (uint32_t cell = threadIdx.x; cell < cell_count; cell += threads) {
     uint64_t *into = totals_of(cell);
-    if (a.first_sum == 0) ep_atomic_add(into, counts[cell]);
+    if (counts[cell]) ep_atomic_add(into, counts[cell]);
     for (uint32_t k = 0; k < a.sum_count; k++) {
       const uint64_t sum = sums[k * cells_per_sum + cell];
-      ep_add_to_sum(a.kinds[k], into + 1 + 2 * (a.first_sum + k), sum, sum & EP_SIGN ? UINT64_MAX : 0);
+      if (sum) ep_add_to_sum(a.kinds[k], into + 1 + 2 * (a.first_sum + k), sum, sum & EP_SIGN ? UINT64_MAX : 0);
     }
   }
 }
 
-static auto kernel_for(uint32_t bits) {
-  return bits == 8    ? add_to_slots_kernel<uint8_t>
-         : bits == 16 ? add_to_slots_kernel<uint16_t>
-         : bits == 32 ? add_to_slots_kernel<uint32_t>
-         : bits == 64 ? add_to_slots_kernel<uint64_t>
+template <typename Count> static auto kernel_for(uint32_t bits) {
+  return bits == 8    ? add_to_slots_kernel<uint8_t, Count>
+         : bits == 16 ? add_to_slots_kernel<uint16_t, Count>
+         : bits == 32 ? add_to_slots_kernel<uint32_t, Count>
+         : bits == 64 ? add_to_slots_kernel<uint64_t, Count>
                       : nullptr;
 }
 
 static ep_status add_to_slots(ep_device *device, uint64_t count, const void *arguments) {
   const ep_sum_args &a = *static_cast<const ep_sum_args *>(arguments);
-  const uint64_t slots = a.copy_words / a.slot_words, slot_bytes = sizeof(uint32_t) + a.sum_count * sizeof(uint64_t);
-  const uint64_t fitting = device->shared_bytes / slot_bytes, slices = (slots + fitting - 1) / fitting;
-  const auto kernel = kernel_for(a.slots.bits);
-  if (!kernel || slices == 0 || slices > most_slices || count < tile_rows || count > INT32_MAX)
+  const uint64_t slots = a.copy_words / a.slot_words, sum_bytes = a.sum_count * sizeof(uint64_t);
+  const auto slices_for = [&](uint64_t bytes) { return (slots - 1) / (device->shared_bytes / bytes) + 1; };
+  // Counting in bytes takes more work, which only a slice less repays. So many slots have one copy.
+  const bool in_bytes = slices_for(sum_bytes + sizeof(uint8_t)) < slices_for(sum_bytes + sizeof(uint32_t));
+  const uint64_t slot_bytes = sum_bytes + (in_bytes ? sizeof(uint8_t) : sizeof(uint32_t)),
+                 slices = slices_for(slot_bytes);
+  const auto kernel = in_bytes ? kernel_for<uint8_t>(a.slots.bits) : kernel_for<uint32_t>(a.slots.bits);
+  if (!kernel || slots == 0 || slices > most_slices || count < threads * most_rows_at_once || count > INT32_MAX)
     return ep_cuda_run_items(device, EP_STEP_add_to_slot, count, arguments);
-  slot_layout layout = {1, static_cast<uint32_t>(slices), static_cast<uint32_t>((slots + slices - 1) / slices)};
+  slot_layout layout = {static_cast<uint32_t>(slots), 1, static_cast<uint32_t>(slices),
+                        static_cast<uint32_t>((slots - 1) / slices + 1)};
   while (layout.copies < 32 && 2 * layout.copies * slots * slot_bytes < device->shared_bytes / 2) layout.copies *= 2;
-  const uint32_t bytes = static_cast<uint32_t>(layout.slots_per_slice * layout.copies * slot_bytes);
+  const uint32_t bytes = static_cast<uint32_t>((layout.slots_per_slice * layout.copies * slot_bytes + 3) / 4 * 4);
   const uint64_t teams = std::min<uint64_t>(std::max<uint64_t>(device->processors / slices, 1),
                                             count / (least_rows_per_slot * std::max<uint64_t>(slots, threads)) + 1);
   EP_TRY(ep_cuda_allow_shared(device, kernel, bytes));

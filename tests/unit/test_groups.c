@@ -1,4 +1,4 @@
-// Counts and sums by group against a plain loop, with so many codes that a GPU uses copies, slices or neither.
+// Counts and sums by group against a plain loop, with so many codes that a GPU takes each of its ways.
 #include "kernels/groups.h"
 #include "kernels/map.h"
 #include "tests/unit/harness.h"
@@ -16,6 +16,12 @@ static uint64_t draw_cell(ep_kind kind, uint64_t *random) {
   const uint64_t word = random_word(random), shift = random_below(random, 3) * 27;
   if (kind == EP_FLOAT64) return word % 50 ? ep_as_bits((double)(word % 4001) / 8 - 200) : EP_NAN;
   return kind == EP_UINT64 ? word >> shift : (uint64_t)((int64_t)word >> shift);
+}
+
+// Half the rows have the first or last few codes, so that narrow counts wrap, also side by side and at the end.
+static uint32_t draw_code(uint64_t code_count, uint64_t *random) {
+  const uint64_t any = random_below(random, code_count);
+  return (uint32_t)(random_below(random, 2) ? any : (any % 8 + 4 * code_count - 4) % code_count);
 }
 
 static void add_on_host(uint32_t sum_count, uint64_t row, uint64_t *totals) {
@@ -52,7 +58,7 @@ static void check_groups(uint64_t categories, uint32_t sum_count) {
   uint64_t random = categories, *expected = calloc((categories + 1) * words, sizeof *expected), with_rows = 0;
   assert_non_null(expected);
   for (uint64_t row = 0; row < ROWS; row++) {
-    codes[row] = (uint32_t)random_below(&random, categories + 1);
+    codes[row] = draw_code(categories + 1, &random);
     ops[row] = random_below(&random, 9) ? EP_INSERT : EP_SKIP;
     for (uint32_t k = 0; k < sum_count; k++) {
       cells[k][row] = draw_cell(kinds[k], &random);
@@ -88,7 +94,7 @@ static void check_groups(uint64_t categories, uint32_t sum_count) {
 
 static void totals_are_exact_for_any_number_of_codes(void **state) {
   (void)state;
-  static const uint64_t categories[] = {1, 5, 300, 3000, 12000, 30000, 100000, 200000};
+  static const uint64_t categories[] = {1, 5, 300, 3000, 7000, 12000, 30000, 50000, 100000, 200000};
   static const uint32_t sum_counts[] = {0, 1, 3, MOST_SUMS};
   for (size_t c = 0; c < sizeof categories / sizeof *categories; c++)
     for (size_t s = 0; s < sizeof sum_counts / sizeof *sum_counts; s++) check_groups(categories[c], sum_counts[s]);
@@ -96,6 +102,7 @@ static void totals_are_exact_for_any_number_of_codes(void **state) {
 
 static void sliced_sums_are_exact(void **state) {
   (void)state;
+  check_groups(17000, 3);
   check_groups(20000, 3);
 }
 
