@@ -11,11 +11,16 @@ static void note_request(int signal_number) {
   requested = true;
 }
 
-// sigaction fails only for a signal that doesn't exist.
+// A parent may have left them blocked. These calls fail only for a signal that doesn't exist.
 void ep_catch_stop_signals(void) {
   const struct sigaction action = {.sa_handler = note_request, .sa_flags = SA_RESTART};
   (void)sigaction(SIGUSR1, &action, NULL);
   (void)sigaction(SIGTERM, &action, NULL);
+  sigset_t both;
+  (void)sigemptyset(&both);
+  (void)sigaddset(&both, SIGUSR1);
+  (void)sigaddset(&both, SIGTERM);
+  (void)pthread_sigmask(SIG_UNBLOCK, &both, NULL);
 }
 
 bool ep_stop_requested(void) {

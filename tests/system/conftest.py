@@ -68,10 +68,14 @@ class Edgepack:
         assert status is None or result.returncode == status, result.stderr
         return result
 
-    def start(self, *arguments, ranks=1, stdin=subprocess.DEVNULL):
+    def start(self, *arguments, ranks=1, stdin=subprocess.DEVNULL, before=None):
         pipes = {"stdin": stdin, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
         return subprocess.Popen(
-            self.command(arguments, ranks), cwd=self.folder, env={**MPI_SETTINGS, **os.environ}, **pipes
+            self.command(arguments, ranks),
+            cwd=self.folder,
+            env={**MPI_SETTINGS, **os.environ},
+            preexec_fn=before,
+            **pipes,
         )
 
     def error(self, *arguments, status=1, **options):

@@ -164,6 +164,18 @@ def test_a_signal_stops_a_job_that_waits_for_its_input(ep, ranks, number):
     ExpiringModel(COLUMNS, 90).apply(EVENTS).check(ep.ingest(*arguments, "--resume", out="graph", ranks=2))
 
 
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGUSR1])
+def test_a_signal_that_the_parent_had_blocked_still_stops_the_job(ep, number):
+    def block():
+        signal.pthread_sigmask(signal.SIG_BLOCK, [number])
+
+    os.mkfifo(ep.folder / "slow.csv")
+    arguments = ["ingest", ep.write("1 2\n"), "slow.csv", "-o", "graph"]
+    with ep.start(*arguments, before=block) as job, open(ep.folder / "slow.csv", "w"):
+        job.send_signal(number)
+        assert b"holds the first 1 events" in job.communicate(timeout=60)[1] and job.returncode == 75
+
+
 def test_a_pipe_that_the_signal_cuts_short_is_never_published(ep):
     text = b"src,dst\n" + b"".join(b"%d,%d\n" % (10**8 + k % 999, 10**8 + k % 1000) for k in range(600_000))
     with ep.start("ingest", "-", "--batch", 1000, "--count", "n", "-o", "graph", stdin=subprocess.PIPE) as job:
@@ -227,4 +239,7 @@ def test_a_signal_stops_the_last_algorithms(ep, ranks):
             while b"ids are" not in said:
                 said += job.stderr.readline() or pytest.fail(said.decode())
             job.send_signal(signal.SIGUSR1)
-            assert expected in said + job.stderr.read() and job.wait(60) == 75
+            try:
+                assert job.wait(60) == 75 and expected in said + job.stderr.read()
+            finally:
+                job.terminate()  # it would never end otherwise
