@@ -14,22 +14,17 @@ bool ep_start_case(ep_bench *bench, const char *format, ...) {
   return !bench->only || strstr(bench->name, bench->only);
 }
 
-static ep_status read_clock(ep_bench *bench, double *now) {
-  EP_TRY(ep_wait(bench->device));
-  *now = ep_now();
+ep_status ep_start_clock(ep_device *device, double *seconds) {
+  EP_TRY(ep_wait(device));
+  device->backend->trace("timed");
+  *seconds = ep_now();
   return EP_OK;
 }
 
-ep_status ep_start_clock(ep_bench *bench) {
-  bench->device->backend->trace("timed");
-  return read_clock(bench, &bench->started);
-}
-
-ep_status ep_stop_clock(ep_bench *bench, double *seconds) {
-  double now;
-  EP_TRY(read_clock(bench, &now));
-  bench->device->backend->trace(NULL);
-  *seconds += now - bench->started;
+ep_status ep_stop_clock(ep_device *device, double *seconds) {
+  EP_TRY(ep_wait(device));
+  *seconds = ep_now() - *seconds;
+  device->backend->trace(NULL);
   return EP_OK;
 }
 
@@ -37,10 +32,10 @@ ep_status ep_time_runs(ep_bench *bench, ep_timed *run, void *context, ep_samples
   const ep_scratch_mark mark = ep_mark_scratch(bench->device);
   seconds->count = bench->repeats;
   for (uint64_t k = 0; k <= bench->repeats; k++) {
-    double taken = 0;
-    EP_TRY(ep_start_clock(bench));
+    double taken;
+    EP_TRY(ep_start_clock(bench->device, &taken));
     EP_TRY(run(context));
-    EP_TRY(ep_stop_clock(bench, &taken));
+    EP_TRY(ep_stop_clock(bench->device, &taken));
     if (k) seconds->values[k - 1] = taken;
     ep_rewind_scratch(bench->device, mark);
   }

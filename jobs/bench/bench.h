@@ -18,8 +18,7 @@ typedef struct {
   uint64_t repeats;
   uint64_t shrink; // sizes are halved this often
   FILE *csv;       // may be NULL
-  double started;
-  char name[96]; // of the current case
+  char name[96];   // of the current case
 } ep_bench;
 
 typedef struct {
@@ -33,9 +32,10 @@ __attribute__((format(printf, 2, 3))) bool ep_start_case(ep_bench *bench, const 
 // Seconds, after one run to warm up. Scratch is rewound after each run.
 typedef ep_status ep_timed(void *context);
 ep_status ep_time_runs(ep_bench *bench, ep_timed *run, void *context, ep_samples *seconds);
-// Both wait for the device. What lies between them is added to `seconds`, and is the range "timed" for a profiler.
-ep_status ep_start_clock(ep_bench *bench);
-ep_status ep_stop_clock(ep_bench *bench, double *seconds);
+// Both wait for the device, and what lies between them is the range "timed" for a profiler. `seconds` holds the start
+// until the clock stops.
+ep_status ep_start_clock(ep_device *device, double *seconds);
+ep_status ep_stop_clock(ep_device *device, double *seconds);
 
 // Each prints a row, and returns its median.
 double ep_put_milliseconds(ep_bench *bench, const char *variant, const ep_samples *seconds, double divisor);

@@ -44,19 +44,10 @@ static ep_status check_answers(const ep_cuckoo_trial *t, const ep_cuckoo_queries
   return ep_expect(t->bench, memcmp(found, queries->answers, count * sizeof *found) == 0, "a look-up");
 }
 
-static ep_status start_run(const ep_cuckoo_trial *t, double *start) {
-  EP_TRY(ep_wait(t->device));
-  t->device->backend->trace("timed");
-  *start = ep_now();
-  return EP_OK;
-}
-
-static ep_status end_run(const ep_cuckoo_trial *t, uint64_t run, double start, ep_samples *seconds) {
-  EP_TRY(ep_wait(t->device));
+// The second run takes the place of the first.
+static double *sample_of(uint64_t run, ep_samples *seconds) {
   seconds->count = ep_max(run, 1);
-  seconds->values[seconds->count - 1] = ep_now() - start;
-  t->device->backend->trace(NULL);
-  return EP_OK;
+  return &seconds->values[seconds->count - 1];
 }
 
 ep_status ep_time_cuckoo_inserts(ep_cuckoo_trial *t, ep_cuckoo_shape shape, const ep_cuckoo_queries *keys,
@@ -70,13 +61,13 @@ ep_status ep_time_cuckoo_inserts(ep_cuckoo_trial *t, ep_cuckoo_shape shape, cons
   t->table.eviction_factor = shape.eviction_factor;
   t->table.max_load = 1;
   for (uint64_t run = 0; run < t->runs; run++) {
-    double start;
+    double *taken = sample_of(run, seconds);
     if (run <= 1) t->table.rehashes = 0;
     t->table.seed++;
     EP_TRY(ep_cuckoo_reset(t->device, &t->table, shape.slots));
-    EP_TRY(start_run(t, &start));
+    EP_TRY(ep_start_clock(t->device, taken));
     EP_TRY(ep_cuckoo_insert(t->device, &t->table, column, 0, count));
-    EP_TRY(end_run(t, run, start, seconds));
+    EP_TRY(ep_stop_clock(t->device, taken));
   }
   *mean_rehashes = (double)t->table.rehashes / (double)seconds->count;
   EP_TRY(EP_FILLED(t->device, found, 0x55, count));
@@ -97,10 +88,10 @@ ep_status ep_time_cuckoo_finds(ep_cuckoo_trial *t, const ep_cuckoo_queries *keys
   EP_TRY(bring_cells(t, queries, &wanted));
   EP_TRY(EP_FILLED(t->device, found, 0x55, count));
   for (uint64_t run = 0; run < t->runs; run++) {
-    double start;
-    EP_TRY(start_run(t, &start));
+    double *taken = sample_of(run, seconds);
+    EP_TRY(ep_start_clock(t->device, taken));
     EP_TRY(ep_cuckoo_find(t->device, &t->table, column, wanted, NULL, count, found));
-    EP_TRY(end_run(t, run, start, seconds));
+    EP_TRY(ep_stop_clock(t->device, taken));
   }
   EP_TRY(check_answers(t, queries, found));
   ep_rewind_scratch(t->device, mark);

@@ -53,7 +53,7 @@ static ep_status draw_events(const trial *t, uint64_t first, uint64_t count, ep_
   return ep_run_draw_event(device, count, a);
 }
 
-// Adds the time of applying, and not of drawing, to `seconds` unless that is NULL.
+// Gives the time of applying, and not of drawing, unless `seconds` is NULL.
 static ep_status apply_batches(trial *t, uint64_t first, uint64_t count, uint64_t batch, double *seconds) {
   ep_device *device = t->bench->device;
   const ep_scratch_mark mark = ep_mark_scratch(device);
@@ -63,7 +63,7 @@ static ep_status apply_batches(trial *t, uint64_t first, uint64_t count, uint64_
   EP_TRY(draw_events(t, first, count, &a));
   EP_TRY(watch(t, &a, count));
   EP_TRY(EP_FILLED(device, nulls, 0, batch));
-  if (seconds) EP_TRY(ep_start_clock(t->bench));
+  if (seconds) EP_TRY(ep_start_clock(device, seconds));
   for (uint64_t done = 0; done < count; done += batch) {
     const ep_events events = {.keys = a.keys + done,
                               .ops = a.ops + done,
@@ -72,7 +72,7 @@ static ep_status apply_batches(trial *t, uint64_t first, uint64_t count, uint64_
                               .vertices = t->store.gpma.row_count};
     EP_TRY(ep_store_apply(device, &t->store, &events, &(ep_merge_rule){EP_INT32, EP_LAST}));
   }
-  if (seconds) EP_TRY(ep_stop_clock(t->bench, seconds));
+  if (seconds) EP_TRY(ep_stop_clock(device, seconds));
   ep_rewind_scratch(device, mark);
   return EP_OK;
 }
