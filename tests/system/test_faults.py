@@ -173,7 +173,8 @@ def test_each_write_fails_in_turn(ep, ranks, victim):
 def test_each_allocation_fails_in_turn(ep, ranks):
     night = Night(ep, 40, 1024)
     tunables = {"ranks": ranks, "slice_bytes": 1024 // ranks, "exact_scratch": int(THOROUGH and ranks == 1)}
-    ep.run(*night.arguments, "--report", "report.json", **tunables)
+    night.arguments += ["--report", "report.json"]  # in every run, since the report allocates too
+    ep.run(*night.arguments, **tunables)
     count = min(shard["allocations"] for shard in json.loads((ep.folder / "report.json").read_text())["shards"])
     every = THOROUGH or (ranks == 1 and ep.backend == "cpu" and count < 500)
     for number in range(1, count + 1) if every else random.Random(0).sample(range(1, count + 1), 6):
