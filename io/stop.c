@@ -11,8 +11,8 @@ static void note_request(int signal_number) {
   requested = true;
 }
 
-// A parent may have left them blocked. These calls fail only for a signal that doesn't exist.
-void ep_catch_stop_signals(void) {
+// These calls fail only for a signal that doesn't exist.
+static void claim_signals(int masking) {
   const struct sigaction action = {.sa_handler = note_request, .sa_flags = SA_RESTART};
   (void)sigaction(SIGUSR1, &action, NULL);
   (void)sigaction(SIGTERM, &action, NULL);
@@ -20,7 +20,15 @@ void ep_catch_stop_signals(void) {
   (void)sigemptyset(&both);
   (void)sigaddset(&both, SIGUSR1);
   (void)sigaddset(&both, SIGTERM);
-  (void)pthread_sigmask(SIG_UNBLOCK, &both, NULL);
+  (void)pthread_sigmask(masking, &both, NULL);
+}
+
+void ep_hold_stop_signals(void) {
+  claim_signals(SIG_BLOCK);
+}
+
+void ep_catch_stop_signals(void) {
+  claim_signals(SIG_UNBLOCK);
 }
 
 bool ep_stop_requested(void) {

@@ -5,6 +5,8 @@
 
 #include "kernels/error.h"
 
+// MPI can load OpenCL drivers that take over the handlers, so signals are held while it starts and caught after that.
+void ep_hold_stop_signals(void);
 void ep_catch_stop_signals(void);
 // For any thread. Ranks get a signal at different times, or only some do.
 bool ep_stop_requested(void);

@@ -200,7 +200,7 @@ static ep_status read_rules(const ep_arguments *a, options *o, ep_error *error) 
   return read_repeatable(a, o, error);
 }
 
-// Signals are caught from here on, since starting MPI and CUDA takes a while.
+// Signals are held from here on, since starting MPI and CUDA takes a while.
 static ep_status read_checkpoint_flags(const ep_arguments *a, ep_ingest_options *o, ep_error *error) {
   const char *every = ep_flag_value(a, "checkpoint-every");
   ep_span span = {0};
@@ -209,7 +209,7 @@ static ep_status read_checkpoint_flags(const ep_arguments *a, ep_ingest_options 
   o->checkpoints = every;
   o->checkpoint_seconds = span.value;
   o->resume = ep_flag_value(a, "resume") && !o->dry_run;
-  if (!o->dry_run) ep_catch_stop_signals();
+  if (!o->dry_run) ep_hold_stop_signals();
   return EP_OK;
 }
 
@@ -249,7 +249,9 @@ static ep_status read_options(const ep_arguments *a, void *room, ep_error *error
 }
 
 static ep_status run(ep_job *job, const void *room) {
-  return ep_ingest(job, &((const options *)room)->ingest);
+  const ep_ingest_options *o = &((const options *)room)->ingest;
+  if (!o->dry_run) ep_catch_stop_signals();
+  return ep_ingest(job, o);
 }
 
 const ep_command ep_ingest_command = {

@@ -23,7 +23,8 @@ set -euo pipefail
 case ${EDGEPACK_LAUNCHER:=srun} in
   # --wait ends the job if a rank dies. --kill-on-bad-exit would take status 75 for such a death.
   srun) launcher=(srun --mpi=pmix --cpus-per-task="${SLURM_CPUS_PER_TASK:-1}" --kill-on-bad-exit=0 --wait=60) ;;
-  mpirun) launcher=(mpirun --bind-to none) ;;
+  # An OpenCL driver that mpirun loads, to list the hardware, can swallow the warning.
+  mpirun) launcher=(env "HWLOC_COMPONENTS=-opencl${HWLOC_COMPONENTS:+,$HWLOC_COMPONENTS}" mpirun --bind-to none) ;;
   *)
     echo "EDGEPACK_LAUNCHER is srun or mpirun, not '$EDGEPACK_LAUNCHER'" >&2
     exit 2

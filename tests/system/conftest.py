@@ -13,6 +13,7 @@ PLUGIN = Path(PROGRAM).parent / "plugin"
 SKIPPED = 77
 MPI_SETTINGS = {
     "ASAN_OPTIONS": "detect_leaks=0",  # Open MPI leaks, from modules that it has unloaded and no suppression can name
+    "HWLOC_COMPONENTS": "-opencl",  # so that mpirun passes SIGUSR1 on, whatever drivers the host has
     "OMPI_ALLOW_RUN_AS_ROOT": "1",
     "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
     "OMPI_MCA_rmaps_base_oversubscribe": "1",
@@ -115,3 +116,13 @@ def only_error(result):
 @pytest.fixture
 def ep(tmp_path, request):
     return Edgepack(tmp_path, request.config.getoption("backend"))
+
+
+@pytest.fixture
+def opencl_driver(tmp_path):
+    """Settings under which MPI's probe of the hardware loads opencl_driver.c."""
+    library = tmp_path / "driver.so"
+    source = Path(__file__).with_name("opencl_driver.c")
+    subprocess.run(["cc", "-shared", "-fPIC", "-Wl,-z,nodelete", source, "-o", library], check=True)
+    (tmp_path / "driver.icd").write_text(f"{library}\n")
+    return {"OCL_ICD_VENDORS": f"{tmp_path}/", "HWLOC_COMPONENTS": "-gl"}  # a list without "-opencl"

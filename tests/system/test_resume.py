@@ -9,6 +9,7 @@ import subprocess
 
 import logs
 import pytest
+from conftest import MPI_SETTINGS
 from model import Column, ExpiringModel
 
 COLUMNS = [
@@ -174,6 +175,19 @@ def test_a_signal_that_the_parent_had_blocked_still_stops_the_job(ep, number):
     with ep.start(*arguments, before=block) as job, open(ep.folder / "slow.csv", "w"):
         job.send_signal(number)
         assert b"holds the first 1 events" in job.communicate(timeout=60)[1] and job.returncode == 75
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGUSR1])
+def test_a_driver_that_mpi_loads_cannot_swallow_a_signal(ep, opencl_driver, monkeypatch, number):
+    # A rank for which no launcher has probed the hardware.
+    probing_rank = {**MPI_SETTINGS, "MPIRUN_RANK": "0", "OMPI_MCA_ess_singleton_isolated": "1"}
+    for name, value in {**probing_rank, **opencl_driver, "SIGNAL_WHILE_LOADING": str(int(number))}.items():
+        monkeypatch.setenv(name, value)
+    result = ep.run("ingest", ep.write("1 2\n"), "-o", "graph", status=None)
+    if "a driver took the signals" not in result.stderr:
+        pytest.skip("this MPI loads no OpenCL driver")
+    assert result.returncode == 75 and "stopped: " in result.stderr, result.stderr
+    assert not (ep.folder / "graph/graph.h5").exists()
 
 
 def test_a_pipe_that_the_signal_cuts_short_is_never_published(ep):

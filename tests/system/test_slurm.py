@@ -122,14 +122,13 @@ def in_own_folder(ep, monkeypatch):
 
 
 @pytest.mark.parametrize("launcher", ["srun", "mpirun"])
-def test_a_warned_job_requeues_itself_and_ends_with_the_same_digest(ep, cluster, launcher):
+def test_a_warned_job_requeues_itself_and_ends_with_the_same_digest(ep, cluster, opencl_driver, launcher):
     ep.run("generate", "payments", "--events", 20_000, "-o", "first.csv")
     ep.run("generate", "payments", "--events", 5000, "--seed", 2, "-o", "second.csv")
     os.mkfifo("slow.csv")
     arguments = ["first.csv", "slow.csv", "-o", "graph", "--combine", "amount=sum", "--checkpoint-every", "0s"]
-    job = cluster.run(
-        "sbatch", "--parsable", "--ntasks-per-node=3", SCRIPTS / "ingest.sbatch", *arguments, EDGEPACK_LAUNCHER=launcher
-    ).strip()
+    submit = ["sbatch", "--parsable", "--ntasks-per-node=3", SCRIPTS / "ingest.sbatch", *arguments]
+    job = cluster.run(*submit, EDGEPACK_LAUNCHER=launcher, **opencl_driver).strip()
     wait_for(Path("graph/checkpoint/graph.h5").exists)
     cluster.run("scancel", "--batch", "--signal=USR1", job)
     wait_for(lambda: (state := cluster.job(job))["Restarts"] == "1" and state["JobState"] == "PENDING")
