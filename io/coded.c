@@ -36,9 +36,9 @@ static ep_status open_column(ep_snapshot *s, uint32_t c) {
   ep_column column;
   uint64_t size;
   EP_TRY(read_categories(s, c, 0, wanted, &column, &size));
-  EP_TRY(ep_buffer_resize(s->device, &kept->cells, wanted * sizeof *column.cells, 0));
+  EP_TRY(ep_buffer_resize(s->device, &kept->cells, wanted * sizeof *column.cells));
   EP_TRY(ep_copy(s->device, kept->cells.data, column.cells, wanted * sizeof *column.cells));
-  if (bytes) EP_TRY(ep_buffer_resize(s->device, &kept->bytes, size, 0));
+  if (bytes) EP_TRY(ep_buffer_resize(s->device, &kept->bytes, size));
   EP_TRY(ep_copy(s->device, kept->bytes.data, column.bytes, size));
   ep_rewind_scratch(s->device, mark);
   return EP_OK;

@@ -65,8 +65,8 @@ ep_status ep_buffer_resize_loosely(ep_device *device, ep_buffer *buffer, uint64_
   return status;
 }
 
-ep_status ep_buffer_resize(ep_device *device, ep_buffer *buffer, uint64_t bytes, uint64_t kept) {
-  return ep_buffer_resize_loosely(device, buffer, bytes, 0, kept);
+ep_status ep_buffer_resize(ep_device *device, ep_buffer *buffer, uint64_t bytes) {
+  return ep_buffer_resize_loosely(device, buffer, bytes, 0, 0);
 }
 
 ep_status ep_buffer_reserve(ep_device *device, ep_buffer *buffer, uint64_t bytes, uint64_t kept) {

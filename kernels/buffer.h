@@ -13,9 +13,10 @@ typedef struct {
 
 #define EP_DEVICE_BUFFER ((ep_buffer){.memory = EP_DEVICE_MEMORY})
 
-// Both keep the first `kept` bytes. Reserving only grows, and leaves room to grow further.
-ep_status ep_buffer_resize(ep_device *device, ep_buffer *buffer, uint64_t bytes, uint64_t kept);
+// Resizing drops the contents.
+ep_status ep_buffer_resize(ep_device *device, ep_buffer *buffer, uint64_t bytes);
+// Reserving keeps the first `kept` bytes. It only grows, and leaves room to grow further.
 ep_status ep_buffer_reserve(ep_device *device, ep_buffer *buffer, uint64_t bytes, uint64_t kept);
-// Takes `bytes`, and `slack` more if memory allows.
+// Takes `bytes`, and `slack` more if memory allows, and keeps the first `kept`.
 ep_status ep_buffer_resize_loosely(ep_device *device, ep_buffer *buffer, uint64_t bytes, uint64_t slack, uint64_t kept);
 void ep_buffer_free(ep_device *device, ep_buffer *buffer);

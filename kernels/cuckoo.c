@@ -30,7 +30,7 @@ static ep_cuckoo_view view_of(const ep_device *device, const ep_cuckoo *table, e
 }
 
 static ep_status make_empty_buckets(ep_device *device, ep_cuckoo *table, uint64_t buckets) {
-  if (buckets != table->buckets) EP_TRY(ep_buffer_resize(device, &table->slots, buckets * sizeof(ep_bucket), 0));
+  if (buckets != table->buckets) EP_TRY(ep_buffer_resize(device, &table->slots, buckets * sizeof(ep_bucket)));
   table->buckets = buckets;
   return ep_fill(device, table->slots.data, 0xFF, buckets * sizeof(ep_bucket));
 }

@@ -27,7 +27,7 @@ ep_status ep_gpma_frame_rows(ep_device *device, ep_gpma *gpma, uint64_t first, u
   const uint64_t low = ep_max(first, old_first), high = ep_min(end, old_first + gpma->row_count);
   ep_buffer old = gpma->row_memory;
   gpma->row_memory = EP_DEVICE_BUFFER;
-  ep_status status = ep_buffer_resize(device, &gpma->row_memory, count * sizeof(ep_row_span), 0);
+  ep_status status = ep_buffer_resize(device, &gpma->row_memory, count * sizeof(ep_row_span));
   gpma->view.rows = gpma->row_memory.data;
   gpma->view.first_row = first;
   gpma->row_count = count;

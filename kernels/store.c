@@ -96,7 +96,7 @@ static ep_status keep_records(ep_device *device, ep_buffer *buffer, uint32_t wid
   const ep_scratch_mark mark = ep_mark_scratch(device);
   void *kept;
   EP_TRY(ep_gather(device, &kept, buffer->data, width, live));
-  EP_TRY(ep_buffer_resize(device, buffer, live.count * width, 0));
+  EP_TRY(ep_buffer_resize(device, buffer, live.count * width));
   EP_TRY(ep_copy(device, buffer->data, kept, live.count * width));
   ep_rewind_scratch(device, mark);
   return EP_OK;

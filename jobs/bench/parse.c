@@ -70,7 +70,7 @@ static ep_status run_suite(ep_bench *b, subject *s) {
   for (uint64_t i = 0; i < events; i++) ep_put_event(&log, draft.out, i);
   EP_TRY(ep_draft_finish(&draft, b->device, &text, &size));
   s->slice.owned = s->slice.size = COPIES * size;
-  EP_TRY(ep_buffer_resize(b->device, &s->pinned, s->slice.size, 0));
+  EP_TRY(ep_buffer_resize(b->device, &s->pinned, s->slice.size));
   for (uint64_t k = 0; k < COPIES; k++) memcpy((uint8_t *)s->pinned.data + k * size, text, size);
   EP_TRY(EP_SCRATCH(b->device, s->slice.text, ep_text_room(s->slice.size)));
   EP_TRY(ep_time_runs(b, run_copy, s, &seconds));

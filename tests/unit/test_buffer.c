@@ -28,7 +28,7 @@ static void a_large_buffer_grows_without_a_second_copy(void **state) {
   if (!device->scratch.exact) assert_in_range(device->peak_bytes, 100 * MIB, 109 * MIB);
   OK(ep_buffer_reserve(device, &buffer, UINT64_C(1100) * MIB, UINT64_C(100) * MIB)); // past a GPU's reserved addresses
   check_marks(&buffer, 100);
-  OK(ep_buffer_resize(device, &buffer, UINT64_C(20) * MIB, UINT64_C(20) * MIB));
+  OK(ep_buffer_resize_loosely(device, &buffer, UINT64_C(20) * MIB, 0, UINT64_C(20) * MIB));
   check_marks(&buffer, 20);
   assert_int_equal(device->held_bytes, 20 * MIB);
   ep_buffer_free(device, &buffer);
