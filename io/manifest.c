@@ -201,7 +201,6 @@ static void visit_checksum(ep_fields *f, const char *name) {
   if (stored != computed) ep_h5_damaged(f->h5, "the counts, statistics and rules", "they don't match their checksum");
 }
 
-// Without a watermark on record, the newest time that is stored stands for it.
 static void visit_watermark(ep_fields *f, ep_manifest *m) {
   ep_lifetime life;
   uint64_t cell = 0;
@@ -209,9 +208,6 @@ static void visit_watermark(ep_fields *f, ep_manifest *m) {
   const ep_kind kind = life.type.kind;
   if (ep_field_exists(f, "/state", "watermark", ep_find_watermark(m, &life.type, &cell)))
     m->watermark = ep_time_key(kind, visit_cell(f, "/state", "watermark", kind, cell));
-  else if (ep_stats_bound(life.type, &m->summaries[life.column].whole, true, &cell) &&
-           ep_has_time(kind, (ep_column){&cell, &(uint8_t){0}, NULL}, 0))
-    m->watermark = ep_time_key(kind, cell);
 }
 
 // What a reader may pass over has a checksum of its own, so that one which knows none of it still reads the graph.
@@ -226,7 +222,7 @@ static void visit_additions(ep_fields *f, ep_manifest *m) {
     const ep_type_name spelled = ep_name_type(life.type);
     ep_field_text(f, "/history", "watermark_type", &(const char *){spelled.text});
   }
-  if (f->hash || ep_field_exists(f, "/state", "additions_checksum", true)) visit_checksum(f, "additions_checksum");
+  visit_checksum(f, "additions_checksum");
 }
 
 static ep_status visit(ep_device *device, ep_h5 *h5, ep_manifest *m) {
