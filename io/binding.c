@@ -1,5 +1,7 @@
 #include "io/binding.h"
 
+#include "io/combine.h"
+#include "io/doubts.h"
 #include "io/infer.h"
 #include "io/rules.h"
 
@@ -80,13 +82,23 @@ static bool has_role(const ep_binding *binding, int field) {
   return false;
 }
 
+static bool says_no_op(const binder *b) {
+  const char *given = b->options->roles[EP_OP];
+  return given && strcmp(given, "none") == 0 && ep_find_name(names_of(b->binding), given) < 0;
+}
+
+// --op none holds in later runs for the columns that its own run had.
+static bool may_be_op(const binder *b, int field) {
+  return !says_no_op(b) && !(b->schema->declines_op && ep_find_name(b->schema->layout, b->binding->names[field]) >= 0);
+}
+
 // The role's own name wins over its synonyms, so that an export reads back whatever its columns are called.
 static ep_status find_by_name(const binder *b, int role) {
   ep_binding *binding = b->binding;
   int found = -1, rival = -1;
   for (int k = 0; k < (int)binding->field_count; k++) {
     if (has_role(binding, k) || ep_role_of_name(ep_text_of(binding->names[k])) != role ||
-        ep_find_column(b->schema, binding->names[k]))
+        ep_find_column(b->schema, binding->names[k]) || (role == EP_OP && !may_be_op(b, k)))
       continue;
     if (strcmp(binding->names[k], ep_role_names[role]) == 0) {
       binding->roles[role] = k;
@@ -128,12 +140,18 @@ static ep_status assign_roles(const binder *b, bool continuing) {
   for (int role = 0; role < EP_NAMED_ROLES; role++) {
     const char *earlier = b->schema->roles[role];
     int field = *earlier && !is_dropped(earlier) ? ep_find_name(names_of(binding), earlier) : -1, given = field;
-    if (b->options->roles[role] && (field < 0 || continuing)) EP_TRY(find_given(b, role, &given));
+    if (role == EP_OP && says_no_op(b)) {
+      b->schema->declines_op = true;
+      given = -1;
+    } else if (b->options->roles[role] && (field < 0 || continuing)) {
+      EP_TRY(find_given(b, role, &given));
+    }
+    // The op may come and go, and a time that was dropped is no column.
     if (given != field && b->schema->settled &&
-        (field >= 0 || role == EP_TIME || ep_find_column(b->schema, binding->names[given])) &&
-        (*earlier || role != EP_TIME))
-      return EP_MISUSE(b->device->error, "--%s %s contradicts the snapshot, whose %s column is '%s'; leave it out",
-                       ep_role_names[role], b->options->roles[role], ep_role_names[role], earlier);
+        (field >= 0 || (role == EP_TIME && *earlier) || ep_find_column(b->schema, binding->names[given])))
+      return EP_MISUSE(b->device->error, "--%s %s contradicts the snapshot, whose %s column is %s%s%s; leave it out",
+                       ep_role_names[role], b->options->roles[role], ep_role_names[role], *earlier ? "'" : "none",
+                       earlier, *earlier ? "'" : "");
     if (given >= 0 && has_role(binding, given))
       return EP_MISUSE(b->device->error, "%s: column '%s' is given two roles; check --src, --dst, --op and --time",
                        d->name, binding->names[given]);
@@ -142,11 +160,10 @@ static ep_status assign_roles(const binder *b, bool continuing) {
   for (int role = 0; role < EP_NAMED_ROLES; role++)
     if (binding->roles[role] < 0 && !(role == EP_TIME && b->schema->settled)) EP_TRY(find_by_name(b, role));
   if (!d->header.count && !b->options->columns.count && !b->schema->settled && binding->roles[EP_OP] < 0 &&
-      d->op_like >= 0 && !has_role(binding, d->op_like))
-    return EP_MISUSE(
-        b->device->error,
-        "%s: column %d looks like inserts and deletes; pass --op %d, or name it with --columns if it is data", d->name,
-        d->op_like + 1, d->op_like + 1);
+      d->op_like >= 0 && !has_role(binding, d->op_like) && !says_no_op(b))
+    return EP_MISUSE(b->device->error,
+                     "%s: column %d looks like inserts and deletes; pass --op %d, or --op none if it is data", d->name,
+                     d->op_like + 1, d->op_like + 1);
   return binding->roles[EP_SRC] < 0 || binding->roles[EP_DST] < 0 ? take_first_two(b) : EP_OK;
 }
 
@@ -184,7 +201,12 @@ static ep_status settle_schema(const binder *b) {
   }
   if (!ep_find_column(schema, schema->roles[EP_TIME])) schema->roles[EP_TIME] = "";
   schema->settled = true;
-  return ep_apply_column_options(b->options, schema, b->device->error);
+  schema->waiting = (ep_input_options){0};
+  EP_TRY(ep_apply_column_options(b->options, schema, b->device->error));
+  // A matrix's repeated entries add up, unless an option says otherwise.
+  ep_column_spec *values = b->dialect->symmetry && schema->column_count ? schema->columns : NULL;
+  if (!values || values->has_own_rule || b->options->has_usual_rule || !ep_is_summable(values->type.kind)) return EP_OK;
+  return ep_give_rule(values, EP_SUM, b->device->error);
 }
 
 static bool has_type_option(const ep_input_options *options, const char *name) {
@@ -200,7 +222,8 @@ static ep_status check_field(const binder *b, int k, const ep_column_spec *colum
   const ep_role role = b->binding->fields[k].role;
   const char *name = b->binding->names[k], *op = b->schema->roles[EP_OP];
   ep_error *error = b->device->error;
-  if (role == EP_ROLE_VALUE && *op && b->binding->roles[EP_OP] < 0 && ep_find_name(b->schema->layout, name) < 0)
+  if (role == EP_ROLE_VALUE && *op && b->binding->roles[EP_OP] < 0 && may_be_op(b, k) &&
+      ep_find_name(b->schema->layout, name) < 0)
     return EP_MISUSE(error,
                      "%s lacks the op column '%s', and has a new column '%s'; if that holds the ops pass --op, else "
                      "drop it with --columns",
@@ -220,11 +243,18 @@ static ep_status check_field(const binder *b, int k, const ep_column_spec *colum
 
 static ep_status match_columns(const binder *b) {
   const ep_schema *schema = b->schema;
+  if (b->dialect->unread && !schema->drops_others && !b->options->has_keep)
+    return EP_MISUSE(b->device->error,
+                     "%s: dataset '%s' has more than one dimension, so it is no column; store each of its columns as a "
+                     "dataset, or leave it out by listing the others in --keep",
+                     b->dialect->name, b->dialect->unread);
   for (int k = 0; k < (int)b->binding->field_count; k++) {
     const char *name = b->binding->names[k];
     const ep_column_spec *column = ep_find_column(schema, name);
     ep_field_plan *field = &b->binding->fields[k];
     *field = (ep_field_plan){.role = role_of_field(b->binding, k)};
+    field->seed = ep_hash_word(field->role,
+                               field->role <= EP_ROLE_OP ? 0 : ep_hash_bytes((const uint8_t *)name, strlen(name), 0));
     field->must_be_null =
         b->dialect->ends_with_delimiter && k + 1 == (int)b->binding->field_count && !b->options->columns.count;
     EP_TRY(check_field(b, k, column));
@@ -252,6 +282,8 @@ static ep_status match_columns(const binder *b) {
 static ep_status start_binding(ep_device *device, uint32_t field_count, ep_binding *binding) {
   *binding = (ep_binding){.field_count = field_count, .roles = {-1, -1, -1, -1}};
   EP_TRY(EP_HOST_SCRATCH(device, binding->names, field_count));
+  EP_TRY(EP_HOST_SCRATCH(device, binding->looks, field_count));
+  memset(binding->looks, 0, field_count * sizeof *binding->looks);
   return EP_HOST_SCRATCH(device, binding->fields, field_count);
 }
 
@@ -263,19 +295,19 @@ ep_status ep_bind_input(ep_device *device, const ep_dialect *dialect, const ep_i
   EP_TRY(name_fields(&b));
   EP_TRY(assign_roles(&b, continuing));
   if (!schema->settled) EP_TRY(settle_schema(&b));
-  binding->spelling.marks = dialect->marks;
   binding->spelling.quotes_all = dialect->quotes_all;
-  if (dialect->marks.thousands) {
-    schema->decimal_mark = dialect->marks.decimal;
-    schema->marked_delimiter = dialect->delimiter;
-  }
   snprintf(binding->spelling.time_format, EP_SPELLING_BYTES, "%s", schema->time_format);
   size_t at = 0;
   for (uint64_t k = 0; k < schema->null_words.count && at + 1 < EP_SPELLING_BYTES; k++)
     at += (size_t)snprintf(binding->spelling.null_words + at, EP_SPELLING_BYTES - 1 - at, "%s",
                            schema->null_words.items[k]) +
           1;
-  return match_columns(&b);
+  EP_TRY(match_columns(&b));
+  for (int k = 0; k < (int)binding->field_count && binding->roles[EP_OP] < 0; k++)
+    if (binding->fields[k].role > EP_ROLE_OP && may_be_op(&b, k) && !dialect->symmetry &&
+        !binding->fields[k].must_be_null && !(dialect->looks[k] & EP_LOOKS_NO_OP_WORD))
+      binding->looks[k].looks = EP_MAY_BE_OPS;
+  return ep_choose_marks(dialect, options, schema, binding, device->error);
 }
 
 ep_status ep_bind_list(ep_device *device, ep_binding *binding) {
@@ -309,6 +341,6 @@ ep_row_plan ep_plan_rows(const ep_dialect *dialect, const ep_schema *schema, ep_
     field->prefers_time = (int)k == binding->roles[EP_TIME];
     field->evidence = column->evidence;
   }
-  return (ep_row_plan){binding->fields, binding->field_count, schema->column_count, &binding->spelling,
-                       dialect->loose_tabs};
+  return (ep_row_plan){binding->fields,    binding->field_count, schema->column_count,
+                       &binding->spelling, dialect->loose_tabs,  dialect->needs_line_end};
 }

@@ -2,16 +2,22 @@
 #pragma once
 
 #include "io/dialect.h"
-#include "kernels/parse.h"
+#include "kernels/survey.h"
 
 // On the host, in scratch.
 typedef struct {
   const char **names; // per field
   ep_field_plan *fields;
+  ep_field_looks *looks; // per field, over the input so far
   ep_spelling spelling;
   uint32_t field_count;
   int roles[EP_NAMED_ROLES]; // fields, or -1
 } ep_binding;
+
+// Whether --keep or --columns has left the field out.
+static inline bool ep_is_left_out(const ep_field_plan *field) {
+  return field->role == EP_ROLE_DROPPED && !field->must_be_null;
+}
 
 // `continuing` is for the first input after --from, whose options must not contradict the snapshot.
 ep_status ep_bind_input(ep_device *device, const ep_dialect *dialect, const ep_input_options *options, bool continuing,

@@ -139,7 +139,7 @@ static void offer(ep_census *census, uint64_t *codes, uint64_t most, uint64_t co
   census->edges += edges;
 }
 
-ep_status ep_take_census(ep_snapshot *s, uint32_t c, uint64_t most, ep_census *census) {
+ep_status ep_take_census(ep_snapshot *s, uint32_t c, uint64_t most, const ep_buffer *loop_codes, ep_census *census) {
   const ep_path path = ep_column_path("/shards/dictionaries", s->manifest.schema.columns[c].name, "/counts");
   uint64_t *codes, *counts;
   EP_TRY(open_column(s, c));
@@ -147,11 +147,13 @@ ep_status ep_take_census(ep_snapshot *s, uint32_t c, uint64_t most, ep_census *c
   EP_TRY(EP_HOST_SCRATCH(s->device, codes, most + 1));
   EP_TRY(EP_HOST_SCRATCH(s->device, census->counts, most + 1));
   const ep_scratch_mark mark = ep_mark_scratch(s->device);
-  for (uint64_t first = 0, count; first < census->count; first += count) {
+  for (uint64_t first = 0, loop = 0, count; first < census->count; first += count) {
     count = ep_min(window_size(), census->count - first);
     EP_TRY(ep_read_array(s, path.text, first, count, &counts));
     EP_TRY(EP_DOWNLOAD(s->device, counts, counts, count));
-    for (uint64_t k = 0; k < count; k++) offer(census, codes, most, first + k, counts[k]);
+    for (; loop_codes && loop < s->manifest.loops && ((uint64_t *)loop_codes->data)[loop] < first + count; loop++)
+      counts[((uint64_t *)loop_codes->data)[loop] - first]++;
+    for (uint64_t k = 0; k < count; k++) offer(census, codes, most, first + k, loop_codes ? counts[k] / 2 : counts[k]);
     ep_rewind_scratch(s->device, mark);
   }
   EP_TRY(EP_UPLOAD(s->device, codes, codes, census->shown));

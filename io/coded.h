@@ -20,6 +20,8 @@ typedef struct {
   uint64_t *counts, shown;
   uint64_t count, edges; // of all categories
 } ep_census;
-ep_status ep_take_census(ep_snapshot *snapshot, uint32_t column, uint64_t most, ep_census *census);
+// With `loop_codes`, as ep_read_loops gives them, it counts each undirected edge once.
+ep_status ep_take_census(ep_snapshot *snapshot, uint32_t column, uint64_t most, const ep_buffer *loop_codes,
+                         ep_census *census);
 // Reads all categories, and checks their order.
 ep_status ep_check_categories(ep_snapshot *snapshot, uint32_t column);

@@ -102,7 +102,7 @@ static ep_status check_first_row(const ep_sample *s, bool named, const ep_input_
 // A header has only text, and some of it stands over a column of numbers. Data has a number where a name would be.
 static ep_status guess_header(const ep_sample *s, const ep_input_options *options, const ep_schema *schema,
                               const char *name, bool *header, ep_error *error) {
-  uint8_t first[EP_MAX_FIELDS], rest[EP_MAX_FIELDS];
+  ep_looks first[EP_MAX_FIELDS], rest[EP_MAX_FIELDS];
   ep_sample_looks(s, 0, 1, s->counts[0], first);
   ep_sample_looks(s, 1, s->rows, s->counts[0], rest);
   bool typed = false;
@@ -144,27 +144,23 @@ static ep_status read_header(ep_device *device, const ep_sample *s, ep_dialect *
   return EP_OK;
 }
 
-static void judge_values(const ep_sample *s, const ep_input_options *options, const ep_schema *schema, ep_dialect *d) {
-  uint8_t looks[EP_MAX_FIELDS], numeric = 0;
-  ep_sample_looks(s, d->header.count > 0, s->rows, d->field_count, looks);
+// Joined files repeat their header, which says nothing about the values.
+static void judge_values(ep_sample *s, const ep_input_options *options, ep_dialect *d) {
+  const ep_looks *looks = d->looks;
+  for (uint32_t row = 1, length = s->ends[0] - s->starts[0]; d->header.count && row < s->rows; row++)
+    if (s->ends[row] - s->starts[row] == length &&
+        memcmp(s->head.text + s->starts[row], s->head.text + s->starts[0], length) == 0)
+      s->counts[row] = 0;
+  ep_sample_looks(s, d->header.count > 0, s->rows, d->field_count, d->looks);
   d->loose_tabs = s->delimiter == '\t' && !options->delimiter;
   for (uint32_t k = 0; k < d->field_count; k++) {
-    if (!(looks[k] & EP_LOOKS_NO_NUMBER))
-      numeric |= looks[k];
-    else
-      d->loose_tabs = false;
+    if (looks[k] & EP_LOOKS_NO_NUMBER) d->loose_tabs = false;
     if (d->op_like < 0 && d->field_count > 2 && looks[k] & EP_LOOKS_NO_NUMBER && !(looks[k] & EP_LOOKS_NO_OP))
       d->op_like = (int)k;
   }
   d->quotes_all = !s->has_unquoted && !d->unordered;
   d->ends_with_delimiter = d->header.count && !*d->header.items[d->field_count - 1] &&
                            !(looks[d->field_count - 1] & ~(EP_LOOKS_NULL | EP_LOOKS_NO_OP));
-  // Semicolons are what spreadsheets write where the comma is the decimal mark.
-  const bool commas = s->delimiter == ';' && (numeric & (EP_LOOKS_COMMA | EP_LOOKS_POINT)) == EP_LOOKS_COMMA;
-  const bool alike = s->delimiter == schema->marked_delimiter &&
-                     !(numeric & (schema->decimal_mark == ',' ? EP_LOOKS_POINT : EP_LOOKS_COMMA));
-  const uint8_t mark = options->decimal_mark ? options->decimal_mark : commas ? ',' : alike ? schema->decimal_mark : 0;
-  if (mark) d->marks = (ep_marks){mark, mark == ',' ? '.' : ','};
 }
 
 static ep_status read_table_start(ep_device *device, ep_head *head, const ep_input_options *options,
@@ -190,13 +186,15 @@ static ep_status read_table_start(ep_device *device, ep_head *head, const ep_inp
     while (head->at < s.ends[0]) ep_take_line(head);
     d->comment_lines += ep_skip_comments(head);
   }
-  judge_values(&s, options, schema, d);
+  judge_values(&s, options, d);
   return EP_OK;
 }
 
-static ep_head start_dialect(const char *name, const ep_input_facts *facts, const uint8_t *text, ep_dialect *d) {
+static ep_head start_dialect(const char *name, const ep_input_facts *facts, const uint8_t *text,
+                             const ep_input_options *options, ep_dialect *d) {
   *d = (ep_dialect){.name = name,
-                    .marks = {'.', 0},
+                    .needs_line_end = facts->is_pipe && !facts->is_compressed && !options->no_final_newline,
+                    .unread = *facts->unread.text ? facts->unread.text : NULL,
                     .op_like = -1,
                     .unordered = facts->format == EP_TABLE_INPUT,
                     .has_indices = facts->format == EP_DS2I_INPUT};
@@ -211,6 +209,9 @@ static ep_status finish_dialect(const ep_head *head, ep_dialect *d, ep_error *er
     return EP_FAIL(error,
                    "%s: more than 4 MiB of comments, blank and skipped lines stand before the data, which is the limit",
                    d->name);
+  if (d->needs_line_end && head->whole && head->at == head->size && head->size &&
+      !ep_is_line_end(head->text[head->size - 1]))
+    return EP_MISUSE(error, "%s, line %" PRIu64 ": " EP_CUT_OFF_CAUSE "; " EP_CUT_OFF_CURE, d->name, head->line);
   d->data_offset = head->at;
   d->first_line = head->line;
   d->preamble_hash = ep_hash_bytes(head->text, head->at, 0);
@@ -219,7 +220,7 @@ static ep_status finish_dialect(const ep_head *head, ep_dialect *d, ep_error *er
 
 ep_status ep_find_dialect(ep_device *device, const char *name, const ep_input_facts *facts, const uint8_t *text,
                           const ep_input_options *options, const ep_schema *schema, ep_dialect *d) {
-  ep_head head = start_dialect(name, facts, text, d);
+  ep_head head = start_dialect(name, facts, text, options, d);
   if (facts->format != EP_TEXT_INPUT) {
     const ep_input_options rendered = {.header = EP_HEADER, .delimiter = ','};
     EP_TRY(read_table_start(device, &head, &rendered, &(ep_schema){0}, d));
@@ -228,6 +229,7 @@ ep_status ep_find_dialect(ep_device *device, const char *name, const ep_input_fa
     EP_TRY(ep_read_matrix_header(&head, d, device->error));
     ep_skip_comments(&head);
   } else {
+    d->is_written_table = true;
     for (uint64_t k = 0; k < options->skip_lines && head.at < head.size; k++) ep_take_line(&head);
     EP_TRY(read_table_start(device, &head, options, schema, d));
   }
@@ -235,8 +237,8 @@ ep_status ep_find_dialect(ep_device *device, const char *name, const ep_input_fa
 }
 
 ep_status ep_find_list_dialect(ep_device *device, const char *name, const ep_input_facts *facts, const uint8_t *text,
-                               ep_dialect *d) {
-  ep_head head = start_dialect(name, facts, text, d);
+                               const ep_input_options *options, ep_dialect *d) {
+  ep_head head = start_dialect(name, facts, text, options, d);
   if (facts->format != EP_TEXT_INPUT)
     return EP_MISUSE(device->error, "--vertices takes text with one id a line, which %s is not", name);
   d->comment_lines = ep_skip_comments(&head);
@@ -247,7 +249,7 @@ ep_status ep_find_list_dialect(ep_device *device, const char *name, const ep_inp
   if (s.rows) {
     ep_cursor cursor = ep_sample_cursor(&s, 0);
     const ep_field field = ep_next_field(&cursor);
-    uint8_t first, rest;
+    ep_looks first, rest;
     ep_sample_looks(&s, 0, 1, 1, &first);
     ep_sample_looks(&s, 1, s.rows, 1, &rest);
     if (!field.quoted &&

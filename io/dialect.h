@@ -5,11 +5,27 @@
 
 typedef enum { EP_NOT_A_MATRIX, EP_GENERAL, EP_SYMMETRIC, EP_SKEW } ep_symmetry;
 
+// A bit for each way that a field may look.
+typedef uint8_t ep_looks;
+enum {
+  EP_LOOKS_NULL = 1,
+  EP_LOOKS_TYPED = 2,
+  EP_LOOKS_TEXT = 4,
+  EP_LOOKS_NO_OP = 8,
+  EP_LOOKS_NO_NUMBER = 16,
+  EP_LOOKS_POINT = 32,
+  EP_LOOKS_COMMA = 64,
+  EP_LOOKS_NO_OP_WORD = 128
+};
+
 typedef struct {
   const char *name;
   uint8_t delimiter;
-  bool loose_tabs; // a row with no tab is parted by blanks
-  ep_marks marks;
+  bool loose_tabs;               // a row with no tab is parted by blanks
+  bool is_written_table;         // text that isn't Matrix Market, for which alone the text options hold
+  bool needs_line_end;           // after the last row: it is plain text from a pipe, whose writer may have died
+  ep_looks looks[EP_MAX_FIELDS]; // of the first rows
+  const char *unread;            // a dataset that can't be a column, or NULL
   bool quotes_all, ends_with_delimiter;
   uint32_t field_count; // 0 if the input is empty and has no header
   ep_names header;      // empty if there is none
@@ -24,6 +40,9 @@ typedef struct {
   ep_symmetry symmetry;
   uint64_t matrix_rows, matrix_columns, matrix_entries;
 } ep_dialect;
+
+#define EP_CUT_OFF_CAUSE "the pipe ends in the middle of a line, as it would if its writer had been cut off"
+#define EP_CUT_OFF_CURE "run the writer again, or pass --no-final-newline if the line is whole"
 
 // A place in the head of an input.
 typedef struct {
@@ -45,7 +64,7 @@ ep_status ep_find_dialect(ep_device *device, const char *name, const ep_input_fa
                           const ep_input_options *options, const ep_schema *schema, ep_dialect *dialect);
 // For a list of ids, one a line.
 ep_status ep_find_list_dialect(ep_device *device, const char *name, const ep_input_facts *facts, const uint8_t *head,
-                               ep_dialect *dialect);
+                               const ep_input_options *options, ep_dialect *dialect);
 
 // Moves to the banner, if only blank lines stand before it.
 bool ep_find_matrix_banner(ep_head *head);

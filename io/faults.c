@@ -18,19 +18,35 @@ static void explain_epoch(const ep_schema *schema, const ep_spelling *spelling, 
   }
 }
 
-static void explain_misfit(const ep_dialect *d, const ep_schema *schema, const ep_binding *binding, const char *text,
-                           ep_bad_row *bad) {
+static bool explain_lost_digits(const ep_column_spec *column, const ep_spelling *spelling, const char *text,
+                                ep_bad_row *bad) {
+  const ep_type_name type = ep_name_type(column->type);
+  if (bad->field->untyped ||
+      !ep_parse_roughly(bad->offender.text, &bad->field->reading, spelling, &(uint64_t){0}, &bad->loses_digits))
+    return bad->loses_digits = false;
+  SAY(cause, "%s cannot hold all of '%s'", type.text, text);
+  if ((column->rule == EP_SUM && (column->has_own_rule || column->inherited)) || column->expiring ||
+      column->numbers_only)
+    SAY(cure, "pass --type %s=%s to round it", bad->column, type.text);
+  else
+    SAY(cure, "pass --type %s=string to keep every digit, or --type %s=%s to round it", bad->column, bad->column,
+        type.text);
+  return true;
+}
+
+static void explain_misfit(const ep_schema *schema, const ep_binding *binding, const char *text, ep_bad_row *bad) {
   const ep_type type = bad->field->reading.type;
   if (bad->field->role != EP_ROLE_VALUE) {
     SAY(cause, "the id '%s' is not a plainly written int64", text);
     SAY(cure, "pass --ids string");
     return;
   }
+  const ep_column_spec *column = &schema->columns[bad->field->column];
+  if (explain_lost_digits(column, &binding->spelling, text, bad)) return;
   if (bad->field->untyped)
     SAY(cause, "'%s' is the column's first value", text);
   else
     SAY(cause, "'%s' is not a value of type %s", text, ep_name_type(type).text);
-  const ep_column_spec *column = &schema->columns[bad->field->column];
   const uint32_t evidence = ep_gather_evidence(bad->offender, &binding->spelling, 0);
   const bool is_time = type.kind == EP_DATE || type.kind == EP_TIMESTAMP, numeric = ep_is_summable(type.kind),
              fits_float = !(evidence & 1U << EP_FLOAT64), from_epoch = bad->field->reading.from_epoch;
@@ -45,7 +61,7 @@ static void explain_misfit(const ep_dialect *d, const ep_schema *schema, const e
   if (needs_string) other = ", or pass --null with the word if it means no value";
   if (is_time && needs_string) other = fits_float ? ", or check --time-unit" : ", or pass --time-format";
   if (numeric && !fits_float && !(evidence & EP_NOT_UNCLEAR_NUMBER))
-    other = d->marks.decimal == ',' ? ", or pass --decimal-mark ." : ", or pass --decimal-mark ,";
+    other = binding->spelling.marks.decimal == ',' ? ", or pass --decimal-mark ." : ", or pass --decimal-mark ,";
   if (strcmp(wider, "uint64") == 0) other = " (or float64, if any value is negative)";
   if (type.kind == EP_DECIMAL && fits_float) other = ", or a decimal with another scale";
   bad->fits_no_type =
@@ -74,37 +90,71 @@ static void explain_field(const ep_dialect *d, const ep_schema *schema, const ep
     SAY(cure, "write insert, add, update, upsert, i, u, +, 1, delete, del, remove, d, - or -1, or rename the column "
               "with --columns");
   } else if (bad->fault == EP_FAULT_NO_TIME) {
-    SAY(cause, "'%s' is no time, which an insert needs under --expire", text.text);
+    SAY(cause, "'%s' is no time, which an insert needs under %s", text.text,
+        *schema->expire ? "--expire" : "--order time");
+  } else if (bad->fault == EP_FAULT_DELETE) {
+    SAY(cause, "--order time takes no deletes, since an older insert could bring the edge back");
+    SAY(cure, "sort the input by time, and pass --order given");
   } else if (bad->fault == EP_FAULT_ENCODING) {
     SAY(cause, "'%s' is not UTF-8 text", text.text);
     SAY(cure, "name the file's encoding, such as --encoding windows-1252");
-  } else if (bad->fault != EP_FAULT_LATE) { // that takes the watermark
-    explain_misfit(d, schema, binding, text.text, bad);
+  } else if (bad->fault != EP_FAULT_LATE && bad->fault != EP_FAULT_LEAP) { // those take the watermark
+    explain_misfit(schema, binding, text.text, bad);
   }
+}
+
+ep_text ep_hide_left_out(const ep_dialect *d, const ep_binding *binding, ep_text row, ep_fault fault) {
+  uint32_t k = 0, length = 0;
+  while (k < binding->field_count && !ep_is_left_out(&binding->fields[k])) k++;
+  if (k == binding->field_count) return row;
+  if (fault && fault <= EP_FAULT_LATE_COMMENT) return (ep_text){row.at, 0};
+  uint8_t *text = (uint8_t *)row.at;
+  ep_cursor cursor = ep_loosen_tabs(ep_row_cursor(row.at, 0, row.length, d->delimiter), d->loose_tabs);
+  for (k = 0; cursor.more && k < binding->field_count; k++) {
+    const uint32_t start = cursor.at;
+    const ep_field field = ep_next_field(&cursor);
+    if (ep_is_left_out(&binding->fields[k]) && field.text.length) {
+      text[length++] = '*';
+      if (cursor.more) text[length++] = cursor.delimiter;
+    } else {
+      memmove(text + length, text + start, cursor.at - start);
+      length += cursor.at - start;
+    }
+  }
+  // A repeated header is a fault even if its fields are too few or too many.
+  return (ep_text){row.at, cursor.more || k < binding->field_count ? 0 : length};
 }
 
 void ep_explain_row(const ep_dialect *d, const ep_schema *schema, const ep_binding *binding, uint64_t line, ep_text row,
                     uint32_t fault, ep_bad_row *bad) {
+  row = ep_hide_left_out(d, binding, row, (ep_fault)(fault & 0xFF));
   *bad = (ep_bad_row){
       .line = line, .row = row, .fault = (ep_fault)(fault & 0xFF), .column = "", .cure = "correct the row"};
   const uint32_t index = fault >> 8;
-  const ep_excerpt text = ep_excerpt_of(row);
+  char text[sizeof(ep_excerpt) + 2] = "the row";
+  if (row.length) snprintf(text, sizeof text, "'%s'", ep_excerpt_of(row).text);
   switch (bad->fault) {
-  case EP_FAULT_LONG_LINE: SAY(cause, "the row '%s' is longer than 4 MiB, which is the limit", text.text); return;
+  case EP_FAULT_LONG_LINE:
+    SAY(cause, "%s%s is longer than 4 MiB, which is the limit", row.length ? "the row " : "", text);
+    return;
   case EP_FAULT_OPEN_QUOTE:
-    SAY(cause, "a quote in '%s' is not closed before the input ends or the row reaches the limit of 4 MiB", text.text);
+    SAY(cause, "a quote in %s is not closed before the input ends or the row reaches the limit of 4 MiB", text);
+    return;
+  case EP_FAULT_CUT_OFF:
+    SAY(cause, EP_CUT_OFF_CAUSE);
+    SAY(cure, EP_CUT_OFF_CURE);
     return;
   case EP_FAULT_AFTER_QUOTE:
-    SAY(cause, "text follows a closing quote in '%s'", text.text);
+    SAY(cause, "text follows a closing quote in %s", text);
     SAY(cure, "double the quotes inside a quoted field");
     return;
-  case EP_FAULT_FIELD_COUNT: SAY(cause, "'%s' has %u field(s), not %u", text.text, index, binding->field_count); return;
+  case EP_FAULT_FIELD_COUNT: SAY(cause, "%s has %u field(s), not %u", text, index, binding->field_count); return;
   case EP_FAULT_LATE_COMMENT:
-    SAY(cause, "'%s' looks like a comment, which may stand only before the data", text.text);
+    SAY(cause, "%s looks like a comment, which may stand only before the data", text);
     SAY(cure, "remove the line");
     return;
   case EP_FAULT_REPEATED_HEADER:
-    SAY(cause, "'%s' looks like the start of another file", text.text);
+    SAY(cause, "%s looks like the start of another file", text);
     SAY(cure, "name the files one by one instead of joining them");
     return;
   default: break;

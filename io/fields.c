@@ -13,9 +13,14 @@ static void note(ep_fields *f, const char *object, const char *name, const void 
   if (is_well(f)) f->hash += XXH64(value, size, XXH64(name, strlen(name), XXH64(object, strlen(object), 0)));
 }
 
+bool ep_field_room(ep_fields *f, void *pointer, uint64_t bytes) {
+  if (is_well(f)) f->h5->status = ep_lasting_zeros(f->device, pointer, bytes);
+  return is_well(f);
+}
+
 static void *room(ep_fields *f, uint64_t size) {
   uint8_t *memory = NULL;
-  if (is_well(f)) f->h5->status = EP_LASTING(f->device, memory, size);
+  (void)EP_FIELD_ROOM(f, memory, size);
   return memory;
 }
 

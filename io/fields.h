@@ -12,6 +12,10 @@ typedef struct {
   uint64_t hash;
 } ep_fields;
 
+// Points `pointer` at zeros in lasting memory, and says whether all is well.
+#define EP_FIELD_ROOM(f, pointer, count) ep_field_room(f, &(pointer), (count) * sizeof *(pointer))
+bool ep_field_room(ep_fields *f, void *pointer, uint64_t bytes);
+
 // Attributes of the group `object`, which is made if need be.
 void ep_field_number(ep_fields *f, const char *object, const char *name, hid_t type, void *value);
 void ep_field_count(ep_fields *f, const char *object, const char *name, uint64_t *value);

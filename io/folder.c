@@ -14,7 +14,6 @@
 #include "io/manifest.h"
 
 #define LOCK_NAME ".edgepack-lock"
-#define REJECTED_NAME "rejected.csv"
 
 typedef struct {
   char text[PATH_MAX + 64];
@@ -53,7 +52,11 @@ static const char *token_in(const char *name) {
 
 bool ep_names_snapshot_file(const char *path) {
   const char *name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
-  return strcmp(name, EP_INDEX_NAME) == 0 || token_in(name);
+  char folder[PATH_MAX];
+  snprintf(folder, sizeof folder, "%.*s.", (int)(name - path), path);
+  const bool is_ours =
+      ep_holds_snapshot(folder) || access(inside(&(ep_folder){.path = folder}, LOCK_NAME).text, F_OK) == 0;
+  return strcmp(name, EP_INDEX_NAME) == 0 || token_in(name) || (is_ours && strcmp(name, EP_REJECTED_NAME) == 0);
 }
 
 bool ep_holds_snapshot(const char *folder) {
@@ -98,15 +101,6 @@ static ep_status cannot_write(const ep_folder *folder) {
                  folder->path, strerror(errno));
 }
 
-static bool is_same_file(const struct stat *a, const struct stat *b) {
-  return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
-}
-
-bool ep_same_file(const char *a, const char *b) {
-  struct stat first, second;
-  return stat(a, &first) == 0 && stat(b, &second) == 0 && is_same_file(&first, &second);
-}
-
 static ep_status make_folders(ep_folder *folder) {
   file_path path = inside(folder, "");
   for (char *slash = strchr(path.text + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
@@ -133,7 +127,7 @@ static ep_status lock(ep_folder *folder) {
                      "another edgepack job is writing to %s; wait for it, or choose another folder", folder->path);
     }
     // The last holder may have removed the file between the open and the lock.
-    if (fstat(descriptor, &held) != 0 || (stat(path.text, &named) == 0 && is_same_file(&held, &named))) {
+    if (fstat(descriptor, &held) != 0 || (stat(path.text, &named) == 0 && held.st_ino == named.st_ino)) {
       folder->lock = descriptor;
       return EP_OK;
     }
@@ -151,6 +145,7 @@ ep_status ep_folder_claim(ep_device *device, const char *path, ep_folder *folder
   EP_TRY(ep_draft_path(device, path, folder->token, &folder->draft_path));
   EP_TRY(make_folders(folder));
   EP_TRY(lock(folder));
+  if (ep_holds_snapshot(path)) folder->model = folder->index_path;
   clear_debris(path);
   clear_debris(inside(folder, EP_CHECKPOINT_NAME).text);
   return EP_OK;
@@ -179,9 +174,34 @@ ep_status ep_flush(const char *path, ep_error *error) {
   return status;
 }
 
+// A user's own file may have the list's name.
+static bool read_rejected_header(FILE *list) {
+  char line[sizeof EP_REJECTED_HEADER];
+  return fgets(line, sizeof line, list) && strcmp(line, EP_REJECTED_HEADER) == 0;
+}
+
+static bool has_old_rejected(const ep_folder *folder) {
+  FILE *old = fopen(inside(folder, EP_REJECTED_NAME).text, "re");
+  const bool is_ours = old && read_rejected_header(old);
+  if (old) (void)fclose(old);
+  return is_ours;
+}
+
+static FILE *create_rejected(const ep_folder *folder) {
+  const int descriptor =
+      open(rejected_draft(folder).text, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, ep_creation_mode(folder->model));
+  FILE *list = descriptor < 0 ? NULL : fdopen(descriptor, "w");
+  if (!list && descriptor >= 0) (void)close(descriptor);
+  return list;
+}
+
 ep_status ep_folder_start_rejected(ep_folder *folder) {
+  const file_path path = inside(folder, EP_REJECTED_NAME);
+  if (access(path.text, F_OK) == 0 && !has_old_rejected(folder))
+    return EP_MISUSE(folder->device->error,
+                     "the list of bad rows would replace %s, which is no such list; move it away", path.text);
   if (folder->rejected) (void)fclose(folder->rejected);
-  folder->rejected = fopen(rejected_draft(folder).text, "we");
+  folder->rejected = create_rejected(folder);
   return folder->rejected ? ep_folder_add_rejected(folder, EP_REJECTED_HEADER, strlen(EP_REJECTED_HEADER))
                           : cannot_write(folder);
 }
@@ -190,18 +210,41 @@ ep_status ep_folder_add_rejected(ep_folder *folder, const void *text, uint64_t s
   return fwrite(text, 1, size, folder->rejected) == size ? EP_OK : cannot_write(folder);
 }
 
-// A user's own file may have the list's name.
-static bool read_rejected_header(FILE *list) {
-  char line[sizeof EP_REJECTED_HEADER];
-  return fgets(line, sizeof line, list) && strcmp(line, EP_REJECTED_HEADER) == 0;
+// The bits of the mode that all files of a generation have.
+static mode_t shared_mode(DIR *listing, const char *token) {
+  mode_t mode = 0777;
+  struct stat facts;
+  for (const struct dirent *entry; (entry = readdir(listing));)
+    if (token_in(entry->d_name) && has_token(token_in(entry->d_name), token) &&
+        fstatat(dirfd(listing), entry->d_name, &facts, 0) == 0)
+      mode &= facts.st_mode;
+  rewinddir(listing);
+  return mode;
 }
 
-// A list that an earlier run left would pass for this run's.
-static void drop_old_rejected(const ep_folder *folder) {
-  FILE *old = fopen(inside(folder, REJECTED_NAME).text, "re");
-  if (!old) return;
-  if (read_rejected_header(old)) (void)unlink(inside(folder, REJECTED_NAME).text);
-  (void)fclose(old);
+static ep_status hand_on_access_to(const ep_folder *folder, const char *name, mode_t allowed) {
+  const file_path path = inside(folder, name), old_list = inside(folder, EP_REJECTED_NAME);
+  const bool replaces_list = strcmp(path.text, rejected_draft(folder).text) == 0 && has_old_rejected(folder);
+  const int descriptor = open(path.text, O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0) return cannot_write(folder);
+  const ep_status status = ep_take_access(descriptor, "the new snapshot", replaces_list ? old_list.text : folder->model,
+                                          allowed, folder->device->error);
+  (void)close(descriptor);
+  return status;
+}
+
+// No new file may be more open than any of those that it replaces.
+static ep_status hand_on_access(const ep_folder *folder, const char *replaced) {
+  struct stat model;
+  DIR *listing = stat(folder->model, &model) == 0 ? opendir(folder->path) : NULL;
+  if (!listing) return cannot_write(folder);
+  const mode_t allowed = model.st_mode & shared_mode(listing, replaced);
+  ep_status status = EP_OK;
+  for (const struct dirent *entry; status == EP_OK && (entry = readdir(listing));)
+    if (token_in(entry->d_name) && has_token(token_in(entry->d_name), folder->token))
+      status = hand_on_access_to(folder, entry->d_name, allowed);
+  (void)closedir(listing);
+  return status;
 }
 
 ep_status ep_folder_publish(ep_folder *folder) {
@@ -209,13 +252,15 @@ ep_status ep_folder_publish(ep_folder *folder) {
   const char *replaced = ep_peek_token(folder->device, folder->index_path);
   if (folder->rejected && (fflush(folder->rejected) != 0 || fsync(fileno(folder->rejected)) != 0))
     return cannot_write(folder);
+  if (folder->model) EP_TRY(hand_on_access(folder, replaced));
   EP_TRY(ep_flush(folder->draft_path, error));
   EP_TRY(ep_flush(folder->path, error));
-  if (folder->rejected && rename(rejected_draft(folder).text, inside(folder, REJECTED_NAME).text) != 0)
+  if (folder->rejected && rename(rejected_draft(folder).text, inside(folder, EP_REJECTED_NAME).text) != 0)
     return cannot_write(folder);
   if (rename(folder->draft_path, folder->index_path) != 0) return cannot_write(folder);
   folder->published = true;
-  if (!folder->rejected) drop_old_rejected(folder);
+  // A list that an earlier run left would pass for this run's.
+  if (!folder->rejected && has_old_rejected(folder)) (void)unlink(inside(folder, EP_REJECTED_NAME).text);
   EP_TRY(ep_flush(folder->path, error));
   sweep(folder, replaced);
   return EP_OK;
@@ -231,7 +276,7 @@ static bool copy_file(FILE *from, FILE *to, uint64_t *size) {
 }
 
 ep_status ep_folder_inherit_rejected(ep_folder *folder, const char *snapshot) {
-  const file_path path = inside(&(ep_folder){.path = snapshot}, REJECTED_NAME);
+  const file_path path = inside(&(ep_folder){.path = snapshot}, EP_REJECTED_NAME);
   FILE *from = fopen(path.text, "re");
   if (!from && errno == ENOENT) return EP_OK;
   ep_status status = EP_OK;
@@ -248,8 +293,7 @@ ep_status ep_folder_inherit_rejected(ep_folder *folder, const char *snapshot) {
 
 ep_status ep_folder_keep_rejected(ep_folder *folder, const ep_folder *checkpoint, uint64_t *size) {
   if (fflush(folder->rejected) != 0) return cannot_write(folder);
-  FILE *from = fopen(rejected_draft(folder).text, "re"),
-       *to = from ? fopen(rejected_draft(checkpoint).text, "we") : NULL;
+  FILE *from = fopen(rejected_draft(folder).text, "re"), *to = from ? create_rejected(checkpoint) : NULL;
   const ep_status status = to && copy_file(from, to, size) ? EP_OK : cannot_write(checkpoint);
   if (from) (void)fclose(from);
   return to && fclose(to) != 0 ? cannot_write(checkpoint) : status;

@@ -4,15 +4,18 @@
 
 #include <stdio.h>
 
+#include "io/access.h"
 #include "kernels/device.h"
 
 #define EP_INDEX_NAME "graph.h5"
+#define EP_REJECTED_NAME "rejected.csv"
 #define EP_CHECKPOINT_NAME "checkpoint"
 enum { EP_TOKEN_LENGTH = 12 };
 
 typedef struct {
   ep_device *device;
   const char *path, *index_path, *draft_path; // the draft becomes the index
+  const char *model;                          // the index whose access the new files take on, or NULL
   char token[EP_TOKEN_LENGTH + 1];
   int lock;
   bool created, published;
@@ -29,7 +32,6 @@ ep_status ep_draft_path(ep_device *device, const char *folder, const char *token
 ep_status ep_shard_name(ep_device *device, const char *token, uint64_t number, const char **name);
 bool ep_holds_snapshot(const char *folder);
 bool ep_names_snapshot_file(const char *path);
-bool ep_same_file(const char *a, const char *b);
 // Flushes a closed file, or a folder, to disk.
 ep_status ep_flush(const char *path, ep_error *error);
 

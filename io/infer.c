@@ -12,7 +12,7 @@ static bool has_unclear_numbers(const ep_column_spec *column) {
   return !(column->evidence & EP_NOT_UNCLEAR_NUMBER);
 }
 static bool needs_numbers(const ep_column_spec *column) {
-  return column->rule == EP_SUM || column->numbers_only;
+  return (column->rule == EP_SUM && column->has_own_rule) || column->numbers_only;
 }
 
 bool ep_is_unclear(const ep_column_spec *column) {
@@ -59,4 +59,17 @@ ep_status ep_explain_refusal(const ep_column_spec *column, ep_error *error) {
   ep_describe(error, "%s needs numbers; correct the row, or skip such rows with a numeric --type and --on-error skip",
               column->numbers_only ? "a matrix" : "--combine sum");
   return column->numbers_only ? EP_FAILED : EP_USAGE;
+}
+
+const char *ep_sole_null_word(const ep_column_spec *column, ep_names null_words, bool *mixed) {
+  static const char *const words[] = {EP_NULL_WORDS};
+  const char *sole = NULL;
+  uint32_t spellings = (column->evidence & EP_SAW_NULL) != 0;
+  for (uint32_t k = 0; !column->typed && k < sizeof words / sizeof *words; k++) {
+    if (!(column->evidence & (uint32_t)EP_SAW_FIRST_NULL_WORD << k)) continue;
+    spellings++;
+    if (ep_find_name(null_words, words[k]) < 0) sole = words[k];
+  }
+  *mixed = sole && spellings > 1;
+  return *mixed ? NULL : sole;
 }

@@ -10,3 +10,7 @@ bool ep_is_unclear(const ep_column_spec *column);
 void ep_refuse_column(ep_column_spec *column);
 // Why it was refused, and the cure.
 ep_status ep_explain_refusal(const ep_column_spec *column, ep_error *error);
+
+// In a column without values, words such as NA are null for the time being, and are text if the column turns out to be.
+// Gives the word, if all its nulls are that one. If only some are words, it sets `mixed`.
+const char *ep_sole_null_word(const ep_column_spec *column, ep_names null_words, bool *mixed);

@@ -1,8 +1,12 @@
 #include "io/input.h"
 
 #include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#include "io/access.h"
 
 static bool ends_with(const char *text, const char *end) {
   return strlen(text) >= strlen(end) && strcmp(text + strlen(text) - strlen(end), end) == 0;
@@ -24,6 +28,28 @@ static ep_status resolve(ep_device *device, const char *name, const char **path,
   return EP_OK;
 }
 
+// NULL unless the file is a ds2i collection's.
+static ep_status name_frequencies(ep_device *device, const char *path, const char **freqs) {
+  *freqs = NULL;
+  if (!ends_with(path, ".docs")) return EP_OK;
+  return ep_lasting_text(device, freqs, "%.*s.freqs", (int)(strlen(path) - strlen(".docs")), path);
+}
+
+ep_status ep_locate_input(ep_device *device, const char *name, const char **path) {
+  char absolute[PATH_MAX];
+  EP_TRY(resolve(device, name, path, &(const char *){NULL}));
+  return ep_names_a_descriptor(*path) || !realpath(*path, absolute) ? EP_OK
+                                                                    : ep_lasting_text(device, path, "%s", absolute);
+}
+
+ep_status ep_would_replace_input(ep_device *device, const char *output, const char *name, bool *would) {
+  const char *path, *freqs;
+  EP_TRY(resolve(device, name, &path, &(const char *){NULL}));
+  EP_TRY(name_frequencies(device, path, &freqs));
+  *would = ep_same_file(output, strcmp(path, "-") == 0 ? "/dev/stdin" : path) || (freqs && ep_same_file(output, freqs));
+  return EP_OK;
+}
+
 static uint64_t stamp_of(const struct stat *facts, uint64_t seed) {
   const int64_t words[] = {facts->st_size,         (int64_t)facts->st_ino, facts->st_mtim.tv_sec,
                            facts->st_mtim.tv_nsec, facts->st_ctim.tv_sec,  facts->st_ctim.tv_nsec};
@@ -42,9 +68,8 @@ ep_status ep_probe_input(ep_device *device, const char *name, uint64_t *size, ui
   if (!S_ISREG(facts.st_mode) || ep_names_a_descriptor(path)) return EP_OK;
   *size = (uint64_t)facts.st_size;
   *stamp = stamp_of(&facts, ep_hash_bytes((const uint8_t *)group, group ? strlen(group) : 0, 0));
-  if (!ends_with(path, ".docs")) return EP_OK;
-  EP_TRY(ep_lasting_text(device, &path, "%.*s.freqs", (int)(strlen(path) - strlen(".docs")), path));
-  if (stat(path, &facts) == 0) *stamp = stamp_of(&facts, *stamp);
+  EP_TRY(name_frequencies(device, path, &path));
+  if (path && stat(path, &facts) == 0) *stamp = stamp_of(&facts, *stamp);
   return EP_OK;
 }
 
@@ -94,6 +119,7 @@ static ep_status open_text(const char *encoding, ep_input *input, ep_error *erro
   if (starts_with(file->magic, file->magic_size, "\x1F\x8B")) EP_TRY(ep_stack_gzip(&input->text, error));
   if (starts_with(file->magic, file->magic_size, "\x28\xB5\x2F\xFD") || skippable_frame)
     EP_TRY(ep_stack_zstd(&input->text, error));
+  input->facts.is_compressed = input->text != &file->base;
   if (encoding) EP_TRY(ep_stack_decoder(&input->text, encoding, error));
   input->facts.size = file->size;
   input->facts.is_pipe = !file->regular;
@@ -126,6 +152,7 @@ ep_status ep_open_input(ep_device *device, const char *name, const char *encodin
   if (input->rendered) {
     input->text = &input->rendered->base;
     input->facts.size = input->rendered->size;
+    input->facts.unread = input->rendered->unread;
   }
   EP_TRY(opened);
   EP_TRY(ep_source_fill(input->text, head, EP_HEAD_BYTES, &input->facts.head_size, device->error));

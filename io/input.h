@@ -10,10 +10,12 @@ typedef struct {
   ep_input_format format;
   bool sliceable; // plain text in a regular file: each rank reads its own part
   bool is_pipe;   // it can be read only once
-  bool stopped;   // by a signal, before its head was read
+  bool is_compressed;
+  bool stopped; // by a signal, before its head was read
   uint64_t head_size;
   uint64_t size; // on disk; 0 for a pipe
   uint8_t kinds[EP_MAX_FIELDS];
+  ep_excerpt unread; // as a table gives it
 } ep_input_facts;
 
 // Room for the lines before the data, and for the longest first row.
@@ -29,6 +31,10 @@ typedef struct {
 // Checks that an input exists, without taking anything from a pipe. A file's stamp changes whenever the file
 // does; a pipe's is 0.
 ep_status ep_probe_input(ep_device *device, const char *name, uint64_t *size, uint64_t *stamp);
+// The file that holds an input, as an absolute path without links. A pipe keeps its name.
+ep_status ep_locate_input(ep_device *device, const char *name, const char **path);
+// Whether writing to `output` would replace the input, or one of its files.
+ep_status ep_would_replace_input(ep_device *device, const char *output, const char *name, bool *would);
 // Also reads the first EP_HEAD_BYTES of text into `head`. Close the input even if this fails.
 ep_status ep_open_input(ep_device *device, const char *name, const char *encoding, uint8_t *head, ep_input *input);
 // How much of its size on disk has been read in sequence.

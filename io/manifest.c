@@ -8,6 +8,7 @@
 #include "io/folder.h"
 #include "io/piece.h"
 #include "io/span.h"
+#include "io/waiting.h"
 
 const ep_array_entry *ep_listed_array(const ep_manifest *m, const char *path) {
   for (uint64_t k = 0; k < m->array_count; k++)
@@ -48,8 +49,7 @@ bool ep_stats_sum(ep_type column, const ep_stats *stats, ep_type *type, uint64_t
 }
 
 static bool take(ep_fields *f, void *pointer, uint64_t bytes) {
-  if (!f->h5->writing && f->h5->status == EP_OK) f->h5->status = ep_lasting_zeros(f->device, pointer, bytes);
-  return f->h5->status == EP_OK;
+  return f->h5->writing ? f->h5->status == EP_OK : ep_field_room(f, pointer, bytes);
 }
 
 static uint64_t visit_cell(ep_fields *f, const char *object, const char *name, ep_kind kind, uint64_t cell) {
@@ -101,7 +101,7 @@ static void visit_statistics(ep_fields *f, const ep_column_spec *column, uint64_
 static void visit_columns(ep_fields *f, ep_manifest *m) {
   ep_schema *schema = &m->schema;
   ep_names names = {.count = schema->column_count};
-  if (f->h5->writing && f->h5->status == EP_OK) f->h5->status = EP_LASTING(f->device, names.items, names.count);
+  if (f->h5->writing) (void)EP_FIELD_ROOM(f, names.items, names.count);
   for (uint64_t c = 0; names.items && c < names.count; c++) names.items[c] = schema->columns[c].name;
   ep_field_names(f, "/state/columns", &names);
   ep_field_group(f, "/edges/columns");
@@ -157,12 +157,7 @@ static void visit_state(ep_fields *f, ep_manifest *m) {
   ep_field_names(f, "/state/header", &schema->header);
   ep_field_names(f, "/state/layout", &schema->layout);
   ep_field_names(f, "/state/null_words", &schema->null_words);
-
-  ep_applied_inputs *inputs = &m->inputs;
-  ep_field_names(f, "/state/inputs/name", &inputs->names);
-  ep_field_table(f, "/state/inputs/size", H5T_NATIVE_INT64, inputs->names.count, 1, &inputs->sizes);
-  ep_field_table(f, "/state/inputs/fingerprint", H5T_NATIVE_UINT64, inputs->names.count, 1, &inputs->fingerprints);
-  ep_field_table(f, "/state/inputs/events", H5T_NATIVE_INT64, inputs->names.count, 1, &inputs->events);
+  ep_visit_applied(f, m->version, &m->inputs);
 }
 
 static void visit_shards(ep_fields *f, ep_shard_table *shards) {
@@ -177,7 +172,7 @@ static void visit_shards(ep_fields *f, ep_shard_table *shards) {
 
 static void visit_arrays(ep_fields *f, ep_manifest *m) {
   ep_names paths = {.count = m->array_count};
-  if (f->h5->writing && f->h5->status == EP_OK) f->h5->status = EP_LASTING(f->device, paths.items, paths.count);
+  if (f->h5->writing) (void)EP_FIELD_ROOM(f, paths.items, paths.count);
   for (uint64_t k = 0; paths.items && k < paths.count; k++) paths.items[k] = m->arrays[k].path;
   ep_field_names(f, "/shards/arrays", &paths);
   if (!take(f, &m->arrays, paths.count * sizeof *m->arrays)) return;
@@ -210,25 +205,63 @@ static void visit_watermark(ep_fields *f, ep_manifest *m) {
     m->watermark = ep_time_key(kind, visit_cell(f, "/state", "watermark", kind, cell));
 }
 
-// What a reader may pass over has a checksum of its own, so that one which knows none of it still reads the graph.
-static void visit_additions(ep_fields *f, ep_manifest *m) {
+static void visit_results_and_run(ep_fields *f, ep_manifest *m) {
   visit_watermark(f, m);
   ep_visit_results(f, &m->results);
-  ep_visit_run(f, &m->run);
-  ep_visit_resume_point(f, m->schema.column_count, &m->resume);
+  ep_visit_run(f, m->version, &m->run);
+  ep_visit_resume_point(f, m->version, m->schema.column_count, &m->resume);
   if (f->h5->status == EP_OK && ep_history_length(m)) {
     ep_lifetime life;
     ep_find_lifetime(&m->schema, &life);
     const ep_type_name spelled = ep_name_type(life.type);
     ep_field_text(f, "/history", "watermark_type", &(const char *){spelled.text});
   }
-  visit_checksum(f, "additions_checksum");
+}
+
+static void visit_choices(ep_fields *f, ep_manifest *m) {
+  ep_schema *schema = &m->schema;
+  const char *state = "/state";
+  schema->order = (ep_order)ep_field_word(f, state, "order", ep_order_names, (int)schema->order);
+  schema->usual_rule = (ep_rule)ep_field_word(f, state, "combine", ep_rule_names, (int)schema->usual_rule);
+  ep_field_flag(f, state, "means_repeats", &schema->means_repeats);
+  ep_field_flag(f, state, "declines_op", &schema->declines_op);
+  ep_field_flag(f, state, "parts_thousands", &schema->parts_thousands);
+  ep_field_text(f, state, "max_leap", &schema->max_leap);
+  ep_field_number(f, state, "oldest_time", H5T_NATIVE_UINT64, &m->oldest_time);
+  ep_visit_waiting_options(f, &schema->waiting);
+  for (ep_column_spec *column = schema->columns; column < schema->columns + schema->column_count; column++) {
+    const ep_path rules = ep_column_path("/state/rules", column->name, "");
+    uint8_t nulls = column->typed ? 0 : (uint8_t)((column->evidence & (EP_SAW_NULL | EP_SAW_NULL_WORDS)) / EP_SAW_NULL);
+    ep_field_flag(f, rules.text, "has_own_rule", &column->has_own_rule);
+    ep_field_flag(f, rules.text, "changed", &column->changed);
+    ep_field_number(f, rules.text, "null_spellings", H5T_NATIVE_UINT8, &nulls);
+    column->evidence |= nulls * (uint32_t)EP_SAW_NULL;
+  }
+}
+
+static void visit_loops(ep_fields *f, ep_manifest *m) {
+  ep_field_count(f, "/shards", "loops", &m->loops);
+  for (uint32_t c = 0; c < m->schema.column_count; c++)
+    ep_field_table(f, ep_column_path("/shards/loops", m->schema.columns[c].name, "").text, H5T_NATIVE_UINT64, 1,
+                   EP_STATS_WORDS, &(uint64_t *){(uint64_t *)&m->summaries[c].loops});
+}
+
+// Format 1 doesn't record these choices. Any rule but `last` was asked for, and only with an edge for every insert is
+// it sure that no repeat has changed a value.
+static void infer_choices(ep_manifest *m) {
+  ep_schema *schema = &m->schema;
+  schema->parts_thousands = schema->decimal_mark;
+  for (ep_column_spec *column = schema->columns; column < schema->columns + schema->column_count; column++) {
+    column->has_own_rule = column->rule != EP_LAST && !(*schema->expire && column == ep_time_column(schema));
+    column->changed = m->inserts << schema->undirected != m->edges;
+    schema->means_repeats |= column->has_own_rule;
+  }
 }
 
 static ep_status visit(ep_device *device, ep_h5 *h5, ep_manifest *m) {
   ep_fields fields = {h5, device, 0}, *f = &fields;
   const char *format = "edgepack";
-  uint64_t version = EP_FORMAT_VERSION;
+  m->version = EP_FORMAT_VERSION;
   if (!h5->writing && H5Aexists(h5->file, "format") == 0)
     format = "";
   else
@@ -236,11 +269,11 @@ static ep_status visit(ep_device *device, ep_h5 *h5, ep_manifest *m) {
   EP_TRY(h5->status);
   if (strcmp(format, "edgepack") != 0)
     return EP_FAIL(h5->error, "%s is an HDF5 file, but not an edgepack snapshot", h5->path);
-  ep_field_count(f, "/", "version", &version);
-  if (version != EP_FORMAT_VERSION)
+  ep_field_count(f, "/", "version", &m->version);
+  if (m->version < 1 || m->version > EP_FORMAT_VERSION)
     return EP_FAIL(h5->error,
-                   "%s has format version %" PRIu64 ", and this edgepack reads version %d; use a newer edgepack",
-                   h5->path, version, EP_FORMAT_VERSION);
+                   "%s has format version %" PRIu64 ", and this edgepack reads up to version %d; use a newer edgepack",
+                   h5->path, m->version, EP_FORMAT_VERSION);
 
   char hex[17];
   snprintf(hex, sizeof hex, "%016" PRIx64, m->digest);
@@ -263,8 +296,16 @@ static ep_status visit(ep_device *device, ep_h5 *h5, ep_manifest *m) {
   visit_arrays(f, m);
   visit_columns(f, m);
 
-  visit_checksum(f, "checksum");
-  visit_additions(&(ep_fields){h5, device, 0}, m);
+  if (m->version == 1) { // it has a second checksum, for the rest
+    visit_checksum(f, "checksum");
+    infer_choices(m);
+    f->hash = 0;
+  } else {
+    visit_choices(f, m);
+    if (m->schema.undirected) visit_loops(f, m);
+  }
+  visit_results_and_run(f, m);
+  visit_checksum(f, m->version == 1 ? "additions_checksum" : "checksum");
   return h5->status;
 }
 

@@ -1,12 +1,13 @@
 // All that graph.h5 says about a snapshot besides its arrays. It lives in the device's lasting memory.
 #pragma once
 
+#include "io/applied.h"
 #include "io/layout.h"
 #include "io/results.h"
 #include "io/resume.h"
 #include "kernels/stats.h"
 
-enum { EP_FORMAT_VERSION = 1 };
+enum { EP_FORMAT_VERSION = 2 };
 
 // An array is one piece in graph.h5, or one piece in each shard.
 typedef struct {
@@ -20,14 +21,10 @@ typedef struct {
 typedef struct {
   ep_stats *shards;
   ep_stats whole;
+  ep_stats loops;          // of an undirected graph
   ep_text least, greatest; // for strings
   uint64_t runs;           // of equal codes, for a dictionary
 } ep_column_summary;
-
-typedef struct {
-  ep_names names;
-  uint64_t *sizes, *fingerprints, *events;
-} ep_applied_inputs;
 
 typedef struct {
   ep_names files, groups; // a group is "" unless shards share a file
@@ -35,10 +32,13 @@ typedef struct {
 } ep_shard_table;
 
 typedef struct {
+  uint64_t version; // of the format that it was read from
   ep_schema schema;
   uint64_t vertices, edges, digest;
+  uint64_t loops;                            // of an undirected graph. Format 1 says nothing about them
   uint64_t inserts, deletes, rejected, late; // over all runs
   uint64_t watermark;                        // an order key of the time column
+  uint64_t oldest_time;                      // the same, in the last input that had times; or 0
   ep_results results;
   ep_run_record run;
   ep_resume_point resume; // in a checkpoint
@@ -65,6 +65,10 @@ void ep_visit_column_group(ep_fields *f, const char *group, const char *name, ui
 const ep_array_entry *ep_listed_array(const ep_manifest *manifest, const char *path);
 uint64_t ep_history_length(const ep_manifest *manifest);
 
+// An undirected edge is stored both ways, and a loop once.
+static inline uint64_t ep_edges_once(const ep_manifest *m) {
+  return m->schema.undirected ? (m->edges + m->loops) / 2 : m->edges;
+}
 bool ep_is_single_file(const ep_manifest *manifest);
 // The watermark, as a cell of the time column's type. False if there is none yet.
 bool ep_find_watermark(const ep_manifest *manifest, ep_type *type, uint64_t *cell);

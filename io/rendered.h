@@ -17,6 +17,7 @@ struct ep_rendered {
   uint64_t size;                        // of the files
   _Atomic uint64_t consumed;            // of that size
   uint64_t matrix_rows, matrix_columns; // once it has ended
+  ep_excerpt unread;                    // the name of a dataset with several dimensions, or ""
 };
 
 // The `read` of every rendered source.

@@ -1,5 +1,7 @@
 #include "io/resume.h"
 
+#include "io/waiting.h"
+
 // Above the evidence.
 enum { INHERITED_BIT = 32, NUMBERS_ONLY_BIT, REFUSED_BIT, OVERFLOWED_BIT, ENCODING_SHIFT = 40, EXPIRING_SHIFT = 48 };
 
@@ -26,13 +28,13 @@ uint64_t ep_hash_option(const char *text, uint64_t hash) {
 uint64_t ep_hash_reading(const ep_input_options *o) {
   const char *texts[] = {o->roles[EP_SRC], o->roles[EP_DST], o->roles[EP_OP], o->roles[EP_TIME], o->count,
                          o->time_unit,     o->time_format,   o->encoding,     o->expire};
-  const uint64_t numbers[] = {o->has_keep,  o->ids,          o->undirected, o->header,
-                              o->delimiter, o->decimal_mark, o->skip_lines};
+  const uint64_t numbers[] = {o->has_keep,     o->ids,        o->undirected, o->header,         o->delimiter,
+                              o->decimal_mark, o->skip_lines, o->order,      o->has_usual_rule, o->usual_rule};
   const ep_names lists[] = {o->columns, o->keep, o->null_words};
   uint64_t hash = 0;
   for (uint64_t k = 0; k < o->column_option_count; k++) { // in any order
     const ep_column_option *c = &o->column_options[k];
-    hash += ep_hash_option(c->column, c->sets | c->rule << 8 | c->type.kind << 16 | (unsigned)c->type.scale << 24);
+    hash += ep_hash_option(c->column, ep_pack_column_option(c));
   }
   for (size_t k = 0; k < sizeof texts / sizeof *texts; k++) hash = ep_hash_option(texts[k], hash);
   for (size_t k = 0; k < sizeof numbers / sizeof *numbers; k++) hash = ep_hash_word(numbers[k], hash);
@@ -54,8 +56,12 @@ uint64_t ep_hash_schema(const ep_schema *s) {
                           .time_format = s->time_format,
                           .expire = s->expire,
                           .ids = s->ids,
+                          .order = s->order,
+                          .has_usual_rule = s->means_repeats,
+                          .usual_rule = s->usual_rule,
                           .undirected = s->undirected,
                           .decimal_mark = s->decimal_mark});
+  hash = ep_hash_word(ep_hash_reading(&s->waiting), hash);
   for (uint32_t k = 0; k < s->column_count; k++) {
     const ep_column_spec *c = &s->columns[k];
     hash = ep_hash_word(ep_column_seed(c) +
@@ -69,7 +75,7 @@ static void visit_word(ep_fields *f, const char *object, const char *name, uint6
   ep_field_number(f, object, name, H5T_NATIVE_UINT64, word);
 }
 
-void ep_visit_run(ep_fields *f, ep_run_record *run) {
+void ep_visit_run(ep_fields *f, uint64_t version, ep_run_record *run) {
   const char *group = "/state/run";
   if (!ep_field_exists(f, group, NULL, run->rules)) return;
   visit_word(f, group, "rules", &run->rules);
@@ -78,9 +84,23 @@ void ep_visit_run(ep_fields *f, ep_run_record *run) {
   ep_field_table(f, "/state/run/size", H5T_NATIVE_INT64, run->input_count, 1, &run->sizes);
   ep_field_table(f, "/state/run/stamp", H5T_NATIVE_UINT64, run->input_count, 1, &run->stamps);
   ep_field_table(f, "/state/run/fingerprint", H5T_NATIVE_UINT64, run->input_count, 1, &run->fingerprints);
+  if (version > 1) ep_field_names(f, "/state/run/path", &run->paths);
 }
 
-void ep_visit_resume_point(ep_fields *f, uint32_t column_count, ep_resume_point *point) {
+static void visit_findings(ep_fields *f, const char *group, ep_resume_point *point) {
+  uint64_t *survey = (uint64_t *)&point->survey, *looks = (uint64_t *)point->looks;
+  visit_word(f, group, "furthest_input", &point->furthest_input);
+  visit_word(f, group, "kinds_of_text", &point->kinds_of_text);
+  visit_word(f, group, "field_count", &point->field_count);
+  visit_word(f, group, "grown_from", &point->grown_from);
+  ep_field_text(f, group, "stale", &point->stale);
+  ep_field_table(f, "/state/resume/survey", H5T_NATIVE_UINT64, sizeof point->survey / sizeof *survey, 1, &survey);
+  ep_field_table(f, "/state/resume/looks", H5T_NATIVE_UINT64, point->field_count, sizeof *point->looks / sizeof *looks,
+                 &looks);
+  point->looks = (ep_field_looks *)looks;
+}
+
+void ep_visit_resume_point(ep_fields *f, uint64_t version, uint32_t column_count, ep_resume_point *point) {
   const char *group = "/state/resume";
   if (!ep_field_exists(f, group, NULL, point->columns)) return;
   visit_word(f, group, "input", &point->input);
@@ -96,4 +116,5 @@ void ep_visit_resume_point(ep_fields *f, uint32_t column_count, ep_resume_point 
   ep_field_flag(f, group, "continuing", &point->continuing);
   ep_field_flag(f, group, "inherited_ids", &point->inherited_ids);
   ep_field_table(f, "/state/resume/columns", H5T_NATIVE_UINT64, column_count, 1, &point->columns);
+  if (version > 1) visit_findings(f, group, point);
 }

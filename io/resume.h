@@ -3,6 +3,7 @@
 
 #include "io/fields.h"
 #include "io/schema.h"
+#include "kernels/survey.h"
 
 // A run's inputs are its list of vertices, if it has one, and then its logs.
 typedef struct {
@@ -11,6 +12,7 @@ typedef struct {
   uint64_t input_count;
   uint64_t *sizes, *stamps; // as the file system gave them; 0 for a pipe
   uint64_t *fingerprints;   // of the inputs that have been read
+  ep_names paths;           // absolute; none in format 1
 } ep_run_record;
 
 // A border between two blocks of an input.
@@ -21,11 +23,23 @@ typedef struct {
   uint64_t fingerprint_ahead; // of the next bytes, where the last row may end
 } ep_input_position;
 
+static inline bool ep_has_read_the_same(const ep_input_position *a, const ep_input_position *b) {
+  return a->offset == b->offset && a->fingerprint == b->fingerprint && a->fingerprint_ahead == b->fingerprint_ahead;
+}
+
 typedef struct {
   uint64_t input, events; // which input, and its events so far
   ep_input_position position;
   uint64_t rejected_bytes; // of the list of bad rows
   bool has_given_rows, continuing, inherited_ids;
+  uint64_t furthest_input, kinds_of_text; // as the run and the reader have them
+
+  // What the current input has shown so far.
+  ep_survey survey;
+  ep_field_looks *looks;
+  uint64_t field_count, grown_from;
+  const char *stale; // the words for its first event that came out of order, or ""
+
   uint64_t *columns; // what a snapshot's schema leaves out, a word each
 } ep_resume_point;
 
@@ -39,6 +53,6 @@ uint64_t ep_hash_schema(const ep_schema *schema);
 // Chains onto `hash`. The text may be NULL.
 uint64_t ep_hash_option(const char *text, uint64_t hash);
 
-void ep_visit_run(ep_fields *f, ep_run_record *run);
+void ep_visit_run(ep_fields *f, uint64_t version, ep_run_record *run);
 // A point without `columns` is none.
-void ep_visit_resume_point(ep_fields *f, uint32_t column_count, ep_resume_point *point);
+void ep_visit_resume_point(ep_fields *f, uint64_t version, uint32_t column_count, ep_resume_point *point);

@@ -1,6 +1,8 @@
 #include "io/rules.h"
 
+#include "io/combine.h"
 #include "io/span.h"
+#include "io/waiting.h"
 #include "io/widen.h"
 
 // Null words add to those that the schema has.
@@ -53,7 +55,7 @@ static void declare(ep_column_spec *column, ep_type type) {
 }
 
 static ep_status apply_time_unit(const ep_input_options *options, ep_schema *schema, ep_error *error) {
-  ep_column_spec *column = ep_find_column(schema, schema->roles[EP_TIME]);
+  ep_column_spec *column = ep_time_column(schema);
   if (!column) return EP_MISUSE(error, "--time-unit needs a time column; name it with --time");
   schema->time_unit = options->time_unit;
   declare(column, (ep_type){.kind = EP_TIMESTAMP});
@@ -62,7 +64,7 @@ static ep_status apply_time_unit(const ep_input_options *options, ep_schema *sch
 
 // An edge's time is the newest of its inserts', so that is the rule of the time column.
 static ep_status apply_expiry(const ep_input_options *options, ep_schema *schema, ep_error *error) {
-  ep_column_spec *column = ep_find_column(schema, schema->roles[EP_TIME]);
+  ep_column_spec *column = ep_time_column(schema);
   ep_span span;
   if (!ep_parse_span(schema->expire, &span)) return EP_OK;
   if (!column) return EP_MISUSE(error, "--expire needs a time column; name it with --time, and in any --keep");
@@ -86,21 +88,25 @@ ep_status ep_apply_column_options(const ep_input_options *options, ep_schema *sc
   if (options->count) {
     if (ep_find_column(schema, options->count))
       return EP_MISUSE(error, "--count %s: the input has a column of that name; choose another", options->count);
-    schema->columns[schema->column_count++] = (ep_column_spec){
-        .name = options->count, .type.kind = EP_INT64, .rule = EP_COUNT, .declared = true, .typed = true};
+    schema->columns[schema->column_count++] = (ep_column_spec){.name = options->count,
+                                                               .type.kind = EP_INT64,
+                                                               .rule = EP_COUNT,
+                                                               .has_own_rule = true,
+                                                               .declared = true,
+                                                               .typed = true};
   }
   for (const ep_column_option *o = options->column_options; o < options->column_options + options->column_option_count;
        o++) {
-    EP_TRY(ep_require_column(schema, o->flag, o->column, &column, error));
+    EP_TRY(ep_require_column(schema, ep_flag_of(o), o->column, &column, error));
     const bool epoch = options->time_unit && strcmp(column->name, schema->roles[EP_TIME]) == 0;
     if (o->sets == EP_SETS_DICTIONARY)
       column->encoding = EP_DICTIONARY;
     else if (o->sets == EP_SETS_RULE && column->rule != EP_COUNT)
-      column->rule = o->rule;
+      EP_TRY(ep_give_rule(column, o->rule, error));
     else if (o->sets == EP_SETS_TYPE && (!(epoch || column->rule == EP_COUNT) || ep_same_type(o->type, column->type)))
       declare(column, o->type);
     else
-      return EP_MISUSE(error, "%s for '%s' contradicts %s; leave one out", o->flag, o->column,
+      return EP_MISUSE(error, "%s for '%s' contradicts %s; leave one out", ep_flag_of(o), o->column,
                        epoch ? "--time-unit" : "--count");
   }
   for (column = schema->columns; column < schema->columns + schema->column_count; column++) {
@@ -111,8 +117,10 @@ ep_status ep_apply_column_options(const ep_input_options *options, ep_schema *sc
                          "an attribute column cannot be named '%s', since an export would give it that role; rename or "
                          "drop it with --columns",
                          column->name);
+    ep_follow_type(schema, column);
     EP_TRY(check_sum(column, error));
   }
+  EP_TRY(ep_check_order(schema, error));
   return apply_expiry(options, schema, error);
 }
 
@@ -140,22 +148,21 @@ static ep_status contradiction(ep_error *error, const char *flag, const char *va
 static ep_status inherit_column_option(const ep_column_option *o, ep_schema *schema, ep_error *error) {
   ep_column_spec *column;
   char stored[64];
-  EP_TRY(ep_require_column(schema, o->flag, o->column, &column, error));
+  EP_TRY(ep_require_column(schema, ep_flag_of(o), o->column, &column, error));
   if (o->sets == EP_SETS_DICTIONARY) {
     if (column->encoding == EP_PLAIN && column->typed)
-      return contradiction(error, o->flag, o->column, "which stores the column plain");
+      return contradiction(error, ep_flag_of(o), o->column, "which stores the column plain");
     column->encoding = EP_DICTIONARY;
   } else if (o->sets == EP_SETS_RULE) {
-    snprintf(stored, sizeof stored, "whose rule for it is %s", ep_rule_names[column->rule]);
-    if (o->rule != column->rule) return contradiction(error, o->flag, o->column, stored);
+    return ep_give_rule(column, o->rule, error);
   } else {
     snprintf(stored, sizeof stored, "whose %s values that type cannot hold", ep_name_type(column->type).text);
     if (column->typed && !ep_same_type(column->type, o->type) &&
         (column->rule == EP_COUNT || !ep_may_widen(column->type, o->type)))
-      return contradiction(error, o->flag, o->column, stored);
+      return contradiction(error, ep_flag_of(o), o->column, stored);
     declare(column, o->type);
   }
-  return check_sum(column, error);
+  return EP_OK;
 }
 
 static ep_status inherit_columns(const ep_input_options *options, ep_schema *schema, ep_error *error) {
@@ -172,7 +179,7 @@ static ep_status inherit_columns(const ep_input_options *options, ep_schema *sch
   if (options->count && (!column || column->rule != EP_COUNT))
     return contradiction(error, "--count", options->count, "which has no such count");
   if (options->time_unit) {
-    column = ep_find_column(schema, schema->roles[EP_TIME]);
+    column = ep_time_column(schema);
     if ((*schema->time_unit && strcmp(schema->time_unit, options->time_unit) != 0) ||
         (column && column->typed && column->type.kind != EP_TIMESTAMP))
       return contradiction(error, "--time-unit", options->time_unit, "whose times were read another way");
@@ -180,10 +187,13 @@ static ep_status inherit_columns(const ep_input_options *options, ep_schema *sch
   }
   for (uint64_t k = 0; k < options->column_option_count; k++)
     EP_TRY(inherit_column_option(&options->column_options[k], schema, error));
+  EP_TRY(ep_renew_rules(options, schema, error));
+  for (uint32_t c = 0; c < schema->column_count; c++) EP_TRY(check_sum(&schema->columns[c], error));
+  EP_TRY(ep_check_order(schema, error));
   return apply_expiry(options, schema, error);
 }
 
-// What to do with late events is tonight's choice, so unlike the span it may change.
+// What to do with late events and leaps is tonight's choice, so unlike the span it may change.
 static ep_status inherit_expiry(const ep_input_options *options, ep_schema *schema, ep_error *error) {
   ep_span stored, given;
   const bool expires = ep_parse_span(schema->expire, &stored);
@@ -195,7 +205,13 @@ static ep_status inherit_expiry(const ep_input_options *options, ep_schema *sche
     else if (!expires || stored.value != given.value || !stored.unit_seconds != !given.unit_seconds)
       return contradiction(error, "--expire", options->expire, rule);
   }
-  if (options->late && !*schema->expire) return EP_MISUSE(error, "--late needs --expire");
+  if ((options->late || options->max_leap) && !*schema->expire)
+    return EP_MISUSE(error, "--%s needs --expire", options->late ? "late" : "max-leap");
+  if (options->max_leap) schema->max_leap = options->max_leap;
+  if (ep_parse_span(schema->max_leap, &given) && ep_parse_span(schema->expire, &stored) &&
+      !given.unit_seconds != !stored.unit_seconds)
+    return EP_MISUSE(error, "--max-leap %s doesn't suit --expire %s; give both with a unit, or both as bare numbers",
+                     schema->max_leap, schema->expire);
   if (options->late) schema->drops_late = options->late == EP_LATE_IS_DROPPED;
   return EP_OK;
 }
@@ -206,6 +222,8 @@ ep_status ep_inherit_schema(ep_device *device, const ep_schema *stored, const ep
   EP_TRY(EP_LASTING(device, schema->columns, stored->column_count));
   for (uint32_t c = 0; c < stored->column_count; c++) schema->columns[c] = stored->columns[c];
   EP_TRY(take_spelling(device, options, schema));
+  ep_take_choices(options, schema);
+  if (!stored->settled) schema->waiting = ep_column_options_of(options);
   if (options->undirected && !stored->undirected && stored->settled)
     return contradiction(device->error, "--undirected", "here", "which is directed");
   schema->undirected |= options->undirected;
@@ -222,9 +240,4 @@ ep_status ep_inherit_schema(ep_device *device, const ep_schema *stored, const ep
     schema->string_ids = options->ids == EP_IDS_STRING;
   }
   return stored->settled ? inherit_columns(options, schema, device->error) : EP_OK;
-}
-
-bool ep_has_column_options(const ep_input_options *o) {
-  return o->roles[EP_SRC] || o->roles[EP_DST] || o->roles[EP_OP] || o->roles[EP_TIME] || o->columns.count ||
-         o->has_keep || o->column_option_count || o->count || o->time_unit;
 }

@@ -14,6 +14,3 @@ ep_status ep_apply_format_rules(const ep_dialect *dialect, const ep_input_option
 // The schema for continuing a snapshot, or an empty schema, with any types that the options widen.
 ep_status ep_inherit_schema(ep_device *device, const ep_schema *stored, const ep_input_options *options,
                             ep_schema *schema);
-
-// Whether any option could only be stored with the columns that it names.
-bool ep_has_column_options(const ep_input_options *options);

@@ -51,7 +51,7 @@ void ep_take_sample(ep_head head, uint8_t delimiter, ep_sample *s) {
   }
 }
 
-static uint8_t looks_of(ep_field field, ep_names null_words) {
+static ep_looks looks_of(ep_field field, ep_names null_words) {
   static const ep_spelling usual = {.marks = {'.', 0}};
   if (ep_is_null_word(field, true, &usual) || ep_is_one_of(field.text, null_words))
     return EP_LOOKS_NULL | EP_LOOKS_NO_OP;
@@ -64,13 +64,13 @@ static uint8_t looks_of(ep_field field, ep_names null_words) {
   uint64_t cell;
   const bool typed = point || comma || ep_parse_bool(text, false, &cell) ||
                      ep_match_time(text, EP_CLEAR_DATES "\n" EP_UNCLEAR_DATES, &moment);
-  return (uint8_t)((typed ? EP_LOOKS_TYPED : EP_LOOKS_TEXT) | (ep_parse_op(text) == EP_SKIP ? EP_LOOKS_NO_OP : 0) |
-                   (point || comma ? 0 : EP_LOOKS_NO_NUMBER) | (point && !comma ? EP_LOOKS_POINT : 0) |
-                   (comma && !point ? EP_LOOKS_COMMA : 0));
+  return (ep_looks)((ep_is_op_word(text) ? 0 : EP_LOOKS_NO_OP_WORD) | (typed ? EP_LOOKS_TYPED : EP_LOOKS_TEXT) |
+                    (ep_parse_op(text) == EP_SKIP ? EP_LOOKS_NO_OP : 0) | (point || comma ? 0 : EP_LOOKS_NO_NUMBER) |
+                    (point && !comma ? EP_LOOKS_POINT : 0) | (comma && !point ? EP_LOOKS_COMMA : 0));
 }
 
-void ep_sample_looks(const ep_sample *s, uint32_t first, uint32_t end, uint32_t count, uint8_t *looks) {
-  memset(looks, 0, count);
+void ep_sample_looks(const ep_sample *s, uint32_t first, uint32_t end, uint32_t count, ep_looks *looks) {
+  memset(looks, 0, count * sizeof *looks);
   for (uint32_t row = first; row < end; row++) {
     ep_cursor cursor = ep_sample_cursor(s, row);
     for (uint32_t k = 0; s->counts[row] == count && k < count; k++)
@@ -79,7 +79,7 @@ void ep_sample_looks(const ep_sample *s, uint32_t first, uint32_t end, uint32_t 
 }
 
 static bool only_numbers(const ep_sample *s) {
-  uint8_t looks[EP_MAX_FIELDS], any = 0;
+  ep_looks looks[EP_MAX_FIELDS], any = 0;
   if (s->usual_count > EP_MAX_FIELDS) return false;
   ep_sample_looks(s, s->rows > 1, s->rows, s->usual_count, looks);
   for (uint32_t k = 0; k < s->usual_count; k++) any |= looks[k];

@@ -23,18 +23,8 @@ ep_cursor ep_sample_cursor(const ep_sample *sample, uint32_t row);
 // The line on which the text at `offset` stands.
 uint64_t ep_sample_line(const ep_sample *sample, uint64_t offset);
 
-// A bit for each way that a field may look.
-enum {
-  EP_LOOKS_NULL = 1,
-  EP_LOOKS_TYPED = 2,
-  EP_LOOKS_TEXT = 4,
-  EP_LOOKS_NO_OP = 8,
-  EP_LOOKS_NO_NUMBER = 16,
-  EP_LOOKS_POINT = 32,
-  EP_LOOKS_COMMA = 64
-};
 // For each of `count` fields, the union of its looks over those rows in [first, end) that have so many.
-void ep_sample_looks(const ep_sample *sample, uint32_t first, uint32_t end, uint32_t count, uint8_t *looks);
+void ep_sample_looks(const ep_sample *sample, uint32_t first, uint32_t end, uint32_t count, ep_looks *looks);
 
 // Samples the text with the delimiter that fits it best.
 ep_status ep_choose_delimiter(ep_head head, const char *name, ep_sample *sample, ep_error *error);

@@ -6,6 +6,7 @@ const char *const ep_rule_names[] = {"last", "first", "sum", "min", "max", "coun
 const char *const ep_encoding_names[] = {"undecided", "plain", "dictionary", NULL};
 const char *const ep_ids_names[] = {"", "auto", "int", "string", "index", NULL};
 const char *const ep_role_names[] = {"src", "dst", "op", "time", NULL};
+const char *const ep_order_names[] = {"checked", "given", "time", NULL};
 const char *const ep_time_units[] = {"s", "ms", "us", "ns", NULL};
 static const char *const kind_names[] = {"bool",    "int8",    "int16", "int32",     "int64",   "uint64",
                                          "float32", "float64", "date",  "timestamp", "decimal", "string"};
@@ -54,7 +55,8 @@ bool ep_parse_type(const char *text, ep_type *type) {
 }
 
 ep_schema ep_empty_schema(void) {
-  return (ep_schema){.ids = EP_IDS_AUTO, .roles = {"", "", "", ""}, .time_unit = "", .time_format = "", .expire = ""};
+  return (ep_schema){
+      .ids = EP_IDS_AUTO, .roles = {"", "", "", ""}, .time_unit = "", .time_format = "", .expire = "", .max_leap = ""};
 }
 
 ep_reading ep_column_reading(const ep_schema *schema, const ep_column_spec *column) {

@@ -14,10 +14,12 @@ typedef struct {
   ep_type type;
   ep_rule rule;
   ep_encoding encoding;
-  bool declared;  // by --type, --time-unit or the input's format
-  bool typed;     // false while every value has been null; the type is then bool
-  bool inherited; // from a snapshot, and not confirmed by --type
-  // The rest is this run's.
+  bool declared;     // by --type, --time-unit or the input's format
+  bool typed;        // false while every value has been null; the type is then bool
+  bool inherited;    // from a snapshot, and not confirmed by --type
+  bool has_own_rule; // else its rule follows its type and the schema's choices
+  bool changed;      // by a repeated insert, so its rule must stay
+  // The rest is this run's, but for how a column without values has spelled its nulls.
   bool numbers_only; // a matrix's values
   ep_kind expiring;  // for the times of --expire, the widest kind that suits its span; else EP_BOOL
   bool refused;      // no type will do; it has one only to find the first row that shows it
@@ -37,15 +39,23 @@ typedef struct {
   ep_names header, layout; // the first input's header, if it had one, and the names that its fields were given
   const char *time_unit, *time_format; // or ""
   const char *expire;                  // the span, or ""
+  const char *max_leap;                // or ""
   bool drops_late;
+  bool declines_op; // --op none
+  ep_order order;
+  ep_rule usual_rule; // for the columns that have none of their own, and can take it
+  bool means_repeats; // some option has said that a pair may come again
   ep_names null_words;
   uint8_t decimal_mark, marked_delimiter; // the last mark that was given or plain to see, and its input's delimiter
+  bool parts_thousands;                   // with the other mark
+  ep_input_options waiting;               // those that name columns, until the schema has settled
   uint64_t matrix_rows, matrix_columns;   // as a Matrix Market file or a ds2i collection declared them
 } ep_schema;
 
 // Lists of words, in the order of their enums and ending with NULL.
-extern const char *const ep_rule_names[], *const ep_encoding_names[], *const ep_ids_names[], *const ep_role_names[],
-                                                                                                 *const ep_time_units[];
+extern const char *const ep_rule_names[],
+    *const ep_encoding_names[], *const ep_ids_names[], *const ep_role_names[], *const ep_time_units[],
+                                                                                   *const ep_order_names[];
 // The word's index, or -1.
 int ep_find_word(const char *const *words, const char *word);
 int ep_find_name(ep_names names, const char *name);
@@ -66,6 +76,14 @@ static inline bool ep_is_summable(ep_kind kind) {
 }
 static inline ep_text ep_text_of(const char *string) {
   return (ep_text){(const uint8_t *)string, (uint32_t)strlen(string)};
+}
+
+static inline bool ep_holds_times(const ep_column_spec *column) {
+  return column->type.kind != EP_BOOL && column->type.kind != EP_STRING;
+}
+// NULL if there is none.
+static inline ep_column_spec *ep_time_column(const ep_schema *schema) {
+  return ep_find_column(schema, schema->roles[EP_TIME]);
 }
 
 ep_schema ep_empty_schema(void);

@@ -13,6 +13,12 @@ ep_status ep_snapshot_open(ep_device *device, const char *folder, ep_snapshot *s
   *s = (ep_snapshot){.device = device, .folder = folder};
   const char *path;
   EP_TRY(ep_lasting_text(device, &path, "%s/" EP_INDEX_NAME, folder));
+  EP_TRY(ep_lasting_text(device, &s->checkpoint, "%s/" EP_CHECKPOINT_NAME, folder));
+  if (!ep_holds_snapshot(folder) && ep_holds_snapshot(s->checkpoint))
+    return EP_FAIL(device->error,
+                   "no snapshot in %s yet, only the checkpoint of an unfinished run; finish that with --resume, or see "
+                   "`edgepack info %s`",
+                   folder, s->checkpoint);
   if (access(path, R_OK) != 0)
     return EP_FAIL(device->error, "no snapshot in %s: %s: %s; name the folder that `ingest -o` wrote", folder, path,
                    strerror(errno));
@@ -33,6 +39,17 @@ void ep_snapshot_close(ep_snapshot *s) {
   }
   ep_h5_abandon(&s->shard);
   ep_h5_abandon(&s->index);
+}
+
+ep_status ep_guard_snapshot_files(const ep_snapshot *s, const char *output) {
+  const char *input = NULL;
+  bool is_own = ep_same_file(output, s->index.path);
+  for (uint64_t k = 0; k < s->manifest.shards.files.count; k++) is_own |= ep_same_file(output, s->shard_paths[k]);
+  if (is_own) return EP_MISUSE(s->device->error, "%s is a snapshot's own file; name another", output);
+  EP_TRY(ep_find_replaced_input(s->device, &s->manifest.inputs, output, &input));
+  return input ? EP_MISUSE(s->device->error, "writing %s would overwrite an input of %s, %s; name another file", output,
+                           s->folder, input)
+               : EP_OK;
 }
 
 ep_status ep_snapshot_require(const ep_snapshot *s, bool holds, const char *object, const char *otherwise) {

@@ -8,7 +8,7 @@
 
 typedef struct {
   ep_device *device;
-  const char *folder;
+  const char *folder, *checkpoint; // where one would lie
   ep_manifest manifest;
   ep_h5 index, shard; // one shard is open at a time
   const char **shard_paths;
@@ -18,6 +18,9 @@ typedef struct {
 // Close it even if this fails.
 ep_status ep_snapshot_open(ep_device *device, const char *folder, ep_snapshot *snapshot);
 void ep_snapshot_close(ep_snapshot *snapshot);
+
+// Fails if writing to `output` would replace one of its files, or an input that it lists.
+ep_status ep_guard_snapshot_files(const ep_snapshot *snapshot, const char *output);
 
 // Fails if the snapshot fails a test of consistency.
 ep_status ep_snapshot_require(const ep_snapshot *snapshot, bool holds, const char *object, const char *otherwise);

@@ -53,7 +53,7 @@ static void close_file(ep_source *source) {
 }
 
 bool ep_names_a_descriptor(const char *path) {
-  return strcmp(path, "-") == 0 || strcmp(path, "/dev/stdin") == 0 || strncmp(path, "/dev/fd/", 8) == 0 ||
+  return strcmp(path, "-") == 0 || strncmp(path, "/dev/std", 8) == 0 || strncmp(path, "/dev/fd/", 8) == 0 ||
          strncmp(path, "/proc/self/", 11) == 0;
 }
 

@@ -13,8 +13,11 @@ typedef struct {
 // A number that isn't negative, and perhaps d, h, m or s.
 bool ep_parse_span(const char *text, ep_span *span);
 
-// Whether the graph has a time column of numbers, dates or timestamps so far. The span is set only under --expire.
+// Whether the graph has a time column of numbers, dates or timestamps so far. The span and the longest leap are set
+// only under --expire.
 bool ep_find_lifetime(const ep_schema *schema, ep_lifetime *life);
+// As --max-leap would give it.
+ep_spelled ep_spell_longest_leap(const ep_schema *schema);
 // Under --expire, fails unless the time column's type, once it has one, suits the span.
 ep_status ep_check_lifetime(const ep_schema *schema, ep_error *error);
 

@@ -194,9 +194,41 @@ ep_status ep_lasting_escaped(ep_device *device, const char *text, const char **c
   return EP_OK;
 }
 
+static bool starts_like_formula(ep_text text) {
+  return text.length && text.at[0] && strchr("=+-@\t\r", text.at[0]);
+}
+
+// After a sign or an @, only a call, another sheet or a pipe to a program does harm.
+static bool is_formula(ep_text text) {
+  if (!starts_like_formula(text) || text.at[0] < ' ') return false;
+  return text.at[0] == '=' || memchr(text.at, '(', text.length) || memchr(text.at, '!', text.length) ||
+         memchr(text.at, '|', text.length);
+}
+
+ep_status ep_put_safe_cell(FILE *out, ep_type type, ep_column column, uint64_t i, ep_names special_words,
+                           ep_formulas formulas, const char *where, ep_error *error) {
+  const bool is_text = type.kind == EP_STRING && !(column.nulls && column.nulls[i]);
+  const ep_text text = is_text ? ep_cell_text(column.cells[i], column.bytes) : (ep_text){0};
+  if (formulas == EP_FORMULAS_STOP && is_formula(text))
+    return EP_MISUSE(error,
+                     "a spreadsheet would run '%s', in '%s', as a formula; pass --spreadsheet to put ' before such "
+                     "text, or --raw to write it as it is",
+                     ep_excerpt_of(text).text, ep_excerpt_of(ep_text_of(where)).text);
+  if (formulas == EP_FORMULAS_INERT && starts_like_formula(text))
+    ep_put_inert(out, text);
+  else
+    ep_put_csv_cell(out, type, column, i, special_words);
+  return EP_OK;
+}
+
+ep_status ep_put_safe_name(FILE *out, const char *name, ep_formulas formulas, ep_error *error) {
+  const ep_column column = {.cells = &(uint64_t){ep_string_cell(0, strlen(name))}, .bytes = (uint8_t *)name};
+  return ep_put_safe_cell(out, (ep_type){.kind = EP_STRING}, column, 0, (ep_names){0}, formulas, "the header", error);
+}
+
 void ep_put_inert(FILE *out, ep_text text) {
   putc('"', out);
-  if (text.length && text.at[0] && strchr(EP_FORMULA_STARTS, text.at[0])) putc('\'', out);
+  if (starts_like_formula(text)) putc('\'', out);
   for (const uint8_t *quote; (quote = memchr(text.at, '"', text.length));) {
     const uint32_t length = (uint32_t)(quote - text.at) + 1;
     ep_put_escaped(out, (ep_text){text.at, length}, false);

@@ -93,9 +93,11 @@ static herr_t visit_link(hid_t group, const char *name, const H5L_info_t *info, 
   if (ep_h5_ok(&t->h5, object, name) && H5Iget_type(object) == H5I_DATASET) {
     hsize_t rows = 0;
     const hid_t space = H5Dget_space(object);
-    if (ep_h5_ok(&t->h5, space, name) && H5Sget_simple_extent_ndims(space) == 1 &&
+    const int dimensions = ep_h5_ok(&t->h5, space, name) ? H5Sget_simple_extent_ndims(space) : 0;
+    if (ep_h5_ok(&t->h5, dimensions, name) && dimensions == 1 &&
         ep_h5_ok(&t->h5, H5Sget_simple_extent_dims(space, &rows, NULL), name))
       t->h5.status = add_column(t, name, object, rows);
+    if (dimensions > 1) t->rendered.unread = ep_excerpt_of(ep_text_of(name));
     ep_h5_drop(&t->h5, space);
   }
   ep_h5_drop(&t->h5, object);

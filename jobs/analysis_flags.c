@@ -12,6 +12,10 @@ static ep_status read_list(const ep_arguments *a, ep_analysis_options *o, ep_err
   return EP_OK;
 }
 
+static ep_status for_another_algorithm(const char *flag, const char *algorithms, ep_error *error) {
+  return EP_MISUSE(error, "--%s is only for %s, which --run doesn't name; leave it out", flag, algorithms);
+}
+
 ep_status ep_read_analysis_flags(const ep_arguments *a, ep_analysis_options *o, ep_error *error) {
   *o = (ep_analysis_options){.root = ep_flag_value(a, "root"),
                              .weight = ep_flag_value(a, "weight"),
@@ -26,8 +30,11 @@ ep_status ep_read_analysis_flags(const ep_arguments *a, ep_analysis_options *o, 
   if ((o->runs[EP_BFS] || o->runs[EP_SSSP]) && !o->root)
     return EP_MISUSE(error, "%s needs the id of a vertex to start from; pass --root", o->runs[EP_BFS] ? "bfs" : "sssp");
   if (o->runs[EP_SSSP] && !o->weight) return EP_MISUSE(error, "sssp needs a column of edge lengths; pass --weight");
-  for (const ep_flag *flag = (const ep_flag[]){EP_ANALYSIS_FLAGS, {NULL, false}}; flag->name && !ep_runs_any(o); flag++)
-    if (ep_flag_value(a, flag->name))
-      return EP_MISUSE(error, "--%s is for an algorithm; name one with --run", flag->name);
+  if (o->root && !o->runs[EP_BFS] && !o->runs[EP_SSSP]) return for_another_algorithm("root", "bfs and sssp", error);
+  if (o->weight && !o->runs[EP_SSSP]) return for_another_algorithm("weight", "sssp", error);
+  const char *flag = ep_first_flag(a, (const char *[]){"damping", "iterations", "tolerance", NULL});
+  if (flag && !o->runs[EP_PAGERANK]) return for_another_algorithm(flag, "pagerank", error);
+  if (ep_flag_value(a, "iterations") && ep_flag_value(a, "tolerance"))
+    return EP_MISUSE(error, "--iterations runs exactly so many, which leaves no use for --tolerance; give one of them");
   return EP_OK;
 }

@@ -4,10 +4,11 @@
 #include "jobs/command.h"
 #include "src/analysis.h"
 
+// clang-format off
 #define EP_ANALYSIS_FLAGS                                                                                              \
-  {"run", true}, {"root", true}, {"weight", true}, {"damping", true}, {"iterations", true}, {                          \
-    "tolerance", true                                                                                                  \
-  }
+  {"run", EP_MANY_VALUES}, {"root", EP_ONE_VALUE}, {"weight", EP_ONE_VALUE}, {"damping", EP_ONE_VALUE},                \
+  {"iterations", EP_ONE_VALUE}, {"tolerance", EP_ONE_VALUE}
+// clang-format on
 
 #define EP_ANALYSIS_HELP                                                                                               \
   "  --run LIST           any of degree,wcc,pagerank,bfs,sssp\n"                                                       \

@@ -10,7 +10,8 @@ static const char help[] =
     "Example:\n"
     "  edgepack analyze graph --run wcc,pagerank && edgepack export graph --table vertices\n";
 
-static const ep_flag flags[] = {EP_ANALYSIS_FLAGS, {"output", true}, {"force", false}, {"report", true}, {NULL, false}};
+static const ep_flag flags[] = {
+    EP_ANALYSIS_FLAGS, {"output", EP_ONE_VALUE}, {"force", EP_NO_VALUE}, {"report", EP_ONE_VALUE}, {NULL, EP_NO_VALUE}};
 
 // It is an ingest with no input, so the results appear all at once, as a new generation of the snapshot.
 static ep_status read_options(const ep_arguments *a, void *room, ep_error *error) {

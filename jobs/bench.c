@@ -21,8 +21,9 @@ static const char help[] =
     "                     for codecs, also the lists of a ds2i collection that the queries name\n\n"
     "Example:\n  edgepack bench algorithms -o algorithms.csv\n";
 
-static const ep_flag flags[] = {{"output", true},     {"only", true},    {"repeats", true}, {"shrink", true},
-                                {"collection", true}, {"queries", true}, {NULL, false}};
+static const ep_flag flags[] = {{"output", EP_ONE_VALUE}, {"only", EP_ONE_VALUE},       {"repeats", EP_ONE_VALUE},
+                                {"shrink", EP_ONE_VALUE}, {"collection", EP_ONE_VALUE}, {"queries", EP_ONE_VALUE},
+                                {NULL, EP_NO_VALUE}};
 
 static const char *const suite_names[] = {"algorithms", "codecs",    "cuckoo", "updates",
                                           "statistics", "aggregate", "parse",  NULL};

@@ -3,8 +3,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "io/spell.h"
-
 const char *ep_flag_value(const ep_arguments *arguments, const char *name) {
   for (int k = arguments->flag_count - 1; k >= 0; k--)
     if (strcmp(arguments->flags[k].name, name) == 0) return arguments->flags[k].value ? arguments->flags[k].value : "";
@@ -47,6 +45,17 @@ ep_status ep_flag_choice(const ep_arguments *arguments, const char *name, const 
   for (size_t at = 0; *words && at < sizeof list; words++)
     at += (size_t)snprintf(list + at, sizeof list - at, "%s%s", !at ? "" : words[1] ? ", " : " or ", *words);
   return EP_MISUSE(error, "--%s takes %s, not '%s'", name, list, text);
+}
+
+const char *ep_first_flag(const ep_arguments *arguments, const char *const *names) {
+  while (*names && !ep_flag_value(arguments, *names)) names++;
+  return *names;
+}
+
+ep_status ep_flag_formulas(const ep_arguments *arguments, ep_formulas *formulas, ep_error *error) {
+  const bool inert = ep_flag_value(arguments, "spreadsheet"), raw = ep_flag_value(arguments, "raw");
+  *formulas = inert ? EP_FORMULAS_INERT : raw ? EP_FORMULAS_RAW : EP_FORMULAS_STOP;
+  return inert && raw ? EP_MISUSE(error, "--spreadsheet and --raw contradict each other") : EP_OK;
 }
 
 ep_status ep_folder_operand(const ep_arguments *arguments, const char **folder, ep_error *error) {

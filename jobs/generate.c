@@ -13,8 +13,9 @@ static const char help[] = "Usage: edgepack generate uniform|rmat|payments [OPTI
                            "  --seed N           default: 1\n\n"
                            "Example:\n  mpirun -np 8 edgepack generate payments --events 1e8 -o log.csv\n";
 
-static const ep_flag flags[] = {{"output", true}, {"events", true}, {"scale", true}, {"deletes", true},
-                                {"uuids", false}, {"seed", true},   {NULL, false}};
+static const ep_flag flags[] = {{"output", EP_ONE_VALUE},  {"events", EP_ONE_VALUE}, {"scale", EP_ONE_VALUE},
+                                {"deletes", EP_ONE_VALUE}, {"uuids", EP_NO_VALUE},   {"seed", EP_ONE_VALUE},
+                                {NULL, EP_NO_VALUE}};
 
 static ep_status read_options(const ep_arguments *a, void *room, ep_error *error) {
   ep_generate_options *o = room;

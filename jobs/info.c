@@ -5,7 +5,7 @@ static const char help[] = "Usage: edgepack info DIR [--json]\n\n"
                            "Shows a snapshot's counts, schema, rules, inputs, statistics, size and digest.\n\n"
                            "Example:\n  edgepack info graph --json | jq .edges\n";
 
-static const ep_flag flags[] = {{"json", false}, {NULL, false}};
+static const ep_flag flags[] = {{"json", EP_NO_VALUE}, {NULL, EP_NO_VALUE}};
 
 typedef struct {
   const char *folder;

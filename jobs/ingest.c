@@ -13,7 +13,7 @@ static const char help[] =
     "  --from DIR           continue a snapshot; with no input, reshard or recompress it\n"
     "  --codec CODEC        portable (default), smallest, bp[:BLOCK] or vbyte[:BLOCK]\n"
     "  --single-file        put everything in graph.h5\n"
-    "  --force              replace a snapshot in DIR\n"
+    "  --force              replace a snapshot in DIR, or give up another run's checkpoint\n"
     "  --reapply            apply an input that has been applied already\n"
     "  --batch N            at most N events a batch (default: what fits memory)\n"
     "  --checkpoint-every SPAN  save the state in DIR/checkpoint, every 30m say; SIGUSR1 and SIGTERM\n"
@@ -22,7 +22,7 @@ static const char help[] =
     "  --dry-run            read the inputs; show columns, types and memory; write nothing\n"
     "  --report FILE        write phase times, bytes exchanged and balance as JSON\n\n"
     "Columns (COL is a name; for the first four, also a position from 1):\n"
-    "  --src COL, --dst COL, --op COL, --time COL\n"
+    "  --src COL, --dst COL, --op COL|none, --time COL\n"
     "  --columns a,b,-,c    name the columns; - drops one\n"
     "  --keep a,b           keep only these attributes\n"
     "  --type COL=TYPE      bool int8 int16 int32 int64 uint64 float32 float64 date timestamp\n"
@@ -34,14 +34,17 @@ static const char help[] =
     "  --vertices FILE      ids, one a line, to number before any event\n"
     "  --undirected         an event on (u,v) is also one on (v,u)\n"
     "  --combine COL=RULE   last, first, sum, min or max, for repeated inserts\n"
+    "  --combine RULE       the same for all columns but the time that have none\n"
+    "  --order given|time   apply events as they come, or let `last` mean the newest\n"
     "  --count NAME         a column that counts an edge's inserts\n"
     "  --expire SPAN        drop edges idle for 7d, 12h, 30m or 45s; a bare number for numeric times\n"
-    "  --late fail|drop     for an event that is older than that (default: fail)\n\n"
+    "  --late fail|drop     for an event that is older than that (default: fail)\n"
+    "  --max-leap SPAN      how far an event may lie past all before it (default: 180d, or 100 spans)\n\n"
     "Algorithms, which run at the end:\n" EP_ANALYSIS_HELP
     "  --every N            also after each N events, with their summaries in the history\n\n"
     "Text that is ambiguous:\n"
     "  --header, --no-header, --skip-lines N, --delimiter CHAR|tab|blank, --decimal-mark .|,\n"
-    "  --null WORD, --time-format FORMAT, --encoding NAME\n\n"
+    "  --null WORD, --time-format FORMAT, --encoding NAME, --no-final-newline (for a pipe)\n\n"
     "Bad rows:\n"
     "  --on-error fail|skip skip lists them in DIR/rejected.csv\n"
     "  --max-errors N       skip at most N\n\n"
@@ -50,26 +53,49 @@ static const char help[] =
     "  edgepack ingest tuesday.csv.gz --from graph -o graph\n"
     "  edgepack ingest contacts.txt -o graph --columns time,src,dst --time-unit s --undirected\n";
 
-static const ep_flag flags[] = {{"output", true},      {"from", true},
-                                {"force", false},      {"reapply", false},
-                                {"batch", true},       {"dry-run", false},
-                                {"codec", true},       {"single-file", false},
-                                {"report", true},      {"src", true},
-                                {"dst", true},         {"op", true},
-                                {"time", true},        {"columns", true},
-                                {"keep", true},        {"type", true},
-                                {"time-unit", true},   {"dictionary", true},
-                                {"ids", true},         {"vertices", true},
-                                {"undirected", false}, {"combine", true},
-                                {"count", true},       {"header", false},
-                                {"no-header", false},  {"skip-lines", true},
-                                {"delimiter", true},   {"decimal-mark", true},
-                                {"null", true},        {"time-format", true},
-                                {"encoding", true},    {"on-error", true},
-                                {"max-errors", true},  {"checkpoint-every", true},
-                                {"resume", false},     {"expire", true},
-                                {"late", true},        {"every", true},
-                                EP_ANALYSIS_FLAGS,     {NULL, false}};
+static const ep_flag flags[] = {{"output", EP_ONE_VALUE},
+                                {"from", EP_ONE_VALUE},
+                                {"force", EP_NO_VALUE},
+                                {"reapply", EP_NO_VALUE},
+                                {"batch", EP_ONE_VALUE},
+                                {"dry-run", EP_NO_VALUE},
+                                {"codec", EP_ONE_VALUE},
+                                {"single-file", EP_NO_VALUE},
+                                {"report", EP_ONE_VALUE},
+                                {"src", EP_ONE_VALUE},
+                                {"dst", EP_ONE_VALUE},
+                                {"op", EP_ONE_VALUE},
+                                {"time", EP_ONE_VALUE},
+                                {"columns", EP_MANY_VALUES},
+                                {"keep", EP_MANY_VALUES},
+                                {"type", EP_MANY_VALUES},
+                                {"time-unit", EP_ONE_VALUE},
+                                {"dictionary", EP_MANY_VALUES},
+                                {"ids", EP_ONE_VALUE},
+                                {"vertices", EP_ONE_VALUE},
+                                {"undirected", EP_NO_VALUE},
+                                {"combine", EP_MANY_VALUES},
+                                {"count", EP_ONE_VALUE},
+                                {"header", EP_NO_VALUE},
+                                {"no-header", EP_NO_VALUE},
+                                {"skip-lines", EP_ONE_VALUE},
+                                {"delimiter", EP_ONE_VALUE},
+                                {"decimal-mark", EP_ONE_VALUE},
+                                {"null", EP_MANY_VALUES},
+                                {"time-format", EP_ONE_VALUE},
+                                {"encoding", EP_ONE_VALUE},
+                                {"on-error", EP_ONE_VALUE},
+                                {"max-errors", EP_ONE_VALUE},
+                                {"checkpoint-every", EP_ONE_VALUE},
+                                {"resume", EP_NO_VALUE},
+                                {"expire", EP_ONE_VALUE},
+                                {"late", EP_ONE_VALUE},
+                                {"every", EP_ONE_VALUE},
+                                {"order", EP_ONE_VALUE},
+                                {"max-leap", EP_ONE_VALUE},
+                                {"no-final-newline", EP_NO_VALUE},
+                                EP_ANALYSIS_FLAGS,
+                                {NULL, EP_NO_VALUE}};
 
 enum { MOST_COLUMN_OPTIONS = 3 * EP_MAX_FIELDS };
 
@@ -79,12 +105,29 @@ typedef struct {
   ep_column_option column_options[MOST_COLUMN_OPTIONS];
 } options;
 
+static ep_status read_rule(const char *value, const char *word, ep_rule *rule, ep_error *error) {
+  const int found = ep_find_word(ep_rule_names, word);
+  if (found < 0 || found == EP_COUNT)
+    return EP_MISUSE(error, "--combine takes COL=RULE or RULE, not '%s'; the rules are last, first, sum, min and max",
+                     value);
+  *rule = (ep_rule)found;
+  return EP_OK;
+}
+
+static ep_status read_usual_rule(const char *value, ep_input_options *reading, ep_error *error) {
+  const ep_rule earlier = reading->usual_rule;
+  EP_TRY(read_rule(value, value, &reading->usual_rule, error));
+  if (reading->has_usual_rule && earlier != reading->usual_rule)
+    return EP_MISUSE(error, "--combine is given twice without a column; name the columns, as in --combine amount=sum");
+  reading->has_usual_rule = true;
+  return EP_OK;
+}
+
 static ep_status read_column_option(const char *flag, char *value, ep_column_option *option, ep_error *error) {
-  *option = (ep_column_option){.flag = "--dictionary", .column = value, .sets = EP_SETS_DICTIONARY};
+  *option = (ep_column_option){.column = value, .sets = EP_SETS_DICTIONARY};
   if (strcmp(flag, "dictionary") == 0) return EP_OK;
   char *equals = strrchr(value, '=');
   if (strcmp(flag, "type") == 0) {
-    option->flag = "--type";
     option->sets = EP_SETS_TYPE;
     if (!equals || !ep_parse_type(equals + 1, &option->type))
       return EP_MISUSE(error,
@@ -93,12 +136,8 @@ static ep_status read_column_option(const char *flag, char *value, ep_column_opt
                        "decimal(SCALE) with a scale up to %d, and string",
                        value, EP_MAX_SCALE);
   } else {
-    const int rule = equals ? ep_find_word(ep_rule_names, equals + 1) : -1;
-    if (rule < 0 || rule == EP_COUNT)
-      return EP_MISUSE(error, "--combine takes COL=RULE, not '%s'; the rules are last, first, sum, min and max", value);
-    option->flag = "--combine";
+    EP_TRY(read_rule(value, equals + 1, &option->rule, error));
     option->sets = EP_SETS_RULE;
-    option->rule = (ep_rule)rule;
   }
   *equals = 0;
   return EP_OK;
@@ -123,7 +162,9 @@ static ep_status read_repeatable(const ep_arguments *a, options *o, ep_error *er
   EP_TRY(ep_flag_values(a, "keep", true, &reading->keep, error));
   for (int k = 0; k < a->flag_count; k++) {
     const char *flag = a->flags[k].name;
-    if (strcmp(flag, "type") == 0 || strcmp(flag, "combine") == 0 || strcmp(flag, "dictionary") == 0)
+    if (strcmp(flag, "combine") == 0 && !strchr(a->flags[k].value, '='))
+      EP_TRY(read_usual_rule(a->flags[k].value, reading, error));
+    else if (strcmp(flag, "type") == 0 || strcmp(flag, "combine") == 0 || strcmp(flag, "dictionary") == 0)
       EP_TRY(add_column_option(flag, a->flags[k].value, o, error));
   }
   return ep_flag_values(a, "null", false, &reading->null_words, error);
@@ -164,18 +205,26 @@ static ep_status read_text_options(const ep_arguments *a, ep_input_options *read
   EP_TRY(ep_flag_count(a, "skip-lines", 0, UINT64_MAX, &reading->skip_lines, error));
   EP_TRY(ep_flag_choice(a, "time-unit", ep_time_units, &(int){0}, error));
   reading->time_unit = ep_flag_value(a, "time-unit");
+  reading->no_final_newline = ep_flag_value(a, "no-final-newline");
   reading->encoding = ep_flag_value(a, "encoding");
   reading->time_format = ep_flag_value(a, "time-format");
   return reading->time_format ? check_time_format(reading->time_format, error) : EP_OK;
 }
 
-static ep_status read_expiry(const ep_arguments *a, ep_input_options *reading, ep_error *error) {
+static ep_status read_span(const ep_arguments *a, const char *flag, const char **text, ep_error *error) {
   ep_span span;
-  int late = -1;
-  reading->expire = ep_flag_value(a, "expire");
-  if (reading->expire && (!ep_parse_span(reading->expire, &span) || span.value == 0))
-    return EP_MISUSE(error, "--expire takes a span above 0, such as 7d, 12h, 30m, 45s or a bare number, not '%s'",
-                     reading->expire);
+  *text = ep_flag_value(a, flag);
+  if (!*text || (ep_parse_span(*text, &span) && span.value > 0)) return EP_OK;
+  return EP_MISUSE(error, "--%s takes a span above 0, such as 7d, 12h, 30m, 45s or a bare number, not '%s'", flag,
+                   *text);
+}
+
+static ep_status read_time_rules(const ep_arguments *a, ep_input_options *reading, ep_error *error) {
+  int late = -1, order = -1;
+  EP_TRY(read_span(a, "expire", &reading->expire, error));
+  EP_TRY(read_span(a, "max-leap", &reading->max_leap, error));
+  EP_TRY(ep_flag_choice(a, "order", ep_order_names + 1, &order, error));
+  reading->order = (ep_order)(order + 1);
   EP_TRY(ep_flag_choice(a, "late", (const char *[]){"fail", "drop", NULL}, &late, error));
   if (late >= 0) reading->late = late ? EP_LATE_IS_DROPPED : EP_LATE_FAILS;
   return EP_OK;
@@ -196,7 +245,7 @@ static ep_status read_rules(const ep_arguments *a, options *o, ep_error *error) 
   EP_TRY(ep_flag_choice(a, "ids", ep_ids_names + 1, &ids, error));
   reading->ids = (ep_ids)(ids + 1);
   EP_TRY(read_text_options(a, reading, error));
-  EP_TRY(read_expiry(a, reading, error));
+  EP_TRY(read_time_rules(a, reading, error));
   return read_repeatable(a, o, error);
 }
 
@@ -213,6 +262,16 @@ static ep_status read_checkpoint_flags(const ep_arguments *a, ep_ingest_options 
   return EP_OK;
 }
 
+// Options that the snapshot stores still count without a log.
+static ep_status refuse_idle_flags(const ep_arguments *a, const ep_ingest_options *o, ep_error *error) {
+  static const char *const for_logs[] = {"src",     "dst",       "op",         "time",      "columns",
+                                         "header",  "no-header", "skip-lines", "delimiter", "decimal-mark",
+                                         "reapply", "every",     "batch",      NULL};
+  const char *idle = o->inputs.count ? NULL : ep_first_flag(a, for_logs);
+  if (!idle && !o->inputs.count && !o->vertices) idle = ep_first_flag(a, (const char *[]){"encoding", NULL});
+  return idle ? EP_MISUSE(error, "--%s is for a log, and none is named; leave it out", idle) : EP_OK;
+}
+
 static ep_status read_options(const ep_arguments *a, void *room, ep_error *error) {
   ep_ingest_options *o = &((options *)room)->ingest;
   *o = (ep_ingest_options){.inputs = a->operands,
@@ -227,6 +286,7 @@ static ep_status read_options(const ep_arguments *a, void *room, ep_error *error
                            .max_errors = UINT64_MAX};
   if (o->inputs.count == 0 && !o->from && !o->vertices)
     return EP_MISUSE(error, "name an input, as in `edgepack ingest log.csv -o graph`");
+  EP_TRY(refuse_idle_flags(a, o, error));
   if (!o->output && !o->dry_run) return EP_MISUSE(error, "name the folder for the snapshot with -o");
   int skips = ep_flag_value(a, "max-errors") != NULL, readers_of_stdin = o->vertices && strcmp(o->vertices, "-") == 0;
   for (uint64_t k = 0; k < o->inputs.count; k++) readers_of_stdin += strcmp(o->inputs.items[k], "-") == 0;

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "io/manifest.h"
 #include "jobs/command.h"
 
 enum { MOST_FLAGS = 64, FIRST_FLAG_CODE = 256 };
@@ -41,6 +42,19 @@ static bool is_spelled_out(const char *word, const char *name) {
   return strncmp(word, "--", 2) == 0 && strcspn(word + 2, "=") == strlen(name);
 }
 
+// Letting one of two values win would ignore the other.
+static ep_status add_flag(request *r, const char *name, char *value, ep_error *error) {
+  ep_arguments *a = &r->arguments;
+  const ep_flag *flag = r->command->flags;
+  const char *earlier = ep_flag_value(a, name);
+  while (flag->name && strcmp(flag->name, name) != 0) flag++;
+  if (earlier && value && flag->takes != EP_MANY_VALUES && strcmp(earlier, value) != 0)
+    return EP_MISUSE(error, "--%s is given twice, as '%s' and as '%s'; it takes one value", name, earlier, value);
+  a->flags[a->flag_count].name = name;
+  a->flags[a->flag_count++].value = value;
+  return EP_OK;
+}
+
 static ep_status read_flags(int argc, char **argv, request *r, ep_error *error) {
   struct option table[MOST_FLAGS] = {{"help", no_argument, NULL, 'h'},
                                      {"backend", required_argument, NULL, FIRST_FLAG_CODE + 1}};
@@ -48,7 +62,7 @@ static ep_status read_flags(int argc, char **argv, request *r, ep_error *error) 
   int count = 2;
   for (const ep_flag *flag = r->command->flags; flag->name; flag++, count++) {
     table[count] =
-        (struct option){flag->name, flag->has_value ? required_argument : no_argument, NULL, FIRST_FLAG_CODE + count};
+        (struct option){flag->name, flag->takes ? required_argument : no_argument, NULL, FIRST_FLAG_CODE + count};
     if (strcmp(flag->name, "output") == 0) letters = "-:ho:";
   }
   ep_arguments *a = &r->arguments;
@@ -61,8 +75,7 @@ static ep_status read_flags(int argc, char **argv, request *r, ep_error *error) 
     } else if (code == ':' || (name && optarg && !*optarg && strcmp(name, "keep") != 0)) {
       return EP_MISUSE(error, "%s needs a value; see `edgepack %s --help`", argv[at], r->command->name);
     } else if (name && (code == 'o' || is_spelled_out(argv[at], name))) {
-      a->flags[a->flag_count].name = name;
-      a->flags[a->flag_count++].value = optarg;
+      EP_TRY(add_flag(r, name, optarg, error));
     } else {
       return EP_MISUSE(error, "%s has no option %s; see `edgepack %s --help`", r->command->name, argv[at],
                        r->command->name);
@@ -105,7 +118,7 @@ static ep_status serve(ep_job *job, const request *r) {
   if (r->action == SHOW_HELP)
     print_help(r->command);
   else
-    puts("edgepack " EP_VERSION " (snapshot format 1; back ends: " EP_BACKENDS ")");
+    printf("edgepack " EP_VERSION " (snapshot format %d; back ends: " EP_BACKENDS ")\n", EP_FORMAT_VERSION);
   return EP_OK;
 }
 

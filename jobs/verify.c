@@ -6,7 +6,7 @@ static const char help[] =
     "Reads all of a snapshot, and checks its shards, checksums, order, statistics and digest.\n\n"
     "Example:\n  mpirun -np 4 edgepack verify graph\n";
 
-static const ep_flag flags[] = {{NULL, false}};
+static const ep_flag flags[] = {{NULL, EP_NO_VALUE}};
 
 static ep_status read_options(const ep_arguments *arguments, void *folder, ep_error *error) {
   return ep_folder_operand(arguments, folder, error);

@@ -11,6 +11,17 @@ typedef struct {
   uint64_t wanted_bytes; // if the device ran out of memory, what its rank then needed in all
 } ep_error;
 
+// A failure that is known, but not reported yet. Its status is EP_OK if there is none.
+typedef struct {
+  ep_status status;
+  ep_error error;
+} ep_held_failure;
+
+static inline ep_status ep_raise(const ep_held_failure *failure, ep_error *error) {
+  if (failure->status != EP_OK) *error = failure->error;
+  return failure->status;
+}
+
 __attribute__((format(printf, 2, 3))) void ep_describe(ep_error *error, const char *format, ...);
 
 #define EP_FAIL(error, ...) (ep_describe(error, __VA_ARGS__), EP_FAILED)

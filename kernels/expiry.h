@@ -7,20 +7,18 @@
 // Raises `watermark`, on the host, to the newest time of the rows. Only the lifetime's column and type count.
 ep_status ep_raise_watermark(ep_device *device, const ep_rows *rows, const ep_lifetime *life, uint64_t *watermark);
 
-// A slice's times are judged in two calls, between which ranks share their newest ones.
-ep_status ep_scan_times(ep_device *device, const ep_parsed_slice *parsed, const ep_lifetime *life, ep_time_args *times,
-                        uint64_t *newest);
+// For the calls that follow. The caller adds `earlier`, `drops_late` and the fields.
+ep_time_args ep_times_to_judge(const ep_parsed_slice *parsed, const ep_lifetime *life);
 
-typedef struct {
-  uint64_t dropped;
-  uint64_t leap_count;
-  uint32_t *leap_rows; // on the host, as are the watermarks before and after each
-  uint64_t *leaps_from, *leaps_to;
-} ep_time_verdict;
-
-// Takes `earlier`, `drops_late` and `field` from `times`. Skips the rows that are late or lack a time, makes faults of
-// those that aren't dropped, and gives all rows their watermarks.
-ep_status ep_judge_times(ep_device *device, ep_time_args *times, ep_parsed_slice *parsed, ep_time_verdict *verdict);
+// A slice's times are scanned first, so that ranks can share their newest ones.
+ep_status ep_scan_times(ep_device *device, ep_time_args *times, uint64_t *newest);
+// Whether some row lies too far past the watermark before it.
+ep_status ep_find_far_rows(ep_device *device, ep_time_args *times, uint64_t *found);
+// Makes faults of those rows, and moves `watermark`, on the host, past the others. Scan again afterwards.
+ep_status ep_reject_far_rows(ep_device *device, ep_time_args *times, uint64_t *watermark);
+// Skips the rows that are late or lack a time, makes faults of those that aren't dropped, and fills `watermarks`.
+// The leaps are the rows that expire all before them.
+ep_status ep_judge_times(ep_device *device, ep_time_args *times, uint64_t *dropped, ep_selection *leaps);
 
 // Fills a->runs.reborn, and moves a->runs.new_life up to each run's last rebirth.
 ep_status ep_find_rebirths(ep_device *device, ep_rebirth_args *a);

@@ -36,19 +36,13 @@ static ep_status fold_choices(ep_device *device, ep_fold_args *a, ep_stored_colu
   return ep_run_store_code(device, runs, a);
 }
 
-ep_status ep_fold_column(ep_device *device, const ep_runs *runs, ep_rule rule, ep_kind kind, ep_column values,
+ep_status ep_fold_column(ep_device *device, const ep_runs *runs, ep_merge_rule rule, ep_column values,
                          ep_stored_column *column) {
   const ep_scratch_mark mark = ep_mark_scratch(device);
-  ep_fold_args a = {.runs = *runs,
-                    .rule = rule,
-                    .kind = kind,
-                    .values = values,
-                    .store = ep_stored_view(column),
-                    .stored_codes = ep_view_map(&column->codes),
-                    .strings = ep_dictionary_keys(&column->strings)};
-  if (rule == EP_COUNT)
+  ep_fold_args a = ep_prepare_fold(runs, rule, values, column);
+  if (a.rule == EP_COUNT)
     EP_TRY(ep_run_fold_count(device, runs->events, &a));
-  else if (rule == EP_SUM)
+  else if (a.rule == EP_SUM)
     EP_TRY(fold_sums(device, &a, column));
   else
     EP_TRY(fold_choices(device, &a, column));

@@ -25,6 +25,18 @@ ep_status ep_scan_quotes(ep_device *device, ep_slice slice, uint8_t delimiter, e
   return ep_fetch(device, &scanned->transition, t->transitions + tiles, sizeof scanned->transition);
 }
 
+ep_status ep_fingerprint_starts(ep_device *device, const ep_scanned_slice *scanned, const uint64_t *lengths,
+                                uint64_t count, uint64_t **fingerprints) {
+  const uint64_t tiles = ep_ceil_div(scanned->tiles.owned, EP_TILE_BYTES);
+  ep_start_args a = {.tiles = scanned->tiles};
+  EP_TRY(EP_SCRATCH(device, a.sums, tiles + 1));
+  EP_TRY(EP_UPLOAD(device, a.starts, lengths, count));
+  EP_TRY(ep_run_list_tile_hash(device, tiles, &a));
+  EP_TRY(ep_prefix_sum(device, a.sums, tiles, NULL));
+  EP_TRY(ep_run_fingerprint_start(device, count, &a));
+  return EP_DOWNLOAD(device, *fingerprints, a.starts, count);
+}
+
 ep_status ep_find_rows(ep_device *device, ep_scanned_slice *scanned, uint32_t state) {
   ep_tiles *t = &scanned->tiles;
   const uint64_t tiles = ep_ceil_div(t->owned, EP_TILE_BYTES);
@@ -65,6 +77,7 @@ ep_status ep_parse_rows(ep_device *device, const ep_scanned_slice *scanned, cons
                      .rows = rows,
                      .delimiter = t->delimiter,
                      .loose_tabs = plan->loose_tabs,
+                     .needs_line_end = plan->needs_line_end,
                      .field_count = plan->field_count,
                      .column_count = plan->column_count};
   uint64_t outcome[] = {UINT64_MAX, 0};
@@ -76,13 +89,14 @@ ep_status ep_parse_rows(ep_device *device, const ep_scanned_slice *scanned, cons
   EP_TRY(EP_SCRATCH(device, a.ops, rows));
   EP_TRY(EP_SCRATCH(device, a.faulty, rows));
   EP_TRY(EP_SCRATCH(device, a.faults, rows));
+  EP_TRY(EP_SCRATCH(device, a.hashes, rows));
   EP_TRY(EP_FILLED(device, a.ids, 0, 2 * rows));
   EP_TRY(EP_SCRATCH(device, a.cells, rows * plan->column_count));
   EP_TRY(EP_SCRATCH(device, a.nulls, rows * plan->column_count));
   EP_TRY(ep_run_parse_row(device, rows, &a));
   EP_TRY(ep_fetch(device, outcome, a.first_narrow, sizeof outcome));
   if (outcome[1]) EP_TRY(ep_run_weigh_row(device, rows, &a));
-  *parsed = (ep_parsed_slice){.narrow_row = outcome[0], .faults = a.faults, .faulty = a.faulty};
+  *parsed = (ep_parsed_slice){.narrow_row = outcome[0], .faults = a.faults, .faulty = a.faulty, .hashes = a.hashes};
   EP_TRY(EP_DOWNLOAD(device, parsed->evidence, a.evidence, plan->column_count + 1));
   return describe_rows(device, &a, plan, &parsed->rows);
 }
@@ -100,6 +114,7 @@ ep_status ep_fetch_bad_rows(ep_device *device, const ep_scanned_slice *scanned, 
     EP_TRY(EP_GATHER(device, bad->watermarks, parsed->rows.watermarks, rows));
     EP_TRY(EP_DOWNLOAD(device, bad->watermarks, bad->watermarks, rows.count));
   }
+  EP_TRY(EP_DOWNLOAD(device, bad->rows, rows.positions, rows.count));
   EP_TRY(EP_DOWNLOAD(device, bad->faults, faults, rows.count));
   EP_TRY(EP_DOWNLOAD(device, bad->lines, a.lines, rows.count));
   return ep_download_column(device, (ep_column){.cells = a.texts, .bytes = (uint8_t *)a.tiles.text}, rows.count,

@@ -33,6 +33,9 @@ typedef struct {
 } ep_scanned_slice;
 
 ep_status ep_scan_quotes(ep_device *device, ep_slice slice, uint8_t delimiter, ep_scanned_slice *scanned);
+// What the first bytes of the slice add to the fingerprint, for each of some lengths. Both arrays are on the host.
+ep_status ep_fingerprint_starts(ep_device *device, const ep_scanned_slice *scanned, const uint64_t *lengths,
+                                uint64_t count, uint64_t **fingerprints);
 ep_status ep_find_rows(ep_device *device, ep_scanned_slice *scanned, uint32_t state);
 
 // On the host.
@@ -41,6 +44,7 @@ typedef struct {
   uint32_t field_count, column_count;
   const ep_spelling *spelling;
   bool loose_tabs;
+  bool needs_line_end; // after the last row
 } ep_row_plan;
 
 typedef struct {
@@ -49,6 +53,7 @@ typedef struct {
   uint64_t narrow_row; // the first with EP_FAULT_NARROW, or UINT64_MAX
   uint32_t *faults;    // per row
   uint8_t *faulty;     // per row; EP_FAULT_NARROW doesn't count
+  uint64_t *hashes;    // per row; 0 for a blank one
 } ep_parsed_slice;
 
 ep_status ep_parse_rows(ep_device *device, const ep_scanned_slice *scanned, const ep_row_plan *plan,
@@ -57,7 +62,7 @@ ep_status ep_parse_rows(ep_device *device, const ep_scanned_slice *scanned, cons
 // On the host.
 typedef struct {
   uint64_t *lines; // line ends in the slice before each row
-  uint32_t *faults;
+  uint32_t *rows, *faults;
   uint64_t *watermarks; // if the rows have them
   ep_column texts;
   uint64_t count;

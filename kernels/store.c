@@ -178,9 +178,14 @@ ep_status ep_store_apply(ep_device *device, ep_store *store, const ep_events *ev
   ep_gpma_totals totals;
   EP_TRY(find_runs(device, events, &a));
   EP_TRY(list_changes(device, store, rules, &a));
+  if (events->scrutiny) {
+    const ep_unfolded_batch batch = {&a.runs, rules, events->columns, store->columns, store->column_count};
+    if (events->watermarks) EP_TRY(find_new_lives(device, store, events, &a.runs));
+    EP_TRY(ep_find_conflicts(device, &batch, events->scrutiny));
+  }
   for (uint32_t c = 0; c < store->column_count; c++) {
     if (rules[c].rule != EP_LAST && !a.runs.new_life) EP_TRY(find_new_lives(device, store, events, &a.runs));
-    EP_TRY(ep_fold_column(device, &a.runs, rules[c].rule, rules[c].kind, events->columns[c], &store->columns[c]));
+    EP_TRY(ep_fold_column(device, &a.runs, rules[c], events->columns[c], &store->columns[c]));
   }
   EP_TRY(ep_gpma_apply(device, &store->gpma, a.changes, &totals));
   const uint64_t reused = ep_min(a.queued, totals.inserts);
@@ -190,6 +195,28 @@ ep_status ep_store_apply(ep_device *device, ep_store *store, const ep_events *ev
   if (store->keeps_births) store->birth_count += totals.inserts;
   ep_rewind_scratch(device, mark);
   return reclaim(device, store, rules);
+}
+
+// The text gets the first code, which is what a new map holds.
+ep_status ep_store_fill_text(ep_device *device, ep_store *store, uint32_t column, const char *text) {
+  const ep_scratch_mark mark = ep_mark_scratch(device);
+  ep_stored_column *stored = &store->columns[column];
+  const ep_column host = {.cells = &(uint64_t){ep_string_cell(0, strlen(text))}, .bytes = (uint8_t *)text};
+  ep_key_batch word = {.count = 1};
+  ep_selection records;
+  uint32_t *code;
+  uint8_t *zeros;
+  if (store->gpma.count == 0) return EP_OK;
+  EP_TRY(ep_upload_column(device, host, 1, strlen(text), &word.keys));
+  EP_TRY(EP_FILLED(device, word.ops, EP_INSERT, 1));
+  EP_TRY(EP_SCRATCH(device, code, 1));
+  EP_TRY(ep_dictionary_encode(device, &stored->strings, word, code, &(ep_selection){0}));
+  EP_TRY(make_room(device, stored, EP_STRING, store->records, store->records));
+  EP_TRY(ep_store_pack(device, store, &(uint64_t *){NULL}, &records));
+  EP_TRY(EP_FILLED(device, zeros, 0, records.count));
+  EP_TRY(ep_scatter(device, stored->nulls.data, zeros, 1, records));
+  ep_rewind_scratch(device, mark);
+  return EP_OK;
 }
 
 ep_status ep_store_erase(ep_device *device, ep_store *store, const uint64_t *keys, uint64_t count,

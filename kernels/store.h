@@ -2,8 +2,8 @@
 // twelve bytes an edge however wide the schema is.
 #pragma once
 
+#include "kernels/conflicts.h"
 #include "kernels/element/expiry.h"
-#include "kernels/fold.h"
 #include "kernels/gpma.h"
 
 // Fewer than 2^31 events, in input order. No op is EP_SKIP.
@@ -15,12 +15,8 @@ typedef struct {
   uint64_t vertices;    // no src or dst is as high; 0 if that is not known
   uint64_t *watermarks; // each event's; NULL if nothing expires
   ep_lifetime life;
+  ep_scrutiny *scrutiny; // on the host; NULL if no event can conflict
 } ep_events;
-
-typedef struct {
-  ep_kind kind;
-  ep_rule rule;
-} ep_merge_rule;
 
 typedef struct {
   ep_gpma gpma;
@@ -41,6 +37,9 @@ void ep_store_free(ep_device *device, ep_store *store);
 
 // A column's kind may change while all its values are null. The GPMA's rows must cover every insert.
 ep_status ep_store_apply(ep_device *device, ep_store *store, const ep_events *events, const ep_merge_rule *rules);
+
+// Gives every edge this text, in a column that has only ever been null.
+ep_status ep_store_fill_text(ep_device *device, ep_store *store, uint32_t column, const char *text);
 
 // Removes stored edges, given in ascending order.
 ep_status ep_store_erase(ep_device *device, ep_store *store, const uint64_t *keys, uint64_t count,

@@ -18,6 +18,7 @@
 #   EDGEPACK           the program, if it is not on the PATH
 #   EDGEPACK_LAUNCHER  srun (default) or mpirun
 #   EDGEPACK_REQUEUES  how often the job may requeue itself (default: 20)
+#   EDGEPACK_RESUME    always (default), or requeued: a first start is then a new run, even if it looks like the last
 set -euo pipefail
 
 case ${EDGEPACK_LAUNCHER:=srun} in
@@ -31,7 +32,11 @@ case ${EDGEPACK_LAUNCHER:=srun} in
     ;;
 esac
 
-"${launcher[@]}" "${EDGEPACK:-edgepack}" ingest --resume --checkpoint-every 30m "$@" &
+resume=(--resume) checkpoints=(--checkpoint-every 30m)
+[[ ${EDGEPACK_RESUME:-always} == always || ${SLURM_RESTART_COUNT:-0} != 0 ]] || resume=()
+for word; do [[ ${word%%=*} != --checkpoint-every ]] || checkpoints=(); done
+
+"${launcher[@]}" "${EDGEPACK:-edgepack}" ingest "${resume[@]}" "${checkpoints[@]}" "$@" &
 ranks=$!
 
 # The warning comes to this shell, and either launcher passes it on. Slurm sends SIGTERM to every process itself, for

@@ -5,6 +5,7 @@
 #include "io/rules.h"
 #include "kernels/groups.h"
 #include "src/load.h"
+#include "src/output.h"
 
 typedef struct {
   const ep_aggregate_options *options;
@@ -13,6 +14,7 @@ typedef struct {
   ep_column_spec **columns; // the keys, then the sums
   ep_groups groups;
   ep_group_table table;
+  ep_output output;
 } aggregator;
 
 static ep_status read_columns(aggregator *a, ep_range range, ep_stored_values **stored) {
@@ -87,23 +89,26 @@ static int compare_rows(const void *left, const void *right, void *context) {
   return order;
 }
 
-static void print_row(const aggregator *a, uint64_t row, const uint64_t *totals) {
+static ep_status print_row(const aggregator *a, uint64_t row, const uint64_t *totals, FILE *out) {
   for (uint32_t k = 0; k < a->key_count; k++) {
-    ep_put_csv_cell(stdout, a->columns[k]->type, a->table.keys[k], row, (ep_names){0});
-    putchar(',');
+    EP_TRY(ep_put_safe_cell(out, a->columns[k]->type, a->table.keys[k], row, (ep_names){0}, a->options->formulas,
+                            a->columns[k]->name, &a->scan.job->error));
+    putc(',', out);
   }
-  fputs(ep_spell_sum(0, totals[0], 0).text, stdout);
+  fputs(ep_spell_sum(0, totals[0], 0).text, out);
   for (uint64_t k = 0; k < a->sum_count; k++) {
     const ep_type type = a->columns[a->key_count + k]->type;
     const uint64_t *sum = totals + 1 + 2 * k;
-    printf(",%s", ep_is_float(type.kind)
-                      ? ep_spell_cell((ep_type){.kind = EP_FLOAT64}, ep_float_cell(ep_as_double(*sum))).text
-                      : ep_spell_sum(type.scale, sum[0], sum[1]).text);
+    fprintf(out, ",%s",
+            ep_is_float(type.kind)
+                ? ep_spell_cell((ep_type){.kind = EP_FLOAT64}, ep_float_cell(ep_as_double(*sum))).text
+                : ep_spell_sum(type.scale, sum[0], sum[1]).text);
   }
-  putchar('\n');
+  putc('\n', out);
+  return EP_OK;
 }
 
-static ep_status print_table(aggregator *a) {
+static ep_status print_table(aggregator *a, FILE *out) {
   ep_device *device = &a->scan.job->device;
   const uint64_t words = ep_total_words(a->sum_count), count = a->table.count;
   uint64_t *order;
@@ -113,8 +118,8 @@ static ep_status print_table(aggregator *a) {
     if (k != a->key_count)
       EP_TRY(ep_lasting_text(device, &name, "%s%s", k > a->key_count ? "sum_" : "",
                              a->columns[k - (k > a->key_count)]->name));
-    ep_put_csv_text(stdout, ep_text_of(name), (ep_names){0});
-    putchar(k < a->key_count + a->sum_count ? ',' : '\n');
+    EP_TRY(ep_put_safe_name(out, name, a->options->formulas, device->error));
+    putc(k < a->key_count + a->sum_count ? ',' : '\n', out);
   }
   for (uint64_t i = 0; i < count; i++) order[i] = i;
   qsort_r(order, count, sizeof *order, compare_rows, a);
@@ -126,7 +131,7 @@ static ep_status print_table(aggregator *a) {
       for (uint64_t k = 0; k < a->sum_count; k++)
         ep_add_to_sum(a->groups.sum_kinds[k], totals + 1 + 2 * k, more[1 + 2 * k], more[2 + 2 * k]);
     }
-    print_row(a, order[i], totals);
+    EP_TRY(print_row(a, order[i], totals, out));
   }
   return EP_OK;
 }
@@ -150,7 +155,9 @@ static ep_status aggregate(aggregator *a) {
   EP_TRY(ep_groups_finish(device, &a->groups, &a->table));
   EP_TRY(gather_tables(a));
   ep_erase_progress();
-  return scan->job->comm.rank == 0 ? print_table(a) : EP_OK;
+  EP_TRY(ep_output_open(&a->output, &scan->job->comm, NULL));
+  if (scan->job->comm.rank == 0) EP_TRY(print_table(a, a->output.text.out));
+  return ep_output_finish(&a->output);
 }
 
 ep_status ep_aggregate(ep_job *job, const ep_aggregate_options *options) {
@@ -159,6 +166,7 @@ ep_status ep_aggregate(ep_job *job, const ep_aggregate_options *options) {
                   .key_count = (uint32_t)options->by.count,
                   .sum_count = (uint32_t)options->sums.count};
   const ep_status status = aggregate(&a);
+  ep_output_discard(&a.output);
   ep_groups_free(&job->device, &a.groups);
   ep_snapshot_close(&a.scan.snapshot);
   return status;

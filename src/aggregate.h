@@ -7,6 +7,7 @@ typedef struct {
   const char *folder;
   ep_names by, sums;
   ep_filter filter;
+  ep_formulas formulas;
 } ep_aggregate_options;
 
 ep_status ep_aggregate(ep_job *job, const ep_aggregate_options *options);

@@ -1,29 +1,18 @@
 #include "src/batches.h"
 
-#include <inttypes.h>
-
 #include "kernels/run.h"
+#include "src/stops.h"
 
 // A batch's scratch for each event and each of its values, with room for the graph to grow.
 enum { EVENT_BYTES = 512, VALUE_BYTES = 64, SMALLEST_BATCH = 1 << 12 };
 
-enum { MOST_WARNINGS = 5 }; // after these, only a far longer leap gets one
-
-ep_status ep_count_events(ep_comm *comm, const uint8_t *ops, uint64_t rows, uint64_t totals[2]) {
-  ep_row_args a = {.ops = ops, .rows = rows};
-  EP_TRY(EP_FILLED(comm->device, a.totals, 0, 2));
-  EP_TRY(ep_run_count_ops(comm->device, ep_lane_count(a.rows), &a));
-  EP_TRY(ep_fetch(comm->device, totals, a.totals, 2 * sizeof *totals));
-  return ep_reduce(comm, totals, 2, EP_REDUCE_SUM);
-}
-
-static ep_status drop_skipped_rows(ep_device *device, uint32_t columns, ep_rows *rows) {
+static ep_status drop_skipped_rows(ep_device *device, uint32_t columns, ep_rows *rows, const uint32_t **origins) {
   ep_row_args a = {.ops = rows->ops, .ids = rows->ids.cells};
   ep_selection kept;
   EP_TRY(EP_SCRATCH(device, a.wanted, rows->count));
   EP_TRY(ep_run_flag_row(device, rows->count, &a));
   EP_TRY(ep_select(device, a.wanted, rows->count, &kept));
-  a.candidates = kept.positions;
+  *origins = a.candidates = kept.positions;
   EP_TRY(EP_SCRATCH(device, a.keys, 2 * kept.count));
   EP_TRY(ep_run_gather_id(device, 2 * kept.count, &a));
   rows->ids.cells = a.keys;
@@ -34,22 +23,43 @@ static ep_status drop_skipped_rows(ep_device *device, uint32_t columns, ep_rows 
   return EP_GATHER(device, rows->ops, rows->ops, kept);
 }
 
+// This rank's events of a block.
+typedef struct {
+  ep_rows rows;
+  const uint32_t *origins; // their rows in the block; NULL if none was skipped
+  uint64_t first;          // of them, among the block's events
+  bool is_in_order;
+} block_events;
+
+static ep_status note_conflict(ep_replay *replay, const block_events *mine, uint64_t begin, const ep_batch *batch) {
+  const bool is_mine = batch->row != UINT64_MAX;
+  uint32_t row = (uint32_t)(begin + batch->row);
+  if (is_mine && mine->origins) EP_TRY(ep_fetch(&replay->reader.job->device, &row, mine->origins + row, sizeof row));
+  return ep_note_conflict_at(replay, batch, is_mine, row);
+}
+
 // A batch is a stretch of the block's events, of which this rank may hold all, some or none.
-static ep_status apply_batch(ep_replay *replay, const ep_rows *rows, uint64_t mine, uint64_t first, uint64_t last) {
-  const ep_schema *schema = replay->reader.schema;
-  ep_device *device = &replay->reader.job->device;
+static ep_status apply_batch(ep_replay *replay, const block_events *mine, uint64_t first, uint64_t last) {
+  const ep_reader *reader = &replay->reader;
+  const ep_schema *schema = reader->schema;
+  const ep_rows *rows = &mine->rows;
+  ep_device *device = &reader->job->device;
   const ep_scratch_mark mark = ep_mark_scratch(device);
-  const uint64_t begin = ep_clamp(first, mine, mine + rows->count) - mine;
+  const uint64_t begin = ep_clamp(first, mine->first, mine->first + rows->count) - mine->first;
   ep_rows part = {.ids = ep_column_from(rows->ids, 2 * begin),
                   .ops = rows->ops + begin,
-                  .count = ep_clamp(last, mine, mine + rows->count) - mine - begin,
+                  .count = ep_clamp(last, mine->first, mine->first + rows->count) - mine->first - begin,
                   .watermarks = rows->watermarks ? rows->watermarks + begin : NULL};
+  ep_batch batch = {.mirroring = reader->dialect.symmetry == EP_SKEW ? EP_MIRRORED_NEGATED
+                                 : schema->undirected                ? EP_MIRRORED
+                                                                     : EP_AS_GIVEN,
+                    .is_in_order = mine->is_in_order,
+                    .finds_stale = schema->order == EP_ORDER_CHECKED && !replay->conflict.found,
+                    .finds_replacements = !schema->means_repeats && reader->binding.roles[EP_OP] < 0};
   EP_TRY(EP_HOST_SCRATCH(device, part.columns, schema->column_count));
   for (uint32_t c = 0; c < schema->column_count; c++) part.columns[c] = ep_column_from(rows->columns[c], begin);
-  EP_TRY(ep_graph_apply(replay->graph, &part,
-                        replay->reader.dialect.symmetry == EP_SKEW ? EP_MIRRORED_NEGATED
-                        : schema->undirected                       ? EP_MIRRORED
-                                                                   : EP_AS_GIVEN));
+  EP_TRY(ep_graph_apply(replay->graph, &part, &batch));
+  if (batch.found) EP_TRY(note_conflict(replay, mine, begin, &batch));
   ep_rewind_scratch(device, mark);
   return EP_OK;
 }
@@ -66,44 +76,6 @@ static ep_status record_step(ep_replay *replay, uint64_t events) {
   return ep_extend_history(&graph->job->device, history, &row, replay->analysis.options->runs);
 }
 
-// Moves the watermark ahead of the leaping event, to count what that alone expires.
-static ep_status examine_leap(ep_replay *replay, const ep_leap *leap) {
-  ep_graph *graph = replay->graph;
-  ep_lifetime life;
-  uint64_t before, after;
-  if (replay->warnings >= MOST_WARNINGS && leap->spans <= 2 * replay->warned_spans) return EP_OK;
-  EP_TRY(ep_graph_settle(graph, &before));
-  graph->watermark = leap->to;
-  EP_TRY(ep_graph_settle(graph, &after));
-  if (before < 2 || before <= 2 * after) return EP_OK;
-  if (leap->spans > replay->warned_spans) replay->warned_spans = leap->spans;
-  replay->warnings++;
-  ep_find_lifetime(graph->schema, &life);
-  ep_say(graph->job,
-         "warning: %s, line %" PRIu64 " moves the watermark from %s to %s, which expires %s of %s edges; check that "
-         "row's time and its unit",
-         replay->reader.dialect.name, leap->line, ep_spell_time(life.type, leap->from).text,
-         ep_spell_time(life.type, leap->to).text, ep_spell_count(before - after).text, ep_spell_count(before).text);
-  return EP_OK;
-}
-
-// Each leap's place among the block's events, and then UINT64_MAX.
-static ep_status place_leaps(ep_replay *replay, const ep_rows *rows, uint64_t *places) {
-  ep_comm *comm = &replay->reader.job->comm;
-  const ep_leaps *leaps = &replay->reader.times.leaps;
-  for (const ep_leap *leap = leaps->items; leap < leaps->items + leaps->count; leap++) {
-    uint64_t totals[2];
-    EP_TRY(ep_count_events(comm, rows->ops,
-                           comm->rank < leap->rank    ? rows->count
-                           : comm->rank == leap->rank ? leap->row
-                                                      : 0,
-                           totals));
-    *places++ = totals[EP_INSERT] + totals[EP_DELETE];
-  }
-  *places = UINT64_MAX;
-  return EP_OK;
-}
-
 // As the graph fills memory, batches shrink. One that is cut may lie on a single rank.
 static ep_status size_batches(ep_replay *replay, uint64_t rows, uint64_t *most) {
   const ep_schema *schema = replay->reader.schema;
@@ -115,25 +87,27 @@ static ep_status size_batches(ep_replay *replay, uint64_t rows, uint64_t *most) 
   return EP_OK;
 }
 
-ep_status ep_apply_block(ep_replay *replay, ep_rows rows, uint64_t events) {
+ep_status ep_apply_block(ep_replay *replay) {
   ep_comm *comm = &replay->reader.job->comm;
+  const ep_block_of_rows *block = &replay->reader.block;
   const uint64_t every = replay->analysis.options->every,
                  earlier = replay->earlier_events + replay->inserts + replay->deletes;
-  uint64_t *offsets, places[EP_MOST_LEAPS + 1], most;
-  EP_TRY(size_batches(replay, rows.count, &most));
-  EP_TRY(place_leaps(replay, &rows, places));
-  EP_TRY(ep_offsets(comm, rows.count, &offsets));
-  if (offsets[comm->size] != events) {
-    EP_TRY(drop_skipped_rows(comm->device, replay->reader.schema->column_count, &rows));
-    EP_TRY(ep_offsets(comm, rows.count, &offsets));
-  }
-  for (uint64_t done = 0, leap = 0, size; done < events; done += size) {
-    if (done == places[leap]) EP_TRY(examine_leap(replay, &replay->reader.times.leaps.items[leap++]));
-    size = ep_min(events - done, most);
-    size = ep_min(size, places[leap] - done);
+  block_events mine = {.rows = block->parsed.rows,
+                       .is_in_order =
+                           !block->survey.unsorted && ~block->survey.inverted_oldest >= replay->graph->watermark};
+  uint64_t *offsets, most;
+  EP_TRY(ep_graph_restore_words(replay->graph));
+  EP_TRY(size_batches(replay, mine.rows.count, &most));
+  if (block->has_skipped_rows)
+    EP_TRY(drop_skipped_rows(comm->device, replay->reader.schema->column_count, &mine.rows, &mine.origins));
+  EP_TRY(ep_offsets(comm, mine.rows.count, &offsets));
+  mine.first = offsets[comm->rank];
+  for (uint64_t done = 0, size; done < offsets[comm->size]; done += size) {
+    size = ep_min(offsets[comm->size] - done, most);
     if (every) size = ep_min(size, every - (earlier + done) % every);
-    EP_TRY(apply_batch(replay, &rows, offsets[comm->rank], done, done + size));
+    EP_TRY(apply_batch(replay, &mine, done, done + size));
+    if (ep_conflict_stops(replay)) break;
     if (every && (earlier + done + size) % every == 0) EP_TRY(record_step(replay, earlier + done + size));
   }
-  return ep_graph_check_sums(replay->graph, false);
+  return EP_OK;
 }

@@ -10,7 +10,8 @@ ep_status ep_offer_checkpoint(ep_run *run);
 // Whether the output folder holds the snapshot that this very run would write. If so, its manifest is given, and a
 // checkpoint that it left is removed.
 ep_status ep_find_finished_run(ep_run *run, bool may_replace, bool *finished, ep_manifest *manifest);
-// If there is a checkpoint, starts the replay from it and gives its place in the current input.
-ep_status ep_resume(ep_run *run, bool *resumed, ep_resume_point *point);
-// Not collective: for rank 0.
-bool ep_has_checkpoint(const ep_run *run);
+// Starts the replay from the checkpoint, and gives its place in the current input.
+ep_status ep_resume(ep_run *run, ep_resume_point *point);
+// Fails if the run would lose the checkpoint of another, and else says whether it replaces the folder's, or resumes it.
+// `changes_base` is for a run without inputs, after which that checkpoint could not be resumed.
+ep_status ep_guard_checkpoint(ep_run *run, bool changes_base);

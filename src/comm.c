@@ -121,6 +121,15 @@ ep_status ep_broadcast(ep_comm *comm, void *data, uint64_t bytes) {
   return EP_OK;
 }
 
+ep_status ep_take_first(ep_comm *comm, bool has, void *data, uint64_t bytes, int *first) {
+  EP_TRY(agree_on(comm, EP_OK, __LINE__));
+  *first = has ? comm->rank : comm->size;
+  if (comm->size == 1) return EP_OK;
+  MPI_CHECKED(MPI_Allreduce, MPI_IN_PLACE, first, 1, MPI_INT, MPI_MIN, MPI_COMM_WORLD);
+  if (*first < comm->size) MPI_CHECKED(MPI_Bcast, data, (int)bytes, MPI_BYTE, *first, MPI_COMM_WORLD);
+  return EP_OK;
+}
+
 ep_status ep_allgather(ep_comm *comm, void *pointer, const void *mine, uint64_t bytes) {
   uint8_t *all;
   EP_TRY(EP_HOST_SCRATCH(comm->device, all, bytes * (uint64_t)comm->size));

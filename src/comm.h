@@ -34,6 +34,8 @@ typedef enum { EP_REDUCE_SUM, EP_REDUCE_MAX, EP_REDUCE_OR } ep_reduction;
 // These take host memory. Results go to host scratch.
 ep_status ep_reduce(ep_comm *comm, uint64_t *values, uint64_t count, ep_reduction reduction);
 ep_status ep_broadcast(ep_comm *comm, void *data, uint64_t bytes);
+// Gives all ranks the data of the first that `has` any, and that rank; or comm->size if none has.
+ep_status ep_take_first(ep_comm *comm, bool has, void *data, uint64_t bytes, int *first);
 // Points `all` at every rank's `mine`, in rank order.
 #define EP_ALLGATHER(comm, all, mine) ep_allgather(comm, &(all), mine, sizeof *(all))
 ep_status ep_allgather(ep_comm *comm, void *pointer, const void *mine, uint64_t bytes);

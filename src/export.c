@@ -1,5 +1,6 @@
 #include "src/export.h"
 
+#include "io/input.h"
 #include "src/history.h"
 #include "src/load.h"
 
@@ -13,18 +14,28 @@ typedef struct {
   ep_history history;
 } exporter;
 
-static void put_cell(const exporter *e, ep_type type, ep_column column, uint64_t i, ep_names special_words) {
-  FILE *out = e->outputs[0].text.out;
-  const ep_text text = type.kind == EP_STRING ? ep_cell_text(column.cells[i], column.bytes) : (ep_text){0};
-  if (e->options->for_spreadsheet && text.length && strchr(EP_FORMULA_STARTS, text.at[0]))
-    ep_put_inert(out, text);
-  else
-    ep_put_csv_cell(out, type, column, i, special_words);
+ep_status ep_open_export(ep_scan *scan, const ep_export_options *o, const char *path, ep_output *output) {
+  ep_comm *comm = &scan->job->comm;
+  const char *list = o->filter.only_src;
+  if (comm->rank == 0 && path && strcmp(path, "-") != 0) {
+    bool would = false;
+    if (list) EP_TRY(ep_would_replace_input(comm->device, path, list, &would));
+    if (would)
+      return EP_MISUSE(&scan->job->error, "writing %s would overwrite the list of --only-src; name another file", path);
+    EP_TRY(ep_guard_snapshot_files(&scan->snapshot, path));
+  }
+  return o->format == EP_BINSPARSE ? ep_output_open_named(output, comm, path) : ep_output_open(output, comm, path);
 }
 
-static void put_id(const exporter *e, ep_column ids, uint64_t i) {
+static ep_status put_cell(const exporter *e, const char *name, ep_type type, ep_column column, uint64_t i,
+                          ep_names special_words) {
+  return ep_put_safe_cell(e->outputs[0].text.out, type, column, i, special_words, e->options->formulas, name,
+                          &e->scan.job->error);
+}
+
+static ep_status put_id(const exporter *e, const char *name, ep_column ids, uint64_t i) {
   static const char *header_word[] = {"src"}; // quoted, or the row could pass for a header
-  put_cell(e, (ep_type){.kind = ids.bytes ? EP_STRING : EP_INT64}, ids, i, (ep_names){header_word, 1});
+  return put_cell(e, name, (ep_type){.kind = ids.bytes ? EP_STRING : EP_INT64}, ids, i, (ep_names){header_word, 1});
 }
 
 static ep_status put_edges(exporter *e, uint64_t round) {
@@ -46,12 +57,12 @@ static ep_status put_edges(exporter *e, uint64_t round) {
     EP_TRY(ep_download_column(device, columns[c], wanted.count, &columns[c]));
   }
   for (uint64_t i = 0; i < wanted.count; i++) {
-    put_id(e, ids, 2 * i);
+    EP_TRY(put_id(e, "src", ids, 2 * i));
     putc_unlocked(',', out);
-    put_id(e, ids, 2 * i + 1);
+    EP_TRY(put_id(e, "dst", ids, 2 * i + 1));
     for (uint32_t c = 0; c < schema->column_count; c++) {
       putc_unlocked(',', out);
-      put_cell(e, schema->columns[c].type, columns[c], i, schema->null_words);
+      EP_TRY(put_cell(e, schema->columns[c].name, schema->columns[c].type, columns[c], i, schema->null_words));
     }
     putc_unlocked('\n', out);
   }
@@ -75,11 +86,12 @@ static ep_status put_vertices(exporter *e, uint64_t round) {
     EP_TRY(ep_download_column(comm->device, results[c], count, &results[c]));
   }
   for (uint64_t i = 0; i < count; i++) {
-    put_id(e, ids, i);
+    EP_TRY(put_id(e, "id", ids, i));
     for (ep_vertex_column c = 0; c < EP_VERTEX_COLUMNS; c++) {
       if (!results[c].cells) continue;
       putc_unlocked(',', e->outputs[0].text.out);
-      put_cell(e, (ep_type){.kind = ep_vertex_columns[c].kind}, results[c], i, (ep_names){0});
+      ep_put_csv_cell(e->outputs[0].text.out, (ep_type){.kind = ep_vertex_columns[c].kind}, results[c], i,
+                      (ep_names){0});
     }
     putc_unlocked('\n', e->outputs[0].text.out);
   }
@@ -116,7 +128,7 @@ static ep_status put_history(exporter *e) {
       if (k) putc(',', out);
       if (cell == ep_absent_figure(k, history->time)) continue;
       if (ids[k].cells)
-        put_id(e, ids[k], 2 * i);
+        EP_TRY(put_id(e, ep_figure_specs[k].name, ids[k], 2 * i));
       else
         fputs(ep_spell_cell(ep_figure_type(k, history->time), cell).text, out);
     }
@@ -125,7 +137,7 @@ static ep_status put_history(exporter *e) {
   return EP_OK;
 }
 
-static void put_header(const exporter *e, ep_table table) {
+static ep_status put_header(const exporter *e, ep_table table) {
   const ep_schema *schema = &e->scan.snapshot.manifest.schema;
   FILE *out = e->outputs[0].text.out;
   fputs(table == EP_EDGE_TABLE ? "src,dst" : table == EP_VERTEX_TABLE ? "id" : "", out);
@@ -135,12 +147,11 @@ static void put_header(const exporter *e, ep_table table) {
     if (e->scan.snapshot.manifest.results.has[ep_vertex_columns[c].algorithm])
       fprintf(out, ",%s", ep_vertex_columns[c].name);
   for (uint32_t c = 0; table == EP_EDGE_TABLE && c < schema->column_count; c++) {
-    const char *name = schema->columns[c].name;
     putc(',', out);
-    put_cell(e, (ep_type){.kind = EP_STRING}, (ep_column){.cells = &(uint64_t){strlen(name)}, .bytes = (uint8_t *)name},
-             0, (ep_names){0});
+    EP_TRY(ep_put_safe_name(out, schema->columns[c].name, e->options->formulas, &e->scan.job->error));
   }
   putc('\n', out);
+  return EP_OK;
 }
 
 static ep_status export_table(exporter *e) {
@@ -151,6 +162,7 @@ static ep_status export_table(exporter *e) {
   const bool edges = o->table == EP_EDGE_TABLE;
   EP_TRY(ep_open_snapshot(scan->job, o->folder, &scan->snapshot, &(uint64_t){0}));
   if (edges) {
+    scan->both_directions = o->format == EP_DS2I || o->filter.only_src;
     EP_TRY(ep_plan_scan(scan, &o->filter, o->format == EP_CSV,
                         ep_min(ROWS_PER_ROUND / (uint64_t)comm->size, ep_window(scan->job, m->schema.column_count))));
   } else if (o->table == EP_HISTORY_TABLE) {
@@ -161,8 +173,8 @@ static ep_status export_table(exporter *e) {
     scan->progress = ep_start_progress(scan->job, "exporting", "vertices");
   }
   if (o->format != EP_CSV) return ep_export_matrix(scan, o, e->outputs);
-  EP_TRY(ep_output_open(&e->outputs[0], comm, o->path));
-  if (comm->rank == 0) put_header(e, o->table);
+  EP_TRY(ep_open_export(scan, o, o->path, &e->outputs[0]));
+  if (comm->rank == 0) EP_TRY(put_header(e, o->table));
   if (o->table == EP_HISTORY_TABLE) EP_TRY(put_history(e));
   for (uint64_t round = 0; round < scan->rounds; round++) {
     const ep_scratch_mark mark = ep_mark_scratch(comm->device);

@@ -13,10 +13,12 @@ typedef struct {
   ep_table table;
   ep_format format;
   ep_filter filter;
-  bool for_spreadsheet;
+  ep_formulas formulas;
 } ep_export_options;
 
 ep_status ep_export(ep_job *job, const ep_export_options *options);
 
+// Not collective. Opens an output, unless it would replace a file that the export reads or that the snapshot lists.
+ep_status ep_open_export(ep_scan *scan, const ep_export_options *options, const char *path, ep_output *output);
 // For a planned scan. ds2i takes both outputs; discard them even if this fails.
 ep_status ep_export_matrix(ep_scan *scan, const ep_export_options *options, ep_output outputs[2]);

@@ -17,9 +17,6 @@ static ep_status choose_values(const ep_scan *scan, const ep_export_options *o, 
                      o->value);
   if (column && column->type.kind != EP_STRING) *values = column;
   if (!*values && schema->column_count) ep_say(scan->job, "writing the pattern alone; --value COL chooses a column");
-  if (schema->undirected && o->format == EP_DS2I)
-    ep_say(scan->job,
-           "warning: ds2i has no symmetric form, so each edge is only in the list of its lower vertex number");
   if (schema->ids != EP_IDS_INDEX)
     ep_say(scan->job, "rows and columns are vertex numbers; `export --table vertices` lists their ids");
   return EP_OK;
@@ -48,7 +45,7 @@ static ep_status read_round(ep_scan *scan, uint64_t round, const ep_column_spec 
 // A size that an input declared is kept, as long as the graph has not outgrown it.
 static ep_status measure(ep_scan *scan, ep_matrix_writer *w) {
   const ep_manifest *m = &scan->snapshot.manifest;
-  const bool declared = !w->symmetric && m->vertices == ep_max(m->schema.matrix_rows, m->schema.matrix_columns);
+  const bool declared = !m->schema.undirected && m->vertices == ep_max(m->schema.matrix_rows, m->schema.matrix_columns);
   uint64_t size[] = {declared ? m->schema.matrix_rows : m->vertices, declared ? m->schema.matrix_columns : m->vertices};
   for (uint64_t round = 0; round < scan->rounds; round++) {
     const ep_scratch_mark mark = ep_mark_scratch(w->device);
@@ -67,7 +64,8 @@ static ep_status measure(ep_scan *scan, ep_matrix_writer *w) {
   return ep_reduce(&scan->job->comm, &w->entries, 1, EP_REDUCE_SUM);
 }
 
-static ep_status open_outputs(ep_comm *comm, const ep_export_options *o, ep_matrix_writer *w, ep_output outputs[2]) {
+static ep_status open_outputs(ep_scan *scan, const ep_export_options *o, ep_matrix_writer *w, ep_output outputs[2]) {
+  ep_comm *comm = &scan->job->comm;
   const char *path = o->path, *freqs;
   if (o->format == EP_DS2I) {
     const size_t length = strlen(path),
@@ -75,25 +73,25 @@ static ep_status open_outputs(ep_comm *comm, const ep_export_options *o, ep_matr
     EP_TRY(ep_lasting_text(comm->device, &freqs, "%.*s.freqs", (int)stem, o->path));
     EP_TRY(ep_lasting_text(comm->device, &path, "%.*s.docs", (int)stem, o->path));
     if (w->values)
-      EP_TRY(ep_output_open(&outputs[1], comm, freqs));
+      EP_TRY(ep_open_export(scan, o, freqs, &outputs[1]));
     else if (access(freqs, F_OK) == 0)
       return EP_FAIL(comm->device->error,
                      "%s exists, and would pass for this collection's frequencies; remove it, or choose another name",
                      freqs);
   }
-  EP_TRY(ep_output_open(&outputs[0], comm, path));
-  if (o->format == EP_BINSPARSE && outputs[0].file && ftello(outputs[0].file) < 0)
+  EP_TRY(ep_open_export(scan, o, path, &outputs[0]));
+  if (o->format == EP_BINSPARSE && outputs[0].file.stream && ftello(outputs[0].file.stream) < 0)
     return EP_MISUSE(comm->device->error, "--format binsparse needs a file, not a pipe; name one with -o");
-  w->files[0] = outputs[0].file;
-  w->files[1] = outputs[1].file;
-  w->path = outputs[0].draft_path ? outputs[0].draft_path : path;
+  w->files[0] = outputs[0].file.stream;
+  w->files[1] = outputs[1].file.stream;
+  w->path = outputs[0].file.draft_path ? outputs[0].file.draft_path : path;
   return EP_OK;
 }
 
 static ep_status write_matrix(ep_scan *scan, const ep_export_options *o, ep_matrix_writer *w, ep_output outputs[2]) {
   ep_comm *comm = &scan->job->comm;
   EP_TRY(choose_values(scan, o, &w->values));
-  EP_TRY(open_outputs(comm, o, w, outputs));
+  EP_TRY(open_outputs(scan, o, w, outputs));
   EP_TRY(measure(scan, w));
   if (comm->rank == 0) EP_TRY(ep_matrix_start(w));
   scan->progress = ep_start_progress(scan->job, "exporting", "edges");
@@ -114,8 +112,9 @@ static ep_status write_matrix(ep_scan *scan, const ep_export_options *o, ep_matr
 }
 
 ep_status ep_export_matrix(ep_scan *scan, const ep_export_options *options, ep_output outputs[2]) {
-  ep_matrix_writer writer = {
-      .device = &scan->job->device, .format = options->format, .symmetric = scan->snapshot.manifest.schema.undirected};
+  ep_matrix_writer writer = {.device = &scan->job->device,
+                             .format = options->format,
+                             .symmetric = scan->snapshot.manifest.schema.undirected && !scan->both_directions};
   const ep_status status = write_matrix(scan, options, &writer, outputs);
   ep_matrix_free(&writer);
   return status;

@@ -12,6 +12,3 @@ typedef struct {
 ep_status ep_load_id_table(ep_comm *comm, ep_snapshot *snapshot, ep_id_table *table);
 // Each key's src and dst.
 ep_status ep_look_up_ids(ep_comm *comm, const ep_id_table *table, uint64_t *keys, uint64_t count, ep_column *ids);
-// The numbers of the ids in a file, ascending, on the host. Blanks and line ends part the ids.
-ep_status ep_find_listed_ids(ep_job *job, const ep_id_table *table, const char *path, uint64_t **numbers,
-                             uint64_t *count);

@@ -1,4 +1,4 @@
-// What a snapshot holds, from its index alone.
+// What a snapshot holds, from its index. Its totals count an undirected edge once.
 #pragma once
 
 #include "src/job.h"

@@ -4,14 +4,16 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "io/infer.h"
 #include "io/rules.h"
 #include "io/stop.h"
+#include "io/waiting.h"
 #include "src/balance.h"
 #include "src/checkpoint.h"
 #include "src/load.h"
 #include "src/report.h"
+#include "src/safeguards.h"
 #include "src/save.h"
+#include "src/stops.h"
 
 // Slices shrink to about a batch of rows this long, so that every rank has a part in each batch, and to a few --every
 // steps, so that a signal is soon heard.
@@ -27,7 +29,7 @@ static void prepare_replay(ep_run *run) {
   replay->reader =
       (ep_reader){.job = run->job,
                   .schema = &run->schema,
-                  .options = &o->reading,
+                  .options = &run->reading,
                   .slice_bytes = ep_min(run->job->slice_bytes,
                                         ep_max(SMALLEST_SLICE_BYTES, events * USUAL_ROW_BYTES / (uint64_t)comm->size)),
                   .skips_bad_rows = o->skip_bad_rows,
@@ -39,22 +41,15 @@ static void prepare_replay(ep_run *run) {
   replay->dry_run = o->dry_run;
   replay->most_events = o->batch;
   replay->earlier_events = run->earlier.manifest.inserts + run->earlier.manifest.deletes;
+  replay->earlier_deletes = run->earlier.manifest.deletes;
+  replay->applied = &run->manifest.inputs;
 }
 
 static ep_status guard_output(ep_run *run, bool *finished) {
   const ep_ingest_options *o = run->options;
   const bool may_replace = o->force || (o->from && ep_same_file(o->from, o->output));
   if (o->resume) EP_TRY(ep_find_finished_run(run, may_replace, finished, &run->manifest));
-  if (*finished || run->job->comm.rank != 0) return EP_OK;
-  if (!may_replace && ep_holds_snapshot(o->output) && o->only_analyzes)
-    return EP_MISUSE(&run->job->error, "%s already holds a snapshot; replace it with --force", o->output);
-  if (!may_replace && ep_holds_snapshot(o->output))
-    return EP_MISUSE(&run->job->error,
-                     "%s already holds a snapshot%s; continue it with --from %s, or replace it with --force", o->output,
-                     o->resume ? ", from other inputs or rules" : "", o->output);
-  if (!o->resume && run->inputs.count && ep_has_checkpoint(run))
-    ep_say(run->job, "warning: starting from the top, though --resume could continue from %s", run->checkpoint_path);
-  return EP_OK;
+  return *finished || run->job->comm.rank != 0 ? EP_OK : ep_guard_files(run, may_replace);
 }
 
 // The folder is locked before the earlier snapshot is read, in case they are the same.
@@ -72,12 +67,17 @@ static ep_status prepare(ep_run *run, bool *finished) {
   const uint64_t base[] = {earlier->digest,   earlier->inserts, earlier->deletes,
                            earlier->rejected, earlier->late,    earlier->watermark};
   run->manifest.run.base = ep_hash_bytes((const uint8_t *)base, sizeof base, ep_hash_schema(&earlier->schema));
+  run->reading = o->reading;
+  EP_TRY(ep_add_waiting_options(comm->device, &earlier->schema.waiting, &run->reading));
   prepare_replay(run);
   if (!o->dry_run) EP_TRY(guard_output(run, finished));
   if (*finished) return EP_OK;
-  if (o->report && !o->dry_run) EP_TRY(ep_output_open(&run->report, comm, o->report));
-  EP_TRY(ep_inherit_schema(comm->device, &earlier->schema, &o->reading, &run->schema));
-  return ep_check_analysis(&o->analysis, &run->schema, &run->job->error);
+  EP_TRY(ep_inherit_schema(comm->device, &earlier->schema, &run->reading, &run->schema));
+  EP_TRY(ep_check_analysis(&o->analysis, &run->schema, &run->job->error));
+  if (o->dry_run) return EP_OK;
+  EP_TRY(ep_guard_checkpoint(run, !o->from || !ep_same_file(o->from, o->output) ||
+                                      ep_hash_schema(&run->schema) != ep_hash_schema(&earlier->schema)));
+  return o->report ? ep_output_open(&run->report, comm, o->report) : EP_OK;
 }
 
 static ep_status replay_input(ep_run *run, const ep_resume_point *point) {
@@ -87,12 +87,21 @@ static ep_status replay_input(ep_run *run, const ep_resume_point *point) {
   replay->bytes_done = 0;
   for (uint64_t k = ep_is_list(run, 0); k < run->input; k++) replay->bytes_done += run->manifest.run.sizes[k];
   EP_TRY(ep_replay_open(replay, run->inputs.items[run->input], is_list, point));
-  while (!reader->ended && !reader->must_restart) {
+  run->furthest_input = ep_max(run->furthest_input, run->input);
+  if (run->input + 1 == run->inputs.count && !reader->stopped) EP_TRY(ep_refuse_idle_options(run));
+  while (!reader->ended) {
     if (!reader->stopped) EP_TRY(ep_replay_block(replay, is_list));
+    if (reader->must_restart) return EP_OK;
+    if (ep_must_stop_now(replay)) return ep_judge_rows(run);
     run->has_news |= !reader->stopped;
-    if (!reader->ended && !reader->must_restart) EP_TRY(ep_offer_checkpoint(run));
+    if (!reader->ended && !ep_must_stop(replay)) EP_TRY(ep_offer_checkpoint(run));
   }
-  return reader->must_restart ? EP_OK : ep_record_input(run);
+  run->repeats_earlier = ep_repeats_earlier_run(run);
+  if (run->repeats_earlier) return EP_OK;
+  EP_TRY(ep_judge_input(run));
+  if (reader->must_restart) return EP_OK;
+  EP_TRY(ep_replay_finish(replay));
+  return ep_record_input(run);
 }
 
 // From the current input on, and within that from `point`.
@@ -109,7 +118,6 @@ static ep_status replay_inputs(ep_run *run, ep_resume_point point) {
     if (status != EP_OK || reader->must_restart) return status;
     point = (ep_resume_point){0};
     reader->at = point.position;
-    run->replay.events = 0;
     run->has_news = true;
     if (++run->input < run->inputs.count) EP_TRY(ep_offer_checkpoint(run));
   }
@@ -127,28 +135,11 @@ static ep_status replay_from_the_top(ep_run *run) {
 }
 
 static ep_status replay_all(ep_run *run) {
-  bool resumed = false;
   ep_resume_point point;
-  if (run->options->resume && run->inputs.count) EP_TRY(ep_resume(run, &resumed, &point));
-  EP_TRY(resumed ? replay_inputs(run, point) : replay_from_the_top(run));
+  if (run->resumes) EP_TRY(ep_resume(run, &point));
+  EP_TRY(run->resumes ? replay_inputs(run, point) : replay_from_the_top(run));
   while (run->replay.reader.must_restart) EP_TRY(replay_from_the_top(run));
-  return EP_OK;
-}
-
-// Only the whole input can show that a column is unclear. Reading it again finds the first row that makes it so.
-static ep_status refuse_unclear_columns(ep_run *run) {
-  for (ep_column_spec *column = run->schema.columns; column < run->schema.columns + run->schema.column_count;
-       column++) {
-    if (!ep_is_unclear(column)) continue;
-    ep_error cure;
-    const ep_status status = ep_explain_refusal(column, &cure);
-    ep_refuse_column(column);
-    run->replay.dry_run = run->replay.quiet = true;
-    if (!run->replay.reader.has_read_pipe) EP_TRY(replay_from_the_top(run));
-    ep_describe(&run->job->error, "column '%s': %s", column->name, cure.message);
-    return status;
-  }
-  return EP_OK;
+  return ep_raise(&run->unclear, &run->job->error);
 }
 
 static ep_status say_types(ep_run *run) {
@@ -161,9 +152,6 @@ static ep_status say_types(ep_run *run) {
     const ep_excerpt name = ep_excerpt_of(ep_text_of(column->name));
     fprintf(draft.out, "%s'%s' %s", c ? ", " : "; columns ", name.text,
             column->typed ? ep_name_type(column->type).text : "all null");
-    if (column->type.kind == EP_FLOAT64 && !column->declared && column->evidence & EP_SAW_ROUNDED_INTEGER)
-      ep_say(run->job, "warning: float64 rounds some long integers in '%s'; --type %s=string keeps every digit",
-             name.text, name.text);
   }
   EP_TRY(ep_draft_finish(&draft, &run->job->device, &text, NULL));
   ep_say(run->job, "%s", text);
@@ -189,7 +177,7 @@ static void print_outcome(const ep_run *run, const char *remark) {
   const ep_manifest *m = &run->manifest;
   ep_erase_progress();
   printf("%s: %s vertices, %s edges, digest %016" PRIx64 " (%s)\n", run->options->output,
-         ep_spell_count(m->vertices).text, ep_spell_count(m->edges).text, m->digest, remark);
+         ep_spell_count(m->vertices).text, ep_spell_count(ep_edges_once(m)).text, m->digest, remark);
 }
 
 static ep_status publish(ep_run *run) {
@@ -198,7 +186,7 @@ static ep_status publish(ep_run *run) {
   char remark[128];
   if (o->from && !o->inputs.count && !run->folder.rejected) EP_TRY(ep_folder_inherit_rejected(&run->folder, o->from));
   EP_TRY(ep_folder_publish(&run->folder));
-  if (run->inputs.count) ep_remove_checkpoint(&run->job->device, run->checkpoint_path);
+  if (run->removes_checkpoint) ep_remove_checkpoint(&run->job->device, run->checkpoint_path);
   if (reader->bad_rows)
     ep_say(run->job, "skipped %s bad row(s), which are listed in %s/rejected.csv",
            ep_spell_count(reader->bad_rows).text, o->output);
@@ -225,8 +213,11 @@ static ep_status write_snapshot(ep_run *run) {
   run->replay.reader.stopped = analyzed == EP_STOPPED && run->inputs.count;
   EP_TRY(run->replay.reader.stopped ? ep_offer_checkpoint(run) : analyzed);
   const uint64_t graph_bytes = ep_graph_bytes(&run->graph);
+  ep_destination destination = {o->output, o->single_file || (o->only_analyzes && ep_is_single_file(earlier)),
+                                run->folder.model};
+  EP_TRY(ep_broadcast(&job->comm, &destination.is_private, sizeof destination.is_private));
   EP_TRY(ep_save_graph(&run->graph, &(ep_result_sources){&run->replay.analysis, &run->earlier, &run->replay.history},
-                       o->output, o->single_file || (o->only_analyzes && ep_is_single_file(earlier)), m));
+                       destination, m));
   EP_TRY(ep_lap(job, EP_PHASE_write));
 
   // Once the snapshot is published the job must not fail, so the report is written first.
@@ -270,10 +261,7 @@ static ep_status ingest(ep_run *run) {
     print_outcome(run, "this run has finished already");
     return EP_OK;
   }
-  EP_TRY(refuse_unclear_columns(run));
-  if (!run->schema.settled && ep_has_column_options(&o->reading))
-    ep_say(job, "warning: no input has columns yet, so the options that name columns are not stored; give them again "
-                "with the first input that has");
+  if (job->comm.rank == 0) EP_TRY(ep_refuse_empty_inputs(run));
   EP_TRY(ep_graph_check_sums(&run->graph, true));
   if (!o->only_analyzes) EP_TRY(say_types(run));
   if (!o->dry_run) return write_snapshot(run);

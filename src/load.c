@@ -1,5 +1,6 @@
 #include "src/load.h"
 
+#include "io/infer.h"
 #include "io/span.h"
 #include "io/stop.h"
 #include "io/widen.h"
@@ -83,23 +84,39 @@ static ep_status load_edges(ep_graph *graph, ep_snapshot *snapshot) {
   return EP_OK;
 }
 
-ep_status ep_inherit_watermark(const ep_manifest *earlier, const ep_schema *schema, uint64_t *watermark,
-                               ep_error *error) {
-  ep_type old;
-  ep_lifetime now;
-  uint64_t cell;
-  *watermark = 0;
-  if (!ep_find_watermark(earlier, &old, &cell) || !ep_find_lifetime(schema, &now)) return EP_OK;
-  if (!ep_same_type(old, now.type)) EP_TRY(ep_widen_cell(schema->roles[EP_TIME], old, now.type, &cell, error));
-  *watermark = ep_time_key(now.type.kind, cell);
+static ep_status widen_time(const ep_schema *schema, ep_type old, uint64_t cell, uint64_t *key, ep_error *error) {
+  const ep_column_spec *time = ep_time_column(schema);
+  if (!ep_same_type(old, time->type)) EP_TRY(ep_widen_cell(time->name, old, time->type, &cell, error));
+  *key = ep_time_key(time->type.kind, cell);
   return EP_OK;
+}
+
+ep_status ep_inherit_times(const ep_manifest *earlier, const ep_schema *schema, uint64_t *watermark, uint64_t *oldest,
+                           ep_error *error) {
+  ep_type old;
+  uint64_t cell;
+  *watermark = *oldest = 0;
+  if (!ep_find_watermark(earlier, &old, &cell) || !ep_find_lifetime(schema, &(ep_lifetime){0})) return EP_OK;
+  EP_TRY(widen_time(schema, old, cell, watermark, error));
+  if (!earlier->oldest_time) return EP_OK;
+  return widen_time(schema, old, ep_cell_of_order_key(old.kind, earlier->oldest_time), oldest, error);
+}
+
+static ep_status recall_null_words(ep_graph *graph, const ep_schema *stored) {
+  EP_TRY(EP_LASTING(&graph->job->device, graph->null_words, stored->column_count));
+  for (uint32_t c = 0; c < stored->column_count; c++)
+    graph->null_words[c] = ep_sole_null_word(&stored->columns[c], graph->schema->null_words, &(bool){0});
+  return ep_graph_restore_words(graph);
 }
 
 ep_status ep_load_graph(ep_graph *graph, ep_snapshot *snapshot) {
   const ep_scratch_mark mark = ep_mark_scratch(&graph->job->device);
   graph->vertices = snapshot->manifest.vertices;
   if (graph->schema->ids != EP_IDS_INDEX) EP_TRY(load_ids(graph, snapshot));
-  if (snapshot->manifest.edges) EP_TRY(load_edges(graph, snapshot));
+  if (snapshot->manifest.edges) {
+    EP_TRY(load_edges(graph, snapshot));
+    EP_TRY(recall_null_words(graph, &snapshot->manifest.schema));
+  }
   ep_rewind_scratch(&graph->job->device, mark);
   return ep_lap(graph->job, EP_PHASE_load);
 }

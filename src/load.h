@@ -8,6 +8,6 @@
 ep_status ep_open_snapshot(ep_job *job, const char *folder, ep_snapshot *snapshot, uint64_t *bytes);
 // The graph is empty, and its schema is the snapshot's, perhaps with wider types.
 ep_status ep_load_graph(ep_graph *graph, ep_snapshot *snapshot);
-// Not collective. The snapshot's watermark, in the schema's type.
-ep_status ep_inherit_watermark(const ep_manifest *earlier, const ep_schema *schema, uint64_t *watermark,
-                               ep_error *error);
+// Not collective. The snapshot's watermark and its last input's oldest time, in the schema's type.
+ep_status ep_inherit_times(const ep_manifest *earlier, const ep_schema *schema, uint64_t *watermark, uint64_t *oldest,
+                           ep_error *error);

@@ -1,21 +1,23 @@
 // Text that all ranks make and rank 0 writes, to stdout or to a file that appears only once it is whole.
 #pragma once
 
+#include "io/output_file.h"
 #include "io/spell.h"
 #include "src/comm.h"
 
 typedef struct {
   ep_comm *comm;
-  const char *path, *draft_path; // no draft for stdout, a pipe or a device
-  FILE *file;
-  ep_draft text; // this rank's part of the round
+  ep_output_file file; // on rank 0
+  ep_draft text;       // this rank's part of the round
 } ep_output;
 
-// Not collective. NULL or "-" is stdout. Discard the output even if this fails.
+// Neither is collective. NULL or "-" is stdout. The second is for a library that opens the draft by its path. Discard
+// the output even if they fail.
 ep_status ep_output_open(ep_output *output, ep_comm *comm, const char *path);
+ep_status ep_output_open_named(ep_output *output, ep_comm *comm, const char *path);
 // Writes what the ranks have put in `text`, in rank order, and starts a new round.
 ep_status ep_output_flush(ep_output *output);
-// Not collective. Fails if a write to `file` has failed.
+// Not collective. Fails if a write to the file has failed.
 ep_status ep_output_check(const ep_output *output);
 ep_status ep_output_finish(ep_output *output);
 // Not collective, and harmless after finishing.

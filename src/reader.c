@@ -1,10 +1,10 @@
 #include "src/reader.h"
 
-#include <inttypes.h>
-
-#include "io/faults.h"
+#include "io/combine.h"
 #include "io/infer.h"
 #include "io/stop.h"
+#include "kernels/run.h"
+#include "src/bad_rows.h"
 
 // With `only_as` it finds the dialect under that schema, and binds nothing.
 static ep_status open_input(ep_reader *r, const char *name, bool is_list, const ep_input_position *from,
@@ -21,23 +21,28 @@ static ep_status open_input(ep_reader *r, const char *name, bool is_list, const 
   }
   EP_TRY(ep_broadcast(comm, facts, sizeof *facts));
   r->at = *from;
-  r->ended = false;
+  r->ended = r->only_surveys = r->stop_is_final = false;
+  r->survey = (ep_survey){0};
+  r->fatal_row.failure.status = EP_OK;
   r->stopped = facts->stopped;
   if (r->stopped) return EP_OK;
   EP_TRY(ep_broadcast(comm, head, facts->head_size));
   const char *shown = strcmp(name, "-") == 0 ? "stdin" : name;
   if (is_list) {
-    EP_TRY(ep_find_list_dialect(device, shown, facts, head, &r->dialect));
+    EP_TRY(ep_find_list_dialect(device, shown, facts, head, r->options, &r->dialect));
     EP_TRY(ep_bind_list(device, &r->binding));
   } else if (only_as) {
     EP_TRY(ep_find_dialect(device, shown, facts, head, r->options, only_as, &r->dialect));
   } else {
     EP_TRY(ep_find_dialect(device, shown, facts, head, r->options, r->schema, &r->dialect));
+    r->binding = (ep_binding){0};
     if (r->dialect.field_count)
       EP_TRY(ep_bind_input(device, &r->dialect, r->options, r->continuing, r->schema, &r->binding));
     r->continuing &= r->dialect.field_count == 0;
   }
   r->has_read_pipe |= facts->is_pipe;
+  r->kinds_of_text |=
+      (facts->format == EP_TEXT_INPUT ? EP_SOME_TEXT : 0) | (r->dialect.is_written_table ? EP_SOME_WRITTEN_TABLE : 0);
   r->ended = r->dialect.field_count == 0;
   const bool seeks = from->offset && r->trusts_input && facts->sliceable;
   if (!seeks)
@@ -61,8 +66,9 @@ uint64_t ep_reader_consumed(const ep_reader *r) {
 }
 
 // Carries the quote state and the line number through the ranks' slices.
-static ep_status find_rows(ep_reader *r, ep_scanned_slice *scanned, uint64_t *first_line) {
+static ep_status find_rows(ep_reader *r) {
   ep_comm *comm = &r->job->comm;
+  ep_scanned_slice *scanned = &r->block.scanned;
   ep_slice slice;
   bool last;
   EP_TRY(ep_slicer_next(&r->slicer, &slice, &last));
@@ -78,7 +84,10 @@ static ep_status find_rows(ep_reader *r, ep_scanned_slice *scanned, uint64_t *fi
   if (r->stopped) return EP_OK;
   uint32_t my_state = EP_ROW_START;
   for (int rank = 0; rank < comm->size; rank++) {
-    if (rank == comm->rank) my_state = (uint32_t)r->at.quote_state;
+    if (rank == comm->rank) {
+      my_state = (uint32_t)r->at.quote_state;
+      r->block.fingerprint_before = r->at.fingerprint;
+    }
     r->at.quote_state = ep_apply_transition((uint32_t)all[rank].transition, (uint32_t)r->at.quote_state);
     r->at.fingerprint += all[rank].fingerprint;
     r->at.offset += all[rank].owned;
@@ -88,7 +97,7 @@ static ep_status find_rows(ep_reader *r, ep_scanned_slice *scanned, uint64_t *fi
   uint64_t *lines;
   EP_TRY(ep_find_rows(comm->device, scanned, my_state));
   EP_TRY(ep_offsets(comm, scanned->lines, &lines));
-  *first_line = r->at.line + lines[comm->rank];
+  r->block.first_line = r->at.line + lines[comm->rank];
   r->at.line += lines[comm->size];
   return EP_OK;
 }
@@ -96,7 +105,7 @@ static ep_status find_rows(ep_reader *r, ep_scanned_slice *scanned, uint64_t *fi
 static ep_status skim(ep_reader *r, uint64_t offset) {
   const ep_scratch_mark mark = ep_mark_scratch(&r->job->device);
   while (!r->ended && !r->stopped && r->at.offset < offset) {
-    EP_TRY(find_rows(r, &(ep_scanned_slice){0}, &(uint64_t){0}));
+    EP_TRY(find_rows(r));
     ep_rewind_scratch(&r->job->device, mark);
   }
   return EP_OK;
@@ -106,31 +115,27 @@ ep_status ep_reader_open(ep_reader *r, const char *name, bool is_list, ep_input_
   EP_TRY(open_input(r, name, is_list, &from, NULL));
   if (from.offset == 0) return EP_OK;
   EP_TRY(skim(r, from.offset));
-  const bool same = r->at.offset == from.offset && r->at.fingerprint == from.fingerprint &&
-                    r->at.fingerprint_ahead == from.fingerprint_ahead;
+  const bool same = ep_has_read_the_same(&r->at, &from);
   r->at = from;
   if (same || r->stopped) return EP_OK;
   return EP_FAIL(&r->job->error,
                  "cannot resume: %s has changed since the checkpoint was written; go back to what that run had, or "
-                 "delete the checkpoint to start from the top",
+                 "leave out --resume and pass --force to give it up",
                  r->dialect.name);
 }
 
-ep_status ep_fingerprint_input(ep_reader *r, const ep_schema *schema, const char *name, bool is_list,
-                               uint64_t *fingerprint) {
+ep_status ep_skim_input(ep_reader *r, const ep_schema *schema, const char *name, bool is_list, uint64_t offset) {
   const ep_scratch_mark mark = ep_mark_scratch(&r->job->device);
-  ep_status status = open_input(r, name, is_list, &(ep_input_position){0}, schema);
-  if (status == EP_OK) status = skim(r, UINT64_MAX);
+  ep_status status = open_input(r, name, is_list, &(ep_input_position){.offset = offset}, schema);
+  if (status == EP_OK) status = skim(r, offset);
   ep_reader_close(r);
-
-  *fingerprint = r->at.fingerprint;
   ep_rewind_scratch(&r->job->device, mark);
   return status == EP_OK && r->stopped ? ep_stopped(&r->job->error) : status;
 }
 
 // Whether a type may change. If that would change rows already given, they must be read again.
 static bool may_widen(ep_reader *r, bool changes_earlier_rows, const char *what, ep_type type) {
-  if (!changes_earlier_rows || r->must_restart) return true;
+  if (!changes_earlier_rows || r->must_restart || r->stop_is_final) return true;
   if (r->has_read_pipe) return false;
   ep_say(r->job, "%s: a late value makes %s %s; starting again, which --type or --ids would spare", r->dialect.name,
          ep_excerpt_of(ep_text_of(what)).text, ep_name_type(type).text);
@@ -143,7 +148,7 @@ static bool widen_types(ep_reader *r, const uint64_t *evidence) {
   bool widened = false;
   for (uint32_t c = 0; c < schema->column_count; c++) {
     ep_column_spec *column = &schema->columns[c];
-    const bool had_null_words = column->evidence & EP_SAW_NULL_WORD;
+    const bool had_null_words = column->evidence & EP_SAW_NULL_WORDS;
     column->evidence |= (uint32_t)evidence[c];
     ep_column_spec wider = *column;
     ep_infer_type(&wider);
@@ -153,6 +158,7 @@ static bool widen_types(ep_reader *r, const uint64_t *evidence) {
         r->has_given_rows && !wider.refused && (column->typed || (had_null_words && wider.type.kind == EP_STRING));
     if (!may_widen(r, changes_earlier_rows, column->name, wider.type)) continue;
     *column = wider;
+    ep_follow_type(schema, column);
     widened = true;
   }
   if (evidence[schema->column_count] && !schema->inherited_ids &&
@@ -174,95 +180,65 @@ static ep_status parse(ep_reader *r, const ep_scanned_slice *scanned, ep_parsed_
   return ep_parse_rows(device, scanned, &plan, parsed);
 }
 
-static ep_status refuse_row(const ep_reader *r, const ep_bad_row *bad) {
-  ep_status status = EP_FAILED;
-  ep_error advice;
-  if (bad->fault == EP_FAULT_NARROW) {
-    const bool is_value = bad->field->role == EP_ROLE_VALUE;
-    ep_column_spec column =
-        is_value ? r->schema->columns[bad->field->column] : (ep_column_spec){.inherited = r->schema->inherited_ids};
-    ep_infer_type(&column);
-    if (column.refused || ep_is_unclear(&column))
-      status = ep_explain_refusal(&column, &advice);
-    else if (bad->fits_no_type)
-      ep_describe(&advice, "%s, or skip such rows with --type %s=%s --on-error skip", bad->cure, column.name,
-                  ep_name_type(column.type).text);
-    else
-      ep_describe(&advice, "%s, so %s",
-                  column.inherited ? "the type comes from the snapshot"
-                                   : "a pipe cannot be read again with a wider type",
-                  bad->cure);
-  } else if (!ep_may_skip(bad->fault)) {
-    ep_describe(&advice, "%s", bad->cure);
-  } else if (r->skips_bad_rows) {
-    ep_describe(&advice, "that is more than the %" PRIu64 " bad rows that --max-errors allows; %s", r->most_bad_rows,
-                bad->cure);
-  } else {
-    ep_describe(&advice, "%s, or skip such rows with --on-error skip", bad->cure);
+static ep_status judge_times(ep_reader *r) {
+  ep_block_of_rows *b = &r->block;
+  const ep_schema *schema = r->schema;
+  const int *roles = r->binding.roles;
+  if (schema->order == EP_ORDER_TIME && roles[EP_DST] >= 0) {
+    ep_lifetime life;
+    const bool timed = ep_find_lifetime(schema, &life) || (ep_time_column(schema) && !ep_time_column(schema)->typed);
+    ep_time_args a = ep_times_to_judge(&b->parsed, timed ? &life : NULL);
+    a.field = (uint32_t)roles[EP_TIME];
+    a.op_field = (uint32_t)roles[EP_OP];
+    EP_TRY(ep_run_require_timed_insert(&r->job->device, a.rows, &a));
   }
-  ep_describe_row(&r->dialect, bad, advice.message, &r->job->error);
-  return status;
+  if (!*schema->expire || roles[EP_TIME] < 0) return EP_OK;
+  EP_TRY(ep_check_lifetime(schema, &r->job->error));
+  return ep_watch_times(&r->job->comm, schema, &b->scanned, b->first_line, (uint32_t)roles[EP_TIME], &b->parsed,
+                        &r->times);
 }
 
-static ep_status list_bad_rows(const ep_reader *r, const ep_bad_rows *rows, uint64_t first_line, uint64_t allowed,
-                               FILE *out) {
-  for (uint64_t k = 0; k < rows->count; k++) {
-    ep_bad_row bad;
-    ep_explain_row(&r->dialect, r->schema, &r->binding, first_line + rows->lines[k],
-                   ep_cell_text(rows->texts.cells[k], rows->texts.bytes), rows->faults[k], &bad);
-    if (bad.fault == EP_FAULT_LATE) ep_explain_late_row(&r->times, r->schema, rows->watermarks[k], &bad);
-    if (k == allowed || !ep_may_skip(bad.fault)) return refuse_row(r, &bad);
-    ep_put_rejected(out, &r->dialect, &bad);
-  }
+static ep_status survey_block(ep_reader *r) {
+  ep_block_of_rows *b = &r->block;
+  ep_lifetime life;
+  ep_survey mine, *all;
+  const bool timed = r->binding.roles[EP_TIME] >= 0 && ep_find_lifetime(r->schema, &life);
+  EP_TRY(ep_survey_rows(&r->job->device, &b->parsed, timed ? &life : NULL, &mine));
+  b->has_skipped_rows = mine.inserts + mine.deletes < b->parsed.rows.count;
+  EP_TRY(EP_ALLGATHER(&r->job->comm, all, &mine));
+  b->survey = (ep_survey){0};
+  for (int rank = 0; rank < r->job->comm.size; rank++) ep_extend_survey(&b->survey, &all[rank]);
+  ep_extend_survey(&r->survey, &b->survey);
   return EP_OK;
 }
 
-// Slices are in rank order and the lowest rank's failure is the one shown, so it is always the input's first.
-static ep_status reject_bad_rows(ep_reader *r, const ep_scanned_slice *scanned, const ep_parsed_slice *parsed,
-                                 uint64_t first_line) {
+static ep_status look_at_suspects(ep_reader *r) {
   ep_comm *comm = &r->job->comm;
-  ep_device *device = comm->device;
-  ep_selection faulty;
-  uint64_t *offsets;
-  if (parsed->narrow_row != UINT64_MAX) EP_TRY(ep_fill(device, parsed->faulty + parsed->narrow_row, 1, 1));
-  EP_TRY(ep_select(device, parsed->faulty, parsed->rows.count, &faulty));
-  EP_TRY(ep_offsets(comm, faulty.count, &offsets));
-  if (offsets[comm->size] == 0) return EP_OK;
-  const uint64_t most = r->skips_bad_rows ? r->most_bad_rows : 0,
-                 allowed = most - ep_min(most, r->bad_rows + offsets[comm->rank]);
-  r->bad_rows += offsets[comm->size];
-  r->at.rows_rejected += offsets[comm->size];
-  if (faulty.count > allowed) faulty.count = allowed + 1;
-
-  ep_bad_rows rows;
-  ep_draft draft;
-  char *text;
-  uint8_t *all;
-  uint64_t size;
-  EP_TRY(ep_fetch_bad_rows(device, scanned, parsed, faulty, &rows));
-  EP_TRY(ep_draft_open(&draft, device->error));
-  const ep_status listed = list_bad_rows(r, &rows, first_line, allowed, draft.out);
-  if (listed != EP_OK) ep_draft_discard(&draft);
-  EP_TRY(listed);
-  EP_TRY(ep_draft_finish(&draft, device, &text, &size));
-  EP_TRY(ep_gather_bytes(comm, text, size, &all, &offsets));
-  return r->folder ? ep_folder_add_rejected(r->folder, all, offsets[comm->size]) : EP_OK;
+  ep_field_looks *fields = r->binding.looks;
+  uint64_t count = r->binding.field_count, *words;
+  while (count && !ep_is_suspect(fields[count - 1])) count--;
+  if (count == 0) return EP_OK;
+  const ep_row_plan plan = ep_plan_rows(&r->dialect, r->schema, &r->binding);
+  EP_TRY(ep_look_at_fields(comm->device, &r->block.scanned, r->block.first_line, &plan, &r->block.parsed.rows, fields));
+  EP_TRY(EP_HOST_SCRATCH(comm->device, words, 2 * count));
+  for (uint64_t k = 0; k < count; k++) {
+    words[k] = fields[k].looks;
+    words[count + k] = fields[k].inverted_line;
+  }
+  EP_TRY(ep_reduce(comm, words, count, EP_REDUCE_OR));
+  EP_TRY(ep_reduce(comm, words + count, count, EP_REDUCE_MAX));
+  for (uint64_t k = 0; k < count; k++) fields[k] = (ep_field_looks){words[k], words[count + k]};
+  return EP_OK;
 }
 
-ep_status ep_reader_next(ep_reader *r, ep_rows *rows) {
-  ep_scanned_slice scanned;
-  ep_parsed_slice parsed;
-  uint64_t first_line;
-  EP_TRY(find_rows(r, &scanned, &first_line));
+ep_status ep_reader_next(ep_reader *r) {
+  EP_TRY(find_rows(r));
   if (r->stopped) return EP_OK;
-  EP_TRY(parse(r, &scanned, &parsed));
+  EP_TRY(parse(r, &r->block.scanned, &r->block.parsed));
   if (r->must_restart) return ep_lap(r->job, EP_PHASE_parse);
-  const int time_field = r->binding.roles[EP_TIME];
-  if (*r->schema->expire && time_field >= 0) {
-    EP_TRY(ep_check_lifetime(r->schema, &r->job->error));
-    EP_TRY(ep_watch_times(&r->job->comm, r->schema, &scanned, first_line, (uint32_t)time_field, &parsed, &r->times));
-  }
-  EP_TRY(reject_bad_rows(r, &scanned, &parsed, first_line));
-  *rows = parsed.rows;
+  EP_TRY(judge_times(r));
+  EP_TRY(survey_block(r));
+  EP_TRY(look_at_suspects(r));
+  if (!r->only_surveys) EP_TRY(ep_reject_bad_rows(r));
   return ep_lap(r->job, EP_PHASE_parse);
 }

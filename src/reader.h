@@ -1,4 +1,4 @@
-// Reading one input on all ranks, block by block, into typed rows. It infers types, and deals with bad rows.
+// Reading one input on all ranks, block by block, into typed rows. It infers types, and sums up what it reads.
 #pragma once
 
 #include "io/binding.h"
@@ -7,6 +7,23 @@
 #include "io/slicer.h"
 #include "src/job.h"
 #include "src/watermark.h"
+
+// The first bad row that may not be skipped. It stops the job unless the input gives an earlier or a graver reason.
+typedef struct {
+  ep_held_failure failure;
+  ep_fault fault;
+} ep_fatal_row;
+
+// This rank's part of a block, in scratch.
+typedef struct {
+  ep_scanned_slice scanned;
+  uint64_t first_line, fingerprint_before;
+  ep_parsed_slice parsed; // its rows end before any fatal row
+  bool has_skipped_rows;
+  ep_survey survey; // of the whole block, on all ranks
+} ep_block_of_rows;
+
+enum { EP_SOME_TEXT = 1, EP_SOME_WRITTEN_TABLE = 2 };
 
 // What lasts from one input to the next.
 typedef struct {
@@ -24,10 +41,11 @@ typedef struct {
 
   bool continuing; // no input has been checked against the snapshot's roles yet
   bool has_given_rows, has_read_pipe;
-  bool must_restart; // a type has widened, so the rows given so far are void
+  uint64_t kinds_of_text; // that the inputs so far were
+  bool must_restart;      // a type has widened, so the rows given so far are void
 
   bool stopped;      // by a signal; it stands where it stood
-  bool trusts_input; // it is untouched since the position that it is opened at was taken
+  bool trusts_input; // it is known to be as it was at the position that it is opened at
 
   // The current input.
   ep_input input;
@@ -35,15 +53,20 @@ typedef struct {
   ep_binding binding;
   bool ended;
   ep_input_position at;
+  ep_survey survey;
+  ep_fatal_row fatal_row;
+  bool only_surveys;  // the job is to stop, so no row is rejected or given
+  bool stop_is_final; // and reading the rows before it again, under wider types, would not change that
+  ep_block_of_rows block;
 } ep_reader;
 
 // A list has one id a line, which its rows give as src. Close the input even if this fails.
 ep_status ep_reader_open(ep_reader *reader, const char *name, bool is_list, ep_input_position from);
-// Reads a whole input only for its fingerprint, as it would be read under `schema`.
-ep_status ep_fingerprint_input(ep_reader *reader, const ep_schema *schema, const char *name, bool is_list,
-                               uint64_t *fingerprint);
-// The next block's rows, this rank's part. They are of no use if `must_restart` or `stopped` is set.
-ep_status ep_reader_next(ep_reader *reader, ep_rows *rows);
+// Reads an input only for its fingerprints, as it would be read under `schema`, up to an offset in its data or its end.
+// That is left in `at`.
+ep_status ep_skim_input(ep_reader *reader, const ep_schema *schema, const char *name, bool is_list, uint64_t offset);
+// Reads the next block. It is of no use if `must_restart` or `stopped` is set.
+ep_status ep_reader_next(ep_reader *reader);
 // Neither is collective. The second says how much of the input's size on disk has been read, on rank 0.
 void ep_reader_close(ep_reader *reader);
 uint64_t ep_reader_consumed(const ep_reader *reader);

@@ -26,13 +26,14 @@ ep_status ep_probe_inputs(ep_run *run) {
   *record = (ep_run_record){.rules = hash_rules(o), .input_count = count};
   EP_TRY(EP_LASTING(comm->device, run->inputs.items, count));
   EP_TRY(EP_LASTING(comm->device, record->sizes, 3 * count));
+  EP_TRY(EP_LASTING(comm->device, record->paths.items, count));
+  record->paths.count = count;
   record->stamps = record->sizes + count;
   record->fingerprints = record->stamps + count;
   for (uint64_t k = 0; k < count; k++) {
     const char *name = run->inputs.items[k] = k < lists ? o->vertices : o->inputs.items[k - lists];
     if (comm->rank == 0) EP_TRY(ep_probe_input(comm->device, name, &record->sizes[k], &record->stamps[k]));
-    if (o->report && record->stamps[k] && ep_same_file(o->report, name))
-      return EP_MISUSE(&run->job->error, "--report %s would overwrite an input; name another file", o->report);
+    EP_TRY(ep_locate_input(comm->device, name, &record->paths.items[k]));
   }
   EP_TRY(ep_broadcast(comm, record->sizes, 2 * count * sizeof *record->sizes));
   bool all_sized = true;
@@ -41,51 +42,35 @@ ep_status ep_probe_inputs(ep_run *run) {
     all_sized &= record->stamps[k] != 0;
   }
   if (!all_sized) run->replay.bytes_in_all = 0;
+  if (o->reading.no_final_newline && all_sized && (!lists || record->stamps[0]))
+    return EP_MISUSE(&run->job->error, "--no-final-newline is for a pipe, and no input is one; leave it out");
   return EP_OK;
 }
 
-static ep_status inherit_inputs(ep_run *run, const ep_applied_inputs *old) {
-  ep_device *device = &run->job->device;
-  ep_applied_inputs *all = &run->manifest.inputs;
-  const uint64_t room = old->names.count + run->inputs.count;
-  EP_TRY(EP_LASTING(device, all->names.items, room));
-  EP_TRY(EP_LASTING(device, all->sizes, room));
-  EP_TRY(EP_LASTING(device, all->fingerprints, room));
-  EP_TRY(EP_LASTING(device, all->events, room));
-  all->names.count = old->names.count;
-  for (uint64_t k = 0; k < old->names.count; k++) {
-    all->names.items[k] = old->names.items[k];
-    all->sizes[k] = old->sizes[k];
-    all->fingerprints[k] = old->fingerprints[k];
-    all->events[k] = old->events[k];
-  }
-  return EP_OK;
+bool ep_repeats_earlier_run(ep_run *run) {
+  const ep_ingest_options *o = run->options;
+  const ep_reader *reader = &run->replay.reader;
+  const ep_run_record *now = &run->manifest.run, *then = &run->earlier.manifest.run;
+  now->fingerprints[run->input] = reader->at.fingerprint;
+  return o->resume && !o->reapply && !now->stamps[run->input] && then->rules == now->rules &&
+         then->input_count == now->input_count && run->input + 1 == now->input_count &&
+         reader->survey.inserts + reader->survey.deletes && ep_same_file(o->from, o->output) &&
+         memcmp(then->fingerprints, now->fingerprints, now->input_count * sizeof *now->fingerprints) == 0;
 }
 
-// Inputs are known by their content. Days without events are all alike, and harmless.
 ep_status ep_record_input(ep_run *run) {
   const ep_reader *reader = &run->replay.reader;
-  const char *name = run->inputs.items[run->input];
-  const uint64_t fingerprint = run->manifest.run.fingerprints[run->input] = reader->at.fingerprint;
   ep_applied_inputs *all = &run->manifest.inputs;
-  const ep_ingest_options *o = run->options;
-  const ep_run_record *now = &run->manifest.run, *then = &run->earlier.manifest.run;
-  run->repeats_earlier = o->resume && !o->reapply && !now->stamps[run->input] && then->rules == now->rules &&
-                         then->input_count == now->input_count && run->input + 1 == now->input_count &&
-                         run->replay.events && ep_same_file(o->from, o->output) &&
-                         memcmp(then->fingerprints, now->fingerprints, now->input_count * sizeof fingerprint) == 0;
-  if (ep_is_list(run, run->input) || run->repeats_earlier) return EP_OK;
-  for (uint64_t k = 0; k < all->names.count && run->replay.events && !run->options->reapply; k++)
-    if (all->fingerprints[k] == fingerprint)
-      return EP_FAIL(&run->job->error,
-                     "%s has been applied already, as %s%s; leave it out, or pass --reapply to apply it again", name,
-                     all->names.items[k], k < run->earlier.manifest.inputs.names.count ? "" : " in this run");
+  if (ep_is_list(run, run->input)) return EP_OK;
+  if (reader->survey.inverted_oldest) run->manifest.oldest_time = ~reader->survey.inverted_oldest;
   const uint64_t k = all->names.count++;
+  all->paths[k] = run->manifest.run.paths.items[run->input];
   all->sizes[k] =
       reader->input.facts.is_pipe ? reader->dialect.data_offset + reader->at.offset : reader->input.facts.size;
-  all->fingerprints[k] = fingerprint;
-  all->events[k] = run->replay.events;
-  return ep_lasting_escaped(&run->job->device, name, &all->names.items[k]);
+  all->fingerprints[k] = reader->at.fingerprint;
+  all->events[k] = reader->survey.inserts + reader->survey.deletes;
+  all->marks[k] = ep_mark_rows(&reader->survey);
+  return ep_lasting_escaped(&run->job->device, run->inputs.items[run->input], &all->names.items[k]);
 }
 
 ep_status ep_find_changed_input(ep_run *run, const ep_run_record *record, uint64_t count, const ep_schema *schema,
@@ -93,11 +78,10 @@ ep_status ep_find_changed_input(ep_run *run, const ep_run_record *record, uint64
   const ep_run_record *now = &run->manifest.run;
   for (*changed = 0; *changed < count; ++*changed) {
     const uint64_t k = *changed;
-    uint64_t fingerprint = record->fingerprints[k];
     if (now->stamps[k] && record->stamps[k] && now->sizes[k] != record->sizes[k]) break;
-    if (!now->stamps[k] || now->stamps[k] != record->stamps[k])
-      EP_TRY(ep_fingerprint_input(&run->replay.reader, schema, run->inputs.items[k], ep_is_list(run, k), &fingerprint));
-    if (fingerprint != record->fingerprints[k]) break;
+    if (now->stamps[k] && now->stamps[k] == record->stamps[k]) continue;
+    EP_TRY(ep_skim_input(&run->replay.reader, schema, run->inputs.items[k], ep_is_list(run, k), UINT64_MAX));
+    if (run->replay.reader.at.fingerprint != record->fingerprints[k]) break;
   }
   return EP_OK;
 }
@@ -109,6 +93,7 @@ ep_manifest ep_manifest_so_far(const ep_run *run) {
                        .deletes = earlier->deletes + replay->deletes,
                        .rejected = earlier->rejected + replay->reader.bad_rows,
                        .late = earlier->late + replay->reader.times.dropped,
+                       .oldest_time = run->manifest.oldest_time,
                        .inputs = run->manifest.inputs,
                        .run = run->manifest.run};
 }
@@ -124,7 +109,8 @@ ep_status ep_start_from(ep_run *run, ep_snapshot *snapshot) {
   run->schema.has_ids = m->vertices > 0;
   run->schema.decimal_mark = m->schema.decimal_mark;
   run->schema.marked_delimiter = m->schema.marked_delimiter;
-  EP_TRY(ep_inherit_watermark(m, &run->schema, &run->graph.watermark, &run->job->error));
+  run->schema.parts_thousands = m->schema.parts_thousands;
+  EP_TRY(ep_inherit_times(m, &run->schema, &run->graph.watermark, &run->manifest.oldest_time, &run->job->error));
   run->graph.swept_watermark = run->graph.watermark;
 
   reader->times = (ep_time_watch){.watermark = run->graph.watermark, .dropped = m->late - earlier->late};
@@ -133,7 +119,7 @@ ep_status ep_start_from(ep_run *run, ep_snapshot *snapshot) {
   replay->inserts = m->inserts - earlier->inserts;
   replay->deletes = m->deletes - earlier->deletes;
   if (reader->folder) EP_TRY(ep_folder_start_rejected(reader->folder));
-  EP_TRY(inherit_inputs(run, &m->inputs));
+  EP_TRY(ep_copy_applied(&run->job->device, &m->inputs, run->inputs.count, &run->manifest.inputs));
   replay->history = (ep_history){.rows = replay->history.rows};
   if (!snapshot->folder || replay->dry_run) return EP_OK;
   EP_TRY(ep_load_history(snapshot, &replay->history));

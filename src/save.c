@@ -1,5 +1,8 @@
 #include "src/save.h"
 
+#include <sys/stat.h>
+
+#include "io/loops.h"
 #include "kernels/run.h"
 #include "src/categories.h"
 #include "src/progress.h"
@@ -16,8 +19,8 @@ typedef struct {
   ep_writer writer;
   uint64_t *keys;
   ep_selection records;
-  bool single_file;
-  ep_map codes; // of the column being written
+  ep_selection loops; // of an undirected graph
+  ep_map codes;       // of the column being written
 } saver;
 
 // Every rank's `mine`, in lasting memory.
@@ -97,6 +100,16 @@ static ep_status save_statistics(saver *s, uint32_t c, ep_column values) {
                         group_words, words);
 }
 
+static ep_status save_loop_statistics(saver *s, uint32_t c, ep_column values) {
+  const ep_kind kind = s->manifest->schema.columns[c].type.kind;
+  ep_stats mine = ep_no_stats(), *all, *whole = &s->manifest->summaries[c].loops;
+  EP_TRY(ep_add_loop_stats(s->device, kind, values, s->loops, &mine));
+  EP_TRY(EP_ALLGATHER(s->comm, all, &mine));
+  *whole = ep_no_stats();
+  for (int r = 0; r < s->comm->size; r++) ep_merge_stats(kind, whole, &all[r]);
+  return EP_OK;
+}
+
 // For a column that isn't strings, whose stored values are not codes yet. A null flag reads as "only look up".
 static ep_status encode_values(saver *s, ep_dictionary *dictionary, ep_column values) {
   for (uint64_t first = 0; first < s->records.count; first += VALUES_AT_ONCE) {
@@ -161,6 +174,11 @@ static ep_status save_codes(saver *s, uint32_t c, ep_column values, const ep_cat
   EP_TRY(ep_run_null_code_to_file(s->device, all.count, &a));
   EP_TRY(ep_write_array(&s->writer, EP_IN_SHARDS, ep_column_path("/edges/columns", spec->name, "/codes").text, EP_I32,
                         a.codes, all.count));
+  if (s->manifest->loops) {
+    EP_TRY(EP_GATHER(s->device, a.codes, a.codes, s->loops));
+    EP_TRY(ep_write_array(&s->writer, EP_IN_SHARDS, ep_column_path("/shards/dictionaries", spec->name, "/loops").text,
+                          EP_I32, a.codes, s->loops.count));
+  }
   EP_TRY(ep_write_array(&s->writer, placement, ep_column_path("/shards/dictionaries", spec->name, "/counts").text,
                         EP_I64, categories->counts, categories->count));
   return ep_write_plain(&s->writer, placement, ep_column_path("/edges/columns", spec->name, "/categories").text,
@@ -176,6 +194,7 @@ static ep_status save_column(saver *s, uint32_t c) {
   if (kind == EP_STRING) EP_TRY(ep_store_prune(s->device, &s->graph->store, c));
   EP_TRY(ep_store_read(s->device, stored, kind, s->records, &values));
   EP_TRY(save_statistics(s, c, values));
+  if (s->manifest->schema.undirected) EP_TRY(save_loop_statistics(s, c, values));
 
   ep_categories categories = {0};
   const bool asked = spec->encoding == EP_DICTIONARY;
@@ -196,23 +215,33 @@ static ep_status save_column(saver *s, uint32_t c) {
 // Writing decides the encodings. A checkpoint's bind no one, so it takes those that cost least and leave the graph be.
 static ep_status copy_schema(saver *s) {
   ep_schema *schema = &s->manifest->schema;
+  uint64_t *changed;
   EP_TRY(EP_LASTING(s->device, schema->columns, schema->column_count));
+  EP_TRY(EP_HOST_SCRATCH(s->device, changed, schema->column_count));
+  for (uint32_t c = 0; c < schema->column_count; c++) changed[c] = s->graph->store.columns[c].changed;
+  EP_TRY(ep_reduce(s->comm, changed, schema->column_count, EP_REDUCE_OR));
   for (uint32_t c = 0; c < schema->column_count; c++) {
     schema->columns[c] = s->graph->schema->columns[c];
+    schema->columns[c].changed = changed[c];
     if (s->manifest->resume.columns) schema->columns[c].encoding = EP_UNDECIDED;
   }
   return EP_OK;
 }
 
-static ep_status save(saver *s, const ep_result_sources *results, const char *folder) {
+static ep_status save(saver *s, const ep_result_sources *results, ep_destination destination) {
   ep_manifest *m = s->manifest;
   const uint64_t parts = 2 + (uint64_t)m->schema.column_count;
   EP_TRY(ep_graph_settle(s->graph, &m->edges));
   EP_TRY(copy_schema(s));
   EP_TRY(EP_LASTING(s->device, m->summaries, m->schema.column_count));
-  EP_TRY(ep_writer_start(&s->writer, s->comm, folder, s->single_file, m));
+  EP_TRY(ep_writer_start(&s->writer, s->comm, destination.folder, destination.single_file, m));
   EP_TRY(ep_store_pack(s->device, &s->graph->store, &s->keys, &s->records));
   if (!m->resume.columns) ep_gpma_free(s->device, &s->graph->store.gpma);
+  if (m->schema.undirected) {
+    EP_TRY(ep_select_loops(s->device, s->keys, s->records.count, &s->loops));
+    m->loops = s->loops.count;
+    EP_TRY(ep_reduce(s->comm, &m->loops, 1, EP_REDUCE_SUM));
+  }
   ep_progress progress = ep_start_progress(s->graph->job, "writing", "values");
   for (uint32_t part = 0; part < parts; part++) {
     const ep_scratch_mark mark = ep_mark_scratch(s->device);
@@ -226,19 +255,21 @@ static ep_status save(saver *s, const ep_result_sources *results, const char *fo
   return ep_writer_finish(&s->writer);
 }
 
-ep_status ep_save_graph(ep_graph *graph, const ep_result_sources *results, const char *folder, bool single_file,
+ep_status ep_save_graph(ep_graph *graph, const ep_result_sources *results, ep_destination destination,
                         ep_manifest *manifest) {
   saver s = {.graph = graph,
              .comm = &graph->job->comm,
              .device = &graph->job->device,
              .manifest = manifest,
-             .single_file = single_file,
              .codes = EP_EMPTY_MAP};
   manifest->schema = *graph->schema;
   manifest->vertices = graph->vertices;
   manifest->watermark = graph->watermark;
   manifest->digest = 0;
-  const ep_status status = save(&s, results, folder);
+  const mode_t usual = umask(077); // HDF5 takes no mode for the files that it makes
+  if (!destination.is_private) (void)umask(usual);
+  const ep_status status = save(&s, results, destination);
+  (void)umask(usual);
   ep_writer_free(&s.writer);
   ep_buffer_free(s.device, &s.codes.memory);
   return status;

@@ -3,6 +3,7 @@
 #include "io/condition.h"
 #include "io/spell.h"
 #include "kernels/run.h"
+#include "src/id_list.h"
 
 // Row groups, numbered through all shards. Only the part of one that is in `spans` will be read.
 typedef struct {
@@ -112,8 +113,6 @@ ep_status ep_plan_scan(ep_scan *scan, const ep_filter *filter, bool needs_ids, u
   if (needs_ids || filter->only_src) EP_TRY(ep_load_id_table(&job->comm, &scan->snapshot, &scan->ids));
   if (filter->only_src) {
     uint64_t *sources;
-    if (schema->undirected)
-      ep_say(job, "the graph is undirected, so an edge's src is its end with the lower vertex number");
     EP_TRY(ep_find_listed_ids(job, &scan->ids, filter->only_src, &sources, &scan->source_count));
     EP_TRY(EP_UPLOAD(device, scan->sources, sources, scan->source_count));
     EP_TRY(keep_rows(scan, sources, &groups));
@@ -131,7 +130,7 @@ ep_status ep_scan_window(ep_scan *scan, uint64_t round, bool needs_keys, ep_scan
   const ep_comm *comm = &scan->job->comm;
   ep_device *device = comm->device;
   const uint64_t index = round * (uint64_t)comm->size + (uint64_t)comm->rank;
-  const bool undirected = scan->snapshot.manifest.schema.undirected;
+  const bool one_direction = scan->snapshot.manifest.schema.undirected && !scan->both_directions;
   *w = (ep_scanned_window){.range = index < scan->window_count ? scan->windows[index] : (ep_range){0}};
   const uint64_t first = w->range.first, count = w->range.count;
   ep_show_progress(&scan->progress, first, round, scan->rounds);
@@ -142,9 +141,9 @@ ep_status ep_scan_window(ep_scan *scan, uint64_t round, bool needs_keys, ep_scan
     EP_TRY(ep_read_stored(&scan->snapshot, a.condition.column, first, count, &a.column));
     EP_TRY(ep_run_test_condition(device, count, &a));
   }
-  if (needs_keys || undirected || scan->sources) EP_TRY(ep_read_keys(&scan->snapshot, first, count, &w->keys));
+  if (needs_keys || one_direction || scan->sources) EP_TRY(ep_read_keys(&scan->snapshot, first, count, &w->keys));
   return ep_run_test_src(device, count,
-                         &(ep_src_args){w->keys, undirected, scan->sources, scan->source_count, w->ops, w->wanted});
+                         &(ep_src_args){w->keys, one_direction, scan->sources, scan->source_count, w->ops, w->wanted});
 }
 
 ep_status ep_read_wanted(ep_scan *scan, const ep_scanned_window *w, uint32_t column, ep_selection wanted,

@@ -17,6 +17,7 @@ typedef struct {
 typedef struct {
   ep_job *job;
   ep_snapshot snapshot;
+  bool both_directions; // of an undirected edge are wanted; else only that from its lower number
   ep_id_table ids;
   ep_condition *conditions;
   uint64_t condition_count;
@@ -27,7 +28,6 @@ typedef struct {
   ep_progress progress;
 } ep_scan;
 
-// An undirected edge is wanted once, with its lower number as src.
 typedef struct {
   ep_range range;
   uint64_t *keys;  // if they were needed

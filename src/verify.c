@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "io/coded.h"
+#include "io/loops.h"
 #include "io/spell.h"
 #include "io/virtual.h"
 #include "src/history.h"
@@ -13,7 +14,7 @@
 typedef struct {
   ep_job *job;
   ep_snapshot snapshot;
-  uint64_t digest;
+  uint64_t digest, loops;
   ep_stats *shard_stats; // per column
   ep_extremes *extremes; // per column
   uint64_t next_key;     // no later key of this shard may be less
@@ -82,6 +83,9 @@ static ep_status verify_window(verifier *v, uint64_t shard, uint64_t first, uint
                              "has edges out of order, or outside its range of keys"));
   v->next_key = greatest + 1;
   EP_TRY(ep_digest_edges(device, edges.keys, count, &v->digest));
+  ep_selection loops = {0};
+  if (m->schema.undirected) EP_TRY(ep_select_loops(device, edges.keys, count, &loops));
+  v->loops += loops.count;
   for (uint32_t c = 0; c < m->schema.column_count; c++) EP_TRY(verify_column(v, c, &edges));
   v->next_group += ep_ceil_div(count, EP_ROW_GROUP);
   return EP_OK;
@@ -119,7 +123,10 @@ static ep_status verify_counts(verifier *v, uint32_t c) {
   const ep_manifest *m = &v->snapshot.manifest;
   ep_census census;
   EP_TRY(ep_check_categories(&v->snapshot, c));
-  EP_TRY(ep_take_census(&v->snapshot, c, 0, &census));
+  EP_TRY(ep_take_census(&v->snapshot, c, 0, NULL, &census));
+  if (m->loops)
+    EP_TRY(ep_read_array(&v->snapshot, ep_column_path("/shards/dictionaries", m->schema.columns[c].name, "/loops").text,
+                         0, m->loops, &(uint64_t *){NULL}));
   return ep_snapshot_require(&v->snapshot, census.edges == m->summaries[c].whole.count, m->schema.columns[c].name,
                              "has wrong counts for its categories");
 }
@@ -148,11 +155,14 @@ static ep_status verify(verifier *v, const char *folder) {
   }
   EP_TRY(ep_reduce(comm, &v->digest, 1, EP_REDUCE_SUM));
   EP_TRY(ep_snapshot_require(&v->snapshot, v->digest == m->digest, "the digest", "is not that of the data"));
+  EP_TRY(ep_reduce(comm, &v->loops, 1, EP_REDUCE_SUM));
+  if (m->version == 1) v->snapshot.manifest.loops = v->loops;
+  EP_TRY(ep_snapshot_require(&v->snapshot, v->loops == m->loops, "the number of loops", "is not that of the data"));
   ep_erase_progress();
   if (comm->rank == 0)
     printf("%s: ok, %s vertices, %s edges, %s shard(s), digest %016" PRIx64 "\n", folder,
-           ep_spell_count(m->vertices).text, ep_spell_count(m->edges).text, ep_spell_count(m->shards.files.count).text,
-           m->digest);
+           ep_spell_count(m->vertices).text, ep_spell_count(ep_edges_once(m)).text,
+           ep_spell_count(m->shards.files.count).text, m->digest);
   return EP_OK;
 }
 

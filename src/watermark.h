@@ -6,28 +6,28 @@
 #include "kernels/expiry.h"
 #include "src/comm.h"
 
-// A row that moves the watermark by half a span or more.
+// A row that expires all that came before it, and so may be why later ones are late. Its line is 0 if there is none.
 typedef struct {
-  double spans;
-  uint64_t from, to, line, row;
-  int rank;
+  uint64_t from, to, line;
 } ep_leap;
-
-// A block's longest leaps, in input order. A sparse log has one in every row, and examining each costs a sweep.
-enum { EP_MOST_LEAPS = 8 };
-typedef struct {
-  ep_leap items[EP_MOST_LEAPS];
-  uint64_t count;
-} ep_leaps;
 
 typedef struct {
   uint64_t watermark, dropped;
-  ep_leaps leaps;     // of the last block
-  ep_leap last_whole; // of a whole span or more, in this input's earlier blocks; its line is 0 if there is none
+  ep_leap last_leap; // in this input
+
+  // Of this rank's slice of the last block.
+  const ep_scanned_slice *scanned;
+  uint64_t first_line;
+  ep_time_args times;
+  ep_selection leaps;
+  ep_leap leap_before;
 } ep_time_watch;
 
-// `first_line` is that of this rank's slice, and `field` that of the times.
+// Makes faults of the rows that are late or too far ahead, and gives all their watermarks. `first_line` is that of this
+// rank's slice, and `field` that of the times.
 ep_status ep_watch_times(ep_comm *comm, const ep_schema *schema, const ep_scanned_slice *scanned, uint64_t first_line,
                          uint32_t field, ep_parsed_slice *parsed, ep_time_watch *watch);
-// Not collective. Completes the words for a late row whose watermark is given.
-void ep_explain_late_row(const ep_time_watch *watch, const ep_schema *schema, uint64_t watermark, ep_bad_row *bad);
+
+// Neither is collective. They complete the words for such a row: its cause, and for a late one its cure.
+void ep_explain_untimely_row(const ep_schema *schema, uint64_t watermark, ep_bad_row *bad);
+ep_status ep_advise_on_late_row(ep_device *device, const ep_time_watch *watch, uint64_t row, ep_bad_row *bad);

@@ -7,7 +7,7 @@
 #include "kernels/tunable.h"
 
 // A reader of the virtual datasets opens every file, and 1,024 descriptors is a common limit.
-enum { MOST_SHARD_FILES = 256, ARRAYS_PER_COLUMN = 6, OTHER_ARRAYS = 5 + 2 * EP_VERTEX_COLUMNS + EP_FIGURES };
+enum { MOST_SHARD_FILES = 256, ARRAYS_PER_COLUMN = 7, OTHER_ARRAYS = 5 + 2 * EP_VERTEX_COLUMNS + EP_FIGURES };
 
 static ep_status name_shards(ep_writer *w, const char *folder) {
   ep_device *device = w->comm->device;

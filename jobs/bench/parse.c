@@ -34,7 +34,8 @@ static ep_status run_parse(void *context) {
   EP_TRY(ep_scan_quotes(s->device, s->slice, ',', &scanned));
   EP_TRY(ep_find_rows(s->device, &scanned, EP_ROW_START));
   return ep_parse_rows(s->device, &scanned,
-                       &(ep_row_plan){fields, sizeof fields / sizeof *fields, COLUMNS, &spelling, false}, &s->parsed);
+                       &(ep_row_plan){fields, sizeof fields / sizeof *fields, COLUMNS, &spelling, false, false},
+                       &s->parsed);
 }
 
 // The last copy of the text, against the C library's reading of it.

@@ -7,7 +7,7 @@
 
 typedef struct {
   int year, month, day, hour, minute, second, micros, zone_minutes;
-  bool has_clock;
+  bool has_clock, is_finer; // than a microsecond
 } ep_moment;
 
 typedef struct {
@@ -35,11 +35,13 @@ EP_INLINE bool ep_time_digits(ep_time_reader *r, int fewest, int most, int *valu
   return count >= fewest;
 }
 
-// Digits past the microsecond are dropped.
 EP_INLINE bool ep_time_fraction(ep_time_reader *r, ep_moment *m) {
   const uint32_t start = r->at;
-  for (int worth = 100000; ep_is_digit(ep_time_peek(r, 0)); worth /= 10)
-    m->micros += worth * (r->text.at[r->at++] - '0');
+  for (int worth = 100000; ep_is_digit(ep_time_peek(r, 0)); worth /= 10) {
+    const int digit = r->text.at[r->at++] - '0';
+    m->micros += worth * digit;
+    m->is_finer |= digit && !worth;
+  }
   return r->at > start;
 }
 
@@ -124,7 +126,7 @@ EP_INLINE int ep_days_in_month(int year, int month) {
 EP_OUTLINE bool ep_match_time(ep_text text, const char *patterns, ep_moment *moment) {
   for (const char *p = patterns; *p; p += *p == '\n') {
     ep_time_reader r = {text, 0};
-    ep_moment m = {1970, 1, 1, 0, 0, 0, 0, 0, false};
+    ep_moment m = {1970, 1, 1, 0, 0, 0, 0, 0, false, false};
     bool matches = true;
     for (; *p && *p != '\n'; p++) {
       if (!matches) continue;

@@ -6,11 +6,15 @@
 typedef struct {
   uint32_t column; // of the times
   ep_type type;
-  uint64_t span; // for floats a double's bits, else a count of the type's steps
+  uint64_t span, longest_leap; // for floats a double's bits, else a count of the type's steps
 } ep_lifetime;
 
+EP_INLINE bool ep_is_finite(ep_kind kind, uint64_t cell) {
+  return !ep_is_float(kind) || (cell & ~EP_SIGN) < EP_INFINITY;
+}
+
 EP_INLINE bool ep_has_time(ep_kind kind, ep_column times, uint64_t i) {
-  return !times.nulls[i] && !(ep_is_float(kind) && (times.cells[i] & ~EP_SIGN) >= EP_INFINITY);
+  return !times.nulls[i] && ep_is_finite(kind, times.cells[i]);
 }
 
 // As a time, -0 is 0.
@@ -26,12 +30,12 @@ EP_INLINE uint64_t ep_horizon(const ep_lifetime *life, uint64_t watermark) {
   return ep_min(ep_time_key(kind, ep_as_bits(cutoff)) + 1, watermark);
 }
 
-// How far one watermark lies after another, in spans.
-EP_INLINE double ep_spans_between(const ep_lifetime *life, uint64_t from, uint64_t to) {
+EP_INLINE bool ep_leaps_too_far(const ep_lifetime *life, uint64_t watermark, uint64_t time) {
   const ep_kind kind = life->type.kind;
-  if (!ep_is_float(kind)) return (double)(to - from) / (double)life->span;
-  return (ep_as_double(ep_cell_of_order_key(kind, to)) - ep_as_double(ep_cell_of_order_key(kind, from))) /
-         ep_as_double(life->span);
+  if (watermark == 0 || time <= watermark) return false;
+  if (!ep_is_float(kind)) return time - watermark > life->longest_leap;
+  return ep_as_double(ep_cell_of_order_key(kind, time)) - ep_as_double(ep_cell_of_order_key(kind, watermark)) >
+         ep_as_double(life->longest_leap);
 }
 
 // An element of a running maximum, which forgets what came before an element that `restarts`.

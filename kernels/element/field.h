@@ -10,6 +10,7 @@ typedef enum {
   EP_NO_FAULT,
   EP_FAULT_LONG_LINE,
   EP_FAULT_OPEN_QUOTE,
+  EP_FAULT_CUT_OFF,
   EP_FAULT_AFTER_QUOTE,
   EP_FAULT_FIELD_COUNT,
   EP_FAULT_LATE_COMMENT,
@@ -21,8 +22,10 @@ typedef enum {
   EP_FAULT_ENCODING,
   EP_FAULT_NO_TIME,
   EP_FAULT_LATE,
-  EP_FAULT_VALUE, // not of the type that was asked for
-  EP_FAULT_NARROW // a good row, but a type that was inferred or inherited doesn't hold it
+  EP_FAULT_LEAP,
+  EP_FAULT_DELETE, // under --order time
+  EP_FAULT_VALUE,  // not of the type that was asked for
+  EP_FAULT_NARROW  // a good row, but a type that was inferred or inherited doesn't hold it whole
 } ep_fault;
 
 typedef struct {

@@ -6,6 +6,7 @@
 #include "kernels/steps/blocks.h"
 #include "kernels/steps/codec.h"
 #include "kernels/steps/components.h"
+#include "kernels/steps/conflicts.h"
 #include "kernels/steps/csr.h"
 #include "kernels/steps/cuckoo.h"
 #include "kernels/steps/dictionary.h"
@@ -22,6 +23,7 @@
 #include "kernels/steps/rows.h"
 #include "kernels/steps/runs.h"
 #include "kernels/steps/stats.h"
+#include "kernels/steps/survey.h"
 #include "kernels/steps/synthetic.h"
 #include "kernels/steps/windows.h"
 
@@ -30,19 +32,13 @@
   EP_BLOCK_STEPS(X)                                                                                                    \
   EP_CODEC_STEPS(X)                                                                                                    \
   EP_COMPONENT_STEPS(X)                                                                                                \
+  EP_CONFLICT_STEPS(X)                                                                                                 \
   EP_CSR_STEPS(X)                                                                                                      \
   EP_CUCKOO_STEPS(X)                                                                                                   \
   EP_DICTIONARY_STEPS(X)                                                                                               \
-  EP_EVENT_STEPS(X)                                                                                                    \
-  EP_EXPIRY_STEPS(X)                                                                                                   \
-  EP_FOLD_STEPS(X)                                                                                                     \
-  EP_GPMA_STEPS(X)                                                                                                     \
-  EP_MAP_STEPS(X)                                                                                                      \
-  EP_PAGERANK_STEPS(X)                                                                                                 \
-  EP_PARSE_STEPS(X)                                                                                                    \
-  EP_PATH_STEPS(X)                                                                                                     \
-  EP_QUERY_STEPS(X)                                                                                                    \
-  EP_RESIZE_STEPS(X) EP_ROW_STEPS(X) EP_RUN_STEPS(X) EP_STATS_STEPS(X) EP_WINDOW_STEPS(X) EP_SYNTHETIC_STEPS(X)
+  EP_EVENT_STEPS(X) EP_EXPIRY_STEPS(X) EP_FOLD_STEPS(X) EP_GPMA_STEPS(X) EP_MAP_STEPS(X) EP_PAGERANK_STEPS(X)          \
+      EP_PARSE_STEPS(X) EP_PATH_STEPS(X) EP_QUERY_STEPS(X) EP_RESIZE_STEPS(X) EP_ROW_STEPS(X) EP_RUN_STEPS(X)          \
+          EP_STATS_STEPS(X) EP_SURVEY_STEPS(X) EP_WINDOW_STEPS(X) EP_SYNTHETIC_STEPS(X)
 
 #define EP_NUMBER_STEP(name, type) EP_STEP_##name,
 enum { EP_ALL_STEPS(EP_NUMBER_STEP) };

@@ -8,6 +8,7 @@
   X(join_key, ep_csr_args)                                                                                             \
   X(count_descents, ep_order_args)                                                                                     \
   X(blank_nulls, ep_blank_args)                                                                                        \
+  X(flag_loop, ep_loop_args)                                                                                           \
   X(check_code, ep_code_args)                                                                                          \
   X(null_code_to_file, ep_code_args)                                                                                   \
   X(flag_code_range, ep_code_range_args)                                                                               \
@@ -57,6 +58,15 @@ typedef struct {
 
 EP_INLINE void ep_step_blank_nulls(const ep_blank_args *a, uint64_t i) {
   if (a->values.nulls[i]) a->values.cells[i] = a->cell;
+}
+
+typedef struct {
+  const uint64_t *keys;
+  uint8_t *flags;
+} ep_loop_args;
+
+EP_INLINE void ep_step_flag_loop(const ep_loop_args *a, uint64_t i) {
+  a->flags[i] = ep_edge_src(a->keys[i]) == ep_edge_dst(a->keys[i]);
 }
 
 // Null is -1 in a file, and the code after the last in memory.

@@ -4,7 +4,6 @@
 #include "kernels/element/cell.h"
 
 #define EP_EVENT_STEPS(X)                                                                                              \
-  X(count_ops, ep_row_args)                                                                                            \
   X(flag_row, ep_row_args)                                                                                             \
   X(gather_id, ep_row_args)                                                                                            \
   X(spread_op, ep_row_args)                                                                                            \
@@ -17,7 +16,6 @@ typedef struct {
   const uint64_t *ids; // src and dst of each row
   uint64_t rows;
   bool only_src;
-  uint64_t *totals;   // rows by op
   uint8_t *id_ops;    // per id
   uint32_t *numbers;  // per id
   uint64_t *vertices; // the highest inserted index, plus 1
@@ -30,16 +28,6 @@ typedef struct {
   uint64_t *keys;
   uint32_t *event_rows;
 } ep_row_args;
-
-EP_INLINE void ep_step_count_ops(const ep_row_args *a, uint64_t lane) {
-  uint64_t inserts = 0, deletes = 0;
-  for (uint64_t i = ep_lane_begin(lane); i < ep_lane_end(lane, a->rows); i += EP_LANES) {
-    inserts += a->ops[i] == EP_INSERT;
-    deletes += a->ops[i] == EP_DELETE;
-  }
-  if (inserts) ep_atomic_add(&a->totals[EP_INSERT], inserts);
-  if (deletes) ep_atomic_add(&a->totals[EP_DELETE], deletes);
-}
 
 EP_INLINE void ep_step_flag_row(const ep_row_args *a, uint64_t row) {
   a->wanted[row] = a->ops[row] != EP_SKIP;

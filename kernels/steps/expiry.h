@@ -8,10 +8,13 @@
 #define EP_EXPIRY_STEPS(X)                                                                                             \
   X(find_newest_time, ep_time_args)                                                                                    \
   X(offer_row_time, ep_time_args)                                                                                      \
+  X(find_far_row, ep_time_args)                                                                                        \
+  X(reject_far_row, ep_time_args)                                                                                      \
+  X(require_timed_insert, ep_time_args)                                                                                \
   X(judge_time, ep_time_args)                                                                                          \
   X(offer_event_time, ep_rebirth_args) X(note_rebirth, ep_rebirth_args) X(flag_expired, ep_expired_args)
 
-enum { EP_NEWEST_TIME, EP_DROPPED_ROWS, EP_TIME_FINDINGS };
+enum { EP_NEWEST_TIME, EP_DROPPED_ROWS, EP_FAR_ROWS, EP_TIME_FINDINGS };
 
 typedef struct {
   ep_lifetime life;
@@ -24,7 +27,7 @@ typedef struct {
   uint64_t earlier; // the watermark before these rows
   uint64_t *watermarks;
   bool drops_late;
-  uint32_t field; // of the times, for faults
+  uint32_t field, op_field; // for faults; the first is that of the times
   uint32_t *faults;
   uint8_t *faulty, *leaps;
 } ep_time_args;
@@ -46,22 +49,48 @@ EP_INLINE void ep_step_offer_row_time(const ep_time_args *a, uint64_t row) {
   a->running[row] = own;
 }
 
-// A leap is a row that moves the watermark by half a span or more.
+EP_INLINE uint64_t ep_watermark_before(const ep_time_args *a, uint64_t row) {
+  return ep_max(a->earlier, row ? a->running[row - 1].key : 0);
+}
+
+// A row keeps the fault that it has.
+EP_INLINE void ep_reject_row(const ep_time_args *a, uint64_t row, uint32_t field, ep_fault fault) {
+  if (a->ops[row] == EP_SKIP || a->faults[row]) return;
+  a->ops[row] = EP_SKIP;
+  a->faults[row] = field << 8 | fault;
+  a->faulty[row] = 1;
+}
+
+EP_INLINE void ep_step_find_far_row(const ep_time_args *a, uint64_t row) {
+  if (ep_leaps_too_far(&a->life, ep_watermark_before(a, row), a->running[row].key))
+    ep_atomic_or(&a->findings[EP_FAR_ROWS], 1);
+}
+
+EP_INLINE void ep_step_reject_far_row(const ep_time_args *a, uint64_t row) {
+  if (a->leaps[row]) ep_reject_row(a, row, a->field, EP_FAULT_LEAP);
+}
+
+EP_INLINE void ep_step_require_timed_insert(const ep_time_args *a, uint64_t row) {
+  if (a->ops[row] == EP_DELETE) ep_reject_row(a, row, a->op_field, EP_FAULT_DELETE);
+  if (a->times.cells && a->ops[row] == EP_INSERT && !ep_has_time(a->life.type.kind, a->times, row))
+    ep_reject_row(a, row, a->field, EP_FAULT_NO_TIME);
+}
+
+// A leap is a row that expires all that came before it.
 EP_INLINE void ep_step_judge_time(const ep_time_args *a, uint64_t row) {
-  const uint64_t before = ep_max(a->earlier, row ? a->running[row - 1].key : 0),
-                 watermark = ep_max(before, a->running[row].key);
+  const uint64_t before = ep_watermark_before(a, row), watermark = ep_max(before, a->running[row].key),
+                 horizon = ep_horizon(&a->life, watermark);
   a->watermarks[row] = watermark;
-  a->leaps[row] = before && watermark > before && ep_spans_between(&a->life, before, watermark) >= 0.5;
+  a->leaps[row] = before && before < horizon;
   if (a->ops[row] == EP_SKIP || a->faults[row]) return;
 
   const bool timed = ep_has_time(a->life.type.kind, a->times, row);
-  if (timed ? ep_row_time(a, row) >= ep_horizon(&a->life, watermark) : a->ops[row] == EP_DELETE) return;
-  a->ops[row] = EP_SKIP;
+  if (timed ? ep_row_time(a, row) >= horizon : a->ops[row] == EP_DELETE) return;
   if (timed && a->drops_late) {
+    a->ops[row] = EP_SKIP;
     ep_atomic_add(&a->findings[EP_DROPPED_ROWS], 1);
   } else {
-    a->faults[row] = a->field << 8 | (timed ? EP_FAULT_LATE : EP_FAULT_NO_TIME);
-    a->faulty[row] = 1;
+    ep_reject_row(a, row, a->field, timed ? EP_FAULT_LATE : EP_FAULT_NO_TIME);
   }
 }
 

@@ -28,6 +28,11 @@ typedef struct {
   const uint32_t *codes;
 } ep_fold_args;
 
+// Of a record that is not null.
+EP_INLINE uint64_t ep_folded_cell(const ep_fold_args *a, uint32_t record) {
+  return a->kind == EP_STRING ? a->strings.cells[ep_map_get(a->stored_codes, record)] : a->store.cells[record];
+}
+
 // Whether a minimum or maximum takes `x` over `y`. Anything beats NaN.
 EP_INLINE bool ep_beats(const ep_fold_args *a, uint64_t x, const uint8_t *x_bytes, uint64_t y, const uint8_t *y_bytes) {
   if (ep_is_nan(a->kind, x) || ep_is_nan(a->kind, y)) return !ep_is_nan(a->kind, x);
@@ -52,15 +57,15 @@ EP_INLINE void ep_step_offer_extreme(const ep_fold_args *a, uint64_t i) {
 // The event whose value replaces the stored one, or EP_NONE.
 EP_INLINE uint32_t ep_choose_event(const ep_fold_args *a, uint64_t run) {
   const ep_runs *r = &a->runs;
+  if (a->rule == EP_LAST && r->newest) return r->newest[run] ? r->order[r->newest[run] - 1] : EP_NONE;
   if (a->rule == EP_LAST) return r->order[ep_run_end(r, run) - 1];
   const uint32_t first = r->order[ep_life_begin(r, run)], record = r->records[run];
   if (a->rule == EP_FIRST) return ep_life_continues(r, run) ? EP_NONE : first;
   const uint32_t best = a->extremes[run];
   if (!ep_life_continues(r, run)) return best == EP_NONE ? first : best;
   if (best == EP_NONE || a->store.nulls[record]) return best;
-  const uint64_t stored =
-      a->kind == EP_STRING ? a->strings.cells[ep_map_get(a->stored_codes, record)] : a->store.cells[record];
-  return ep_beats(a, a->values.cells[best], a->values.bytes, stored, a->strings.bytes) ? best : EP_NONE;
+  return ep_beats(a, a->values.cells[best], a->values.bytes, ep_folded_cell(a, record), a->strings.bytes) ? best
+                                                                                                          : EP_NONE;
 }
 
 EP_INLINE void ep_step_fold_choice(const ep_fold_args *a, uint64_t run) {

@@ -1,6 +1,7 @@
 // Steps that parse rows of text, one item a row.
 #pragma once
 
+#include "kernels/element/fingerprint.h"
 #include "kernels/element/value.h"
 
 #define EP_PARSE_STEPS(X) X(parse_row, ep_parse_args) X(weigh_row, ep_parse_args)
@@ -18,6 +19,7 @@ typedef struct {
   bool must_be_null;  // if it is dropped
   bool is_index;      // for an id
   uint32_t evidence;  // what is known already
+  uint64_t seed;      // tells it from the other fields in its row's hash
   // For an id.
   uint64_t header_hash; // of its name in the header, seeded with whether that is quoted; or 0
   uint64_t first_index, index_count;
@@ -30,7 +32,7 @@ typedef struct {
   const uint32_t *starts;
   uint64_t rows;
   uint8_t delimiter;
-  bool loose_tabs;
+  bool loose_tabs, needs_line_end;
   const ep_spelling *spelling;
   const ep_field_plan *fields;
   uint32_t field_count, column_count;
@@ -39,6 +41,7 @@ typedef struct {
   uint32_t *faults;      // the field above the low byte, which is an ep_fault
   uint64_t *ids, *cells; // `cells` and `nulls` hold one column after another
   uint8_t *nulls;
+  uint64_t *hashes;       // 0 for a blank row
   uint64_t *evidence;     // per column, then for the ids
   uint64_t *first_narrow; // the first row with EP_FAULT_NARROW
   uint64_t *news;         // set if some row would add to the evidence
@@ -74,18 +77,16 @@ EP_INLINE ep_fault ep_read_id(const ep_parse_args *a, const ep_field_plan *plan,
 EP_INLINE ep_fault ep_read_value(const ep_parse_args *a, const ep_field_plan *plan, ep_field field, uint64_t *cell,
                                  uint8_t *null, uint32_t *remark) {
   *null = ep_is_null(field, a->spelling);
-  if (*null) return EP_NO_FAULT;
-  if (plan->watched) *remark = EP_NOT_UNCLEAR_DATE | EP_NOT_UNCLEAR_NUMBER;
-  if (plan->reading.type.kind == EP_STRING) return ep_read_string(a, field, cell);
-  if (!plan->untyped && ep_parse_value(field.text, &plan->reading, a->spelling, cell)) {
-    if (plan->reading.type.kind == EP_FLOAT64 && ep_is_rounded_integer(field.text, *cell, a->spelling))
-      *remark = EP_SAW_ROUNDED_INTEGER;
-    return EP_NO_FAULT;
+  if (!*null) {
+    if (plan->watched) *remark = EP_NOT_UNCLEAR_DATE | EP_NOT_UNCLEAR_NUMBER;
+    if (plan->reading.type.kind == EP_STRING) return ep_read_string(a, field, cell);
+    if (!plan->untyped && ep_parse_value(field.text, &plan->reading, a->spelling, cell)) return EP_NO_FAULT;
+    *cell = 0;
+    *null = ep_is_null_word(field, plan->reading.declared, a->spelling);
+    if (!*null) return ep_misfit(plan, field);
   }
-  *cell = 0;
-  *null = ep_is_null_word(field, plan->reading.declared, a->spelling);
-  if (*null && plan->untyped) *remark = EP_SAW_NULL_WORD;
-  return *null ? EP_NO_FAULT : ep_misfit(plan, field);
+  if (plan->untyped) *remark = ep_null_evidence(field, a->spelling);
+  return EP_NO_FAULT;
 }
 
 // An id may start with # or %, so such a row is a comment only if a blank follows or it is no edge anyway.
@@ -101,11 +102,13 @@ EP_INLINE void ep_step_parse_row(const ep_parse_args *a, uint64_t row) {
   const uint32_t start = a->starts[row];
   ep_cursor cursor = ep_loosen_tabs(ep_row_cursor(a->text, start, a->size, a->delimiter), a->loose_tabs);
   uint32_t fault = 0, narrow = 0, index = 0, header_names = 0;
+  uint64_t hash = 0;
   uint8_t op = EP_INSERT;
   bool blank = true, remarkable = false;
   for (; cursor.more; index++) {
     const ep_field field = ep_next_field(&cursor);
     blank &= field.text.length == 0;
+    hash += ep_hash_field(field, index < a->field_count ? a->fields[index].seed : index);
     if (index >= a->field_count) continue;
     const ep_field_plan *plan = &a->fields[index];
     ep_fault found = EP_NO_FAULT;
@@ -135,8 +138,10 @@ EP_INLINE void ep_step_parse_row(const ep_parse_args *a, uint64_t row) {
   if (ep_is_late_comment(a, start, fault != 0)) fault = EP_FAULT_LATE_COMMENT;
   if (blank) fault = narrow = 0;
   if (cursor.fault) fault = cursor.fault;
+  if (a->needs_line_end && cursor.at == a->size && fault != EP_FAULT_OPEN_QUOTE) fault = EP_FAULT_CUT_OFF;
   if (cursor.at - start > EP_MAX_LINE_BYTES && cursor.fault != EP_FAULT_OPEN_QUOTE) fault = EP_FAULT_LONG_LINE;
   a->ops[row] = fault || blank ? (uint8_t)EP_SKIP : op;
+  a->hashes[row] = blank ? 0 : hash ? hash : 1;
   a->faulty[row] = fault != 0;
   a->faults[row] = fault ? fault : narrow;
   if (fault || blank) return;
@@ -154,7 +159,10 @@ EP_INLINE void ep_step_weigh_row(const ep_parse_args *a, uint64_t row) {
     if (!plan->can_widen || (plan->reading.type.kind == EP_STRING && !plan->watched)) continue;
     if (plan->role != EP_ROLE_VALUE) {
       if (!ep_parse_plain_integer(field.text, &cell)) ep_atomic_or(&a->evidence[a->column_count], 1U << EP_INT64);
-    } else if (!ep_is_null(field, a->spelling)) {
+    } else if (ep_is_null_word(field, false, a->spelling)) {
+      if (plan->untyped && a->ops[row] == EP_INSERT)
+        ep_atomic_or(&a->evidence[plan->column], ep_null_evidence(field, a->spelling));
+    } else {
       ep_moment moment;
       const bool is_time = plan->prefers_time && ep_match_time(field.text, a->spelling->time_format, &moment);
       ep_atomic_or(&a->evidence[plan->column],

@@ -5,7 +5,10 @@
 
 #define EP_ROW_STEPS(X)                                                                                                \
   X(summarize_tile, ep_tiles)                                                                                          \
-  X(mark_rows, ep_tiles) X(list_rows, ep_tiles) X(fingerprint_tiles, ep_tiles) X(find_line, ep_line_args)
+  X(mark_rows, ep_tiles)                                                                                               \
+  X(list_rows, ep_tiles)                                                                                               \
+  X(fingerprint_tiles, ep_tiles)                                                                                       \
+  X(list_tile_hash, ep_start_args) X(fingerprint_start, ep_start_args) X(find_line, ep_line_args)
 
 typedef struct {
   const uint8_t *text;
@@ -78,6 +81,30 @@ EP_INLINE void ep_step_fingerprint_tiles(const ep_tiles *t, uint64_t lane) {
 
 typedef struct {
   ep_tiles tiles;
+  uint64_t *sums;   // each tile's hash, then their prefix sums
+  uint64_t *starts; // lengths, then the fingerprints of so many bytes
+} ep_start_args;
+
+EP_INLINE void ep_step_list_tile_hash(const ep_start_args *a, uint64_t tile) {
+  a->sums[tile] = ep_hash_tile(&a->tiles, tile);
+}
+
+EP_INLINE void ep_step_fingerprint_start(const ep_start_args *a, uint64_t i) {
+  ep_tiles start = a->tiles;
+  start.owned = a->starts[i];
+  const uint64_t tile = (start.owned - 1) / EP_TILE_BYTES;
+  a->starts[i] = a->sums[tile] + ep_hash_tile(&start, tile);
+}
+
+// The line ends in the slice before a row.
+EP_INLINE uint64_t ep_lines_before(const ep_tiles *t, uint64_t row) {
+  const uint64_t start = t->starts[row], tile = start / EP_TILE_BYTES;
+  const uint64_t ends = ep_line_ends(t, tile, ep_tile_bits(t, tile, '\n'), ep_tile_bits(t, tile, '\r'));
+  return (t->counts[tile] >> 32) + ep_popcount(ends & ep_low_bits(start % EP_TILE_BYTES));
+}
+
+typedef struct {
+  ep_tiles tiles;
   const uint32_t *rows;
   uint64_t *lines; // line ends in the slice before each row
   uint64_t *texts; // each row as a string cell
@@ -85,9 +112,8 @@ typedef struct {
 
 EP_INLINE void ep_step_find_line(const ep_line_args *a, uint64_t i) {
   const ep_tiles *t = &a->tiles;
-  const uint64_t start = t->starts[a->rows[i]], tile = start / EP_TILE_BYTES;
-  const uint64_t ends = ep_line_ends(t, tile, ep_tile_bits(t, tile, '\n'), ep_tile_bits(t, tile, '\r'));
-  a->lines[i] = (t->counts[tile] >> 32) + ep_popcount(ends & ep_low_bits(start % EP_TILE_BYTES));
+  const uint64_t start = t->starts[a->rows[i]];
+  a->lines[i] = ep_lines_before(t, a->rows[i]);
   ep_cursor cursor = ep_row_cursor(t->text, start, t->size, t->delimiter);
   while (cursor.more) ep_next_field(&cursor);
   a->texts[i] = ep_string_cell(start, cursor.at - start);

@@ -14,11 +14,12 @@ typedef struct {
   const uint8_t *ops;    // by event
   uint64_t events;
 
-  // By sorted position. Where no run starts, `states` is 0 and the last two mean nothing.
+  // By sorted position. Where no run starts, `states` is 0 and the last three mean nothing.
   uint8_t *states;
   uint8_t *reborn; // an insert finds its edge expired. NULL if nothing expires
   uint32_t *records;
   uint64_t *new_life; // 1 more than the position at which the edge last starts afresh, or 0 if it doesn't
+  uint64_t *newest;   // the same for the insert that `last` means, or 0 for the stored one. NULL unless time says which
 } ep_runs;
 
 EP_INLINE uint64_t ep_run_end(const ep_runs *r, uint64_t run) {

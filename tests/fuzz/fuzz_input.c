@@ -45,8 +45,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   const uint8_t format = data[0], choices = data[1];
   const char *path = write_input(format, data + 2, size - 2);
   const ep_kind kind = (ep_kind)(format / 8 % 16);
-  const ep_column_option type = {
-      .flag = "--type", .column = "x", .sets = EP_SETS_TYPE, .type = {kind, kind == EP_DECIMAL ? 2 : 0}};
+  const ep_column_option type = {.column = "x", .sets = EP_SETS_TYPE, .type = {kind, kind == EP_DECIMAL ? 2 : 0}};
   const ep_ingest_options options = {.inputs = {&path, 1},
                                      .dry_run = true,
                                      .skip_bad_rows = choices & 1,

@@ -25,6 +25,9 @@ MPI_SETTINGS = {
     "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
 }
 
+# Ranks, the options for a batch size, and a slice size.
+SPLITS = [(1, [], 2**20), (1, ["--batch", 1], 64), (3, [], 2**20), (3, ["--batch", 7], 256)]
+
 sys.path.append(str(Path(__file__).parents[2] / "io" / "python"))
 
 
@@ -103,8 +106,28 @@ class Edgepack:
         assert not (self.folder / "refused").exists()
         return message
 
+    def stop(self, *arguments, status=2, out="stopped", **options):
+        """The message of an ingest that must stop in the same way however it is divided, and change nothing."""
+        before = contents(self.folder)
+        messages = {
+            self.error("ingest", *arguments, *batch, "-o", out, status=status, ranks=n, slice_bytes=size, **options)
+            for n, batch, size in SPLITS
+        }
+        assert len(messages) == 1 and contents(self.folder) == before
+        return messages.pop()
+
+    def agree(self, *arguments, **options):
+        """The graph of an ingest that must give the same however it is divided."""
+        graphs = [self.ingest(*arguments, *batch, ranks=n, slice_bytes=size, **options) for n, batch, size in SPLITS]
+        assert len({graph.digest for graph in graphs}) == 1
+        return graphs[-1]
+
     def info(self, folder):
         return json.loads(self.run("info", folder, "--json", backend="auto").stdout)
+
+
+def contents(folder):
+    return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
 
 
 def only_error(result):

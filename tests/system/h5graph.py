@@ -63,7 +63,7 @@ def read_statistics(group):
 
 def read(folder):
     with h5py.File(Path(folder) / "graph.h5", "r") as f:
-        assert f.attrs["format"] == "edgepack" and f.attrs["version"] == 1
+        assert f.attrs["format"] == "edgepack" and f.attrs["version"] in (1, 2)
         assert f["shards/present"][:].all()
         ids, indptr, indices = read_plain(f["vertices/id"]), f["edges/indptr"][:], f["edges/indices"][:]
         assert indptr.dtype == indices.dtype == np.int64

@@ -115,7 +115,8 @@ def as_text(events, columns, delimiter=",", newline="\n", blank_lines=False):
 
 
 def flags(columns, declare=True):
-    result = []
+    """The logs' times are not in order, and the model applies events as they come."""
+    result = ["--order", "given"] * any(column.name == "time" for column in columns)
     for column in columns:
         if column.rule == "count":
             result += ["--count", column.name]

@@ -82,12 +82,11 @@ def check_row(row, model, root):
 def test_every_row_of_the_history(ep, rank_counts, span, strings, undirected, deletes):
     events = random_log(span + len(rank_counts), 900, 150, strings, deletes)
     root = [src for inserts, src, _, _ in events[:400] if inserts][-1]
-    options = [*ALL, f"--root={root}", "--every", 37, "--batch", 100, "--report", "report.json"]
+    if len(rank_counts) > 1:
+        root = next(src for inserts, src, _, _ in events if inserts)
+    options = [*ALL, f"--root={root}", "--order", "given", "--every", 37, "--batch", 100, "--report", "report.json"]
     first, size = ["--expire", span, "--late", "drop", *["--undirected"] * undirected], 900 // len(rank_counts)
     for day, ranks in enumerate(rank_counts):
-        if day == 0 and len(rank_counts) > 1:
-            root = next(src for inserts, src, _, _ in events if inserts)
-            options.append(f"--root={root}")
         text = logs.as_text(events[day * size : day * size + size], COLUMNS)
         graph = ep.ingest_text(text, *options, *(["--from", "graph"] if day else first), out="graph", ranks=ranks)
 
@@ -133,10 +132,10 @@ def test_a_hub_whose_row_spans_ranks_and_a_long_path(ep, ranks):
 
 def test_results_are_the_same_bits_on_any_rank_count_and_back_end(ep):
     log = ep.write(logs.as_text(random_log(3, 20_000, 3000), COLUMNS))
-    root = ep.ingest(log).ids[0]
+    root = ep.ingest(log, "--order", "given").ids[0]
     tables = set()
     for ranks, backend in [(1, None), (3, None), (2, "cpu")]:
-        folder = ep.ingest(log, *ALL, f"--root={root}", ranks=ranks, backend=backend).folder
+        folder = ep.ingest(log, "--order=given", *ALL, f"--root={root}", ranks=ranks, backend=backend).folder
         tables.add(ep.run("export", folder, "--table", "vertices").stdout)
     assert len(tables) == 1 and tables.pop().startswith(b"id,out_degree,in_degree,wcc,pagerank,bfs,sssp\n")
 
@@ -155,7 +154,7 @@ def test_a_split_log_changes_pagerank_only_within_its_tolerance(ep):
     events = random_log(4, 300, 40, deletes=False)
 
     def difference(*rule):
-        options = ["--run", "pagerank", "--every", 100, *rule]
+        options = ["--order", "given", "--run", "pagerank", "--every", 100, *rule]
         whole = ep.ingest_text(logs.as_text(events, COLUMNS), *options).folder
         first = ep.ingest_text(logs.as_text(events[:200], COLUMNS), *options).folder
         split = ep.ingest_text(logs.as_text(events[200:], COLUMNS), *options, "--from", first).folder

@@ -28,7 +28,7 @@ def test_the_input_recipes(ep):
     ep.write(gzip.compress(f"{header}D,ann,bob\n".encode()), "changes-2.csv.gz")
     for command in "".join(blocks("docs/input.md", "sh")).splitlines():
         ep.run(*shlex.split(command)[1:])
-    edges = {"votes": 103689, "messages": 20296, "contacts": 2 * 2765, "follows": 1, "matrix": 294}
+    edges = {"votes": 103689, "messages": 20296, "contacts": 2765, "follows": 1, "matrix": 294}
     assert {name: ep.info(name)["edges"] for name in edges} == edges
     assert ep.info("trips")["statistics"]["trips"]["sum"] == 9268
 

@@ -58,12 +58,14 @@ def test_every_kind_of_time_over_several_runs(ep, kind, step, option, span):
 def test_an_edge_that_expires_and_returns_starts_afresh(ep, batch):
     text = "op,src,dst,time,n\ni,a,b,0,1\ni,a,b,9,2\ni,a,b,19,4\ni,c,d,19,1\nd,c,d,,\n"
     text += "i,c,d,12,8\ni,a,b,11,16\ni,c,d,22,32\n"
-    graph = ep.ingest_text(text, "--expire", 10, "--combine", "n=sum", "--count", "times", "--batch", batch)
+    graph = ep.ingest_text(
+        text, "--expire", 10, "--combine", "n=sum", "--count", "times", "--batch", batch, "--order=given"
+    )
     assert graph.edges == {("a", "b"): (19, 20, 2), ("c", "d"): (22, 32, 1)}
 
 
 def test_the_watermark_outlives_the_edge_that_set_it_and_widens_with_its_column(ep):
-    ep.ingest_text("op,src,dst,time\ni,1,2,95\nd,8,9,100\n", "--expire", 10, out="graph")
+    ep.ingest_text("op,src,dst,time\ni,1,2,95\nd,8,9,100\n", "--expire", 10, "--order", "given", out="graph")
     assert "'90' is late" in ep.refuse_text("op,src,dst,time\ni,3,4,90\n", "--from", "graph")
     text = "op,src,dst,time\ni,3,4,90\ni,3,4,90.5\n"
     graph = ep.ingest_text(text, "--from", "graph", "--type", "time=float64", "--late", "drop", "--expire", "1e1")
@@ -108,12 +110,10 @@ def test_a_dropped_row_still_counts_in_inference(ep, ranks):
 def test_a_time_in_the_wrong_unit_is_named_by_its_line(ep, ranks, batch):
     rows = [f"{k},{k + 1},{1700000000 + k}\n" for k in range(60)]
     options = ["--time-unit", "s", "--expire", "45s", "--batch", batch]
-    assert "warning" not in ep.ingest_text("src,dst,time\n" + "".join(rows), *options, ranks=ranks).log
     rows[50] = "50,51,17000000500\n"
     text = "src,dst,time\n\n" + "".join(rows)
-    log = ep.ingest_text(text, *options, "--late", "drop", ranks=ranks).log
-    assert log.count("warning") == 1 and "log.csv, line 53 moves" in log and "expires 45 of 45 edges" in log
-    assert "check line 53" in ep.refuse_text(text, *options, ranks=ranks)
+    assert "line 53, column 3 (time): the time '17000000500' is too far" in ep.refuse_text(text, *options, ranks=ranks)
+    assert "check line 53" in ep.refuse_text(text, *options, "--max-leap", "999999d", ranks=ranks)
 
 
 def test_memory_follows_the_live_graph(ep):
@@ -155,13 +155,8 @@ def test_the_span_is_a_rule_of_the_snapshot(ep):
 
 
 @pytest.mark.parametrize("ranks", [1, 2])
-def test_a_harmless_longer_leap_hides_no_other(ep, ranks):
-    text = "src,dst,time\n0,1,0\n" + "".join(f"{k},1,{10**9 + k}\n" for k in range(50)) + f"1,1,{10**9 + 999}\n"
-    assert "line 53 moves" in ep.ingest_text(text, "--expire", 100, ranks=ranks).log
-    assert "check line 53" in ep.refuse_text(text + f"2,2,{10**9}\n", "--expire", 100, ranks=ranks)
-
-
-def test_a_sparse_log_gets_few_warnings_but_still_one_for_a_wrong_unit(ep):
-    rows = [f"{k},1,{k // 3 * 20}\n" for k in range(300)] + ["1,1,99999999\n"]
-    log = ep.ingest_text("src,dst,time\n" + "".join(rows), "--expire", 10, slice_bytes=512).log
-    assert log.count("warning") == 6 and "line 302 moves" in log
+def test_a_late_row_names_the_last_leap_before_it(ep, ranks):
+    rows = ["0,1,0", *(f"{k},1,{9000 + k}" for k in range(50)), "1,1,9999", "2,2,9000", "3,3,15000"]
+    for size in (64, 4096):
+        message = ep.refuse_text("src,dst,time\n" + "\n".join(rows), "--expire", 100, ranks=ranks, slice_bytes=size)
+        assert "line 54" in message and "check line 53, which moved the watermark from 9049 to 9999" in message

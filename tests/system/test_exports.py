@@ -59,4 +59,4 @@ def test_text_stays_text_in_a_spreadsheet(ep):
         ep.run("export", folder, "--spreadsheet").stdout
         == b"""src,dst,"'=s",n\n"'@a",b,"'=1+1",-5\nb,"'+c","'-x",1\n"""
     )
-    assert b"@a,b,=1+1,-5" in ep.run("export", folder).stdout
+    assert b"@a,b,=1+1,-5" in ep.run("export", folder, "--raw").stdout

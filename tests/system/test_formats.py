@@ -103,7 +103,7 @@ def test_hdf5_tables(ep, ranks):
         group["src"] = np.array([1, 2, 3], "i4")
         for name, (values, _) in columns.items():
             group[name] = values
-        group["ignored"] = np.zeros((2, 2))
+        group["version"] = 3
     graph = ep.ingest("t.h5:/log/day 1", ranks=ranks)
     plain = {"flag": [1, 0, 1], "fixed": ["007", "", "NA"]}
     rows = zip(*(plain.get(name) or values.tolist() for name, (values, _) in columns.items()))

@@ -82,7 +82,7 @@ def test_graphalytics_reference_outputs(ep, ranks, kind, root):
     ],
 )
 def test_published_components_and_networkx_pagerank(ep, ranks, name, components, largest):
-    graph = ep.ingest(DATA / "snap" / name, "--run", "wcc,pagerank", ranks=ranks)
+    graph = ep.ingest(DATA / "snap" / name, "--combine", "last", "--run", "wcc,pagerank", ranks=ranks)
     assert ep.info(graph.folder)["results"]["wcc"] == {"wcc_components": components, "wcc_largest": largest}
     networkx = pytest.importorskip("networkx")
     expected = networkx.pagerank(networkx.DiGraph(list(graph.edges)), tol=1e-15, max_iter=500)

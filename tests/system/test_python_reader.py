@@ -29,6 +29,10 @@ def test_every_type_under_every_codec(ep, codec, options):
             expected.digest,
             expected.types,
         )
+        for name, kind in expected.types.items():
+            figures = expected.statistics[name]
+            for key in {"min", "max", "sum"} & set(figures) if kind.startswith("decimal") else []:
+                figures[key] = Decimal(figures[key]).scaleb(-int(kind[8:-1]))
         assert exactly(g.statistics) == exactly(expected.statistics)
         assert list(g.vertex_table()["id"]) == expected.ids
         assert list(zip(*g.ids()[g.edge_index()])) == list(expected.edges)
@@ -90,7 +94,7 @@ def test_damage_raises(ep, damage):
 
 def test_a_fill_never_wraps_round(ep):
     g = edgepack.open(ep.ingest_text("src,dst,n,ok\n1,2,100,true\n2,3,,\n", "--type", "n=int8").folder)
-    assert g.to_scipy("n", fill=999).data.tolist() == [100, 999] and g.to_scipy("n", fill=0).dtype == np.int8
+    assert g.to_scipy("n", fill=999).data.tolist() == [100, 999] and g.to_scipy("n", fill=0).dtype == np.int64
     assert g.to_scipy("n", fill=0.5).data.tolist() == [100, 0.5] and np.isnan(g.to_scipy("n", fill=np.nan).data[1])
     assert g.to_scipy("ok", fill=-1).data.tolist() == [1, -1]
     with pytest.raises(edgepack.SnapshotError, match="name the folder"):

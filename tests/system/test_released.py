@@ -46,7 +46,7 @@ def test_format_1_opens_whole(ep, case):
 @pytest.mark.parametrize("case", CASES)
 def test_format_1_is_continued(ep, case):
     expected = unpack(ep, case)
-    log, again = expected["log"], ["--reapply", *["--on-error", "skip"] * (case == "live")]
+    log, again = expected["log"], ["--reapply", "--order", "given", *["--on-error", "skip"] * (case == "live")]
     twice = ep.ingest(log, log, *expected["options"], *again)
     assert ep.ingest(log, "--from", "graph", *again).digest == twice.digest
 

@@ -96,7 +96,7 @@ def test_a_graph_of_many_chunks_through_every_command(ep):
     model.check(graph)
     ep.run("verify", graph.folder, ranks=3, slice_bytes=64)
     model.check(ep.ingest("--from", graph.folder, slice_bytes=64))
-    ep.run("export", graph.folder, "-o", "edges.csv", ranks=3, slice_bytes=64)
+    ep.run("export", graph.folder, "--raw", "-o", "edges.csv", ranks=3, slice_bytes=64)
     assert repr(sorted(ep.ingest("edges.csv").edges.items())) == repr(sorted(graph.edges.items()))
 
     with h5py.File(graph.folder / "graph.h5") as f:

@@ -80,9 +80,9 @@ def test_bad_rows_and_inferred_types_carry_over(ep):
     )
     assert "resuming" in graph.log and "starting again" in graph.log and graph.digest == whole.digest
 
-    rows[800] = "1,2,3,true\n"
+    rows[800] = "2,1,3,true\n"
     log = ep.write("src,dst,n,empty\n" + "".join(rows))
-    fail_at_a_checkpoint(ep, log, "--max-errors", 1)
+    fail_at_a_checkpoint(ep, log, "--max-errors", 1, "--force")
     graph, whole = (
         ep.ingest(log, "--max-errors", 2, "--resume", out="graph", ranks=3),
         ep.ingest(log, "--max-errors", 2),
@@ -127,7 +127,8 @@ def test_changed_inputs_and_rules_are_refused(ep):
         ep.write(texts[name], name)
     ep.ingest("first.csv", "--from", "base", out="base")
     assert "--from" in refusal(*arguments)
-    assert "starting from the top" in ep.ingest("base.csv", out="graph").log
+    assert "--force" in ep.error("ingest", "base.csv", "-o", "graph", status=2)
+    ep.ingest("base.csv", "--force", out="graph")
     assert [path.name for path in (ep.folder / "graph").iterdir()] == ["graph.h5"]
 
 
@@ -233,7 +234,7 @@ def test_force_replaces_whatever_is_there_under_resume_too(ep):
     ep.ingest_text("src,dst,n\n1,2,5\n", "--resume", out="graph")
     assert list(ep.ingest_text("src,dst,q\n1,2,7\n", "--resume", "--force", out="graph").types) == ["q"]
     ep.write(b"cut off", "graph/graph.h5")
-    ep.ingest("log.csv", "--resume", "--force", out="graph")
+    ep.ingest("log.csv", "--resume", "--force", "--combine", "last", out="graph")
     for _ in range(2):
         assert ep.ingest("-", "--from", "graph", "--resume", out="graph", stdin=b"src,dst,q\n1,2,8\n").edges == {
             (1, 2): (8,)

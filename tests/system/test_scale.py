@@ -63,7 +63,10 @@ def test_a_large_dictionary_is_spread_over_the_shards_and_read_in_windows(ep, op
         json.loads(ep.run("info", graph.folder, "--json", **large).stdout)["dictionaries"]
         == ep.info(small.folder)["dictionaries"]
     )
-    for command, *more in (["export", "--where", "word > prefix-word2"], ["aggregate", "--by", "word,n", "--sum", "n"]):
+    for command, *more in (
+        ["export", "--raw", "--where", "word > prefix-word2"],
+        ["aggregate", "--raw", "--by", "word,n", "--sum", "n"],
+    ):
         assert (
             ep.run(command, graph.folder, *more, ranks=2, **large).stdout == ep.run(command, small.folder, *more).stdout
         )

@@ -167,6 +167,26 @@ def test_a_nightly_chain_keeps_its_days_in_order(ep, cluster):
     assert ep.info("graph")["statistics"]["n"]["sum"] == 15
 
 
+def test_nightly_remembers_options_and_takes_no_night_for_the_last(ep, cluster):
+    def submit(*arguments, status=0):
+        printed = cluster.run(SCRIPTS / "nightly", *arguments, status=status, SBATCH_FLAGS="--ntasks-per-node=1")
+        cluster.drain()
+        return printed
+
+    log = ep.write("src,dst,Ann's n\n1,2,100\n1,2,200\n", "today.csv")
+    submit("graph", log, "--", "--combine", "Ann's n=sum", "--type=Ann's n=int8", "--undirected", "--count", "$(k)")
+    submit("--again", "graph", "--", "--type", "Ann's n=int64")
+    info = ep.info("graph")
+    assert not info["directed"] and [figures["sum"] for figures in info["statistics"].values()] == [300, 2]
+    assert list(info["statistics"]) == ["Ann's n", "$(k)"]
+    for rows in ("", "", "3,4,5\n", "3,4,5\n"):
+        submit("graph", ep.write("src,dst,Ann's n\n" + rows, log))
+    assert [applied["events"] for applied in ep.info("graph")["inputs"]] == [2, 0, 0, 1]
+    assert "applied already" in max(Path().glob("slurm-*.out"), key=os.path.getmtime).read_text()
+    submit("--again", "graph", "--", "--reapply")
+    assert ep.info("graph")["statistics"]["Ann's n"]["sum"] == 310
+
+
 @pytest.mark.parametrize("kind, events", [("strong", [1000, 1000]), ("weak", [1000, 2000])])
 def test_a_scaling_sweep(cluster, kind, events):
     cluster.run(SCRIPTS / "scaling", kind, "sweep", 1000, 1, 2, GENERATING_RANKS="2")

@@ -11,16 +11,13 @@ import h5py
 import logs
 import numpy as np
 import pytest
+from conftest import contents
 from model import Model
 from test_replay import BASIC
 
 EVENTS = logs.random_events(8, 3000, BASIC, vertices=300)
 LOG = logs.as_text(EVENTS, BASIC)
 MORE = "src,dst,n,x,s\n1,2,3,4.5,six\n"
-
-
-def contents(folder):
-    return {path.name: path.read_bytes() for path in folder.iterdir()}
 
 
 def shards(folder):
@@ -55,7 +52,6 @@ def test_an_input_is_applied_once(ep):
     "options",
     [
         "--undirected",
-        "--combine n=max",
         "--count k",
         "--ids index",
         "--keep n",
@@ -157,7 +153,14 @@ def test_other_readers_can_tell_that_a_shard_is_missing(ep):
 
 @pytest.mark.parametrize(
     "path, name, value, cause",
-    [("statistics/n", "max", 5, "checksum"), ("/", "edges", 1, "checksum"), ("/", "version", 2, "format version 2")],
+    [
+        ("statistics/n", "max", 5, "checksum"),
+        ("/", "edges", 1, "checksum"),
+        ("/", "version", 3, "format version 3"),
+        ("/", "version", 1, "checksum"),
+        ("state", "order", "given", "checksum"),
+        ("state/run", "rules", 5, "checksum"),
+    ],
 )
 def test_a_changed_index_is_refused(ep, path, name, value, cause):
     folder = ep.ingest_text(LOG).folder

@@ -110,7 +110,7 @@ def test_what_is_ambiguous_names_its_flag(ep, name):
         ("to,x,y,from\n1,2,3,4\n", ["--keep", "y"], {(4, 1): (3,)}),
         ('src,dst,size\n1,2,5" disk\n2,3,3"\n', [], {(1, 2): ('5" disk',), (2, 3): ('3"',)}),
         ("src,dst\na,b\n#c,%d\n", [], {("a", "b"): (), ("#c", "%d"): ()}),
-        ("op,src,dst,time\nd,1,2,5\ni,1,2,5\ni,3,4,5\nd,3,4,5\ni,1,2,1\n", [], {(1, 2): (1,)}),
+        ("op,src,dst,time\nd,1,2,5\ni,1,2,5\ni,3,4,5\nd,3,4,5\ni,1,2,1\n", ["--order=given"], {(1, 2): (1,)}),
     ],
 )
 def test_columns_and_roles(ep, text, options, edges):
@@ -196,10 +196,6 @@ def test_spelling_carries_over(ep):
 @pytest.mark.parametrize("text", ["# From\tTo\n1\t2\n# From\tTo\n3\t4\n", "1 2\n\n  # foo\n"])
 def test_a_late_comment_is_no_edge(ep, text):
     assert "line 3" in ep.refuse_text(text, "--no-header")
-
-
-def test_options_for_columns_that_no_input_has_shown(ep):
-    assert "not stored" in ep.ingest_text("", "--combine", "w=sum").log
 
 
 def test_a_late_value_after_a_trailing_delimiter_is_not_dropped(ep):

@@ -86,10 +86,6 @@ def test_widening_never_changes_a_value(ep):
     assert graph.edges == {(1, 2): (2**53 + 1, 12500)}
 
 
-def test_rounding_a_long_integer_is_announced(ep):
-    assert "--type x=string keeps every digit" in ep.ingest_text("src,dst,x\n1,2,123456789012345678901234\n").log
-
-
 @pytest.mark.parametrize(
     "unit, text, micros",
     [("s", "1289241911.72836", 1289241911728360), ("ms", "-1", -1000), ("us", "1e3", 1000), ("ns", "-1500", -2)],
@@ -170,7 +166,7 @@ def test_the_first_snapshot_fixes_the_encoding(ep):
     rows = "".join(f"{k},0,few{k % 65536},many{k}\n" for k in range(65537))
     graph = ep.ingest_text("src,dst,few,many\n" + rows, ranks=2)
     assert graph.encodings == {"few": "dictionary", "many": "plain"}
-    graph = ep.ingest_text("src,dst,few,many\n0,0,new,many1\n", "--from", graph.folder)
+    graph = ep.ingest_text("src,dst,few,many\n0,0,new,many1\n", "--from", graph.folder, "--combine", "last")
     assert graph.encodings == {"few": "dictionary", "many": "plain"} and len(set(graph.column("few"))) == 65537
 
 
@@ -180,7 +176,7 @@ def test_export_reads_back(ep, ranks, undirected):
     events = logs.random_events(7, 1500, columns, vertices=80, strings=True)
     direction = ["--undirected"] * undirected
     graph = ep.ingest_text(logs.as_text(events, columns), *logs.flags(columns), *direction)
-    exported = ep.write(ep.run("export", graph.folder, ranks=ranks).stdout, "edges.csv")
+    exported = ep.write(ep.run("export", graph.folder, "--raw", ranks=ranks).stdout, "edges.csv")
     assert exactly(ep.ingest(exported, *logs.flags(columns), *direction).edges) == exactly(graph.edges)
 
     inferred = ep.ingest(exported, *direction)
@@ -204,6 +200,6 @@ def test_a_column_is_judged_on_the_whole_input(ep, ranks, slice_bytes):
     text = "src,dst,n,day\n" + "1,2,5,\n" * 100 + "1,2,5,01/02/2020\n" * 100
     assert "line 102, column 4 (day): '01/02/2020'" in ep.refuse_text(text, status=2, **options)
     assert "--time-format" in ep.error("ingest", "-", "-o", "x", stdin=text.encode(), status=2, **options)
-    assert ep.ingest_text(text + "1,2,5,unknown\n", **options).types["day"] == "string"
+    assert ep.ingest_text(text + "1,3,5,unknown\n", **options).types["day"] == "string"
     message = ep.refuse_text(text + "1,2,oops,\n", "--combine", "n=sum", status=2, **options)
     assert "line 202, column 3 (n): 'oops'" in message

@@ -1,7 +1,7 @@
 """Writes the archive that test_released.py opens: `python3 write_released.py PROGRAM ARCHIVE`, once for each release.
 
-Each folder has a snapshot, its inputs, and expected.json. The edges there are the model's; the vertex table, the history
-and the list of inputs are what the release itself printed.
+Each folder has a snapshot, its inputs, and expected.json. The edges there are the model's; the vertex table,
+the history and the list of inputs are what the release itself printed.
 """
 
 import json

@@ -35,7 +35,7 @@ static uint64_t *parse_as(ep_kind kind) {
   OK(ep_copy(device, slice.text, text, size));
   OK(ep_scan_quotes(device, slice, ',', &scanned));
   OK(ep_find_rows(device, &scanned, EP_ROW_START));
-  OK(ep_parse_rows(device, &scanned, &(ep_row_plan){&field, 1, 1, &spelling, false}, &parsed));
+  OK(ep_parse_rows(device, &scanned, &(ep_row_plan){&field, 1, 1, &spelling, false, false}, &parsed));
   OK(ep_select(device, parsed.faulty, parsed.rows.count, &faulty));
   assert_int_equal(parsed.rows.count, lines);
   assert_int_equal(faulty.count, 0);

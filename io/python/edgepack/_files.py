@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from edgepack import _blocks
 
-VERSION = 1
+VERSIONS = (1, 2)
 CHUNK = 1 << 14
 INDEX = "graph.h5"
 
@@ -36,6 +36,12 @@ def reading(path: Path) -> Iterator[None]:
 def _require(holds: object, otherwise: str) -> None:
     if not holds:
         raise ValueError(otherwise)
+
+
+def _open(path: Path) -> h5py.File:
+    """Without a lock, which some cluster file systems refuse. HDF5 shares a file among all who open it with one driver,
+    and they must agree on locking, so this takes another than h5py's default."""
+    return h5py.File(path, "r", driver="stdio", locking=False)
 
 
 def _read_piece(group: h5py.Group, path: str, length: int, expected: int, start: int, out: NDArray[Any]) -> None:
@@ -63,9 +69,9 @@ class Files:
         if not (self.folder / INDEX).is_file():
             raise SnapshotError(f"no snapshot in {folder}; name the folder that `edgepack ingest -o` wrote")
         with reading(self.folder / INDEX):
-            self.index = h5py.File(self.folder / INDEX, "r", locking=False)
+            self.index = _open(self.folder / INDEX)
             _require(self.index.attrs["format"] == "edgepack", "it is not an edgepack snapshot")
-            if self.index.attrs["version"] != VERSION:
+            if self.index.attrs["version"] not in VERSIONS:
                 raise SnapshotError(f"{folder} has format version {self.index.attrs['version']}; upgrade edgepack")
             self.names = [name.decode() for name in self.index["shards/file"]]
             self.groups = [name.decode() or "/" for name in self.index["shards/group"]]
@@ -94,6 +100,6 @@ class Files:
                 if len(hashes) == 1:
                     _read_piece(self.index, *request)
                     continue
-                with h5py.File(file, "r", locking=False) as shard:
+                with _open(file) as shard:
                     _read_piece(shard[self.groups[piece]], *request)
         return out

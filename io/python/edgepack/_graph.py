@@ -1,6 +1,7 @@
 """A snapshot, or a stretch of its edges, as arrays and tables."""
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
+from decimal import Decimal
 from typing import TYPE_CHECKING, Any
 
 import h5py
@@ -17,9 +18,14 @@ from edgepack._history import read_history
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+WINDOW = 1024 * CHUNK
 
-def _statistics(group: h5py.Group) -> dict[str, Any]:
-    return {key: value.tobytes().decode() if value.ndim else value.item() for key, value in group.attrs.items()}
+
+def _statistics(group: h5py.Group, scale: int | None) -> dict[str, Any]:
+    figures = {key: value.tobytes().decode() if value.ndim else value.item() for key, value in group.attrs.items()}
+    if scale is not None:
+        figures |= {key: Decimal(f"{figures[key]}e-{scale}") for key in ("min", "max", "sum") if key in figures}
+    return figures
 
 
 def _filled(values: NDArray[Any], nulls: NDArray[Any], fill: float) -> NDArray[Any]:
@@ -36,7 +42,8 @@ class Graph:
     """All of a snapshot's edges, or the part that `shard` or `rows` chose. Vertex numbers are always the whole graph's.
 
     `vertices`, `directed`, `digest`, `shards`, `columns` (name to type) and `statistics` describe the whole snapshot,
-    and `edges` counts this part. An undirected graph has both directions of each edge.
+    and `edges` counts this part. An undirected graph stores both directions of each edge, and `edges`, `statistics`
+    and the matrices have both; tables have each edge once.
     """
 
     def __init__(self, files: Files, span: tuple[int, int] | None = None) -> None:
@@ -51,7 +58,10 @@ class Graph:
             groups = sorted(index["edges/columns"].items(), key=lambda item: item[1].attrs["position"])
             self._paths = {str(group.attrs["name"]): f"edges/columns/{path}" for path, group in groups}
             self.columns = {str(group.attrs["name"]): str(group.attrs["type"]) for _, group in groups}
-            self.statistics = {str(g.attrs["name"]): _statistics(index["statistics"][path]) for path, g in groups}
+            self.statistics = {
+                str(group.attrs["name"]): _statistics(index["statistics"][path], group.attrs.get("scale"))
+                for path, group in groups
+            }
         self.edges = self._stop - self._start
 
     def __enter__(self) -> "Graph":
@@ -104,7 +114,8 @@ class Graph:
         return np.stack([sources, self._files.read("edges/indices", self._start, self._stop)])
 
     def to_scipy(self, column: str | None = None, fill: float | None = None) -> scipy.sparse.csr_array:
-        """A vertices-by-vertices `csr_array` of a column's values, or of ones. Nulls need a `fill`."""
+        """A `csr_array` of a column's values, or of ones. Nulls need a `fill`. It is vertices by vertices, unless the
+        graph came from a matrix of another shape."""
         values: NDArray[Any] = np.ones(self.edges, np.int64)
         if column is not None:
             path = self._path(column)
@@ -113,16 +124,29 @@ class Graph:
             values, nulls = read_numpy(self._files, path, self._start, self._stop)
             if self.columns[column].startswith("decimal"):
                 values = values / 10.0 ** int(self._files.index[path].attrs["scale"])
-            if self.columns[column] == "bool":
-                values = values.astype(np.int64)  # products of bytes would wrap round
+            if values.dtype.kind != "f" and values.itemsize < 8:
+                values = values.astype(np.int64)  # sums and products of narrow integers would wrap round
             if nulls.any():
                 if fill is None:
                     raise ValueError(f"{column!r} has nulls; say what stands for them, as in fill=float('nan')")
                 values = _filled(values, nulls, fill)
         first, indptr = self._indptr()
-        indptr = np.pad(indptr, (first, self.vertices + 1 - first - len(indptr)), mode="edge")
+        rows, columns = self._shape()
+        indptr = np.pad(indptr, (first, self.vertices + 1 - first - len(indptr)), mode="edge")[: rows + 1]
         indices = self._files.read("edges/indices", self._start, self._stop)
-        return scipy.sparse.csr_array((values, indices, indptr), shape=(self.vertices, self.vertices))
+        return scipy.sparse.csr_array((values, indices, indptr), shape=(rows, columns))
+
+    def _shape(self) -> tuple[int, int]:
+        """The size that an input declared, as far as the whole graph has not outgrown it."""
+        files, state = self._files, self._files.index["state"].attrs
+        rows, columns = int(state["matrix_rows"]), int(state["matrix_columns"])
+        if not self.directed or max(rows, columns) != self.vertices:
+            return self.vertices, self.vertices
+        edges = files.starts("edges/indices")[-1]
+        rows += bisect_left(range(rows, self.vertices), edges, key=self._first_edge)
+        for start in range(0, edges if columns < self.vertices else 0, WINDOW):
+            columns = max(columns, int(files.read("edges/indices", start, min(start + WINDOW, edges)).max()) + 1)
+        return rows, columns
 
     def ids(self) -> NDArray[Any]:
         """The original ids, by vertex number."""
@@ -152,10 +176,15 @@ class Graph:
             degrees["in"] = np.bincount(self._files.read("edges/indices", self._start, self._stop))
         return _plots.plot_degrees(degrees)
 
-    def to_pandas(self, columns: list[str] | None = None, original_ids: bool = True) -> pd.DataFrame:
-        """`src`, `dst` and the columns, with nullable types and with dictionaries as categoricals."""
-        ends = self.ids()[self.edge_index()] if original_ids else self.edge_index()
+    def to_pandas(
+        self, columns: list[str] | None = None, original_ids: bool = True, both_directions: bool = False
+    ) -> pd.DataFrame:
+        """`src`, `dst` and the columns, with nullable types and with dictionaries as categoricals. An undirected edge
+        comes once, from its lower vertex number, unless `both_directions` are asked for."""
+        ends = self.edge_index()
+        wanted = slice(None) if self.directed or both_directions else ends[0] <= ends[1]
+        ends = self.ids()[ends[:, wanted]] if original_ids else ends[:, wanted]
         table: dict[str, Any] = {"src": ends[0], "dst": ends[1]}
         for name in self.columns if columns is None else columns:
-            table[name] = read_pandas(self._files, self._path(name), self._start, self._stop)
+            table[name] = read_pandas(self._files, self._path(name), self._start, self._stop)[wanted]
         return pd.DataFrame(table, copy=False)
