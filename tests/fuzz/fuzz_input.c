@@ -56,6 +56,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
                                                  .time_unit = choices & 8 ? "ms" : NULL,
                                                  .time_format = choices & 16 ? "%d %b %y %I:%M:%S.%f %p%z" : NULL,
                                                  .ids = choices & 32 ? EP_IDS_INDEX : EP_IDS_UNSAID,
+                                                 .order = format >= 224 ? EP_ORDER_TIME : EP_ORDER_CHECKED,
                                                  .encoding = choices >= 224 ? "utf-16le" : NULL,
                                                  .column_options = &type,
                                                  .column_option_count = format % 4 == 1 && kind <= EP_STRING}};
