@@ -25,10 +25,11 @@ void ep_follow_type(const ep_schema *schema, ep_column_spec *column) {
 }
 
 static ep_status check_change(const ep_column_spec *column, ep_rule rule, bool is_named, ep_error *error) {
-  if (rule == column->rule || (!column->changed && column->rule != EP_COUNT)) return EP_OK;
+  if (rule == column->rule || (!column->changed && !(rule == EP_SUM && column->repeated) && column->rule != EP_COUNT))
+    return EP_OK;
   return EP_MISUSE(
       error,
-      "--combine %s%s%s contradicts the snapshot, in which repeats have changed '%s' by the rule %s; leave "
+      "--combine %s%s%s contradicts the snapshot, in which repeats have been merged into '%s' by the rule %s; leave "
       "it out, or ingest from the start without --from",
       is_named ? column->name : "", is_named ? "=" : "", ep_rule_names[rule], column->name,
       ep_rule_names[column->rule]);

@@ -6,7 +6,7 @@
 typedef enum { EP_NOT_A_MATRIX, EP_GENERAL, EP_SYMMETRIC, EP_SKEW } ep_symmetry;
 
 // A bit for each way that a field may look.
-typedef uint8_t ep_looks;
+typedef uint16_t ep_looks;
 enum {
   EP_LOOKS_NULL = 1,
   EP_LOOKS_TYPED = 2,
@@ -15,7 +15,8 @@ enum {
   EP_LOOKS_NO_NUMBER = 16,
   EP_LOOKS_POINT = 32,
   EP_LOOKS_COMMA = 64,
-  EP_LOOKS_NO_OP_WORD = 128
+  EP_LOOKS_NO_OP_WORD = 128,
+  EP_LOOKS_MOSTLY_TYPED = 256 // of several rows: no more of them are text than numbers, dates or bools
 };
 
 typedef struct {

@@ -63,6 +63,12 @@ bool ep_holds_snapshot(const char *folder) {
   return access(inside(&(ep_folder){.path = folder}, EP_INDEX_NAME).text, F_OK) == 0;
 }
 
+void ep_stay_as_private_as(const char *folder) {
+  struct stat index;
+  if (stat(inside(&(ep_folder){.path = folder}, EP_INDEX_NAME).text, &index) == 0)
+    (void)umask(umask(077) | (index.st_mode & S_IRGRP ? 0 : S_IRWXG) | (index.st_mode & S_IROTH ? 0 : S_IRWXO));
+}
+
 static bool has_token(const char *token, const char *wanted) {
   return strncmp(token, wanted, EP_TOKEN_LENGTH) == 0;
 }

@@ -31,6 +31,8 @@ void ep_folder_release(ep_folder *folder);
 ep_status ep_draft_path(ep_device *device, const char *folder, const char *token, const char **path);
 ep_status ep_shard_name(ep_device *device, const char *token, uint64_t number, const char **name);
 bool ep_holds_snapshot(const char *folder);
+// From now on, this process makes no new file open to those who can't read that snapshot's index.
+void ep_stay_as_private_as(const char *folder);
 bool ep_names_snapshot_file(const char *path);
 // Flushes a closed file, or a folder, to disk.
 ep_status ep_flush(const char *path, ep_error *error);

@@ -233,6 +233,7 @@ static void visit_choices(ep_fields *f, ep_manifest *m) {
     const ep_path rules = ep_column_path("/state/rules", column->name, "");
     uint8_t nulls = column->typed ? 0 : (uint8_t)((column->evidence & (EP_SAW_NULL | EP_SAW_NULL_WORDS)) / EP_SAW_NULL);
     ep_field_flag(f, rules.text, "has_own_rule", &column->has_own_rule);
+    ep_field_flag(f, rules.text, "repeated", &column->repeated);
     ep_field_flag(f, rules.text, "changed", &column->changed);
     ep_field_number(f, rules.text, "null_spellings", H5T_NATIVE_UINT8, &nulls);
     column->evidence |= nulls * (uint32_t)EP_SAW_NULL;
@@ -256,6 +257,14 @@ static void infer_choices(ep_manifest *m) {
     column->changed = m->inserts << schema->undirected != m->edges;
     schema->means_repeats |= column->has_own_rule;
   }
+}
+
+// Nor does it record its last input's times. The oldest that it still has stands for them.
+static void infer_oldest_time(ep_manifest *m) {
+  ep_lifetime life;
+  if (!ep_find_lifetime(&m->schema, &life)) return;
+  const ep_stats *times = &m->summaries[life.column].whole;
+  m->oldest_time = times->count > times->nans ? ep_min(times->min, m->watermark) : m->watermark;
 }
 
 static ep_status visit(ep_device *device, ep_h5 *h5, ep_manifest *m) {
@@ -305,6 +314,7 @@ static ep_status visit(ep_device *device, ep_h5 *h5, ep_manifest *m) {
     if (m->schema.undirected) visit_loops(f, m);
   }
   visit_results_and_run(f, m);
+  if (m->version == 1 && h5->status == EP_OK) infer_oldest_time(m);
   visit_checksum(f, m->version == 1 ? "additions_checksum" : "checksum");
   return h5->status;
 }

@@ -70,12 +70,18 @@ static ep_looks looks_of(ep_field field, ep_names null_words) {
 }
 
 void ep_sample_looks(const ep_sample *s, uint32_t first, uint32_t end, uint32_t count, ep_looks *looks) {
+  int8_t lead[EP_MAX_FIELDS] = {0}; // of typed values over text
   memset(looks, 0, count * sizeof *looks);
   for (uint32_t row = first; row < end; row++) {
     ep_cursor cursor = ep_sample_cursor(s, row);
-    for (uint32_t k = 0; s->counts[row] == count && k < count; k++)
-      looks[k] |= looks_of(ep_next_field(&cursor), s->null_words);
+    for (uint32_t k = 0; s->counts[row] == count && k < count; k++) {
+      const ep_looks one = looks_of(ep_next_field(&cursor), s->null_words);
+      looks[k] |= one;
+      lead[k] = (int8_t)(lead[k] + !!(one & EP_LOOKS_TYPED) - !!(one & EP_LOOKS_TEXT));
+    }
   }
+  for (uint32_t k = 0; k < count; k++)
+    if (looks[k] & EP_LOOKS_TYPED && lead[k] >= 0) looks[k] |= EP_LOOKS_MOSTLY_TYPED;
 }
 
 static bool only_numbers(const ep_sample *s) {

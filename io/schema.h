@@ -18,6 +18,7 @@ typedef struct {
   bool typed;        // false while every value has been null; the type is then bool
   bool inherited;    // from a snapshot, and not confirmed by --type
   bool has_own_rule; // else its rule follows its type and the schema's choices
+  bool repeated;     // an insert has brought the value that its edge had, which a sum would have added
   bool changed;      // by a repeated insert, so its rule must stay
   // The rest is this run's, but for how a column without values has spelled its nulls.
   bool numbers_only; // a matrix's values

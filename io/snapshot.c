@@ -6,6 +6,7 @@
 #include "io/coded.h"
 #include "io/folder.h"
 #include "io/piece.h"
+#include "io/source.h"
 #include "io/virtual.h"
 #include "kernels/run.h"
 
@@ -41,15 +42,29 @@ void ep_snapshot_close(ep_snapshot *s) {
   ep_h5_abandon(&s->index);
 }
 
-ep_status ep_guard_snapshot_files(const ep_snapshot *s, const char *output) {
+static ep_status guard_own_files(const ep_snapshot *s, const char *output) {
   const char *input = NULL;
   bool is_own = ep_same_file(output, s->index.path);
   for (uint64_t k = 0; k < s->manifest.shards.files.count; k++) is_own |= ep_same_file(output, s->shard_paths[k]);
   if (is_own) return EP_MISUSE(s->device->error, "%s is a snapshot's own file; name another", output);
   EP_TRY(ep_find_replaced_input(s->device, &s->manifest.inputs, output, &input));
+  for (uint64_t k = 0; k < s->manifest.run.paths.count && !input; k++) { // with a list of vertices, or yet to be read
+    const char *path = s->manifest.run.paths.items[k];
+    if (!ep_names_a_descriptor(path) && ep_same_file(output, path)) input = path;
+  }
   return input ? EP_MISUSE(s->device->error, "writing %s would overwrite an input of %s, %s; name another file", output,
                            s->folder, input)
                : EP_OK;
+}
+
+ep_status ep_guard_snapshot_files(const ep_snapshot *s, const char *output) {
+  ep_snapshot checkpoint;
+  EP_TRY(guard_own_files(s, output));
+  if (!ep_holds_snapshot(s->checkpoint)) return EP_OK;
+  const ep_status status =
+      ep_snapshot_open(s->device, s->checkpoint, &checkpoint) == EP_OK ? guard_own_files(&checkpoint, output) : EP_OK;
+  ep_snapshot_close(&checkpoint);
+  return status;
 }
 
 ep_status ep_snapshot_require(const ep_snapshot *s, bool holds, const char *object, const char *otherwise) {

@@ -19,7 +19,7 @@ typedef struct {
 ep_status ep_snapshot_open(ep_device *device, const char *folder, ep_snapshot *snapshot);
 void ep_snapshot_close(ep_snapshot *snapshot);
 
-// Fails if writing to `output` would replace one of its files, or an input that it lists.
+// Fails if writing to `output` would replace one of its files, or an input that it or its checkpoint lists.
 ep_status ep_guard_snapshot_files(const ep_snapshot *snapshot, const char *output);
 
 // Fails if the snapshot fails a test of consistency.

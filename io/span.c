@@ -41,6 +41,10 @@ static ep_span longest_leap(const ep_schema *schema) {
   return leap;
 }
 
+const char *ep_lasting_leap(const ep_schema *stored, const ep_schema *given) {
+  return *stored->expire && longest_leap(given).value > longest_leap(stored).value ? stored->max_leap : given->max_leap;
+}
+
 ep_spelled ep_spell_longest_leap(const ep_schema *schema) {
   const ep_span leap = longest_leap(schema);
   const uint64_t unit = leap.unit_seconds;

@@ -16,6 +16,8 @@ bool ep_parse_span(const char *text, ep_span *span);
 // Whether the graph has a time column of numbers, dates or timestamps so far. The span and the longest leap are set
 // only under --expire.
 bool ep_find_lifetime(const ep_schema *schema, ep_lifetime *life);
+// What a snapshot keeps of --max-leap. A longer one than the graph has had is for one gap, and so for one run.
+const char *ep_lasting_leap(const ep_schema *stored, const ep_schema *given);
 // As --max-leap would give it.
 ep_spelled ep_spell_longest_leap(const ep_schema *schema);
 // Under --expire, fails unless the time column's type, once it has one, suits the span.

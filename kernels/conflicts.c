@@ -35,15 +35,17 @@ static ep_status find_changes(ep_device *device, const ep_unfolded_batch *b, ep_
   uint64_t *firsts = NULL;
   for (uint32_t c = 0; c < b->column_count; c++) {
     if (b->rules[c].rule == EP_COUNT || (b->columns[c].changed && !is_guarded(b, s, c))) continue;
-    if (!firsts) EP_TRY(EP_FILLED(device, firsts, 0xFF, b->column_count));
+    if (!firsts) EP_TRY(EP_FILLED(device, firsts, 0xFF, 2 * (uint64_t)b->column_count));
     ep_conflict_args a = args_for(b, c);
     a.may_fill_nulls = is_guarded(b, s, c);
     a.first = firsts + c;
+    a.unrepeated = firsts + b->column_count + c;
     EP_TRY(ep_run_find_change(device, b->runs->events, &a));
   }
   if (!firsts) return EP_OK;
-  EP_TRY(EP_DOWNLOAD(device, firsts, firsts, b->column_count));
+  EP_TRY(EP_DOWNLOAD(device, firsts, firsts, 2 * (uint64_t)b->column_count));
   for (uint32_t c = 0; c < b->column_count; c++) {
+    b->columns[c].repeated |= !firsts[b->column_count + c];
     if (firsts[c] == UINT64_MAX) continue;
     b->columns[c].changed = true;
     if (is_guarded(b, s, c) && firsts[c] >> 32 < s->replacement.event)

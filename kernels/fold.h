@@ -11,6 +11,7 @@ typedef struct {
   ep_dictionary strings;
   uint64_t pruned_bytes; // the dictionary's footprint after it was last pruned
   bool overflowed;       // an integer sum left its type's range
+  bool repeated;         // an insert has brought the value that its edge had
   bool changed;          // a repeated insert has brought another value, or added to a sum
 } ep_stored_column;
 

@@ -34,6 +34,11 @@ static void put_id(const ep_generate_options *o, FILE *out, uint64_t id) {
   }
 }
 
+// Payments hold updates, so they have ops even without deletes.
+static bool has_ops(const ep_generate_options *o) {
+  return o->delete_percent || o->kind == EP_PAYMENTS;
+}
+
 // Payments fall on fewer edges than there are events, so many are updates. Other logs delete edges that they inserted.
 void ep_put_event(const ep_generate_options *o, FILE *out, uint64_t i) {
   static const char *const kinds[] = {",card", ",wire", ",cash", ",refund", ",fee"};
@@ -44,7 +49,7 @@ void ep_put_event(const ep_generate_options *o, FILE *out, uint64_t i) {
             : deletes ? draw(o, PICK_EDGE, i) % (i + 1)
                       : i,
             ends);
-  if (o->delete_percent) fputs_unlocked(deletes ? "delete," : "insert,", out);
+  if (has_ops(o)) fputs_unlocked(deletes ? "delete," : "insert,", out);
   put_id(o, out, ends[0]);
   putc_unlocked(',', out);
   put_id(o, out, ends[1]);
@@ -62,7 +67,7 @@ static ep_status generate(ep_job *job, const ep_generate_options *o, ep_output *
   ep_comm *comm = &job->comm;
   EP_TRY(ep_output_open(output, comm, o->output));
   if (comm->rank == 0)
-    fprintf(output->text.out, "%ssrc,dst%s\n", o->delete_percent ? "op," : "",
+    fprintf(output->text.out, "%ssrc,dst%s\n", has_ops(o) ? "op," : "",
             o->kind == EP_PAYMENTS ? ",time,amount,kind" : "");
   ep_progress progress = ep_start_progress(job, "generating", "events");
   for (uint64_t done = 0; done < o->events; done += EVENTS_PER_ROUND * (uint64_t)comm->size) {

@@ -58,6 +58,7 @@ static ep_status prepare(ep_run *run, bool *finished) {
   const ep_manifest *earlier = &run->earlier.manifest;
   ep_comm *comm = &run->job->comm;
   EP_TRY(ep_probe_inputs(run));
+  if (o->from) ep_stay_as_private_as(o->from);
   if (comm->rank == 0 && !o->dry_run) EP_TRY(ep_folder_claim(comm->device, o->output, &run->folder));
   if (!o->dry_run) EP_TRY(ep_lasting_text(comm->device, &run->checkpoint_path, "%s/" EP_CHECKPOINT_NAME, o->output));
   EP_TRY(ep_broadcast(comm, run->folder.token, sizeof run->folder.token));
@@ -205,6 +206,7 @@ static ep_status write_snapshot(ep_run *run) {
   char *results = "";
   *m = ep_manifest_so_far(run);
   m->token = run->folder.token;
+  run->schema.max_leap = ep_lasting_leap(&earlier->schema, &run->schema);
   m->codec = o->has_codec ? o->codec : earlier->codec;
   if (o->only_analyzes) m->run = earlier->run;
   EP_TRY(ep_graph_settle(&run->graph, &m->edges));

@@ -218,11 +218,13 @@ static ep_status copy_schema(saver *s) {
   uint64_t *changed;
   EP_TRY(EP_LASTING(s->device, schema->columns, schema->column_count));
   EP_TRY(EP_HOST_SCRATCH(s->device, changed, schema->column_count));
-  for (uint32_t c = 0; c < schema->column_count; c++) changed[c] = s->graph->store.columns[c].changed;
+  for (uint32_t c = 0; c < schema->column_count; c++)
+    changed[c] = (uint64_t)s->graph->store.columns[c].changed << 1 | s->graph->store.columns[c].repeated;
   EP_TRY(ep_reduce(s->comm, changed, schema->column_count, EP_REDUCE_OR));
   for (uint32_t c = 0; c < schema->column_count; c++) {
     schema->columns[c] = s->graph->schema->columns[c];
-    schema->columns[c].changed = changed[c];
+    schema->columns[c].changed = changed[c] >> 1;
+    schema->columns[c].repeated |= changed[c] != 0;
     if (s->manifest->resume.columns) schema->columns[c].encoding = EP_UNDECIDED;
   }
   return EP_OK;

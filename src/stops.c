@@ -66,8 +66,9 @@ static ep_status refuse_replacement(const ep_run *run) {
   char other_rules[EP_MAX_NAME_BYTES + 80] = "";
   if (!stored || !stored->changed)
     snprintf(other_rules, sizeof other_rules, ", or --combine %s=%s", column->name,
-             ep_is_summable(column->type.kind) ? "sum to add them up (or first, min or max)"
-                                               : "first to keep the earlier (or min or max)");
+             ep_is_summable(column->type.kind) && !(stored && stored->repeated)
+                 ? "sum to add them up (or first, min or max)"
+                 : "first to keep the earlier (or min or max)");
   return EP_MISUSE(&run->job->error, "%s, %s; say what a repeat means: pass --combine last to keep the later value%s",
                    run->replay.reader.dialect.name, c->words, other_rules);
 }
@@ -126,6 +127,26 @@ static ep_status judge_types(const ep_run *run) {
   return EP_OK;
 }
 
+// One odd cell must not turn off the check of the order, or the rule that --combine RULE gave.
+static ep_status refuse_spoiled_columns(const ep_run *run) {
+  const ep_reader *r = &run->replay.reader;
+  const ep_schema *schema = &run->schema;
+  for (uint32_t k = 0; k < r->binding.field_count; k++) {
+    if (r->binding.fields[k].role != EP_ROLE_VALUE || !(r->dialect.looks[k] & EP_LOOKS_MOSTLY_TYPED)) continue;
+    const ep_column_spec *c = &schema->columns[r->binding.fields[k].column];
+    if (c->type.kind != EP_STRING || c->declared || c->inherited || ep_is_unclear(c)) continue;
+    const bool is_time = c == ep_time_column(schema);
+    if (is_time ? !order_matters(&run->replay) : c->has_own_rule || schema->usual_rule <= EP_FIRST) continue;
+    return EP_MISUSE(&run->job->error,
+                     "%s, column %u (%s): its first rows are mostly numbers or dates, but other values make it text, "
+                     "which %s; give it a numeric or time --type to have those named as bad rows, or pass --type "
+                     "%s=string",
+                     r->dialect.name, k + 1, c->name, is_time ? "has no order in time" : "--combine takes differently",
+                     c->name);
+  }
+  return EP_OK;
+}
+
 // A bad row may be the one that is newer.
 static bool is_older_than_last_input(const ep_run *run) {
   const ep_survey *survey = &run->replay.reader.survey;
@@ -170,6 +191,7 @@ ep_status ep_judge_input(ep_run *run) {
     if (r->must_restart) return EP_OK;
     EP_TRY(judge_types(run));
   }
+  EP_TRY(refuse_spoiled_columns(run));
   if (!run->options->reapply) EP_TRY(refuse_applied_input(run));
   if (is_older_than_last_input(run))
     return EP_MISUSE(&run->job->error,

@@ -97,7 +97,12 @@ ep_status ep_advise_on_late_row(ep_device *device, const ep_time_watch *w, uint6
   EP_TRY(EP_DOWNLOAD(device, rows, w->leaps.positions, w->leaps.count));
   while (before < w->leaps.count && rows[before] < row) before++;
   EP_TRY(take_last_of_leaps(device, w, before, &leap));
-  if (leap.line)
+  uint64_t watermark;
+  EP_TRY(ep_fetch(device, &watermark, w->times.watermarks + row, sizeof watermark));
+  if (leap.line && !leap.from && leap.to == watermark)
+    snprintf(bad->cure, sizeof bad->cure, "check line %" PRIu64 ", the first, which set that watermark; else %s",
+             leap.line, otherwise);
+  else if (leap.from)
     snprintf(bad->cure, sizeof bad->cure, "check line %" PRIu64 ", which moved the watermark from %s to %s; else %s",
              leap.line, ep_spell_time(type, leap.from).text, ep_spell_time(type, leap.to).text, otherwise);
   else

@@ -10,8 +10,9 @@
 
 typedef struct {
   ep_fold_args column;
-  bool may_fill_nulls; // without that counting as a change
-  uint64_t *first;     // the least of the events that were found, each above its sorted position
+  bool may_fill_nulls;  // without that counting as a change
+  uint64_t *unrepeated; // cleared if an insert brings the value that its edge has
+  uint64_t *first;      // the least of the events that were found, each above its sorted position
 
   // By sorted position.
   ep_running_max *running; // the edge's time after the event
@@ -39,6 +40,7 @@ EP_INLINE void ep_step_find_change(const ep_conflict_args *a, uint64_t i) {
                                               r->states[i] ? ep_folded_cell(c, before) : c->values.cells[before],
                                               r->states[i] ? c->strings.bytes : c->values.bytes);
   if (!same) ep_note_conflict(a, i);
+  if (same && !null && !was_null) ep_atomic_min(a->unrepeated, 0);
 }
 
 // The rule keeps the greatest of these, and 0 stands for no time.

@@ -76,12 +76,12 @@ EP_INLINE void ep_step_require_timed_insert(const ep_time_args *a, uint64_t row)
     ep_reject_row(a, row, a->field, EP_FAULT_NO_TIME);
 }
 
-// A leap is a row that expires all that came before it.
+// A leap is a row that expires all that came before it, or the first with a time.
 EP_INLINE void ep_step_judge_time(const ep_time_args *a, uint64_t row) {
   const uint64_t before = ep_watermark_before(a, row), watermark = ep_max(before, a->running[row].key),
                  horizon = ep_horizon(&a->life, watermark);
   a->watermarks[row] = watermark;
-  a->leaps[row] = before && before < horizon;
+  a->leaps[row] = before < horizon;
   if (a->ops[row] == EP_SKIP || a->faults[row]) return;
 
   const bool timed = ep_has_time(a->life.type.kind, a->times, row);

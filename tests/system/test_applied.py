@@ -72,6 +72,12 @@ def test_a_log_that_format_1_lists_is_known_when_it_has_grown(ep):
     assert ep.ingest_text((ep.folder / grown).read_text().replace("0,0,0,", "0,0,1,"), "--from", "graph").edges
 
 
+def test_a_day_that_is_older_than_a_snapshot_of_format_1(ep):
+    time = min(edge[2] for edge in unpack(ep, "live")["edges"]) - 1
+    log = ep.write(f"src,dst,time,length\n7,8,{time},1\n")
+    assert "older than all of the input before it" in ep.stop(log, "--from", "graph")
+
+
 def fail_at_a_checkpoint(ep, *arguments, ranks=1):
     ep.error("ingest", *arguments, "--checkpoint-every", "0s", "-o", "graph", ranks=ranks, slice_bytes=256)
     assert (ep.folder / "graph/checkpoint/graph.h5").exists()

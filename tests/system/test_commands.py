@@ -110,6 +110,11 @@ def test_generated_logs_agree_with_pandas(ep, kind):
     assert (log.src.value_counts().iloc[0] > 200) == (kind != "uniform")
 
 
+@pytest.mark.parametrize("kind", ["uniform", "rmat", "payments"])
+def test_generated_logs_need_no_flag(ep, kind):
+    assert ep.ingest_text(ep.run("generate", kind, "--events", 2000, "--deletes", 0).stdout).edges
+
+
 def test_progress_is_lines_in_a_log_and_a_bar_on_a_terminal(ep):
     ep.run("generate", "payments", "--events", 100_000, "-o", "log.csv")
     log = ep.ingest("log.csv", progress_ms=1, slice_bytes=100_000).log

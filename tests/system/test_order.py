@@ -141,7 +141,8 @@ def test_the_earliest_row_wins_under_the_types_of_the_whole_file(ep):
     assert "line 3: '1,1,1,2' repeats" in ep.stop(ep.write("src,dst,time,n\n1,1,1,1\n1,1,1,2\nbad\n" + filler))
     assert "line 3: 'bad'" in ep.stop(ep.write("src,dst,time,n\n1,1,1,1\nbad\n1,1,1,2\n" + filler), status=1)
     text = "src,dst,time,n\n1,1,9,1\n1,1,3,2\n" + filler + "0,0,noon,0\n"
-    assert ep.agree(ep.write(text), "--combine", "last").edges[1, 1] == ("3", 2)
+    assert "has no order in time" in ep.stop(ep.write(text), "--combine", "last")
+    assert ep.agree("log.csv", "--combine", "last", "--type", "time=string").edges[1, 1] == ("3", 2)
 
 
 def test_one_rule_for_all_columns_that_can_take_it(ep):
@@ -155,7 +156,7 @@ def test_one_rule_for_all_columns_that_can_take_it(ep):
 
 @pytest.mark.parametrize("ranks", [1, 3])
 def test_a_rule_may_come_later_while_no_repeat_has_changed_the_column(ep, ranks):
-    base = ep.ingest_text("op,src,dst,n,s\ni,a,b,1,x\ni,c,d,1,x\ni,c,d,1,y\n", ranks=ranks).folder
+    base = ep.ingest_text("op,src,dst,n,s\ni,a,b,1,x\ni,c,d,,x\ni,c,d,,y\n", ranks=ranks).folder
     more = ep.write("src,dst,n,s\na,b,2,x\n", "more.csv")
     assert "--combine n=sum" in ep.stop(more, "--from", base)
     summed = ep.ingest(more, "--from", base, "--combine", "n=sum", ranks=ranks)
@@ -166,6 +167,20 @@ def test_a_rule_may_come_later_while_no_repeat_has_changed_the_column(ep, ranks)
         assert "contradicts the snapshot" in ep.error(
             "ingest", "--from", folder, "--combine", rule, "-o", "x", status=2
         )
+
+
+def test_equal_repeats_rule_out_a_later_sum(ep):
+    base = ep.agree(ep.write("src,dst,n\na,b,1\na,b,1\n")).folder
+    assert "sum" not in ep.refuse_text("src,dst,n\na,b,3\n", "--from", base, status=2)
+    assert "contradicts" in ep.error("ingest", "log.csv", "--from", base, "--combine", "n=sum", "-o", "x", status=2)
+    assert ep.ingest("log.csv", "--from", base, "--combine", "n=max").edges == {("a", "b"): (3,)}
+
+
+@pytest.mark.parametrize("rule", ["sum", "max"])
+def test_one_odd_cell_does_not_take_a_column_out_of_the_rule(ep, rule):
+    log = ep.write("src,dst,amount\na,b,10\na,b,9\nc,d,n/a\n")
+    assert "column 3 (amount)" in ep.stop(log, "--combine", rule)
+    assert ep.ingest(log, "--combine", rule, "--null", "n/a").edges["a", "b"] == (19 if rule == "sum" else 10,)
 
 
 @pytest.mark.parametrize("symmetry", ["general", "symmetric"])
@@ -184,7 +199,10 @@ def test_one_wrong_date_does_not_expire_the_graph(ep):
     skipped = ep.agree(log, "--from", good, "--on-error", "skip")
     assert list(skipped.edges) == [("a", "b"), ("b", "c"), ("d", "e")]
     assert "more than 180d past" in (skipped.folder / "rejected.csv").read_text()
-    assert list(ep.agree(log, "--from", good, "--max-leap", "11000d", "--late", "drop").edges) == [("c", "d")]
+    leapt = ep.agree(log, "--from", good, "--max-leap", "11000d", "--late", "drop")
+    assert list(leapt.edges) == [("c", "d")] and ep.info(leapt.folder)["max_leap"] == "180d"
+    first = ep.write("src,dst,time\nc,d,2052-01-03\nd,e,2024-01-04\n")
+    assert "check line 2, the first" in ep.stop(first, "--expire", "30d", status=1)
 
 
 @pytest.mark.parametrize(

@@ -23,7 +23,7 @@ RANKS = pytest.mark.parametrize("ranks", [1, 3])
 def test_no_output_replaces_an_input(ep, ranks):
     (ep.folder / "logs").mkdir()
     ep.write("src,dst\n0,1\n", "logs/monday.csv")
-    ep.run("ingest", "logs/monday.csv", "-o", "g", "--on-error", "skip", ranks=2)
+    ep.run("ingest", "logs/monday.csv", "--vertices", ep.write("0\n", "list"), "-o", "g", "--on-error", "skip", ranks=2)
     write_lists(ep.folder / "c.docs", [[2], [1]])
     write_lists(ep.folder / "c.freqs", [[7]])
     with h5py.File(ep.folder / "t.h5", "w") as f:
@@ -38,6 +38,7 @@ def test_no_output_replaces_an_input(ep, ranks):
         "export g -o logs/monday.csv",
         "export ../g -o monday.csv --format mtx",
         "export g -o link",
+        "export g -o list",
         "export g -o index",
         "export g -o g/rejected.csv",
         "export g --only-src ids -o ids",
@@ -91,6 +92,12 @@ def test_what_replaces_a_file_keeps_its_mode_and_group(ep, ranks, mode):
     files = [path for path in folder.rglob("*") if path.is_file()]
     assert folder / "checkpoint/graph.h5" in files
     assert {access(path) for path in files + outputs} == {(mode, group)}
+
+
+def test_a_copy_of_a_private_snapshot_is_private(ep):
+    (ep.ingest_text("src,dst\n1,2\nbad\n", "--on-error", "skip", out="g").folder / "graph.h5").chmod(0o600)
+    ep.run("analyze", "g", "--run", "wcc", "-o", "copy", ranks=3)
+    assert [access(path)[0] for path in (ep.folder / "copy").iterdir()] == [0o600] * 2
 
 
 def test_an_access_list_is_kept(ep):
