@@ -1,6 +1,7 @@
 #include "io/access.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/xattr.h>
@@ -39,4 +40,14 @@ ep_status ep_take_access(int descriptor, const char *name, const char *model, mo
   return EP_FAIL(error,
                  "cannot give %s the mode and group of %s: %s; run as a member of that group, or write elsewhere", name,
                  model, strerror(errno));
+}
+
+bool ep_rename(const char *from, const char *to) {
+  struct stat moved, arrived;
+  if (stat(from, &moved) != 0) return false;
+  if (rename(from, to) == 0) return true;
+  const int reason = errno;
+  const bool happened = stat(to, &arrived) == 0 && arrived.st_dev == moved.st_dev && arrived.st_ino == moved.st_ino;
+  errno = reason;
+  return happened;
 }

@@ -16,7 +16,9 @@ struct filter {
   ep_source *under;
   // Moves what it can from `in` to `out`, and says whether the input may end here.
   ep_status (*convert)(filter *f, ep_error *error);
-  bool may_end;
+  // Gives what is still held back, once the input has ended.
+  ep_status (*finish)(filter *f, ep_error *error);
+  bool may_end, has_ended, is_in_padding;
   uint8_t in[BUFFER_BYTES], out[BUFFER_BYTES];
   size_t in_at, in_size, out_at, out_size;
   uint64_t lines;
@@ -26,11 +28,20 @@ struct filter {
   const char *encoding;
 };
 
+// Tapes and block devices pad a compressed file with zeros. Zeros in its middle stand where data was lost.
+static ep_status skip_padding(filter *f, ep_error *error) {
+  for (; f->in_at < f->in_size && f->in[f->in_at] == 0; f->in_at++) f->is_in_padding = true;
+  if (!f->is_in_padding || f->in_at == f->in_size) return EP_OK;
+  return EP_FAIL(error, "%s is damaged: its compressed data is followed by zeros, and then by more; copy it again",
+                 f->base.name);
+}
+
 static ep_status read_filtered(ep_source *source, uint8_t *to, uint64_t room, uint64_t *got, ep_error *error) {
   filter *f = (filter *)source;
-  while (f->out_at == f->out_size) {
+  while (f->out_at == f->out_size && !f->has_ended) {
     const size_t before = f->in_at;
     f->out_at = f->out_size = 0;
+    if (!f->encoding && f->may_end) EP_TRY(skip_padding(f, error));
     if (f->in_at < f->in_size || !f->may_end) EP_TRY(f->convert(f, error));
     if (f->out_size || f->in_at != before) continue;
     uint64_t more;
@@ -41,7 +52,8 @@ static ep_status read_filtered(ep_source *source, uint8_t *to, uint64_t room, ui
     if (more) continue;
     if (f->in_size || !f->may_end)
       return EP_FAIL(error, "%s is cut off: it ends in the middle of its data; copy it again", source->name);
-    break;
+    f->has_ended = true;
+    if (f->finish) EP_TRY(f->finish(f, error));
   }
   *got = ep_min(room, f->out_size - f->out_at);
   memcpy(to, f->out + f->out_at, *got);
@@ -135,6 +147,16 @@ static ep_status convert_encoding(filter *f, ep_error *error) {
   return EP_OK;
 }
 
+// Some encodings hold a letter back, in case an accent follows.
+static ep_status finish_encoding(filter *f, ep_error *error) {
+  char *out = (char *)f->out;
+  size_t out_left = BUFFER_BYTES;
+  if (iconv(f->decoder, NULL, NULL, &out, &out_left) == (size_t)-1)
+    return EP_FAIL(error, "%s, at its end: the text is not %s; check --encoding", f->base.name, f->encoding);
+  f->out_size = BUFFER_BYTES - out_left;
+  return EP_OK;
+}
+
 ep_status ep_stack_decoder(ep_source **source, const char *encoding, ep_error *error) {
   filter *f;
   EP_TRY(new_filter(*source, convert_encoding, &f, error));
@@ -144,6 +166,7 @@ ep_status ep_stack_decoder(ep_source **source, const char *encoding, ep_error *e
     return EP_MISUSE(error, "--encoding %s is not known; `iconv -l` lists the names", encoding);
   }
   f->encoding = encoding;
+  f->finish = finish_encoding;
   *source = &f->base;
   return EP_OK;
 }

@@ -86,17 +86,32 @@ static void sweep(const ep_folder *folder, const char *kept) {
   (void)closedir(listing);
 }
 
+// An index that can't be read may be anyone's.
+static bool may_have_index(const ep_folder *folder) {
+  const file_path index = inside(folder, EP_INDEX_NAME);
+  if (access(index.text, F_OK) != 0 && errno == ENOENT) return false;
+  const char *token = ep_peek_token(folder->device, index.text);
+  return !*token || has_token(token, folder->token);
+}
+
 // A draft of the index is made before its shards, and stops being one when they are published. So it marks debris, and
-// once it has been removed its writer, even one that no lock kept out, can publish nothing.
-static void clear_debris(const char *path) {
+// once it has been removed its writer, even one that no lock kept out, can publish nothing. Not every file system
+// renames in one step, so the index has the last word.
+static void withdraw(const ep_folder *folder) {
+  char name[64];
+  snprintf(name, sizeof name, "draft-%s.h5", folder->token);
+  if (unlink(inside(folder, name).text) == 0 && !may_have_index(folder)) sweep(folder, NULL);
+}
+
+static void clear_debris(ep_device *device, const char *path) {
   DIR *listing = opendir(path);
   if (!listing) return;
   for (const struct dirent *entry; (entry = readdir(listing));) {
     const char *token = token_in(entry->d_name);
-    ep_folder dead = {.path = path};
+    ep_folder dead = {.device = device, .path = path};
     if (!token || entry->d_name[0] != 'd' || strcmp(token + EP_TOKEN_LENGTH, ".h5") != 0) continue;
     memcpy(dead.token, token, EP_TOKEN_LENGTH);
-    if (unlinkat(dirfd(listing), entry->d_name, 0) == 0) sweep(&dead, NULL);
+    withdraw(&dead);
   }
   (void)closedir(listing);
 }
@@ -152,8 +167,8 @@ ep_status ep_folder_claim(ep_device *device, const char *path, ep_folder *folder
   EP_TRY(make_folders(folder));
   EP_TRY(lock(folder));
   if (ep_holds_snapshot(path)) folder->model = folder->index_path;
-  clear_debris(path);
-  clear_debris(inside(folder, EP_CHECKPOINT_NAME).text);
+  clear_debris(device, path);
+  clear_debris(device, inside(folder, EP_CHECKPOINT_NAME).text);
   return EP_OK;
 }
 
@@ -161,7 +176,8 @@ void ep_folder_release(ep_folder *folder) {
   if (!folder->path) return;
   if (folder->rejected) (void)fclose(folder->rejected);
   if (folder->lock >= 0) {
-    if (!folder->published) sweep(folder, NULL);
+    if (!folder->may_be_published) sweep(folder, NULL);
+    if (folder->may_be_published && !folder->published) withdraw(folder);
     (void)unlink(inside(folder, LOCK_NAME).text);
     (void)close(folder->lock);
   }
@@ -261,9 +277,10 @@ ep_status ep_folder_publish(ep_folder *folder) {
   if (folder->model) EP_TRY(hand_on_access(folder, replaced));
   EP_TRY(ep_flush(folder->draft_path, error));
   EP_TRY(ep_flush(folder->path, error));
-  if (folder->rejected && rename(rejected_draft(folder).text, inside(folder, EP_REJECTED_NAME).text) != 0)
+  if (folder->rejected && !ep_rename(rejected_draft(folder).text, inside(folder, EP_REJECTED_NAME).text))
     return cannot_write(folder);
-  if (rename(folder->draft_path, folder->index_path) != 0) return cannot_write(folder);
+  folder->may_be_published = true;
+  if (!ep_rename(folder->draft_path, folder->index_path)) return cannot_write(folder);
   folder->published = true;
   // A list that an earlier run left would pass for this run's.
   if (!folder->rejected && has_old_rejected(folder)) (void)unlink(inside(folder, EP_REJECTED_NAME).text);

@@ -18,7 +18,7 @@ typedef struct {
   const char *model;                          // the index whose access the new files take on, or NULL
   char token[EP_TOKEN_LENGTH + 1];
   int lock;
-  bool created, published;
+  bool created, may_be_published, published;
   FILE *rejected;
 } ep_folder;
 

@@ -36,6 +36,16 @@ bool ep_h5_ok(ep_h5 *h5, int64_t result, const char *object) {
     if (h5->writing)
       h5->status =
           EP_FAIL(h5->error, "cannot write %s: %s; check the folder's free space and permissions", h5->path, reason);
+    else if (h5->is_foreign && strstr(reason, "version"))
+      h5->status = EP_FAIL(h5->error,
+                           "cannot read %s in %s: %s; it seems to be from a newer HDF5 than this build's %d.%d, "
+                           "so write it without libver=\"latest\"",
+                           object, h5->path, reason, H5_VERS_MAJOR, H5_VERS_MINOR);
+    else if (h5->is_foreign && strstr(reason, "already open"))
+      h5->status = EP_FAIL(
+          h5->error,
+          "%s is marked as open for writing; let its writer close it, or if that has died, run h5clear -s on it",
+          h5->path);
     else
       ep_h5_damaged(h5, object, reason);
   }
@@ -51,7 +61,8 @@ ep_status ep_h5_open(ep_h5 *h5, const char *path, ep_h5_mode mode, ep_error *err
   *h5 = (ep_h5){.file = H5I_INVALID_HID,
                 .links = H5Pcreate(H5P_LINK_CREATE),
                 .path = path,
-                .writing = mode != EP_H5_READ,
+                .writing = mode != EP_H5_READ && mode != EP_H5_READ_FOREIGN,
+                .is_foreign = mode == EP_H5_READ_FOREIGN,
                 .error = error};
   const char *what = "the header";
   const hid_t access = H5Pcreate(H5P_FILE_ACCESS);

@@ -6,13 +6,13 @@
 
 #include "kernels/device.h"
 
-typedef enum { EP_H5_READ, EP_H5_CREATE, EP_H5_REPLACE, EP_H5_APPEND } ep_h5_mode;
+typedef enum { EP_H5_READ, EP_H5_READ_FOREIGN, EP_H5_CREATE, EP_H5_REPLACE, EP_H5_APPEND } ep_h5_mode;
 
 typedef struct {
   hid_t file;
   hid_t links; // link properties: UTF-8 names, and parent groups made as needed
   const char *path;
-  bool writing;
+  bool writing, is_foreign; // the latter if another program wrote it
   ep_status status;
   ep_error *error;
 } ep_h5;

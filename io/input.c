@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "io/access.h"
+#include "io/h5.h"
 
 static bool ends_with(const char *text, const char *end) {
   return strlen(text) >= strlen(end) && strcmp(text + strlen(text) - strlen(end), end) == 0;
@@ -50,10 +51,18 @@ ep_status ep_would_replace_input(ep_device *device, const char *output, const ch
   return EP_OK;
 }
 
-static uint64_t stamp_of(const struct stat *facts, uint64_t seed) {
-  const int64_t words[] = {facts->st_size,         (int64_t)facts->st_ino, facts->st_mtim.tv_sec,
-                           facts->st_mtim.tv_nsec, facts->st_ctim.tv_sec,  facts->st_ctim.tv_nsec};
-  return ep_hash_bytes((const uint8_t *)words, sizeof words, seed) | 1;
+static ep_status stamp_files(ep_device *device, const char *path, ep_stamp *stamp) {
+  ep_add_to_stamp(path, stamp);
+  EP_TRY(name_frequencies(device, path, &path));
+  if (path) ep_add_to_stamp(path, stamp);
+  return EP_OK;
+}
+
+ep_status ep_stamp_input(ep_device *device, const char *name, ep_stamp *stamp) {
+  const char *path;
+  *stamp = (ep_stamp){0};
+  EP_TRY(resolve(device, name, &path, &(const char *){NULL}));
+  return stamp_files(device, path, stamp);
 }
 
 ep_status ep_probe_input(ep_device *device, const char *name, uint64_t *size, uint64_t *stamp) {
@@ -67,10 +76,15 @@ ep_status ep_probe_input(ep_device *device, const char *name, uint64_t *size, ui
   *size = *stamp = 0;
   if (!S_ISREG(facts.st_mode) || ep_names_a_descriptor(path)) return EP_OK;
   *size = (uint64_t)facts.st_size;
-  *stamp = stamp_of(&facts, ep_hash_bytes((const uint8_t *)group, group ? strlen(group) : 0, 0));
-  EP_TRY(name_frequencies(device, path, &path));
-  if (path && stat(path, &facts) == 0) *stamp = stamp_of(&facts, *stamp);
+  ep_stamp files = {.touched = ep_hash_bytes((const uint8_t *)group, group ? strlen(group) : 0, 0)};
+  EP_TRY(stamp_files(device, path, &files));
+  *stamp = files.touched;
   return EP_OK;
+}
+
+uint64_t ep_whole_lines(const uint8_t *text, uint64_t size) {
+  while (size && text[size - 1] != '\n' && text[size - 1] != '\r') size--;
+  return size;
 }
 
 static bool starts_with(const uint8_t *bytes, uint64_t size, const char *magic) {
@@ -111,6 +125,21 @@ static ep_status refuse_other_formats(const char *name, const uint8_t *head, uin
   return EP_OK;
 }
 
+// A line past the limit is a bad row wherever it ends.
+static ep_status find_last_line_end(const ep_file_source *file, uint64_t *end, ep_error *error) {
+  uint8_t piece[4096];
+  for (*end = file->size; *end && file->size - *end <= EP_MAX_LINE_BYTES;) {
+    uint64_t size = ep_min(sizeof piece, *end);
+    const ssize_t got = pread(file->descriptor, piece, size, (off_t)(*end - size));
+    if (got < 0) return EP_FAIL(error, "cannot read %s: %s", file->base.name, strerror(errno));
+    if ((uint64_t)got < size) return ep_input_changed(file->base.name, error);
+    const uint64_t whole = ep_whole_lines(piece, size);
+    *end -= size - whole;
+    if (whole) break;
+  }
+  return EP_OK;
+}
+
 static ep_status open_text(const char *encoding, ep_input *input, ep_error *error) {
   const ep_file_source *file = input->file;
   const bool skippable_frame =
@@ -124,10 +153,18 @@ static ep_status open_text(const char *encoding, ep_input *input, ep_error *erro
   input->facts.size = file->size;
   input->facts.is_pipe = !file->regular;
   input->facts.sliceable = file->regular && input->text == &file->base;
-  return EP_OK;
+  return input->facts.sliceable ? find_last_line_end(file, &input->facts.whole_lines, error) : EP_OK;
 }
 
-static ep_status open_by_format(ep_device *device, const char *name, const char *encoding, ep_input *input) {
+// A user block may come before the signature.
+static bool is_hdf5(const ep_file_source *file) {
+  if (starts_with(file->magic, file->magic_size, "\x89HDF\r\n\x1A\n")) return true;
+  ep_h5_silence();
+  return file->regular && H5Fis_hdf5(file->base.name) > 0;
+}
+
+static ep_status open_by_format(ep_device *device, const char *name, const char *encoding, uint64_t most_bytes,
+                                ep_input *input) {
   const char *path, *group;
   EP_TRY(resolve(device, name, &path, &group));
   if (ends_with(path, ".docs")) {
@@ -135,8 +172,9 @@ static ep_status open_by_format(ep_device *device, const char *name, const char 
     return ep_open_ds2i(path, &input->rendered, input->facts.kinds, device->error);
   }
   EP_TRY(ep_open_file(path, &input->file, device->error));
-  if (!group && !starts_with(input->file->magic, input->file->magic_size, "\x89HDF\r\n\x1A\n"))
-    return open_text(encoding, input, device->error);
+  input->file->size = ep_min(input->file->size, most_bytes);
+  input->file->magic_size = ep_min(input->file->magic_size, most_bytes);
+  if (!group && !is_hdf5(input->file)) return open_text(encoding, input, device->error);
   const bool regular = input->file->regular;
   input->file->base.close(&input->file->base);
   input->file = NULL;
@@ -145,10 +183,11 @@ static ep_status open_by_format(ep_device *device, const char *name, const char 
   return ep_open_table(name, path, group ? group : "/", &input->rendered, input->facts.kinds, device->error);
 }
 
-ep_status ep_open_input(ep_device *device, const char *name, const char *encoding, uint8_t *head, ep_input *input) {
+ep_status ep_open_input(ep_device *device, const char *name, const char *encoding, uint64_t most_bytes, uint8_t *head,
+                        ep_input *input) {
   *input = (ep_input){0};
   memset(input->facts.kinds, EP_NO_KIND, sizeof input->facts.kinds);
-  const ep_status opened = open_by_format(device, name, encoding, input);
+  const ep_status opened = open_by_format(device, name, encoding, most_bytes, input);
   if (input->rendered) {
     input->text = &input->rendered->base;
     input->facts.size = input->rendered->size;

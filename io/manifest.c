@@ -6,6 +6,7 @@
 
 #include "io/fields.h"
 #include "io/folder.h"
+#include "io/heaps.h"
 #include "io/piece.h"
 #include "io/span.h"
 #include "io/waiting.h"
@@ -332,7 +333,7 @@ const char *ep_peek_token(ep_device *device, const char *path) {
   ep_error ignored;
   ep_h5 h5;
   const char *token = "";
-  if (ep_h5_open(&h5, path, EP_H5_READ, &ignored) == EP_OK)
+  if (ep_open_index(&h5, path, &ignored) == EP_OK)
     ep_field_text(&(ep_fields){&h5, device, 0}, "/state", "token", &token);
   (void)ep_h5_close(&h5);
   return token;
@@ -341,7 +342,7 @@ const char *ep_peek_token(ep_device *device, const char *path) {
 bool ep_peek_is_checkpoint(ep_device *device, const char *path) {
   ep_error ignored;
   ep_h5 h5;
-  const bool is = ep_h5_open(&h5, path, EP_H5_READ, &ignored) == EP_OK &&
+  const bool is = ep_open_index(&h5, path, &ignored) == EP_OK &&
                   ep_field_exists(&(ep_fields){&h5, device, 0}, "/state/resume", NULL, false);
   (void)ep_h5_close(&h5);
   return is;

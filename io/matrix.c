@@ -15,6 +15,7 @@ static void start_mtx(const ep_matrix_writer *w) {
   fprintf(w->files[0], "%%%%MatrixMarket matrix coordinate %s %s\n%" PRIu64 " %" PRIu64 " %" PRIu64 "\n",
           !w->values                 ? "pattern"
           : has_fractions(w->values) ? "real"
+          : w->passes_int64          ? "unsigned-integer"
                                      : "integer",
           w->symmetric ? "symmetric" : "general", w->rows, w->columns, w->entries);
 }
@@ -84,7 +85,7 @@ static ep_status start_binsparse(ep_matrix_writer *w) {
   EP_TRY(EP_LASTING(w->device, w->pointers, w->rows + 1));
   EP_TRY(ep_lasting_text(
       w->device, &descriptor,
-      "{\"binsparse\": {\"version\": \"0.1\", \"format\": \"CSR\", \"shape\": [%" PRIu64 ", %" PRIu64
+      "{\"binsparse\": {\"version\": \"0.1.0\", \"format\": \"CSR\", \"shape\": [%" PRIu64 ", %" PRIu64
       "], \"number_of_stored_values\": %" PRIu64 ", %s"
       "\"data_types\": {\"pointers_to_1\": \"uint64\", \"indices_1\": \"uint32\", \"values\": \"%s\"}}}",
       w->rows, w->columns, w->entries, w->symmetric ? "\"structure\": \"symmetric_upper\", " : "",

@@ -10,6 +10,7 @@ typedef struct {
   ep_device *device;
   ep_format format;
   uint64_t rows, columns, entries;
+  bool passes_int64;            // some value does
   bool symmetric;               // only the upper triangle comes
   const ep_column_spec *values; // NULL for a pattern
   FILE *files[2];               // the matrix; or ds2i's .docs and .freqs. Errors stay in their flags.

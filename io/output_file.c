@@ -100,7 +100,7 @@ ep_status ep_output_file_finish(ep_output_file *f) {
   if (f->path) EP_TRY(complete_draft(f));
   FILE *stream = f->stream;
   f->stream = NULL;
-  if ((stream != stdout && fclose(stream) != 0) || (f->path && rename(f->draft_path, f->path) != 0))
+  if ((stream != stdout && fclose(stream) != 0) || (f->path && !ep_rename(f->draft_path, f->path)))
     return ep_output_file_failure(f);
   note_name(f, false);
   return EP_OK;

@@ -12,5 +12,7 @@ typedef struct {
   int gpus_on_node; // that the job may use
 } ep_seat;
 
+// How many ranks, with this one, use its GPU.
+uint64_t ep_count_sharers(const ep_seat *seats, int ranks, int rank);
 // A line for each node with GPUs, and a warning for each where ranks share one while another idles.
 void ep_put_placement(FILE *out, const ep_seat *seats, int ranks);

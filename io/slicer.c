@@ -29,16 +29,10 @@ void ep_slicer_free(ep_slicer *slicer) {
   ep_buffer_free(slicer->device, &slicer->carried);
 }
 
-static ep_status changed(const ep_slicer *s, ep_error *error) {
-  return EP_FAIL(error,
-                 "%s changed in size while it was read, or is not the same file on every node; ingest a finished copy",
-                 s->name);
-}
-
 static ep_status read_exactly(const ep_slicer *s, uint8_t *to, uint64_t size, uint64_t offset, ep_error *error) {
   for (uint64_t done = 0; done < size;) {
     const ssize_t got = pread(s->descriptor, to + done, size - done, (off_t)(offset + done));
-    if (got == 0) return changed(s, error);
+    if (got == 0) return ep_input_changed(s->name, error);
     if (got < 0 && errno != EINTR) return EP_FAIL(error, "cannot read %s: %s", s->name, strerror(errno));
     if (got > 0) done += (uint64_t)got;
   }
@@ -69,12 +63,20 @@ static ep_status read_in_sequence(ep_slicer *s, ep_error *error) {
     EP_TRY(ep_source_fill(s->input->text, carried + s->carried_size, wanted - s->carried_size, &got, error));
   s->carried_size += got;
   s->produced += got;
+  const uint64_t whole = ep_whole_lines(carried, s->carried_size);
+  if (whole) s->whole_lines = s->position + whole;
   s->position += s->ahead.owned = ep_min(most, s->carried_size);
   s->ahead.size = ep_min(wanted, s->carried_size);
   s->ahead_is_last = s->ahead.owned == s->carried_size;
   EP_TRY(s->device->backend->copy_aside(s->device, s->ahead.text, carried, s->ahead.size, error));
   memmove(carried, carried + s->ahead.owned, s->carried_size -= s->ahead.owned);
   return EP_OK;
+}
+
+static void read_share(ep_slicer *s) {
+  ep_error error;
+  const ep_status status = s->input->facts.sliceable ? read_pieces(s, &error) : read_in_sequence(s, &error);
+  if (status != EP_OK && !atomic_exchange(&s->failed, true)) s->error = error;
 }
 
 static void *reader_main(void *slicer) {
@@ -87,9 +89,7 @@ static void *reader_main(void *slicer) {
       (void)sched_setaffinity(0, sizeof cores, &cores);
     }
   }
-  ep_error error;
-  const ep_status status = s->input->facts.sliceable ? read_pieces(s, &error) : read_in_sequence(s, &error);
-  if (status != EP_OK && !atomic_exchange(&s->failed, true)) s->error = error;
+  read_share(s);
   return NULL;
 }
 
@@ -114,6 +114,10 @@ static ep_status read_ahead(ep_slicer *s) {
   s->ahead.text = text->data;
   s->next_piece = 0;
   s->next_reader = 0;
+  if (s->input->facts.format == EP_TABLE_INPUT) { // HDF5 is for one thread, and this one may write a checkpoint
+    read_share(s);
+    return EP_OK;
+  }
   for (; (uint64_t)s->running < readers; s->running++) {
     const int failure = pthread_create(&s->threads[s->running], NULL, reader_main, s);
     if (failure)
@@ -131,9 +135,9 @@ static ep_status check_size(const ep_slicer *s) {
   struct stat facts;
   if (fstat(s->descriptor, &facts) != 0)
     return EP_FAIL(s->device->error, "cannot read %s: %s", s->name, strerror(errno));
-  return (uint64_t)facts.st_size == s->input->facts.size && s->data_offset <= s->input->facts.size
+  return (uint64_t)facts.st_size >= s->input->facts.size && s->data_offset <= s->input->facts.size
              ? EP_OK
-             : changed(s, s->device->error);
+             : ep_input_changed(s->name, s->device->error);
 }
 
 ep_status ep_slicer_start(ep_slicer *s, const char *name, ep_input *input, const uint8_t *head, uint64_t data_offset,
@@ -141,7 +145,8 @@ ep_status ep_slicer_start(ep_slicer *s, const char *name, ep_input *input, const
   s->name = name;
   s->input = input;
   s->data_offset = data_offset;
-  s->block = s->carried_size = 0;
+  s->block = s->carried_size = s->whole_lines = 0;
+  s->end = UINT64_MAX;
   s->border = border;
   s->position = from_border ? border : 0;
   s->failed = false;
@@ -172,10 +177,12 @@ ep_status ep_slicer_next(ep_slicer *s, ep_slice *slice, bool *last) {
   if (ep_stop_requested()) return EP_OK; // the signal may have ended a pipe's writer too
   if (s->failed) return EP_FAIL(s->device->error, "%s", s->error.message);
   *slice = s->ahead;
-  *last = s->ahead_is_last;
+  slice->owned = ep_min(slice->owned, s->end - ep_min(s->end, slice->offset));
+  slice->size = slice->owned ? ep_min(slice->size, s->end - slice->offset) : 0;
+  *last = s->ahead_is_last || s->position >= s->end;
   if (!*last) return read_ahead(s);
   s->ahead = (ep_slice){0};
-  return s->input->facts.sliceable ? check_size(s) : EP_OK;
+  return EP_OK;
 }
 
 void ep_slicer_stop(ep_slicer *s) {

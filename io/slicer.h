@@ -22,6 +22,8 @@ typedef struct {
   int descriptor;
   uint64_t data_offset, slice_bytes, block, carried_size;
   uint64_t position, border; // in the data: where the next block starts, and where some block must end
+  uint64_t end;              // of the data that is given out; it may be lowered to any place past that given so far
+  uint64_t whole_lines;      // of the data that has been read in sequence
 
   // The slice being read.
   pthread_t threads[EP_MOST_READERS];

@@ -5,6 +5,7 @@
 
 #include "io/coded.h"
 #include "io/folder.h"
+#include "io/heaps.h"
 #include "io/piece.h"
 #include "io/source.h"
 #include "io/virtual.h"
@@ -23,7 +24,7 @@ ep_status ep_snapshot_open(ep_device *device, const char *folder, ep_snapshot *s
   if (access(path, R_OK) != 0)
     return EP_FAIL(device->error, "no snapshot in %s: %s: %s; name the folder that `ingest -o` wrote", folder, path,
                    strerror(errno));
-  EP_TRY(ep_h5_open(&s->index, path, EP_H5_READ, device->error));
+  EP_TRY(ep_open_index(&s->index, path, device->error));
   EP_TRY(ep_read_manifest(device, &s->index, &s->manifest));
   const ep_names files = s->manifest.shards.files;
   EP_TRY(EP_LASTING(device, s->shard_paths, files.count));

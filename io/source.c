@@ -24,6 +24,22 @@ ep_status ep_source_new(ep_source base, uint64_t size, ep_source **source, ep_er
   return EP_OK;
 }
 
+ep_status ep_input_changed(const char *name, ep_error *error) {
+  return EP_FAIL(error, "%s changed while it was read, or is not the same file on every node; ingest a finished copy",
+                 name);
+}
+
+// MPICH's mpiexec gives up once the pipe to rank 0 is full, and the input then seems to end. Less than a pipe holds is
+// safe.
+enum { MOST_RELAYED = 60 << 10 };
+
+static ep_status refuse_relay(ep_error *error) {
+  return EP_MISUSE(error,
+                   "MPICH's mpiexec can't pass on more than %d KiB of stdin safely; write to a named pipe instead: "
+                   "mkfifo log; COMMAND > log & mpiexec edgepack ingest log -o DIR",
+                   MOST_RELAYED >> 10);
+}
+
 static ep_status read_file(ep_source *source, uint8_t *to, uint64_t room, uint64_t *got, ep_error *error) {
   ep_file_source *file = (ep_file_source *)source;
   if (file->consumed < file->magic_size) {
@@ -32,6 +48,9 @@ static ep_status read_file(ep_source *source, uint8_t *to, uint64_t room, uint64
     file->consumed += *got;
     return EP_OK;
   }
+  if (file->regular) room = ep_min(room, file->size - ep_min(file->size, file->consumed));
+  *got = 0;
+  if (room == 0) return EP_OK;
   while (!file->cancelled) {
     if (!file->regular) EP_TRY(ep_stop_point(error)); // a pipe may keep us waiting for ever
     const int ready = poll(&(struct pollfd){.fd = file->descriptor, .events = POLLIN}, 1, 100);
@@ -39,7 +58,8 @@ static ep_status read_file(ep_source *source, uint8_t *to, uint64_t room, uint64
     const ssize_t count = ready < 0 ? -1 : read(file->descriptor, to, room);
     if (count >= 0) {
       file->consumed += *got = (uint64_t)count;
-      return EP_OK;
+      if (file->is_relayed && file->consumed >= MOST_RELAYED) return refuse_relay(error);
+      return file->regular && count == 0 ? ep_input_changed(source->name, error) : EP_OK;
     }
     if (errno != EINTR && errno != EAGAIN) return EP_FAIL(error, "cannot read %s: %s", source->name, strerror(errno));
   }
@@ -57,6 +77,12 @@ bool ep_names_a_descriptor(const char *path) {
          strncmp(path, "/proc/self/", 11) == 0;
 }
 
+// Some file systems make a file up as it is read, and state too small a size.
+static bool states_its_size(int descriptor, off_t size) {
+  struct stat again;
+  return pread(descriptor, &(char){0}, 1, size) <= 0 || (fstat(descriptor, &again) == 0 && again.st_size > size);
+}
+
 static ep_status start_file(const char *path, ep_file_source *file, ep_error *error) {
   const bool is_stdin = strcmp(path, "-") == 0;
   struct stat facts;
@@ -64,7 +90,11 @@ static ep_status start_file(const char *path, ep_file_source *file, ep_error *er
   file->descriptor = is_stdin ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
   if (file->descriptor < 0 || fstat(file->descriptor, &facts) != 0)
     return EP_FAIL(error, "cannot open %s: %s", path, strerror(errno));
-  file->regular = S_ISREG(facts.st_mode) && !ep_names_a_descriptor(path);
+  file->regular =
+      S_ISREG(facts.st_mode) && !ep_names_a_descriptor(path) && states_its_size(file->descriptor, facts.st_size);
+  struct stat standard;
+  file->is_relayed = getenv("HYDI_CONTROL_FD") && S_ISFIFO(facts.st_mode) && fstat(STDIN_FILENO, &standard) == 0 &&
+                     standard.st_dev == facts.st_dev && standard.st_ino == facts.st_ino;
   file->size = file->regular ? (uint64_t)facts.st_size : 0;
   uint64_t got;
   EP_TRY(ep_source_fill(&file->base, file->magic, EP_MAGIC_BYTES, &got, error));

@@ -26,13 +26,15 @@ typedef struct {
   ep_source base;
   int descriptor;
   bool regular;
-  uint64_t size;                 // if regular
+  uint64_t size;                 // if regular; no more is read, though the file may grow
+  bool is_relayed;               // by MPICH's mpiexec
   uint8_t magic[EP_MAGIC_BYTES]; // its first bytes, which reading still gives
   uint64_t magic_size;
   _Atomic uint64_t consumed;
   atomic_bool cancelled; // ends a read that waits on a pipe
 } ep_file_source;
 
+ep_status ep_input_changed(const char *name, ep_error *error);
 // Such a name, like /dev/stdin, means another file on each rank, so it is read as a pipe.
 bool ep_names_a_descriptor(const char *path);
 // "-" is standard input.

@@ -4,6 +4,7 @@
 
 #include "io/h5.h"
 #include "io/rendered.h"
+#include "io/storage.h"
 
 enum { BYTES_AT_ONCE = 4 << 20 };
 
@@ -83,6 +84,7 @@ static ep_status add_column(table *t, const char *name, hid_t dataset, hsize_t r
     return EP_FAIL(error, "%s: dataset '%s' has %llu rows, but '%s' has %llu; put the columns in a group of their own",
                    t->h5.path, name, (unsigned long long)rows, t->columns[0].name, (unsigned long long)t->rows);
   t->rows = rows;
+  ep_check_storage(&t->h5, dataset, name);
   return t->h5.status;
 }
 
@@ -137,7 +139,6 @@ static ep_status render(ep_rendered *rendered, FILE *out, ep_error *error) {
   table *t = (table *)rendered;
   const hsize_t rows = ep_min(t->rows_at_once, t->rows - t->next_row);
   t->h5.error = error;
-  ep_h5_silence();
   for (uint32_t c = 0; c < t->column_count; c++) {
     if (!t->started) {
       ep_put_quoted(out, ep_text_of(t->columns[c].name));
@@ -201,7 +202,7 @@ ep_status ep_open_table(const char *name, const char *path, const char *group, e
   *rendered = &t->rendered;
   t->rendered.render = render;
   t->group = H5I_INVALID_HID;
-  EP_TRY(ep_h5_open(&t->h5, path, EP_H5_READ, error));
+  EP_TRY(ep_h5_open(&t->h5, path, EP_H5_READ_FOREIGN, error));
   t->h5.path = name;
   hsize_t size = 0;
   ep_h5_ok(&t->h5, H5Fget_filesize(t->h5.file, &size), "its size");

@@ -13,6 +13,7 @@ static ep_status open_cuda(ep_device *device, int ordinal) {
   return device->backend->open(device, ordinal);
 #else
   (void)ordinal;
+  device->is_absent = true;
   return EP_FAIL(device->error, "this build has no CUDA back end");
 #endif
 }
@@ -27,6 +28,8 @@ ep_status ep_device_open(ep_device *device, ep_backend_choice choice, int ordina
                         .hash_mask = ep_low_bits(ep_tunable("EDGEPACK_HASH_BITS", 64)),
                         .failing_allocation = ep_tunable("EDGEPACK_FAIL_ALLOCATION", 0),
                         .most_bytes = ep_tunable("EDGEPACK_MEMORY_BYTES", UINT64_MAX),
+                        .shuffling = ep_tunable("EDGEPACK_SHUFFLE", 0),
+                        .most_items = ep_tunable("EDGEPACK_SCAN_ITEMS", 1 << 30),
                         .scratch = {.device = device, .memory = EP_DEVICE_MEMORY, .exact = exact},
                         .host_scratch = {.device = device, .exact = exact},
                         .lasting = {.device = device, .exact = exact}};
@@ -36,6 +39,8 @@ ep_status ep_device_open(ep_device *device, ep_backend_choice choice, int ordina
   if (choice == EP_BACKEND_CUDA)
     return EP_FAIL(error, "cannot use --backend cuda: %s; run where there is a GPU, or use --backend cpu",
                    reason.message);
+  if (choice == EP_BACKEND_AUTO && !device->is_absent)
+    return EP_FAIL(error, "%s; check the GPU with nvidia-smi, or pass --backend cpu to do without it", reason.message);
   EP_TRY(device->backend->open(device, ordinal));
   if (choice == EP_BACKEND_AUTO) snprintf(device->description, sizeof device->description, "%.300s", reason.message);
   return EP_OK;

@@ -13,21 +13,23 @@ struct ep_device {
   ep_error *error;
   char description[384];
   bool is_gpu;
+  bool is_absent; // opening found no GPU at all, rather than one that fails
   int ordinal, visible;
   char address[16];                  // a GPU's, on the bus
   uint64_t identity;                 // the same for all who share the GPU
   uint32_t processors, shared_bytes; // a GPU's, and the most that a block can have
-  void *stream;
+  void *stream, *upload_ring;
   uint64_t free_bytes; // when it was opened
   uint64_t hash_mask;  // tests weaken the hash of keys with it
 
   ep_arena scratch, host_scratch;
   ep_arena lasting; // host memory, until the device is closed
   uint64_t held_bytes, peak_bytes, allocations;
-  uint64_t failing_allocation, most_bytes; // for tests
+  uint64_t failing_allocation, most_bytes, shuffling, most_items; // for tests
 };
 
-// With EP_BACKEND_AUTO the description says why a GPU was not taken. The device must not move afterwards.
+// EP_BACKEND_AUTO takes the CPU only if there is no GPU, and the description then says so. The device must not move
+// afterwards.
 ep_status ep_device_open(ep_device *device, ep_backend_choice choice, int ordinal, ep_error *error);
 void ep_device_close(ep_device *device);
 
@@ -47,7 +49,7 @@ typedef struct {
 ep_scratch_mark ep_mark_scratch(const ep_device *device);
 void ep_rewind_scratch(ep_device *device, ep_scratch_mark mark);
 
-// Between any two kinds of memory. Pinned memory must stay as it is until the next wait.
+// Between any two kinds of memory. Other host memory may change at once, but pinned memory only after the next wait.
 ep_status ep_copy(ep_device *device, void *to, const void *from, uint64_t bytes);
 ep_status ep_fill(ep_device *device, void *to, uint8_t byte, uint64_t bytes);
 ep_status ep_wait(ep_device *device);

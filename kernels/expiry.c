@@ -2,23 +2,20 @@
 
 #include "kernels/run.h"
 
-static ep_time_args times_of(const ep_rows *rows, const ep_lifetime *life) {
-  return (ep_time_args){.life = *life, .times = rows->columns[life->column], .ops = rows->ops, .rows = rows->count};
-}
-
 ep_status ep_raise_watermark(ep_device *device, const ep_rows *rows, const ep_lifetime *life, uint64_t *watermark) {
-  ep_time_args a = times_of(rows, life);
+  ep_time_args a = {.life = *life, .times = rows->columns[life->column], .ops = rows->ops, .rows = rows->count};
   EP_TRY(EP_UPLOAD(device, a.findings, watermark, 1));
   EP_TRY(ep_run_find_newest_time(device, ep_lane_count(a.rows), &a));
   return ep_fetch(device, watermark, &a.findings[EP_NEWEST_TIME], sizeof *watermark);
 }
 
-ep_time_args ep_times_to_judge(const ep_parsed_slice *parsed, const ep_lifetime *life) {
-  ep_time_args a =
-      life ? times_of(&parsed->rows, life) : (ep_time_args){.ops = parsed->rows.ops, .rows = parsed->rows.count};
-  a.faults = parsed->faults;
-  a.faulty = parsed->faulty;
-  return a;
+ep_status ep_times_to_judge(ep_device *device, const ep_parsed_slice *parsed, const ep_lifetime *life,
+                            ep_time_args *a) {
+  *a = (ep_time_args){
+      .ops = parsed->rows.ops, .rows = parsed->rows.count, .faults = parsed->faults, .faulty = parsed->faulty};
+  if (!life) return EP_OK;
+  a->life = *life;
+  return ep_column_by_row(device, parsed, life->column, &a->times);
 }
 
 ep_status ep_scan_times(ep_device *device, ep_time_args *a, uint64_t *newest) {

@@ -8,7 +8,8 @@
 ep_status ep_raise_watermark(ep_device *device, const ep_rows *rows, const ep_lifetime *life, uint64_t *watermark);
 
 // For the calls that follow. The caller adds `earlier`, `drops_late` and the fields.
-ep_time_args ep_times_to_judge(const ep_parsed_slice *parsed, const ep_lifetime *life);
+ep_status ep_times_to_judge(ep_device *device, const ep_parsed_slice *parsed, const ep_lifetime *life,
+                            ep_time_args *times);
 
 // A slice's times are scanned first, so that ranks can share their newest ones.
 ep_status ep_scan_times(ep_device *device, ep_time_args *times, uint64_t *newest);

@@ -61,9 +61,26 @@ static ep_status describe_rows(ep_device *device, const ep_parse_args *a, const 
     if (field->role == EP_ROLE_SRC) rows->ids.bytes = bytes;
     if (field->role == EP_ROLE_VALUE)
       rows->columns[field->column] =
-          (ep_column){a->cells + field->column * a->rows, a->nulls + field->column * a->rows, bytes};
+          (ep_column){a->cells + field->column * a->slot_count, a->nulls + field->column * a->slot_count, bytes};
   }
   return EP_OK;
+}
+
+// A good row has a byte for each field, so values then take memory in proportion to the text.
+static ep_status give_slots_to_long_rows(ep_device *device, ep_parse_args *a) {
+  ep_number_args slots = {0};
+  EP_TRY(ep_run_flag_long_row(device, a->rows, a));
+  EP_TRY(ep_sum_bytes(device, a->faulty, a->rows, &slots.wide, &a->slot_count));
+  EP_TRY(EP_SCRATCH(device, slots.narrow, a->rows));
+  a->slots = slots.narrow;
+  a->slot_count++; // short rows after the last long one point here
+  return ep_run_narrow_number(device, a->rows, &slots);
+}
+
+ep_status ep_column_by_row(ep_device *device, const ep_parsed_slice *parsed, uint32_t column, ep_column *values) {
+  *values = parsed->rows.columns[column];
+  if (!parsed->slots || !values->cells) return EP_OK;
+  return ep_gather_column(device, *values, (ep_selection){(uint32_t *)parsed->slots, parsed->rows.count}, values);
 }
 
 ep_status ep_parse_rows(ep_device *device, const ep_scanned_slice *scanned, const ep_row_plan *plan,
@@ -75,6 +92,7 @@ ep_status ep_parse_rows(ep_device *device, const ep_scanned_slice *scanned, cons
                      .unquoted = (uint8_t *)t->text + ep_text_room(t->size) / 2,
                      .starts = t->starts,
                      .rows = rows,
+                     .slot_count = rows,
                      .delimiter = t->delimiter,
                      .loose_tabs = plan->loose_tabs,
                      .needs_line_end = plan->needs_line_end,
@@ -91,12 +109,14 @@ ep_status ep_parse_rows(ep_device *device, const ep_scanned_slice *scanned, cons
   EP_TRY(EP_SCRATCH(device, a.faults, rows));
   EP_TRY(EP_SCRATCH(device, a.hashes, rows));
   EP_TRY(EP_FILLED(device, a.ids, 0, 2 * rows));
-  EP_TRY(EP_SCRATCH(device, a.cells, rows * plan->column_count));
-  EP_TRY(EP_SCRATCH(device, a.nulls, rows * plan->column_count));
+  if (rows * plan->column_count > t->size) EP_TRY(give_slots_to_long_rows(device, &a));
+  EP_TRY(EP_SCRATCH(device, a.cells, a.slot_count * plan->column_count));
+  EP_TRY(EP_SCRATCH(device, a.nulls, a.slot_count * plan->column_count));
   EP_TRY(ep_run_parse_row(device, rows, &a));
   EP_TRY(ep_fetch(device, outcome, a.first_narrow, sizeof outcome));
   if (outcome[1]) EP_TRY(ep_run_weigh_row(device, rows, &a));
-  *parsed = (ep_parsed_slice){.narrow_row = outcome[0], .faults = a.faults, .faulty = a.faulty, .hashes = a.hashes};
+  *parsed = (ep_parsed_slice){
+      .narrow_row = outcome[0], .faults = a.faults, .faulty = a.faulty, .hashes = a.hashes, .slots = a.slots};
   EP_TRY(EP_DOWNLOAD(device, parsed->evidence, a.evidence, plan->column_count + 1));
   return describe_rows(device, &a, plan, &parsed->rows);
 }

@@ -54,10 +54,14 @@ typedef struct {
   uint32_t *faults;    // per row
   uint8_t *faulty;     // per row; EP_FAULT_NARROW doesn't count
   uint64_t *hashes;    // per row; 0 for a blank one
+  // Per row, its place in the columns; NULL if that is its own number. Rows that are too short to be good get no place
+  // of their own, if there are many.
+  const uint32_t *slots;
 } ep_parsed_slice;
 
 ep_status ep_parse_rows(ep_device *device, const ep_scanned_slice *scanned, const ep_row_plan *plan,
                         ep_parsed_slice *parsed);
+ep_status ep_column_by_row(ep_device *device, const ep_parsed_slice *parsed, uint32_t column, ep_column *values);
 
 // On the host.
 typedef struct {

@@ -7,7 +7,7 @@ ep_status ep_survey_rows(ep_device *device, const ep_parsed_slice *parsed, const
   const ep_scratch_mark mark = ep_mark_scratch(device);
   ep_survey_args a = {.ops = parsed->rows.ops, .hashes = parsed->hashes, .rows = parsed->rows.count};
   if (life) {
-    a.times = parsed->rows.columns[life->column];
+    EP_TRY(ep_column_by_row(device, parsed, life->column, &a.times));
     a.time_kind = life->type.kind;
   }
   EP_TRY(EP_FILLED(device, a.survey, 0, 1));

@@ -16,27 +16,47 @@
 # The cores of a task read its input.
 #
 #   EDGEPACK           the program, if it is not on the PATH
-#   EDGEPACK_LAUNCHER  srun (default) or mpirun
+#   EDGEPACK_LAUNCHER  srun (default), or the name or path of an mpirun or mpiexec
+#   SLURM_MPI_TYPE     srun's --mpi (default: pmix, but for an MPICH the cluster's own default, or else pmi2)
 #   EDGEPACK_REQUEUES  how often the job may requeue itself (default: 20)
 #   EDGEPACK_RESUME    always (default), or requeued: a first start is then a new run, even if it looks like the last
 set -euo pipefail
 
-case ${EDGEPACK_LAUNCHER:=srun} in
+mpi_type() {
+  local usual
+  if ldd "$(command -v "${EDGEPACK:-edgepack}")" 2>/dev/null | grep -E 'libmpich|libmpi_(cray|gnu)|libmpi\.so\.12' >/dev/null; then
+    usual=$(scontrol show config | sed -n 's/^MpiDefault *= *//p')
+    [[ $usual =~ ^(none|\(null\)|)$ ]] && echo pmi2 || echo "$usual"
+  else
+    echo pmix
+  fi
+}
+
+: "${EDGEPACK_LAUNCHER:=srun}"
+case ${EDGEPACK_LAUNCHER##*/} in
   # --wait ends the job if a rank dies. --kill-on-bad-exit would take status 75 for such a death.
-  srun) launcher=(srun --mpi=pmix --cpus-per-task="${SLURM_CPUS_PER_TASK:-1}" --kill-on-bad-exit=0 --wait=60) ;;
+  srun)
+    launcher=("$EDGEPACK_LAUNCHER" --mpi="${SLURM_MPI_TYPE:-$(mpi_type)}" --cpus-per-task="${SLURM_CPUS_PER_TASK:-1}"
+      --kill-on-bad-exit=0 --wait=60)
+    ;;
   # An OpenCL driver that mpirun loads, to list the hardware, can swallow the warning.
-  mpirun) launcher=(env "HWLOC_COMPONENTS=-opencl${HWLOC_COMPONENTS:+,$HWLOC_COMPONENTS}" mpirun --bind-to none) ;;
+  mpirun* | mpiexec*)
+    launcher=(env "HWLOC_COMPONENTS=-opencl${HWLOC_COMPONENTS:+,$HWLOC_COMPONENTS}" "$EDGEPACK_LAUNCHER" --bind-to none)
+    ;;
   *)
-    echo "EDGEPACK_LAUNCHER is srun or mpirun, not '$EDGEPACK_LAUNCHER'" >&2
+    echo "EDGEPACK_LAUNCHER is srun, mpirun or mpiexec, not '$EDGEPACK_LAUNCHER'" >&2
     exit 2
     ;;
 esac
+if [[ $* == --print-launcher ]]; then printf '%q ' "${launcher[@]}" && exit; fi # for the other scripts
 
 resume=(--resume) checkpoints=(--checkpoint-every 30m)
 [[ ${EDGEPACK_RESUME:-always} == always || ${SLURM_RESTART_COUNT:-0} != 0 ]] || resume=()
 for word; do [[ ${word%%=*} != --checkpoint-every ]] || checkpoints=(); done
 
-"${launcher[@]}" "${EDGEPACK:-edgepack}" ingest "${resume[@]}" "${checkpoints[@]}" "$@" &
+outcome=$(mktemp)
+trap 'rm -f "$outcome"' EXIT
+"${launcher[@]}" "${EDGEPACK:-edgepack}" ingest "${resume[@]}" "${checkpoints[@]}" "$@" >"$outcome" &
 ranks=$!
 
 # The warning comes to this shell, and either launcher passes it on. Slurm sends SIGTERM to every process itself, for
@@ -47,6 +67,10 @@ trap 'terminated=yes' TERM
 while kill -0 "$ranks" 2>/dev/null; do wait "$ranks" || true; done
 status=0
 wait "$ranks" || status=$?
+cat "$outcome"
+
+# MPICH's mpiexec returns 0 once it has passed a signal on, so only the job's last words show that it has finished.
+if ((status == 0)) && ! grep -qE ' edges, digest |^(memory|Usage:) ' "$outcome"; then status=75; fi
 
 # A warning that comes while the launcher is starting kills it.
 if [[ $terminated ]] || ! [[ $status == 75 || ($warned && $status -gt 128) ]]; then exit "$status"; fi

@@ -6,7 +6,8 @@
 // A batch's scratch for each event and each of its values, with room for the graph to grow.
 enum { EVENT_BYTES = 512, VALUE_BYTES = 64, SMALLEST_BATCH = 1 << 12 };
 
-static ep_status drop_skipped_rows(ep_device *device, uint32_t columns, ep_rows *rows, const uint32_t **origins) {
+static ep_status drop_skipped_rows(ep_device *device, uint32_t columns, const ep_parsed_slice *parsed, ep_rows *rows,
+                                   const uint32_t **origins) {
   ep_row_args a = {.ops = rows->ops, .ids = rows->ids.cells};
   ep_selection kept;
   EP_TRY(EP_SCRATCH(device, a.wanted, rows->count));
@@ -18,8 +19,10 @@ static ep_status drop_skipped_rows(ep_device *device, uint32_t columns, ep_rows 
   rows->ids.cells = a.keys;
   rows->count = kept.count;
   if (rows->watermarks) EP_TRY(EP_GATHER(device, rows->watermarks, rows->watermarks, kept));
+  ep_selection slots = kept;
+  if (parsed->slots) EP_TRY(EP_GATHER(device, slots.positions, parsed->slots, kept));
   for (uint32_t c = 0; c < columns; c++)
-    if (rows->columns[c].cells) EP_TRY(ep_gather_column(device, rows->columns[c], kept, &rows->columns[c]));
+    if (rows->columns[c].cells) EP_TRY(ep_gather_column(device, rows->columns[c], slots, &rows->columns[c]));
   return EP_GATHER(device, rows->ops, rows->ops, kept);
 }
 
@@ -28,6 +31,7 @@ typedef struct {
   ep_rows rows;
   const uint32_t *origins; // their rows in the block; NULL if none was skipped
   uint64_t first;          // of them, among the block's events
+  uint64_t fitting;        // rows, in the memory of any one rank
   bool is_in_order;
 } block_events;
 
@@ -38,8 +42,10 @@ static ep_status note_conflict(ep_replay *replay, const block_events *mine, uint
   return ep_note_conflict_at(replay, batch, is_mine, row);
 }
 
-// A batch is a stretch of the block's events, of which this rank may hold all, some or none.
-static ep_status apply_batch(ep_replay *replay, const block_events *mine, uint64_t first, uint64_t last) {
+// A batch is a stretch of the block's events, of which this rank may hold all, some or none. If one rank would own more
+// of them than fit, as with a hot key, it is left undone, and `most` shrinks below its size.
+static ep_status apply_batch(ep_replay *replay, const block_events *mine, uint64_t first, uint64_t last,
+                             uint64_t *most) {
   const ep_reader *reader = &replay->reader;
   const ep_schema *schema = reader->schema;
   const ep_rows *rows = &mine->rows;
@@ -53,12 +59,14 @@ static ep_status apply_batch(ep_replay *replay, const block_events *mine, uint64
   ep_batch batch = {.mirroring = reader->dialect.symmetry == EP_SKEW ? EP_MIRRORED_NEGATED
                                  : schema->undirected                ? EP_MIRRORED
                                                                      : EP_AS_GIVEN,
+                    .most_arrivals = mine->fitting << schema->undirected,
                     .is_in_order = mine->is_in_order,
                     .finds_stale = schema->order == EP_ORDER_CHECKED && !replay->conflict.found,
                     .finds_replacements = !schema->means_repeats && reader->binding.roles[EP_OP] < 0};
   EP_TRY(EP_HOST_SCRATCH(device, part.columns, schema->column_count));
   for (uint32_t c = 0; c < schema->column_count; c++) part.columns[c] = ep_column_from(rows->columns[c], begin);
   EP_TRY(ep_graph_apply(replay->graph, &part, &batch));
+  if (batch.excess_arrivals) *most = ep_min(mine->fitting, (last - first) / 2);
   if (batch.found) EP_TRY(note_conflict(replay, mine, begin, &batch));
   ep_rewind_scratch(device, mark);
   return EP_OK;
@@ -76,14 +84,25 @@ static ep_status record_step(ep_replay *replay, uint64_t events) {
   return ep_extend_history(&graph->job->device, history, &row, replay->analysis.options->runs);
 }
 
+static uint64_t row_bytes(const ep_schema *schema) {
+  return (EVENT_BYTES + VALUE_BYTES * (uint64_t)schema->column_count) << schema->undirected;
+}
+
+static uint64_t rows_that_fit(const ep_replay *replay) {
+  return ep_max(ep_spare_memory(replay->reader.job) / row_bytes(replay->reader.schema), SMALLEST_BATCH);
+}
+
+uint64_t ep_batch_memory(const ep_replay *replay, uint64_t rows) {
+  return ep_min(ep_min(rows, replay->most_events), rows_that_fit(replay)) * row_bytes(replay->reader.schema);
+}
+
 // As the graph fills memory, batches shrink. One that is cut may lie on a single rank.
-static ep_status size_batches(ep_replay *replay, uint64_t rows, uint64_t *most) {
-  const ep_schema *schema = replay->reader.schema;
-  const uint64_t event_bytes = (EVENT_BYTES + VALUE_BYTES * (uint64_t)schema->column_count) << schema->undirected;
-  const uint64_t fitting = ep_max(ep_spare_memory(replay->reader.job) / event_bytes, SMALLEST_BATCH);
-  uint64_t inverted = rows > fitting ? ~fitting : 0;
-  EP_TRY(ep_reduce(&replay->reader.job->comm, &inverted, 1, EP_REDUCE_MAX));
-  *most = ep_min(replay->most_events, ~inverted);
+static ep_status size_batches(ep_replay *replay, block_events *mine, uint64_t *most) {
+  const uint64_t fitting = rows_that_fit(replay);
+  uint64_t inverted[] = {~fitting, mine->rows.count > fitting ? ~fitting : 0};
+  EP_TRY(ep_reduce(&replay->reader.job->comm, inverted, 2, EP_REDUCE_MAX));
+  mine->fitting = ~inverted[0];
+  *most = ep_min(replay->most_events, ~inverted[1]);
   return EP_OK;
 }
 
@@ -97,17 +116,20 @@ ep_status ep_apply_block(ep_replay *replay) {
                            !block->survey.unsorted && ~block->survey.inverted_oldest >= replay->graph->watermark};
   uint64_t *offsets, most;
   EP_TRY(ep_graph_restore_words(replay->graph));
-  EP_TRY(size_batches(replay, mine.rows.count, &most));
+  EP_TRY(size_batches(replay, &mine, &most));
   if (block->has_skipped_rows)
-    EP_TRY(drop_skipped_rows(comm->device, replay->reader.schema->column_count, &mine.rows, &mine.origins));
+    EP_TRY(drop_skipped_rows(comm->device, replay->reader.schema->column_count, &block->parsed, &mine.rows,
+                             &mine.origins));
   EP_TRY(ep_offsets(comm, mine.rows.count, &offsets));
   mine.first = offsets[comm->rank];
-  for (uint64_t done = 0, size; done < offsets[comm->size]; done += size) {
-    size = ep_min(offsets[comm->size] - done, most);
+  for (uint64_t done = 0; done < offsets[comm->size] && !ep_conflict_stops(replay);) {
+    uint64_t size = ep_min(offsets[comm->size] - done, most);
     if (every) size = ep_min(size, every - (earlier + done) % every);
-    EP_TRY(apply_batch(replay, &mine, done, done + size));
-    if (ep_conflict_stops(replay)) break;
-    if (every && (earlier + done + size) % every == 0) EP_TRY(record_step(replay, earlier + done + size));
+    EP_TRY(apply_batch(replay, &mine, done, done + size, &most));
+    if (most < size) continue;
+    done += size;
+    if (every && (earlier + done) % every == 0 && !ep_conflict_stops(replay))
+      EP_TRY(record_step(replay, earlier + done));
   }
   return EP_OK;
 }

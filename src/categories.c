@@ -21,13 +21,15 @@ static int compare_positions(const void *a, const void *b, void *context) {
 
 // Sorts the values, and fills `places`, on the host, with where each went.
 static ep_status sort_values(ep_device *device, ep_kind kind, ep_column *values, uint64_t count, uint32_t *places) {
-  ordering o = {.kind = kind};
+  ordering o = {kind, *values};
   uint32_t *order;
   ep_selection sorted = {.count = count};
-  EP_TRY(ep_download_column(device, *values, count, &o.values));
   EP_TRY(EP_HOST_SCRATCH(device, order, count));
+  const ep_scratch_mark mark = ep_mark_scratch(device);
+  if (device->is_gpu) EP_TRY(ep_download_column(device, *values, count, &o.values));
   for (uint32_t k = 0; k < count; k++) order[k] = k;
   qsort_r(order, count, sizeof *order, compare_positions, &o);
+  ep_rewind_scratch(device, mark);
   for (uint32_t k = 0; k < count; k++) places[order[k]] = k;
   EP_TRY(EP_UPLOAD(device, sorted.positions, order, count));
   return ep_gather_column(device, *values, sorted, values);

@@ -167,7 +167,8 @@ static ep_status compare_current_input(ep_run *run, const ep_manifest *m, bool *
   ep_reader *reader = &run->replay.reader;
   *same = !stamp || stamp == m->run.stamps[k];
   if (*same) return EP_OK;
-  EP_TRY(ep_skim_input(reader, &m->schema, run->inputs.items[k], ep_is_list(run, k), point->position.offset));
+  EP_TRY(ep_skim_input(reader, &m->schema, run->inputs.items[k], ep_is_list(run, k), (ep_extent){0},
+                       point->position.offset));
   *same = ep_has_read_the_same(&reader->at, &point->position);
   return EP_OK;
 }

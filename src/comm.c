@@ -1,5 +1,6 @@
 #include "src/comm.h"
 
+#include <assert.h>
 #include <limits.h>
 #include <mpi.h>
 #include <stdio.h>
@@ -56,6 +57,7 @@ ep_status ep_comm_open(ep_comm *comm, ep_device *device, ep_error *error) {
   *comm = (ep_comm){.device = device,
                     .size = 1,
                     .node_size = 1,
+                    .summands.memory = EP_PINNED_MEMORY,
                     .uses_mpi = was_launched(),
                     .round_bytes = ep_min(ep_tunable("EDGEPACK_ROUND_BYTES", ROUND_BYTES), INT_MAX / 2)};
   if (!comm->uses_mpi) return EP_OK;
@@ -71,13 +73,16 @@ ep_status ep_comm_open(ep_comm *comm, ep_device *device, ep_error *error) {
   comm->passes_device_memory = ep_mpi_may_use_cuda();
   comm->outgoing.memory = comm->incoming.memory = comm->passes_device_memory ? EP_DEVICE_MEMORY : EP_PINNED_MEMORY;
   if (comm->size == 1 && !getenv("OMPI_COMM_WORLD_SIZE") && ep_tunable("SLURM_STEP_NUM_TASKS", 1) > 1)
-    return EP_MISUSE(error, "srun started several tasks, but MPI sees only one; use srun --mpi=pmix");
+    return EP_MISUSE(
+        error,
+        "srun started several tasks, but MPI sees only one; use srun --mpi=pmix for Open MPI, or --mpi=pmi2 for MPICH");
   return EP_OK;
 }
 
 void ep_comm_close(ep_comm *comm) {
   ep_buffer_free(comm->device, &comm->outgoing);
   ep_buffer_free(comm->device, &comm->incoming);
+  ep_buffer_free(comm->device, &comm->summands);
   if (comm->uses_mpi) check(MPI_Finalize(), "MPI_Finalize");
 }
 
@@ -101,10 +106,23 @@ ep_status ep_agree(ep_comm *comm, ep_status mine) {
   return agree_on(comm, mine, 0);
 }
 
+static void flip_signs(uint64_t *values, uint64_t count) {
+  for (uint64_t k = 0; k < count; k++) values[k] ^= UINT64_C(1) << 63;
+}
+
+// Some MPIs, such as MPICH 4.0, compare unsigned integers as signed ones. All agree on signed integers.
 ep_status ep_reduce(ep_comm *comm, uint64_t *values, uint64_t count, ep_reduction reduction) {
   EP_TRY(agree_on(comm, EP_OK, __LINE__));
-  MPI_Op op = reduction == EP_REDUCE_SUM ? MPI_SUM : reduction == EP_REDUCE_MAX ? MPI_MAX : MPI_BOR;
-  if (comm->size > 1) MPI_CHECKED(MPI_Allreduce, MPI_IN_PLACE, values, (int)count, MPI_UINT64_T, op, MPI_COMM_WORLD);
+  if (comm->size == 1) return EP_OK;
+  assert(count <= INT_MAX);
+  if (reduction != EP_REDUCE_MAX) {
+    MPI_Op op = reduction == EP_REDUCE_SUM ? MPI_SUM : MPI_BOR;
+    MPI_CHECKED(MPI_Allreduce, MPI_IN_PLACE, values, (int)count, MPI_UINT64_T, op, MPI_COMM_WORLD);
+    return EP_OK;
+  }
+  flip_signs(values, count);
+  MPI_CHECKED(MPI_Allreduce, MPI_IN_PLACE, values, (int)count, MPI_INT64_T, MPI_MAX, MPI_COMM_WORLD);
+  flip_signs(values, count);
   return EP_OK;
 }
 
@@ -261,12 +279,14 @@ ep_status ep_share(ep_comm *comm, void *pointer, const void *mine, uint64_t coun
 
 ep_status ep_add_arrays(ep_comm *comm, uint64_t *values, uint64_t count) {
   const uint64_t share = ep_ceil_div(comm->round_bytes, sizeof *values);
+  // Even a CUDA-aware MPI may do its arithmetic on the host.
+  ep_buffer *stage = comm->passes_device_memory ? &comm->summands : &comm->outgoing;
   for (uint64_t done = 0; comm->size > 1 && done < count; done += share) {
     const uint64_t size = ep_min(share, count - done), bytes = size * sizeof *values;
-    EP_TRY(ep_buffer_reserve(comm->device, &comm->outgoing, bytes, 0));
-    EP_TRY(ep_fetch(comm->device, comm->outgoing.data, values + done, bytes));
-    EP_TRY(ep_reduce(comm, comm->outgoing.data, size, EP_REDUCE_SUM));
-    EP_TRY(ep_copy(comm->device, values + done, comm->outgoing.data, bytes));
+    EP_TRY(ep_buffer_reserve(comm->device, stage, bytes, 0));
+    EP_TRY(ep_fetch(comm->device, stage->data, values + done, bytes));
+    EP_TRY(ep_reduce(comm, stage->data, size, EP_REDUCE_SUM));
+    EP_TRY(ep_copy(comm->device, values + done, stage->data, bytes));
     comm->bytes_sent += bytes;
   }
   return EP_OK;

@@ -13,7 +13,7 @@ typedef struct {
   bool uses_mpi, passes_device_memory;
   ep_status verdict; // once it is a failure, nothing more is sent
   uint64_t round_bytes, bytes_sent;
-  ep_buffer outgoing, incoming;
+  ep_buffer outgoing, incoming, summands;
 } ep_comm;
 
 // Both can be asked before the ranks have met.

@@ -47,18 +47,23 @@ static ep_status measure(ep_scan *scan, ep_matrix_writer *w) {
   const ep_manifest *m = &scan->snapshot.manifest;
   const bool declared = !m->schema.undirected && m->vertices == ep_max(m->schema.matrix_rows, m->schema.matrix_columns);
   uint64_t size[] = {declared ? m->schema.matrix_rows : m->vertices, declared ? m->schema.matrix_columns : m->vertices};
+  uint64_t unsigned_bits = 0;
   for (uint64_t round = 0; round < scan->rounds; round++) {
     const ep_scratch_mark mark = ep_mark_scratch(w->device);
     uint64_t *keys, count;
-    EP_TRY(read_round(scan, round, w->values, &keys, &(ep_column){0}, &count));
+    ep_column values = {0};
+    EP_TRY(read_round(scan, round, w->values, &keys, &values, &count));
     w->entries += count;
     for (uint64_t k = 0; k < count; k++) {
       size[0] = ep_max(size[0], ep_edge_src(keys[k]) + UINT64_C(1));
       size[1] = ep_max(size[1], ep_edge_dst(keys[k]) + UINT64_C(1));
+      if (w->values && w->values->type.kind == EP_UINT64) unsigned_bits |= values.cells[k];
     }
     ep_rewind_scratch(w->device, mark);
   }
   EP_TRY(ep_reduce(&scan->job->comm, size, 2, EP_REDUCE_MAX));
+  EP_TRY(ep_reduce(&scan->job->comm, &unsigned_bits, 1, EP_REDUCE_OR));
+  w->passes_int64 = unsigned_bits > INT64_MAX;
   w->rows = size[0];
   w->columns = size[1];
   return ep_reduce(&scan->job->comm, &w->entries, 1, EP_REDUCE_SUM);

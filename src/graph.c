@@ -4,6 +4,7 @@
 #include "kernels/expiry.h"
 #include "kernels/run.h"
 #include "src/balance.h"
+#include "src/invariants.h"
 
 enum { EDGES_PER_SWEPT_EVENT = 4 };
 
@@ -67,6 +68,7 @@ ep_status ep_graph_restore_words(ep_graph *graph) {
 ep_status ep_graph_settle(ep_graph *graph, uint64_t *edges) {
   EP_TRY(ep_open_shard(graph));
   EP_TRY(ep_sweep_shard(graph));
+  EP_TRY(ep_assert_invariants(graph));
   *edges = graph->store.gpma.count;
   return ep_reduce(&graph->job->comm, edges, 1, EP_REDUCE_SUM);
 }
@@ -157,9 +159,9 @@ static ep_status return_conflict(const ep_route *route, ep_conflict *conflict, u
   return ep_fetch(device, &conflict->detail, details + event, sizeof *details);
 }
 
-// A lone rank has no route.
-static ep_status find_conflicting_row(ep_comm *comm, const ep_route *route, const uint32_t *event_rows,
-                                      const ep_scrutiny *s, ep_batch *batch) {
+static ep_status find_conflicting_row(const ep_route *route, const uint32_t *event_rows, const ep_scrutiny *s,
+                                      ep_batch *batch) {
+  ep_comm *comm = route->comm;
   const bool stale = s->stale.event <= s->replacement.event;
   struct {
     ep_conflict conflict;
@@ -184,24 +186,27 @@ ep_status ep_graph_apply(ep_graph *graph, const ep_rows *rows, ep_batch *batch) 
   const ep_scratch_mark mark = ep_mark_scratch(&job->device);
   ep_scrutiny scrutiny = plan_scrutiny(graph->schema, batch);
   ep_events events;
-  ep_route route;
+  ep_route route = {.comm = &job->comm};
   const uint32_t *event_rows;
-  graph->batches++;
   EP_TRY(make_events(graph, rows, batch->mirroring, &events, &event_rows));
   events.scrutiny = &scrutiny;
   EP_TRY(ep_open_shard(graph));
   const bool timed = ep_find_lifetime(graph->schema, &events.life);
   if (job->comm.size > 1) {
     EP_TRY(ep_plan_balanced_route(graph, &events, &route));
+    batch->excess_arrivals = route.arrived > batch->most_arrivals ? route.arrived : 0;
+    EP_TRY(ep_reduce(&job->comm, &batch->excess_arrivals, 1, EP_REDUCE_MAX));
+    if (batch->excess_arrivals) return EP_OK;
     EP_TRY(ep_send_events(&route, graph->schema->column_count, &events));
     EP_TRY(ep_lap(job, EP_PHASE_exchange));
   }
+  graph->batches++;
   EP_TRY(ep_store_events(graph, &events, false));
   if (timed) EP_TRY(ep_raise_watermark(&job->device, rows, &events.life, &graph->watermark));
   uint64_t news[] = {graph->watermark, ep_min(scrutiny.stale.event, scrutiny.replacement.event) != UINT64_MAX};
   EP_TRY(ep_reduce(&job->comm, news, 2, EP_REDUCE_MAX));
   graph->watermark = news[0];
-  if (news[1]) EP_TRY(find_conflicting_row(&job->comm, &route, event_rows, &scrutiny, batch));
+  if (news[1]) EP_TRY(find_conflicting_row(&route, event_rows, &scrutiny, batch));
   ep_rewind_scratch(&job->device, mark);
 
   // A sweep reads every edge, so it waits for a share of as many events. Other ranks' count too: they move the
@@ -209,6 +214,7 @@ ep_status ep_graph_apply(ep_graph *graph, const ep_rows *rows, ep_batch *batch) 
   graph->unswept_events += ep_max(events.count, rows->count);
   if (graph->unswept_events > graph->store.gpma.count / EDGES_PER_SWEPT_EVENT) EP_TRY(ep_sweep_shard(graph));
   ep_rewind_scratch(&job->device, mark);
+  EP_TRY(ep_assert_invariants(graph));
   return ep_lap(job, EP_PHASE_update);
 }
 

@@ -31,7 +31,9 @@ typedef struct {
   ep_mirroring mirroring;
   bool is_in_order; // each event has a time, and none is older than any before it
   bool finds_stale, finds_replacements;
+  uint64_t most_arrivals; // of events, on one rank
 
+  uint64_t excess_arrivals; // if a rank would get more, how many; no edge has changed then
   enum { EP_NO_CONFLICTING_ROW, EP_STALE_ROW, EP_REPLACING_ROW } found; // the first such
   uint64_t row;                                                         // on the rank that has it, else UINT64_MAX
   uint64_t detail; // its edge's newer time, or the column that it would replace

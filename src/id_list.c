@@ -9,8 +9,11 @@ enum { MOST_LIST_BYTES = 1 << 30 };
 
 static ep_status read_whole(ep_device *device, const char *path, ep_buffer *text, uint64_t *size) {
   ep_input input = {0};
+  ep_stamp before, after;
+  EP_TRY(ep_stamp_input(device, path, &before));
+  ep_let_settle(&before);
   ep_status status = ep_buffer_reserve(device, text, EP_HEAD_BYTES, 0);
-  if (status == EP_OK) status = ep_open_input(device, path, NULL, text->data, &input);
+  if (status == EP_OK) status = ep_open_input(device, path, NULL, UINT64_MAX, text->data, &input);
   for (*size = input.facts.head_size; status == EP_OK && *size == text->bytes;) {
     uint64_t got = 0;
     if (*size >= MOST_LIST_BYTES)
@@ -22,7 +25,9 @@ static ep_status read_whole(ep_device *device, const char *path, ep_buffer *text
     *size += got;
   }
   ep_close_input(&input);
-  return status;
+  EP_TRY(status);
+  EP_TRY(ep_stamp_input(device, path, &after));
+  return after.written == before.written ? EP_OK : ep_input_changed(path, device->error);
 }
 
 // A line of several words, none of them quoted. It could also be one id, which is the entry after its words.

@@ -11,6 +11,7 @@
 #include "src/checkpoint.h"
 #include "src/load.h"
 #include "src/report.h"
+#include "src/restarts.h"
 #include "src/safeguards.h"
 #include "src/save.h"
 #include "src/stops.h"
@@ -87,6 +88,7 @@ static ep_status replay_input(ep_run *run, const ep_resume_point *point) {
   const bool is_list = ep_is_list(run, run->input);
   replay->bytes_done = 0;
   for (uint64_t k = ep_is_list(run, 0); k < run->input; k++) replay->bytes_done += run->manifest.run.sizes[k];
+  replay->reader.extent = run->extents[run->input];
   EP_TRY(ep_replay_open(replay, run->inputs.items[run->input], is_list, point));
   run->furthest_input = ep_max(run->furthest_input, run->input);
   if (run->input + 1 == run->inputs.count && !reader->stopped) EP_TRY(ep_refuse_idle_options(run));
@@ -97,6 +99,8 @@ static ep_status replay_input(ep_run *run, const ep_resume_point *point) {
     run->has_news |= !reader->stopped;
     if (!reader->ended && !ep_must_stop(replay)) EP_TRY(ep_offer_checkpoint(run));
   }
+  EP_TRY(ep_check_input_held_still(run));
+  if (reader->must_restart) return EP_OK;
   run->repeats_earlier = ep_repeats_earlier_run(run);
   if (run->repeats_earlier) return EP_OK;
   EP_TRY(ep_judge_input(run));
@@ -115,6 +119,7 @@ static ep_status replay_inputs(ep_run *run, ep_resume_point point) {
     const ep_scratch_mark mark = ep_mark_scratch(device);
     const ep_status status = replay_input(run, &point);
     ep_reader_close(reader);
+    run->extents[run->input] = reader->extent;
     ep_rewind_scratch(device, mark);
     if (status != EP_OK || reader->must_restart) return status;
     point = (ep_resume_point){0};
@@ -128,7 +133,7 @@ static ep_status replay_inputs(ep_run *run, ep_resume_point point) {
 // The schema keeps the types that earlier attempts found.
 static ep_status replay_from_the_top(ep_run *run) {
   run->replay.reader.continuing = run->options->from != NULL;
-  run->replay.reader.has_given_rows = false;
+  run->replay.reader.has_given_rows = run->replay.reader.has_widened_late = false;
   run->input = 0;
   run->has_news = true;
   EP_TRY(ep_start_from(run, &run->earlier));
@@ -139,7 +144,11 @@ static ep_status replay_all(ep_run *run) {
   ep_resume_point point;
   if (run->resumes) EP_TRY(ep_resume(run, &point));
   EP_TRY(run->resumes ? replay_inputs(run, point) : replay_from_the_top(run));
-  while (run->replay.reader.must_restart) EP_TRY(replay_from_the_top(run));
+  // Scouting reads the rest once more, which a single late value doesn't repay.
+  for (uint64_t restarts = 0; run->replay.reader.must_restart; restarts++) {
+    if (restarts && run->replay.reader.has_widened_late) EP_TRY(ep_scout_types(run));
+    EP_TRY(replay_from_the_top(run));
+  }
   return ep_raise(&run->unclear, &run->job->error);
 }
 
@@ -209,6 +218,7 @@ static ep_status write_snapshot(ep_run *run) {
   run->schema.max_leap = ep_lasting_leap(&earlier->schema, &run->schema);
   m->codec = o->has_codec ? o->codec : earlier->codec;
   if (o->only_analyzes) m->run = earlier->run;
+  ep_slicer_free(&run->replay.reader.slicer); // writing needs the room
   EP_TRY(ep_graph_settle(&run->graph, &m->edges));
   EP_TRY(ep_even_out(&run->graph));
   const ep_status analyzed = gather_results(run, &results);

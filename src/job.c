@@ -8,6 +8,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "io/host_memory.h"
 #include "io/placement.h"
 #include "io/spell.h"
 #include "kernels/steps/stats.h"
@@ -68,10 +69,26 @@ static void *open_device(void *context) {
   return NULL;
 }
 
-static ep_status size_batches(ep_job *job) {
+static ep_status find_seats(ep_job *job, ep_seat **seats) {
   const ep_device *device = &job->device;
-  const uint64_t sharing = ep_ceil_div((uint64_t)job->comm.node_size, (uint64_t)device->visible);
-  job->memory = ep_min(device->free_bytes / sharing, device->most_bytes);
+  ep_seat mine = {.identity = device->identity,
+                  .ordinal = device->ordinal,
+                  .gpus_on_node = (int)ep_max((uint64_t)device->visible, ep_tunable("SLURM_GPUS_ON_NODE", 0))};
+  (void)gethostname(mine.node, sizeof mine.node - 1); // a name that is cut short will do
+  memcpy(mine.address, device->address, sizeof mine.address);
+  return EP_ALLGATHER(&job->comm, *seats, &mine);
+}
+
+static uint64_t share_of_memory(const ep_job *job, const ep_seat *seats) {
+  const ep_comm *comm = &job->comm;
+  if (job->device.is_gpu) return job->device.free_bytes / ep_count_sharers(seats, comm->size, comm->rank);
+  return ep_min(ep_min(job->device.free_bytes, ep_group_memory_limit("")) / (uint64_t)comm->node_size,
+                ep_process_memory_left());
+}
+
+static ep_status size_batches(ep_job *job, const ep_seat *seats) {
+  const ep_device *device = &job->device;
+  job->memory = ep_min(share_of_memory(job, seats), device->most_bytes);
   const uint64_t fitting =
       ep_min(device->is_gpu ? GPU_SLICE_BYTES : CPU_SLICE_BYTES, job->memory / MEMORY_PER_TEXT_BYTE);
   uint64_t *all;
@@ -81,37 +98,40 @@ static ep_status size_batches(ep_job *job) {
   return EP_OK;
 }
 
-static ep_status announce_gpus(ep_job *job) {
-  ep_device *device = &job->device;
-  ep_seat mine = {.identity = device->identity,
-                  .ordinal = device->ordinal,
-                  .gpus_on_node = (int)ep_max((uint64_t)device->visible, ep_tunable("SLURM_GPUS_ON_NODE", 0))},
-          *all;
+static ep_status announce_gpus(ep_job *job, const ep_seat *seats) {
   ep_draft draft;
   char *lines;
-  (void)gethostname(mine.node, sizeof mine.node - 1); // a name that is cut short will do
-  memcpy(mine.address, device->address, sizeof mine.address);
-  EP_TRY(EP_ALLGATHER(&job->comm, all, &mine));
   if (job->comm.rank != 0) return EP_OK;
   EP_TRY(ep_draft_open(&draft, &job->error));
-  ep_put_placement(draft.out, all, job->comm.size);
-  EP_TRY(ep_draft_finish(&draft, device, &lines, NULL));
+  ep_put_placement(draft.out, seats, job->comm.size);
+  EP_TRY(ep_draft_finish(&draft, &job->device, &lines, NULL));
   for (const char *line; (line = strsep(&lines, "\n")) && *line;) ep_say(job, "%s", line);
   if (job->comm.passes_device_memory) ep_say(job, "MPI is CUDA-aware, and is given GPU memory");
   return EP_OK;
 }
 
-static ep_status announce(ep_job *job) {
+static ep_status announce(ep_job *job, ep_backend_choice backend, const ep_seat *seats) {
   const int ranks = job->comm.size;
   const char *description = job->device.description;
   uint64_t on_gpus = job->device.is_gpu;
   EP_TRY(ep_reduce(&job->comm, &on_gpus, 1, EP_REDUCE_SUM));
+  if (on_gpus && !job->device.is_gpu && backend == EP_BACKEND_AUTO)
+    return EP_FAIL(&job->error,
+                   "rank %d on %s has no GPU (%s), and would hold back the %d that do; give every rank a GPU, or pass "
+                   "--backend cpu",
+                   job->comm.rank, seats[job->comm.rank].node, description, (int)on_gpus);
+  EP_TRY(ep_agree(&job->comm, EP_OK));
   if (on_gpus && on_gpus < (uint64_t)ranks)
     ep_say(job, "back end cuda on only %d of %d ranks, cpu on the others", (int)on_gpus, ranks);
   else
     ep_say(job, "back end %s%s%s%s, %d rank%s", job->device.backend->name, *description ? " (" : "", description,
            *description ? ")" : "", ranks, ranks == 1 ? "" : "s");
-  return on_gpus ? announce_gpus(job) : EP_OK;
+  return on_gpus ? announce_gpus(job, seats) : EP_OK;
+}
+
+// srun copies standard input to every rank, and stalls them all once one has stopped taking it.
+static ep_status give_up_stdin(ep_job *job) {
+  return freopen("/dev/null", "r", stdin) ? EP_OK : EP_FAIL(&job->error, "cannot open /dev/null: %s", strerror(errno));
 }
 
 ep_status ep_job_start(ep_job *job, bool with_device, ep_backend_choice backend) {
@@ -128,11 +148,14 @@ ep_status ep_job_start(ep_job *job, bool with_device, ep_backend_choice backend)
   if (beside) (void)pthread_join(thread, NULL);
   if (met != EP_OK) job->error = comm_error;
   EP_TRY(met);
+  if (job->comm.rank != 0) EP_TRY(give_up_stdin(job));
   EP_TRY(o.status);
   if (!with_device) return EP_OK;
   EP_TRY(job->device.backend->adopt(&job->device));
-  EP_TRY(size_batches(job));
-  EP_TRY(announce(job));
+  ep_seat *seats;
+  EP_TRY(find_seats(job, &seats));
+  EP_TRY(size_batches(job, seats));
+  EP_TRY(announce(job, backend, seats));
   return ep_lap(job, EP_PHASE_start);
 }
 

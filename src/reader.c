@@ -14,8 +14,14 @@ static ep_status open_input(ep_reader *r, const char *name, bool is_list, const 
   ep_input_facts *facts = &r->input.facts;
   uint8_t *head;
   EP_TRY(EP_HOST_SCRATCH(device, head, (uint64_t)EP_HEAD_BYTES));
+  r->name = name;
+  r->is_first_reading = !r->extent.cuts_file;
+  if (r->is_first_reading && (comm->rank == 0 || !ep_names_a_descriptor(name)))
+    EP_TRY(ep_stamp_input(device, name, &r->extent.stamp));
+  ep_let_settle(&r->extent.stamp);
   if (comm->rank == 0) {
-    const ep_status opened = ep_open_input(device, name, r->options->encoding, head, &r->input);
+    const ep_status opened = ep_open_input(device, name, r->options->encoding,
+                                           r->extent.cuts_file ? r->extent.file_bytes : UINT64_MAX, head, &r->input);
     facts->stopped = ep_stop_requested();
     if (!facts->stopped) EP_TRY(opened);
   }
@@ -49,12 +55,20 @@ static ep_status open_input(ep_reader *r, const char *name, bool is_list, const 
     r->at = (ep_input_position){
         .line = r->dialect.first_line, .quote_state = EP_ROW_START, .fingerprint = r->dialect.preamble_hash};
   r->times = (ep_time_watch){.watermark = r->times.watermark, .dropped = r->times.dropped};
-  return r->ended ? EP_OK
-                  : ep_slicer_start(&r->slicer, name, &r->input, head, r->dialect.data_offset, r->slice_bytes,
-                                    from->offset, seeks);
+  r->extent.cuts_file = facts->format == EP_TEXT_INPUT && !facts->is_pipe;
+  r->extent.file_bytes = facts->size;
+  if (r->ended) return EP_OK;
+  EP_TRY(
+      ep_slicer_start(&r->slicer, name, &r->input, head, r->dialect.data_offset, r->slice_bytes, from->offset, seeks));
+  if (r->extent.cuts_data) r->slicer.end = r->extent.data_bytes;
+  return EP_OK;
 }
 
 void ep_reader_close(ep_reader *r) {
+  if (r->is_first_reading) {
+    r->extent.first_offset = r->at.offset;
+    r->extent.first_fingerprint = r->at.fingerprint;
+  }
   ep_slicer_stop(&r->slicer);
   ep_close_input(&r->input);
 }
@@ -63,6 +77,22 @@ uint64_t ep_reader_consumed(const ep_reader *r) {
   if (r->input.facts.sliceable) return r->dialect.data_offset + r->at.offset;
   const double share = (double)r->at.offset / (double)ep_max(r->slicer.produced, 1); // the rest is only read ahead
   return (uint64_t)((double)ep_input_consumed(&r->input) * share);
+}
+
+// A last line without an end is a row, unless the file turns out to be growing. After a restart that is too late to
+// learn here, since the row may have widened a type.
+static ep_status leave_out_unfinished_row(ep_reader *r) {
+  const ep_input_facts *facts = &r->input.facts;
+  const uint64_t start = r->dialect.data_offset;
+  if (!facts->sliceable || !r->is_first_reading || r->extent.cuts_data || facts->whole_lines == facts->size ||
+      facts->whole_lines < start + r->at.offset)
+    return EP_OK;
+  ep_stamp now = {0};
+  if (r->job->comm.rank == 0) ep_add_to_stamp(r->name, &now);
+  EP_TRY(ep_broadcast(&r->job->comm, &now, sizeof now));
+  r->extent.cuts_data = now.size > facts->size;
+  if (r->extent.cuts_data) r->slicer.end = r->extent.data_bytes = facts->whole_lines - start;
+  return EP_OK;
 }
 
 // Carries the quote state and the line number through the ranks' slices.
@@ -124,7 +154,9 @@ ep_status ep_reader_open(ep_reader *r, const char *name, bool is_list, ep_input_
                  r->dialect.name);
 }
 
-ep_status ep_skim_input(ep_reader *r, const ep_schema *schema, const char *name, bool is_list, uint64_t offset) {
+ep_status ep_skim_input(ep_reader *r, const ep_schema *schema, const char *name, bool is_list, ep_extent extent,
+                        uint64_t offset) {
+  r->extent = extent;
   const ep_scratch_mark mark = ep_mark_scratch(&r->job->device);
   ep_status status = open_input(r, name, is_list, &(ep_input_position){.offset = offset}, schema);
   if (status == EP_OK) status = skim(r, offset);
@@ -139,7 +171,7 @@ static bool may_widen(ep_reader *r, bool changes_earlier_rows, const char *what,
   if (r->has_read_pipe) return false;
   ep_say(r->job, "%s: a late value makes %s %s; starting again, which --type or --ids would spare", r->dialect.name,
          ep_excerpt_of(ep_text_of(what)).text, ep_name_type(type).text);
-  return r->must_restart = true;
+  return r->must_restart = r->has_widened_late = true;
 }
 
 // A type that may not widen stays as it is, and its misfits are reported as rows.
@@ -180,6 +212,17 @@ static ep_status parse(ep_reader *r, const ep_scanned_slice *scanned, ep_parsed_
   return ep_parse_rows(device, scanned, &plan, parsed);
 }
 
+ep_status ep_gather_types(ep_reader *r) {
+  const ep_scratch_mark mark = ep_mark_scratch(&r->job->device);
+  while (!r->ended && !r->stopped) {
+    EP_TRY(leave_out_unfinished_row(r));
+    EP_TRY(find_rows(r));
+    if (!r->stopped) EP_TRY(parse(r, &r->block.scanned, &r->block.parsed));
+    ep_rewind_scratch(&r->job->device, mark);
+  }
+  return ep_lap(r->job, EP_PHASE_parse);
+}
+
 static ep_status judge_times(ep_reader *r) {
   ep_block_of_rows *b = &r->block;
   const ep_schema *schema = r->schema;
@@ -187,7 +230,8 @@ static ep_status judge_times(ep_reader *r) {
   if (schema->order == EP_ORDER_TIME && roles[EP_DST] >= 0) {
     ep_lifetime life;
     const bool timed = ep_find_lifetime(schema, &life) || (ep_time_column(schema) && !ep_time_column(schema)->typed);
-    ep_time_args a = ep_times_to_judge(&b->parsed, timed ? &life : NULL);
+    ep_time_args a;
+    EP_TRY(ep_times_to_judge(&r->job->device, &b->parsed, timed ? &life : NULL, &a));
     a.field = (uint32_t)roles[EP_TIME];
     a.op_field = (uint32_t)roles[EP_OP];
     EP_TRY(ep_run_require_timed_insert(&r->job->device, a.rows, &a));
@@ -232,6 +276,7 @@ static ep_status look_at_suspects(ep_reader *r) {
 }
 
 ep_status ep_reader_next(ep_reader *r) {
+  EP_TRY(leave_out_unfinished_row(r));
   EP_TRY(find_rows(r));
   if (r->stopped) return EP_OK;
   EP_TRY(parse(r, &r->block.scanned, &r->block.parsed));

@@ -23,6 +23,14 @@ typedef struct {
   ep_survey survey; // of the whole block, on all ranks
 } ep_block_of_rows;
 
+// The part of a growing log that is read, which restarts keep. Zeros stand for all of it.
+typedef struct {
+  bool cuts_file, cuts_data; // at its size when it was first opened, and before a row that was still being written
+  uint64_t file_bytes, data_bytes;
+  ep_stamp stamp;                           // from then, as this rank saw it
+  uint64_t first_offset, first_fingerprint; // where that first reading ended
+} ep_extent;
+
 enum { EP_SOME_TEXT = 1, EP_SOME_WRITTEN_TABLE = 2 };
 
 // What lasts from one input to the next.
@@ -42,12 +50,16 @@ typedef struct {
   bool continuing; // no input has been checked against the snapshot's roles yet
   bool has_given_rows, has_read_pipe;
   uint64_t kinds_of_text; // that the inputs so far were
-  bool must_restart;      // a type has widened, so the rows given so far are void
+  bool must_restart;      // the rows given so far are void
+  bool has_widened_late;  // and that is why
 
   bool stopped;      // by a signal; it stands where it stood
   bool trusts_input; // it is known to be as it was at the position that it is opened at
 
   // The current input.
+  const char *name;
+  ep_extent extent; // set before it is opened
+  bool is_first_reading;
   ep_input input;
   ep_dialect dialect;
   ep_binding binding;
@@ -64,7 +76,10 @@ typedef struct {
 ep_status ep_reader_open(ep_reader *reader, const char *name, bool is_list, ep_input_position from);
 // Reads an input only for its fingerprints, as it would be read under `schema`, up to an offset in its data or its end.
 // That is left in `at`.
-ep_status ep_skim_input(ep_reader *reader, const ep_schema *schema, const char *name, bool is_list, uint64_t offset);
+ep_status ep_skim_input(ep_reader *reader, const ep_schema *schema, const char *name, bool is_list, ep_extent extent,
+                        uint64_t offset);
+// Reads from where it stands to the end of the input only for what that says of the types.
+ep_status ep_gather_types(ep_reader *reader);
 // Reads the next block. It is of no use if `must_restart` or `stopped` is set.
 ep_status ep_reader_next(ep_reader *reader);
 // Neither is collective. The second says how much of the input's size on disk has been read, on rank 0.

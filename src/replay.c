@@ -66,6 +66,7 @@ static ep_status replay_block(ep_replay *replay, bool is_list) {
   EP_TRY(ep_check_analysis(replay->analysis.options, r->schema, &r->job->error));
   if (!replay->dry_run && !r->only_surveys && !ep_conflict_stops(replay))
     EP_TRY(is_list ? ep_graph_add_vertices(replay->graph, &r->block.parsed.rows) : ep_apply_block(replay));
+  replay->most_rows = ep_max(replay->most_rows, r->block.parsed.rows.count);
   r->only_surveys = ep_must_stop(replay);
   r->stop_is_final = r->only_surveys && !replay->conflict.found && r->fatal_row.fault != EP_FAULT_NARROW;
   r->schema->has_ids |= block->inserts > 0;

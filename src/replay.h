@@ -20,6 +20,7 @@ typedef struct {
   ep_graph *graph;
   bool dry_run, quiet;
   uint64_t most_events; // in a batch
+  uint64_t most_rows;   // that this rank has had of a block
   uint64_t earlier_events, earlier_deletes, inserts, deletes;
   ep_analysis analysis;
   ep_history history;

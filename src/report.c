@@ -1,5 +1,6 @@
 #include "src/report.h"
 
+#include "src/batches.h"
 #include "src/json.h"
 
 typedef struct {
@@ -79,8 +80,12 @@ void ep_print_dry_run(const ep_replay *replay, const ep_manifest *earlier) {
   for (const ep_column_spec *column = schema->columns; column < schema->columns + schema->column_count; column++)
     printf("column   %s: %s, %s\n", ep_excerpt_of(ep_text_of(column->name)).text,
            column->typed ? ep_name_type(column->type).text : "all null", ep_rule_names[column->rule]);
-  printf("memory   up to %s over all ranks, if each insert is a new edge (%s edges of %d B);\n",
-         ep_spell_bytes((double)edges * (double)edge_bytes).text, ep_spell_count(edges).text, (int)edge_bytes);
+  const ep_job *job = replay->reader.job;
+  const uint64_t batch = job->device.peak_bytes + ep_batch_memory(replay, replay->most_rows);
+  printf(
+      "memory   up to %s over all ranks, if each insert is a new edge (%s edges of %d B, and %s a rank for a batch);\n",
+      ep_spell_bytes((double)edges * (double)edge_bytes + (double)batch * job->comm.size).text,
+      ep_spell_count(edges).text, (int)edge_bytes, ep_spell_bytes((double)batch).text);
   printf("         besides, %d B a vertex, and for each distinct string its length and %d B\n", VERTEX_BYTES,
          DISTINCT_STRING_BYTES);
 }

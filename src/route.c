@@ -34,30 +34,41 @@ static ep_status carry(const ep_route *route, void *pointer, const void *from, u
   return ep_exchange(route->comm, from, route->sent, to, route->received, width);
 }
 
-// Lengths travel in place of cells, and the bytes on a route of their own.
-static ep_status carry_strings(const ep_route *route, ep_column from, ep_column *to) {
+// `offsets` are those that the strings would have if packed. The packed copy lasts only as long as the exchange.
+static ep_status carry_bytes(const ep_route *route, ep_column from, uint64_t *offsets, uint8_t **arrived) {
   ep_comm *comm = route->comm;
   ep_device *device = comm->device;
-  const uint64_t ranks = (uint64_t)comm->size, count = route->sent[ranks];
-  ep_packed_strings packed;
-  ep_route bytes = {.comm = comm};
+  const uint64_t ranks = (uint64_t)comm->size;
   ep_selection borders = {.count = ranks + 1};
+  ep_strings_args a = {.strings = from, .offsets = offsets};
   uint32_t *host_borders;
-  uint64_t *byte_offsets;
-  EP_TRY(ep_pack_strings(device, from, count, &packed));
+  uint64_t *sent, *received;
   EP_TRY(EP_HOST_SCRATCH(device, host_borders, borders.count));
   for (uint64_t r = 0; r <= ranks; r++) host_borders[r] = (uint32_t)route->sent[r];
   EP_TRY(EP_UPLOAD(device, borders.positions, host_borders, borders.count));
-  EP_TRY(EP_GATHER(device, byte_offsets, packed.offsets, borders));
-  EP_TRY(EP_DOWNLOAD(device, bytes.sent, byte_offsets, borders.count));
-  EP_TRY(ep_swap_offsets(comm, bytes.sent, &bytes.received));
-  bytes.arrived = bytes.received[ranks];
-  EP_TRY(carry(&bytes, &to->bytes, packed.bytes, 1));
+  EP_TRY(EP_GATHER(device, sent, offsets, borders));
+  EP_TRY(EP_DOWNLOAD(device, sent, sent, borders.count));
+  EP_TRY(ep_swap_offsets(comm, sent, &received));
+  EP_TRY(EP_SCRATCH(device, *arrived, received[ranks]));
+  const ep_scratch_mark mark = ep_mark_scratch(device);
+  EP_TRY(EP_SCRATCH(device, a.packed, sent[ranks]));
+  EP_TRY(ep_run_copy_strings(device, route->sent[ranks], &a));
+  EP_TRY(ep_exchange(comm, a.packed, sent, *arrived, received, 1));
+  ep_rewind_scratch(device, mark);
+  return EP_OK;
+}
 
-  ep_number_args lengths = {.wide = packed.offsets};
+// Lengths travel in place of cells, and the bytes on a route of their own.
+static ep_status carry_strings(const ep_route *route, ep_column from, ep_column *to) {
+  ep_device *device = route->comm->device;
+  const uint64_t count = route->sent[route->comm->size];
+  ep_number_args lengths = {0};
+  EP_TRY(EP_SCRATCH(device, lengths.wide, count + 1));
   EP_TRY(EP_SCRATCH(device, lengths.narrow, count));
   EP_TRY(ep_run_measure_strings(device, count, &(ep_strings_args){.strings = from, .offsets = lengths.wide}));
   EP_TRY(ep_run_narrow_number(device, count, &lengths));
+  EP_TRY(ep_prefix_sum(device, lengths.wide, count, NULL));
+  EP_TRY(carry_bytes(route, from, lengths.wide, &to->bytes));
   EP_TRY(carry(route, &lengths.narrow, lengths.narrow, sizeof *lengths.narrow));
   EP_TRY(EP_SCRATCH(device, lengths.wide, route->arrived + 1));
   EP_TRY(ep_run_widen_number(device, route->arrived, &lengths));
@@ -79,8 +90,8 @@ ep_status ep_send(const ep_route *route, void *pointer, const void *from, uint32
 }
 
 ep_status ep_send_column(const ep_route *route, ep_column from, ep_column *arrived) {
-  EP_TRY(ep_gather_column(route->comm->device, from, route->order, &from));
-  return carry_column(route, from, arrived);
+  EP_TRY(ep_gather_column(route->comm->device, from, route->order, arrived));
+  return route->comm->size == 1 ? EP_OK : carry_column(route, *arrived, arrived);
 }
 
 static ep_route reversed(const ep_route *route) {

@@ -25,6 +25,7 @@ ep_status ep_probe_inputs(ep_run *run) {
   const uint64_t lists = o->vertices != NULL, count = run->inputs.count = lists + o->inputs.count;
   *record = (ep_run_record){.rules = hash_rules(o), .input_count = count};
   EP_TRY(EP_LASTING(comm->device, run->inputs.items, count));
+  EP_TRY(EP_LASTING(comm->device, run->extents, count));
   EP_TRY(EP_LASTING(comm->device, record->sizes, 3 * count));
   EP_TRY(EP_LASTING(comm->device, record->paths.items, count));
   record->paths.count = count;
@@ -65,8 +66,10 @@ ep_status ep_record_input(ep_run *run) {
   if (reader->survey.inverted_oldest) run->manifest.oldest_time = ~reader->survey.inverted_oldest;
   const uint64_t k = all->names.count++;
   all->paths[k] = run->manifest.run.paths.items[run->input];
-  all->sizes[k] =
-      reader->input.facts.is_pipe ? reader->dialect.data_offset + reader->at.offset : reader->input.facts.size;
+  const ep_input_facts *facts = &reader->input.facts;
+  all->sizes[k] = facts->is_pipe || (facts->sliceable && reader->extent.cuts_data)
+                      ? reader->dialect.data_offset + reader->at.offset
+                      : facts->size;
   all->fingerprints[k] = reader->at.fingerprint;
   all->events[k] = reader->survey.inserts + reader->survey.deletes;
   all->marks[k] = ep_mark_rows(&reader->survey);
@@ -80,7 +83,8 @@ ep_status ep_find_changed_input(ep_run *run, const ep_run_record *record, uint64
     const uint64_t k = *changed;
     if (now->stamps[k] && record->stamps[k] && now->sizes[k] != record->sizes[k]) break;
     if (now->stamps[k] && now->stamps[k] == record->stamps[k]) continue;
-    EP_TRY(ep_skim_input(&run->replay.reader, schema, run->inputs.items[k], ep_is_list(run, k), UINT64_MAX));
+    EP_TRY(ep_skim_input(&run->replay.reader, schema, run->inputs.items[k], ep_is_list(run, k), (ep_extent){0},
+                         UINT64_MAX));
     if (run->replay.reader.at.fingerprint != record->fingerprints[k]) break;
   }
   return EP_OK;

@@ -18,6 +18,7 @@ typedef struct {
   ep_manifest manifest; // so far its inputs with their oldest time, and the record of this run
 
   ep_names inputs;         // the list of vertices, if there is one, and then the logs
+  ep_extent *extents;      // of each, once it has been opened
   uint64_t input;          // the current one
   uint64_t furthest_input; // before any restart
   ep_held_failure unclear; // in case reading again finds no row to name

@@ -51,7 +51,7 @@ ep_status ep_watch_times(ep_comm *comm, const ep_schema *schema, const ep_scanne
   ep_find_lifetime(schema, &life);
   w->scanned = scanned;
   w->first_line = first_line;
-  w->times = ep_times_to_judge(parsed, &life);
+  EP_TRY(ep_times_to_judge(comm->device, parsed, &life, &w->times));
   w->times.drops_late = schema->drops_late;
   w->times.field = field;
   EP_TRY(scan_times(comm, w, &watermark));

@@ -15,20 +15,35 @@ static ep_status adopt(ep_device *device) {
   return ep_cuda_check(device->error, cudaSetDevice(device->ordinal), "choosing the GPU");
 }
 
+static ep_status count_gpus(ep_device *device) {
+  int driver = 0;
+  cudaError_t result = cudaDriverGetVersion(&driver);
+  if (result == cudaSuccess && driver) result = cudaGetDeviceCount(&device->visible);
+  if (result == cudaSuccess && driver) return EP_OK;
+  device->is_absent = !driver || result == cudaErrorNoDevice || result == cudaErrorStubLibrary;
+  if (!driver) return EP_FAIL(device->error, "no NVIDIA driver was found");
+  if (result != cudaErrorInsufficientDriver)
+    return EP_FAIL(device->error, "no usable GPU: %s", cudaGetErrorString(result));
+  return EP_FAIL(device->error, "the NVIDIA driver is for CUDA %d.%d, and this build needs CUDA %d", driver / 1000,
+                 driver % 1000 / 10, CUDART_VERSION / 1000);
+}
+
 static ep_status open_gpu(ep_device *device, int ordinal) {
-  cudaError_t result = cudaGetDeviceCount(&device->visible);
-  if (result == cudaErrorInsufficientDriver)
-    return EP_FAIL(device->error, "no NVIDIA driver for CUDA %d.%d was found", CUDART_VERSION / 1000,
-                   CUDART_VERSION % 1000 / 10);
+  EP_TRY(count_gpus(device));
   cudaDeviceProp properties;
   cudaStream_t stream = nullptr;
   size_t free_bytes = 0, total_bytes = 0;
-  if (result == cudaSuccess) result = cudaSetDevice(device->ordinal = ordinal % device->visible);
+  cudaError_t result = cudaSetDevice(device->ordinal = ordinal % device->visible);
   if (result == cudaSuccess) result = ep_cuda_probe_steps();
   if (result == cudaSuccess) result = cudaGetDeviceProperties(&properties, device->ordinal);
   if (result == cudaSuccess) result = cudaMemGetInfo(&free_bytes, &total_bytes);
   if (result == cudaSuccess) result = cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking);
-  if (result != cudaSuccess) return EP_FAIL(device->error, "no usable GPU: %s", cudaGetErrorString(result));
+  if (result == cudaSuccess) result = ep_cuda_make_upload_ring(device);
+  if (result == cudaErrorNoKernelImageForDevice || result == cudaErrorInvalidDeviceFunction)
+    return EP_FAIL(device->error, "this build has no code for GPU %d; the oldest that edgepack runs on is the A100",
+                   device->ordinal);
+  if (result != cudaSuccess)
+    return EP_FAIL(device->error, "GPU %d is not usable: %s", device->ordinal, cudaGetErrorString(result));
   snprintf(device->description, sizeof device->description, "%s", properties.name);
   snprintf(device->address, sizeof device->address, "%04x:%02x:%02x", properties.pciDomainID & 0xFFFF,
            properties.pciBusID & 0xFF, properties.pciDeviceID & 0xFF);
@@ -44,11 +59,7 @@ static ep_status open_gpu(ep_device *device, int ordinal) {
 // Every result has been waited for by now, so a failure here would change nothing.
 static void close_gpu(ep_device *device) {
   (void)cudaStreamDestroy(ep_stream_of(device));
-}
-
-static ep_status copy(ep_device *device, void *to, const void *from, uint64_t bytes) {
-  return ep_cuda_check(device->error, cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, ep_stream_of(device)),
-                       "a copy");
+  (void)cudaFreeHost(device->upload_ring);
 }
 
 static ep_status fill(ep_device *device, void *to, uint8_t byte, uint64_t bytes) {
@@ -77,7 +88,7 @@ extern "C" const ep_backend ep_cuda_backend = {.name = "cuda",
                                                .allocate = ep_cuda_allocate,
                                                .stretch = ep_cuda_stretch,
                                                .release = ep_cuda_release,
-                                               .copy = copy,
+                                               .copy = ep_cuda_copy,
                                                .fill = fill,
                                                .run_step = ep_cuda_run_step,
                                                .prefix_sum = ep_cuda_prefix_sum,

@@ -19,6 +19,9 @@ ep_status ep_cuda_allocate(ep_device *device, ep_memory memory, uint64_t bytes, 
 ep_status ep_cuda_stretch(ep_device *device, ep_buffer *buffer, uint64_t bytes);
 void ep_cuda_release(ep_device *device, const ep_buffer *buffer);
 
+cudaError_t ep_cuda_make_upload_ring(ep_device *device);
+ep_status ep_cuda_copy(ep_device *device, void *to, const void *from, uint64_t bytes);
+
 // Fails if the program holds no code for the current GPU.
 cudaError_t ep_cuda_probe_steps();
 ep_status ep_cuda_run_step(ep_device *device, int step, uint64_t count, const void *arguments);

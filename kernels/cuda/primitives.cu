@@ -1,6 +1,8 @@
 // Scans and selection, by CUB.
+#include <algorithm>
 #include <cub/device/device_scan.cuh>
 #include <cub/device/device_select.cuh>
+#include <cuda/std/functional>
 #include <thrust/iterator/counting_iterator.h>
 
 #include "kernels/cuda/operations.cuh"
@@ -35,14 +37,36 @@ static __global__ void __launch_bounds__(short_threads) short_prefix_sum_kernel(
     if (k < rows && first + 32 * k < count) values[first + 32 * k] = mine[k] + so_far;
 }
 
+// Older releases of CUB count in an int, so a longer array goes in pieces. Those of a scan overlap by one element.
+static int piece_size(const ep_device *device, uint64_t left) {
+  return static_cast<int>(std::min(left, std::clamp<uint64_t>(device->most_items, 2, INT32_MAX)));
+}
+
+template <typename Value, typename Operation>
+static ep_status scan_exclusively(ep_device *device, const char *doing, Value *values, uint64_t count, Value so_far,
+                                  Operation operation) {
+  for (Value *const end = values + count;;) {
+    const int size = piece_size(device, static_cast<uint64_t>(end - values));
+    Value *const last = values + size - 1;
+    Value last_value;
+    if (last + 1 < end) EP_TRY(ep_fetch(device, &last_value, last, sizeof last_value));
+    EP_TRY(ep_cuda_with_work_space(device, doing, [=](void *space, size_t &bytes) {
+      return cub::DeviceScan::ExclusiveScan(space, bytes, values, values, operation, so_far, size,
+                                            ep_stream_of(device));
+    }));
+    if (last + 1 == end) return EP_OK;
+    EP_TRY(ep_fetch(device, &so_far, last, sizeof so_far));
+    EP_TRY(ep_copy(device, last, &last_value, sizeof last_value));
+    values = last;
+  }
+}
+
 ep_status ep_cuda_prefix_sum(ep_device *device, uint64_t *values, uint64_t count) {
   if (count <= short_threads * short_items) {
     short_prefix_sum_kernel<<<1, short_threads, 0, ep_stream_of(device)>>>(values, static_cast<uint32_t>(count));
     return ep_cuda_check(device->error, cudaGetLastError(), "a prefix sum");
   }
-  return ep_cuda_with_work_space(device, "a prefix sum", [=](void *space, size_t &bytes) {
-    return cub::DeviceScan::ExclusiveSum(space, bytes, values, values, count, ep_stream_of(device));
-  });
+  return scan_exclusively(device, "a prefix sum", values, count, uint64_t{0}, cuda::std::plus<>());
 }
 
 // CUB also combines the padding of a partial tile; masking keeps its shifts in range.
@@ -53,10 +77,8 @@ struct compose_transitions {
 };
 
 ep_status ep_cuda_prefix_transitions(ep_device *device, uint32_t *transitions, uint64_t count) {
-  return ep_cuda_with_work_space(device, "a scan of quotes", [=](void *space, size_t &bytes) {
-    return cub::DeviceScan::ExclusiveScan(space, bytes, transitions, transitions, compose_transitions(),
-                                          uint32_t{EP_NO_TRANSITION}, count, ep_stream_of(device));
-  });
+  return scan_exclusively(device, "a scan of quotes", transitions, count, uint32_t{EP_NO_TRANSITION},
+                          compose_transitions());
 }
 
 struct run_on {
@@ -66,16 +88,30 @@ struct run_on {
 };
 
 ep_status ep_cuda_running_max(ep_device *device, void *elements, uint64_t count) {
-  ep_running_max *running = static_cast<ep_running_max *>(elements);
-  return ep_cuda_with_work_space(device, "a running maximum", [=](void *space, size_t &bytes) {
-    return cub::DeviceScan::InclusiveScan(space, bytes, running, running, run_on(), count, ep_stream_of(device));
-  });
+  for (uint64_t at = 0; at + 1 < count;) {
+    ep_running_max *running = static_cast<ep_running_max *>(elements) + at;
+    const int size = piece_size(device, count - at);
+    EP_TRY(ep_cuda_with_work_space(device, "a running maximum", [=](void *space, size_t &bytes) {
+      return cub::DeviceScan::InclusiveScan(space, bytes, running, running, run_on(), size, ep_stream_of(device));
+    }));
+    at += static_cast<uint64_t>(size) - 1;
+  }
+  return EP_OK;
 }
 
 ep_status ep_cuda_select(ep_device *device, const uint8_t *flags, uint64_t count, uint32_t *positions,
                          uint64_t *found) {
-  return ep_cuda_with_work_space(device, "a selection", [=](void *space, size_t &bytes) {
-    return cub::DeviceSelect::Flagged(space, bytes, thrust::counting_iterator<uint32_t>(0), flags, positions, found,
-                                      static_cast<int64_t>(count), ep_stream_of(device));
-  });
+  for (uint64_t at = 0, total = 0;;) {
+    const int size = piece_size(device, count - at);
+    EP_TRY(ep_cuda_with_work_space(device, "a selection", [=](void *space, size_t &bytes) {
+      return cub::DeviceSelect::Flagged(space, bytes, thrust::counting_iterator<uint32_t>(static_cast<uint32_t>(at)),
+                                        flags + at, positions + total, found, size, ep_stream_of(device));
+    }));
+    if (static_cast<uint64_t>(size) == count) return EP_OK;
+    uint64_t more;
+    EP_TRY(ep_fetch(device, &more, found, sizeof more));
+    total += more;
+    at += static_cast<uint64_t>(size);
+    if (at == count) return ep_copy(device, found, &total, sizeof total);
+  }
 }

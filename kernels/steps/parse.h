@@ -4,7 +4,7 @@
 #include "kernels/element/fingerprint.h"
 #include "kernels/element/value.h"
 
-#define EP_PARSE_STEPS(X) X(parse_row, ep_parse_args) X(weigh_row, ep_parse_args)
+#define EP_PARSE_STEPS(X) X(flag_long_row, ep_parse_args) X(parse_row, ep_parse_args) X(weigh_row, ep_parse_args)
 
 typedef enum { EP_ROLE_SRC, EP_ROLE_DST, EP_ROLE_OP, EP_ROLE_VALUE, EP_ROLE_DROPPED } ep_role;
 
@@ -36,6 +36,8 @@ typedef struct {
   const ep_spelling *spelling;
   const ep_field_plan *fields;
   uint32_t field_count, column_count;
+  const uint32_t *slots; // as in an ep_parsed_slice
+  uint64_t slot_count;
 
   uint8_t *ops, *faulty;
   uint32_t *faults;      // the field above the low byte, which is an ep_fault
@@ -97,6 +99,15 @@ EP_INLINE bool ep_is_late_comment(const ep_parse_args *a, uint32_t start, bool i
   return is_faulty || (c.at + 1 < c.end && ep_is_blank(c.text[c.at + 1], a->delimiter));
 }
 
+// Whether it has room for all its delimiters.
+EP_INLINE bool ep_is_long_row(const ep_parse_args *a, uint64_t row) {
+  return (row + 1 < a->rows ? a->starts[row + 1] : a->size) - a->starts[row] + 1 >= a->field_count;
+}
+
+EP_INLINE void ep_step_flag_long_row(const ep_parse_args *a, uint64_t row) {
+  a->faulty[row] = ep_is_long_row(a, row);
+}
+
 // A row that is blank, or only delimiters as spreadsheets write one, is skipped without a fault.
 EP_INLINE void ep_step_parse_row(const ep_parse_args *a, uint64_t row) {
   const uint32_t start = a->starts[row];
@@ -105,6 +116,8 @@ EP_INLINE void ep_step_parse_row(const ep_parse_args *a, uint64_t row) {
   uint64_t hash = 0;
   uint8_t op = EP_INSERT;
   bool blank = true, remarkable = false;
+  const bool has_slot = !a->slots || ep_is_long_row(a, row);
+  const uint64_t slot = a->slots ? a->slots[row] : row;
   for (; cursor.more; index++) {
     const ep_field field = ep_next_field(&cursor);
     blank &= field.text.length == 0;
@@ -115,8 +128,12 @@ EP_INLINE void ep_step_parse_row(const ep_parse_args *a, uint64_t row) {
     uint64_t cell = 0;
     if (plan->role == EP_ROLE_VALUE) {
       uint32_t remark = 0;
-      found = ep_read_value(a, plan, field, &cell, &a->nulls[plan->column * a->rows + row], &remark);
-      a->cells[plan->column * a->rows + row] = cell;
+      uint8_t null;
+      found = ep_read_value(a, plan, field, &cell, &null, &remark);
+      if (has_slot) {
+        a->cells[plan->column * a->slot_count + slot] = cell;
+        a->nulls[plan->column * a->slot_count + slot] = null;
+      }
       remarkable |= plan->can_widen && remark & ~plan->evidence;
     } else if (plan->role == EP_ROLE_OP) {
       op = ep_parse_op(field.text);

@@ -11,6 +11,8 @@ import pytest
 PROGRAM = os.path.abspath(os.environ.get("EDGEPACK", Path(__file__).parents[2] / "build" / "edgepack"))
 PLUGIN = Path(PROGRAM).parent / "plugin"
 SKIPPED = 77
+LAUNCHER = os.environ.get("EDGEPACK_MPIEXEC", "mpirun")
+IS_MPICH = b"HYDRA" in subprocess.run([LAUNCHER, "--version"], capture_output=True, check=False).stdout
 MPI_SETTINGS = {
     "ASAN_OPTIONS": "detect_leaks=0",  # Open MPI leaks, from modules that it has unloaded and no suppression can name
     "HWLOC_COMPONENTS": "-opencl",  # so that mpirun passes SIGUSR1 on, whatever drivers the host has
@@ -53,11 +55,11 @@ class Edgepack:
         self.snapshots = 0
 
     def command(self, arguments, ranks=1, backend=None):
-        launcher = ["mpirun", "-np", str(ranks)] if ranks > 1 else []
+        launcher = [LAUNCHER, "-np", str(ranks)] if ranks > 1 else []
         return [*launcher, PROGRAM, *map(str, arguments), "--backend", backend or self.backend]
 
-    def run(self, *arguments, ranks=1, status=0, stdin=b"", backend=None, before=None, **tunables):
-        settings = {f"EDGEPACK_{name.upper()}": str(value) for name, value in tunables.items()}
+    def run(self, *arguments, ranks=1, status=0, stdin=b"", backend=None, before=None, env=None, **tunables):
+        settings = {f"EDGEPACK_{name.upper()}": str(value) for name, value in tunables.items()} | (env or {})
         result = subprocess.run(
             self.command(arguments, ranks, backend),
             cwd=self.folder,
@@ -136,6 +138,30 @@ def only_error(result):
     return messages[0].removeprefix("edgepack: error: ")
 
 
+def build_library(source, library, *flags):
+    subprocess.run(
+        ["cc", "-shared", "-fPIC", "-D_GNU_SOURCE", *flags, Path(__file__).with_name(source), "-o", library], check=True
+    )
+    return library
+
+
+@pytest.fixture(scope="session", autouse=True)
+def yielding_ranks(tmp_path_factory):
+    if IS_MPICH:
+        MPI_SETTINGS["LD_PRELOAD"] = str(build_library("yielding.c", tmp_path_factory.mktemp("mpich") / "yielding.so"))
+
+
+@pytest.fixture(scope="session")
+def meddler(tmp_path_factory):
+    """Gives the environment for meddler.c's settings."""
+    library = build_library("meddler.c", tmp_path_factory.mktemp("meddler") / "meddler.so")
+    loading = {
+        "LD_PRELOAD": f"{library} {MPI_SETTINGS.get('LD_PRELOAD', '')}",
+        "ASAN_OPTIONS": "verify_asan_link_order=0:detect_leaks=0",
+    }
+    return lambda **settings: loading | {f"MEDDLE_{name.upper()}": str(value) for name, value in settings.items()}
+
+
 @pytest.fixture
 def ep(tmp_path, request):
     return Edgepack(tmp_path, request.config.getoption("backend"))
@@ -144,8 +170,6 @@ def ep(tmp_path, request):
 @pytest.fixture
 def opencl_driver(tmp_path):
     """Settings under which MPI's probe of the hardware loads opencl_driver.c."""
-    library = tmp_path / "driver.so"
-    source = Path(__file__).with_name("opencl_driver.c")
-    subprocess.run(["cc", "-shared", "-fPIC", "-Wl,-z,nodelete", source, "-o", library], check=True)
+    library = build_library("opencl_driver.c", tmp_path / "driver.so", "-Wl,-z,nodelete")
     (tmp_path / "driver.icd").write_text(f"{library}\n")
     return {"OCL_ICD_VENDORS": f"{tmp_path}/", "HWLOC_COMPONENTS": "-gl"}  # a list without "-opencl"

@@ -15,7 +15,7 @@ import subprocess
 
 import h5graph
 import pytest
-from conftest import MPI_SETTINGS, only_error
+from conftest import LAUNCHER, MPI_SETTINGS, only_error
 
 THOROUGH = "EDGEPACK_THOROUGH" in os.environ
 needs_strace = pytest.mark.skipif(not shutil.which("strace"), reason="strace is not installed")
@@ -66,7 +66,7 @@ class Night:
         ]
         commands = [[*strace * (rank == victim), *plain] for rank in range(ranks)]
         command = (
-            commands[0] if ranks == 1 else ["mpirun", *itertools.chain(*([":", "-np", "1", *c] for c in commands))]
+            commands[0] if ranks == 1 else [LAUNCHER, *itertools.chain(*([":", "-np", "1", *c] for c in commands))]
         )
         settings = {"EDGEPACK_SLICE_BYTES": str(self.slice_bytes // ranks), "ASAN_OPTIONS": "detect_leaks=0"}
         environment = {**MPI_SETTINGS, **os.environ, **settings}

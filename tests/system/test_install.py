@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from conftest import MPI_SETTINGS, PROGRAM
+from conftest import LAUNCHER, MPI_SETTINGS, PROGRAM
 
 ROOT = Path(__file__).parents[2]
 pytestmark = pytest.mark.skipif(
@@ -32,7 +32,7 @@ def run(ep):
 
 def check_prefix(run, prefix):
     ingest = [prefix / "bin/edgepack", "ingest", "payments.csv", "-o", "graph", "--force", "--codec", "smallest"]
-    assert "6 vertices, 5 edges" in run("mpirun", "-np", 2, *ingest)
+    assert "6 vertices, 5 edges" in run(LAUNCHER, "-np", 2, *ingest)
     dump = run(
         "h5dump", "-y", "-d", "/edges/indices", "graph/graph.h5", HDF5_PLUGIN_PATH=prefix / "lib/edgepack/plugin"
     )

@@ -11,7 +11,7 @@ import edgepack
 import h5py
 import logs
 import pytest
-from conftest import MPI_SETTINGS
+from conftest import IS_MPICH, MPI_SETTINGS
 from model import Column, Model
 
 
@@ -88,6 +88,7 @@ ip -json -statistics link show here >link.json
 """
 
 
+@pytest.mark.skipif(IS_MPICH, reason="the second node is started with Open MPI's options")
 def test_ranks_on_two_nodes_that_share_no_memory(ep):
     isolate = ["unshare", "--net", "--uts", *["--map-root-user"] * (os.geteuid() != 0)]
     if (

@@ -1,6 +1,7 @@
 """The scripts in slurm/ against a real Slurm of one node, which runs on loopback for as long as these tests do."""
 
 import getpass
+import itertools
 import json
 import os
 import re
@@ -9,10 +10,11 @@ import socket
 import subprocess
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from conftest import MPI_SETTINGS, PROGRAM
+from conftest import IS_MPICH, LAUNCHER, MPI_SETTINGS, PROGRAM
 
 SCRIPTS = Path(__file__).parents[2] / "slurm"
 PATH = f"{os.environ['PATH']}:/usr/sbin"
@@ -121,7 +123,7 @@ def in_own_folder(ep, monkeypatch):
     monkeypatch.chdir(ep.folder)
 
 
-@pytest.mark.parametrize("launcher", ["srun", "mpirun"])
+@pytest.mark.parametrize("launcher", ["srun", LAUNCHER])
 def test_a_warned_job_requeues_itself_and_ends_with_the_same_digest(ep, cluster, opencl_driver, launcher):
     ep.run("generate", "payments", "--events", 20_000, "-o", "first.csv")
     ep.run("generate", "payments", "--events", 5000, "--seed", 2, "-o", "second.csv")
@@ -185,6 +187,42 @@ def test_nightly_remembers_options_and_takes_no_night_for_the_last(ep, cluster):
     assert "applied already" in max(Path().glob("slurm-*.out"), key=os.path.getmtime).read_text()
     submit("--again", "graph", "--", "--reapply")
     assert ep.info("graph")["statistics"]["Ann's n"]["sum"] == 310
+
+
+def test_srun_gives_a_long_pipe_to_every_rank(ep, cluster):
+    ep.run("generate", "payments", "--events", 200_000, "-o", "log.csv")
+    srun = f"srun --mpi={'pmi2' if IS_MPICH else 'pmix'} -n2"
+    printed = cluster.run("sh", "-c", f'cat log.csv | {srun} "$EDGEPACK" ingest - -o graph --combine amount=sum')
+    assert ", 2 ranks" in printed and ep.ingest("log.csv", "--combine", "amount=sum").digest in printed
+
+
+def test_a_launcher_that_hides_a_stop_is_not_believed(ep, cluster):
+    ep.write("#!/bin/sh\nexit 0\n", "mpiexec")
+    os.chmod("mpiexec", 0o755)
+    script = ["bash", SCRIPTS / "ingest.sbatch", "log.csv", "-o", "graph"]
+    cluster.run(*script, status=75, EDGEPACK_LAUNCHER="./mpiexec", EDGEPACK_REQUEUES="0")
+
+
+def test_nightly_calls_at_once_and_a_job_that_lingers(ep, cluster):
+    ep.write(
+        f'#!/bin/sh\n"{PROGRAM}" "$@" || exit\n[ "$1" != ingest ] || until [ -e go ]; do sleep 0.1; done\n', "lingering"
+    )
+    os.chmod("lingering", 0o755)
+    settings = {"SBATCH_FLAGS": "--ntasks-per-node=1 --gpus-per-node=1", "EDGEPACK": os.path.abspath("lingering")}
+
+    def submit(n):
+        log = ep.write(f"src,dst,n\n1,2,{n}\n", f"{n}.csv")
+        return cluster.run(SCRIPTS / "nightly", "graph", log, "--", "--combine", "n=sum", **settings).split()[0]
+
+    jobs = [submit(1)]
+    wait_for(Path("graph/graph.h5").exists)
+    with ThreadPoolExecutor() as pool:
+        jobs += sorted(pool.map(submit, (2, 4, 8)), key=int)
+    for earlier, later in itertools.pairwise(jobs):
+        assert cluster.job(later)["Dependency"].startswith(f"afterok:{earlier}")
+    Path("go").touch()
+    cluster.drain()
+    assert ep.info("graph")["statistics"]["n"]["sum"] == 15
 
 
 @pytest.mark.parametrize("kind, events", [("strong", [1000, 1000]), ("weak", [1000, 2000])])

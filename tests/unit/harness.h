@@ -50,8 +50,8 @@ static inline int compare_words(const void *a, const void *b) {
 static inline int run_suite(int argc, char **argv, const struct CMUnitTest *tests, size_t count) {
   const bool cuda = argc > 1 && strcmp(argv[1], "cuda") == 0;
   if (ep_device_open(device, cuda ? EP_BACKEND_CUDA : EP_BACKEND_CPU, 0, &the_error) != EP_OK) {
-    printf("skipped: %s\n", the_error.message);
-    return SKIPPED;
+    printf("%s: %s\n", device->is_absent ? "skipped" : "failed", the_error.message);
+    return device->is_absent ? SKIPPED : 1;
   }
   if (argc > 2) cmocka_set_test_filter(argv[2]);
   const int failed = _cmocka_run_group_tests(argv[0], tests, count, NULL, NULL);

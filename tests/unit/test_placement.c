@@ -26,4 +26,12 @@ static void sharing_is_a_fault_only_beside_an_idle_gpu(void **state) {
   assert_non_null(strstr(placement_of(seats, 3), "warning: on a, 3 ranks share 2 GPU(s) while 2 idle"));
 }
 
-SUITE(TEST(each_node_gets_a_line), TEST(sharing_is_a_fault_only_beside_an_idle_gpu))
+static void ranks_that_each_see_one_gpu_need_not_share_it(void **state) {
+  (void)state;
+  const ep_seat seats[] = {{"a", "18", 1, 0, 1}, {"a", "2a", 2, 0, 1}, {"a", "2a", 2, 0, 1}, {"b", "18", 1, 0, 1}};
+  const uint64_t sharers[] = {1, 2, 2, 1};
+  for (int rank = 0; rank < 4; rank++) assert_int_equal(ep_count_sharers(seats, 4, rank), sharers[rank]);
+}
+
+SUITE(TEST(ranks_that_each_see_one_gpu_need_not_share_it), TEST(each_node_gets_a_line),
+      TEST(sharing_is_a_fault_only_beside_an_idle_gpu))

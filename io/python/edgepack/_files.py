@@ -12,7 +12,7 @@ import numpy as np
 import xxhash
 from numpy.typing import NDArray
 
-from edgepack import _blocks
+from edgepack import _blocks, _heaps
 
 VERSIONS = (1, 2)
 CHUNK = 1 << 14
@@ -70,6 +70,7 @@ class Files:
             raise SnapshotError(f"no snapshot in {folder}; name the folder that `edgepack ingest -o` wrote")
         with reading(self.folder / INDEX):
             self.index = _open(self.folder / INDEX)
+            _require(_heaps.are_sound(self.index, self.folder / INDEX), "its heap of texts is malformed")
             _require(self.index.attrs["format"] == "edgepack", "it is not an edgepack snapshot")
             if self.index.attrs["version"] not in VERSIONS:
                 raise SnapshotError(f"{folder} has format version {self.index.attrs['version']}; upgrade edgepack")

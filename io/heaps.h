@@ -1,0 +1,8 @@
+// HDF5 keeps an index's texts and virtual mappings in global heaps. Those have no checksum, and it walks them
+// unchecked: damage there makes it spin or crash.
+#pragma once
+
+#include "io/h5.h"
+
+// Opens an index to read, and fails unless its heaps are well formed. Close it even if this fails.
+ep_status ep_open_index(ep_h5 *h5, const char *path, ep_error *error);

@@ -1,0 +1,8 @@
+// Whether all of an input dataset's values are there to be read. HDF5 gives a fill value, and no error, for any that
+// aren't.
+#pragma once
+
+#include "io/h5.h"
+
+// A failure stays in `h5`.
+void ep_check_storage(ep_h5 *h5, hid_t dataset, const char *name);
