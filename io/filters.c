@@ -51,7 +51,8 @@ static ep_status read_filtered(ep_source *source, uint8_t *to, uint64_t room, ui
     f->in_size += more;
     if (more) continue;
     if (f->in_size || !f->may_end)
-      return EP_FAIL(error, "%s is cut off: it ends in the middle of its data; copy it again", source->name);
+      return EP_FAIL(error, "%s is cut off: it ends in the middle of its data; copy it again, or let its writer finish",
+                     source->name);
     f->has_ended = true;
     if (f->finish) EP_TRY(f->finish(f, error));
   }

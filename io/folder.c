@@ -9,6 +9,7 @@
 #include <sys/random.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <xxhash.h>
 
 #include "io/faults.h"
 #include "io/manifest.h"
@@ -289,11 +290,11 @@ ep_status ep_folder_publish(ep_folder *folder) {
   return EP_OK;
 }
 
-// Copies until `from` ends, and flushes `to` to disk.
-static bool copy_file(FILE *from, FILE *to, uint64_t *size) {
+// Copies until `from` ends, and flushes `to` to disk. The hash is never 0.
+static bool copy_file(FILE *from, FILE *to, uint64_t *hash) {
   char piece[1 << 16];
-  *size = 0;
-  for (size_t got; (got = fread(piece, 1, sizeof piece, from)); *size += got)
+  *hash = 1;
+  for (size_t got; (got = fread(piece, 1, sizeof piece, from)); *hash = XXH64(piece, got, *hash) | 1)
     if (fwrite(piece, 1, got, to) != got) return false;
   return !ferror(from) && fflush(to) == 0 && fsync(fileno(to)) == 0;
 }
@@ -314,29 +315,28 @@ ep_status ep_folder_inherit_rejected(ep_folder *folder, const char *snapshot) {
   return status;
 }
 
-ep_status ep_folder_keep_rejected(ep_folder *folder, const ep_folder *checkpoint, uint64_t *size) {
+ep_status ep_folder_keep_rejected(ep_folder *folder, const ep_folder *checkpoint, uint64_t *hash) {
   if (fflush(folder->rejected) != 0) return cannot_write(folder);
   FILE *from = fopen(rejected_draft(folder).text, "re"), *to = from ? create_rejected(checkpoint) : NULL;
-  const ep_status status = to && copy_file(from, to, size) ? EP_OK : cannot_write(checkpoint);
+  const ep_status status = to && copy_file(from, to, hash) ? EP_OK : cannot_write(checkpoint);
   if (from) (void)fclose(from);
   return to && fclose(to) != 0 ? cannot_write(checkpoint) : status;
 }
 
-ep_status ep_folder_take_rejected(ep_folder *folder, const char *checkpoint, const char *token, uint64_t size) {
+ep_status ep_folder_take_rejected(ep_folder *folder, const char *checkpoint, const char *token, uint64_t hash) {
   ep_folder source = {.path = checkpoint};
   snprintf(source.token, sizeof source.token, "%s", token);
   const file_path path = rejected_draft(&source);
-  struct stat facts;
-  FILE *from = stat(path.text, &facts) == 0 && (uint64_t)facts.st_size == size ? fopen(path.text, "re") : NULL;
-  if (!from)
-    return EP_FAIL(
-        folder->device->error,
-        "%s, the checkpoint's list of bad rows, is missing or cut off; leave out --resume to start from the top",
-        path.text);
-  const bool copied = fseek(folder->rejected, 0, SEEK_SET) == 0 && copy_file(from, folder->rejected, &size);
-  const ep_status status = copied ? EP_OK : cannot_write(folder);
-  (void)fclose(from);
-  return status;
+  uint64_t found = 0;
+  FILE *from = fopen(path.text, "re");
+  const bool failed = from && (fseek(folder->rejected, 0, SEEK_SET) != 0 || !copy_file(from, folder->rejected, &found));
+  const ep_status status = failed ? cannot_write(folder) : EP_OK;
+  if (from) (void)fclose(from);
+  if (failed || found == hash) return status;
+  return EP_FAIL(
+      folder->device->error,
+      "%s, the checkpoint's list of bad rows, is missing, cut off or damaged; leave out --resume to start from the top",
+      path.text);
 }
 
 ep_status ep_folder_publish_checkpoint(ep_folder *checkpoint) {

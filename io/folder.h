@@ -47,8 +47,8 @@ ep_status ep_folder_inherit_rejected(ep_folder *folder, const char *snapshot);
 ep_status ep_folder_publish(ep_folder *folder);
 
 // A checkpoint has a copy of the rejected rows so far, and keeps no earlier generation.
-ep_status ep_folder_keep_rejected(ep_folder *folder, const ep_folder *checkpoint, uint64_t *size);
-ep_status ep_folder_take_rejected(ep_folder *folder, const char *checkpoint, const char *token, uint64_t size);
+ep_status ep_folder_keep_rejected(ep_folder *folder, const ep_folder *checkpoint, uint64_t *hash);
+ep_status ep_folder_take_rejected(ep_folder *folder, const char *checkpoint, const char *token, uint64_t hash);
 ep_status ep_folder_publish_checkpoint(ep_folder *checkpoint);
 // Only our own files go, and the folder if that empties it.
 void ep_remove_checkpoint(ep_device *device, const char *path);

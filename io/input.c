@@ -51,18 +51,21 @@ ep_status ep_would_replace_input(ep_device *device, const char *output, const ch
   return EP_OK;
 }
 
-static ep_status stamp_files(ep_device *device, const char *path, ep_stamp *stamp) {
+static ep_status stamp_files(ep_device *device, const char *path, const char *group, ep_stamp *stamp) {
   ep_add_to_stamp(path, stamp);
+  ep_h5_silence();
+  if (stamp->written && !ep_names_a_descriptor(path) && H5Fis_hdf5(path) > 0)
+    ep_stamp_table(path, group ? group : "/", stamp);
   EP_TRY(name_frequencies(device, path, &path));
   if (path) ep_add_to_stamp(path, stamp);
   return EP_OK;
 }
 
 ep_status ep_stamp_input(ep_device *device, const char *name, ep_stamp *stamp) {
-  const char *path;
+  const char *path, *group;
   *stamp = (ep_stamp){0};
-  EP_TRY(resolve(device, name, &path, &(const char *){NULL}));
-  return stamp_files(device, path, stamp);
+  EP_TRY(resolve(device, name, &path, &group));
+  return stamp_files(device, path, group, stamp);
 }
 
 ep_status ep_probe_input(ep_device *device, const char *name, uint64_t *size, uint64_t *stamp) {
@@ -77,7 +80,7 @@ ep_status ep_probe_input(ep_device *device, const char *name, uint64_t *size, ui
   if (!S_ISREG(facts.st_mode) || ep_names_a_descriptor(path)) return EP_OK;
   *size = (uint64_t)facts.st_size;
   ep_stamp files = {.touched = ep_hash_bytes((const uint8_t *)group, group ? strlen(group) : 0, 0)};
-  EP_TRY(stamp_files(device, path, &files));
+  EP_TRY(stamp_files(device, path, group, &files));
   *stamp = files.touched;
   return EP_OK;
 }

@@ -4,6 +4,7 @@
 
 #include "io/source.h"
 #include "io/spell.h"
+#include "io/stamp.h"
 
 enum { EP_NO_KIND = 0xFF };
 
@@ -18,6 +19,7 @@ struct ep_rendered {
   _Atomic uint64_t consumed;            // of that size
   uint64_t matrix_rows, matrix_columns; // once it has ended
   ep_excerpt unread;                    // the name of a dataset with several dimensions, or ""
+  char *faults[EP_MAX_FIELDS]; // why a field is given as empty, which fails the job unless it is dropped; or NULL
 };
 
 // The `read` of every rendered source.
@@ -27,3 +29,5 @@ ep_status ep_read_rendered(ep_source *source, uint8_t *to, uint64_t room, uint64
 ep_status ep_open_ds2i(const char *docs_path, ep_rendered **rendered, uint8_t *kinds, ep_error *error);
 ep_status ep_open_table(const char *name, const char *path, const char *group, ep_rendered **rendered, uint8_t *kinds,
                         ep_error *error);
+// Adds the files that hold a table's values. What keeps it from being read is left for opening it to say.
+void ep_stamp_table(const char *path, const char *group, ep_stamp *stamp);

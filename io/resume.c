@@ -93,6 +93,7 @@ static void visit_findings(ep_fields *f, const char *group, ep_resume_point *poi
   visit_word(f, group, "kinds_of_text", &point->kinds_of_text);
   visit_word(f, group, "field_count", &point->field_count);
   visit_word(f, group, "grown_from", &point->grown_from);
+  visit_word(f, group, "rejected_hash", &point->rejected_hash);
   ep_field_text(f, group, "stale", &point->stale);
   ep_field_table(f, "/state/resume/survey", H5T_NATIVE_UINT64, sizeof point->survey / sizeof *survey, 1, &survey);
   ep_field_table(f, "/state/resume/looks", H5T_NATIVE_UINT64, point->field_count, sizeof *point->looks / sizeof *looks,
@@ -111,7 +112,7 @@ void ep_visit_resume_point(ep_fields *f, uint64_t version, uint32_t column_count
   visit_word(f, group, "rows_rejected", &point->position.rows_rejected);
   visit_word(f, group, "fingerprint", &point->position.fingerprint);
   visit_word(f, group, "fingerprint_ahead", &point->position.fingerprint_ahead);
-  visit_word(f, group, "rejected_bytes", &point->rejected_bytes);
+  if (version == 1) visit_word(f, group, "rejected_bytes", &(uint64_t){0}); // only for the checksum
   ep_field_flag(f, group, "has_given_rows", &point->has_given_rows);
   ep_field_flag(f, group, "continuing", &point->continuing);
   ep_field_flag(f, group, "inherited_ids", &point->inherited_ids);

@@ -30,7 +30,7 @@ static inline bool ep_has_read_the_same(const ep_input_position *a, const ep_inp
 typedef struct {
   uint64_t input, events; // which input, and its events so far
   ep_input_position position;
-  uint64_t rejected_bytes; // of the list of bad rows
+  uint64_t rejected_hash; // of the list of bad rows; 0 if there is none
   bool has_given_rows, continuing, inherited_ids;
   uint64_t furthest_input, kinds_of_text; // as the run and the reader have them
 

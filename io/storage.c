@@ -1,10 +1,13 @@
 #include "io/storage.h"
 
 #include <limits.h>
+#include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "io/heaps.h"
 #include "kernels/element/portable.h"
 
 enum { MOST_NESTED = 8 };
@@ -15,9 +18,10 @@ typedef struct {
   const char *name; // of the input's own
   hid_t dataset, properties, space;
   int depth;
+  ep_stamp *stamp;
 } stored;
 
-static void check(ep_h5 *h5, hid_t dataset, const char *name, int depth);
+static void check(ep_h5 *h5, hid_t dataset, const char *name, int depth, ep_stamp *stamp);
 
 static bool ok(const stored *s, int64_t result) {
   return ep_h5_ok(s->h5, result, s->name);
@@ -80,30 +84,73 @@ static void check_external(const stored *s, int files) {
     if (!ok(s, H5Pget_external(s->properties, k, sizeof name - 1, name, &offset, &size))) return;
     size = ep_min(size, left);
     left -= size;
+    if (s->stamp) ep_add_to_stamp(under(prefix, name).text, s->stamp);
     if (stat(under(prefix, name).text, &facts) != 0 || (uint64_t)facts.st_size < (uint64_t)offset + size)
       refuse(s, "is stored in a file that is missing or cut off, ", name, "copy that again");
   }
 }
 
-// In HDF5's order: an absolute path as it is; then under the prefix, beside the dataset's file, and in the current
-// folder.
+static bool is_under(const char *folder, const char *name, file_path *path) {
+  *path = under(folder, name);
+  return access(path->text, F_OK) == 0;
+}
+
+static char *cut_to_folder(char *path) {
+  char *slash = strrchr(path, '/');
+  *(slash ? slash + 1 : path) = 0;
+  return path;
+}
+
+// In HDF5's order: an absolute path as it is; then under each prefix, beside the dataset's file, in the current folder,
+// and beside the file that a link leads to.
 static file_path find_source(const stored *s, const char *name) {
-  char own[PATH_MAX] = "", prefix[PATH_MAX] = "";
+  char own[PATH_MAX] = "", real[PATH_MAX] = "", prefixes[PATH_MAX] = "", *rest = prefixes;
+  file_path path;
   const hid_t properties = H5Dget_access_plist(s->dataset);
-  ok(s, H5Pget_virtual_prefix(properties, prefix, sizeof prefix));
+  ok(s, H5Pget_virtual_prefix(properties, prefixes, sizeof prefixes));
   ep_h5_drop(s->h5, properties);
   ok(s, H5Fget_name(s->dataset, own, sizeof own));
-  if (strcmp(name, ".") == 0) return under("", own);
-  if (*name == '/' && access(name, F_OK) == 0) return under("", name);
+  if (*name == '/' && is_under("", name, &path)) return path;
   if (*name == '/') name = strrchr(name, '/') + 1;
-  if (*prefix && access(under(prefix, name).text, F_OK) == 0) return under(prefix, name);
-  char *slash = strrchr(own, '/');
-  *(slash ? slash + 1 : own) = 0;
-  return under(access(under(own, name).text, F_OK) == 0 ? own : "", name);
+  for (const char *prefix; (prefix = strsep(&rest, ":"));)
+    if (*prefix && is_under(prefix, name, &path)) return path;
+  if (!realpath(own, real)) *real = 0;
+  return is_under(cut_to_folder(own), name, &path) || is_under("", name, &path) ? path
+                                                                                : under(cut_to_folder(real), name);
+}
+
+// With the properties that HDF5 will use, since it takes a source that a writer has locked for a missing one.
+static hid_t open_source(const stored *s, const char *name) {
+  const hid_t own = H5Iget_file_id(s->dataset);
+  if (strcmp(name, ".") == 0) return own;
+  const hid_t properties = H5Fget_access_plist(own),
+              file = H5Fopen(find_source(s, name).text, H5F_ACC_RDONLY, properties);
+  ep_h5_drop(s->h5, properties);
+  ep_h5_drop(s->h5, own);
+  return file;
+}
+
+// In a mapping's names, %% stands for %.
+static char *unescape(char *name) {
+  for (char *percent = name; (percent = strstr(percent, "%%")); percent++)
+    memmove(percent, percent + 1, strlen(percent));
+  return name;
+}
+
+static bool is_unlimited(const stored *s, hid_t selection) {
+  hsize_t start[H5S_MAX_RANK], stride[H5S_MAX_RANK], count[H5S_MAX_RANK] = {0}, block[H5S_MAX_RANK] = {0};
+  if (H5Sis_regular_hyperslab(selection) > 0) ok(s, H5Sget_regular_hyperslab(selection, start, stride, count, block));
+  return count[0] == H5S_UNLIMITED || block[0] == H5S_UNLIMITED;
+}
+
+static bool is_filled_with_nan(const stored *s) {
+  double fill = 0;
+  return H5Pget_fill_value(s->properties, H5T_NATIVE_DOUBLE, &fill) >= 0 && isnan(fill);
 }
 
 static bool holds_selection(const stored *s, hid_t space, hid_t taken, hid_t mapped) {
   hsize_t extent[H5S_MAX_RANK], first[H5S_MAX_RANK], last[H5S_MAX_RANK];
+  if (is_unlimited(s, mapped)) return H5Sget_simple_extent_npoints(space) == H5Sget_simple_extent_npoints(s->space);
   if (H5Sget_select_type(taken) == H5S_SEL_ALL)
     return H5Sget_simple_extent_npoints(space) >= H5Sget_select_npoints(mapped);
   const int dimensions = H5Sget_simple_extent_dims(space, extent, NULL);
@@ -119,21 +166,20 @@ static void check_source(const stored *s, size_t k, hid_t mapped) {
   if (!ok(s, H5Pget_virtual_filename(s->properties, k, file_name, sizeof file_name)) ||
       !ok(s, H5Pget_virtual_dsetname(s->properties, k, dataset_name, sizeof dataset_name)))
     return;
-  const file_path path = find_source(s, file_name);
-  ep_h5 file;
-  (void)ep_h5_open(&file, path.text, EP_H5_READ, &(ep_error){0});
-  const hid_t source = H5Dopen2(file.file, dataset_name, H5P_DEFAULT), space = H5Dget_space(source),
+  const hid_t file = open_source(s, unescape(file_name));
+  const hid_t source = H5Dopen2(file, unescape(dataset_name), H5P_DEFAULT), space = H5Dget_space(source),
               taken = H5Pget_virtual_srcspace(s->properties, k);
-  if (space < 0 || !ok(s, taken) || !holds_selection(s, space, taken, mapped)) {
+  if (space < 0 || !holds_selection(s, space, taken, mapped)) {
     char shown[2 * PATH_MAX + 1];
     snprintf(shown, sizeof shown, "%s:%s", file_name, dataset_name);
-    refuse(s, "is virtual, and a source is missing or too short, ", shown, "put it back beside the file");
+    refuse(s, "is virtual, and a source is missing, locked or too short, ", shown,
+           "put it back beside the file, or let its writer finish");
   } else {
-    check(s->h5, source, s->name, s->depth + 1);
+    check(s->h5, source, s->name, s->depth + 1, s->stamp);
   }
-  const hid_t handles[] = {taken, space, source};
+  if (taken >= 0) ep_h5_drop(s->h5, taken); // HDF5 may give none for an unlimited mapping
+  const hid_t handles[] = {space, source, file};
   for (int h = 0; h < 3; h++) ep_h5_drop(s->h5, handles[h]);
-  ep_h5_abandon(&file);
 }
 
 static void check_virtual(const stored *s) {
@@ -144,27 +190,26 @@ static void check_virtual(const stored *s) {
   ok(s, H5Pget_virtual_count(s->properties, &count));
   for (size_t k = 0; k < count && s->h5->status == EP_OK; k++) {
     const hid_t mapped = H5Pget_virtual_vspace(s->properties, k);
-    hsize_t places[4][H5S_MAX_RANK] = {{0}};
-    if (H5Sis_regular_hyperslab(mapped) > 0)
-      ok(s, H5Sget_regular_hyperslab(mapped, places[0], places[1], places[2], places[3]));
-    if (s->depth == MOST_NESTED || places[2][0] == H5S_UNLIMITED || places[3][0] == H5S_UNLIMITED)
+    if (s->depth == MOST_NESTED || (is_unlimited(s, mapped) && count > 1))
       refuse(s, "is virtual, with no end to its sources", "", "copy it into a plain dataset");
     if (ok(s, mapped) && H5Sget_select_type(mapped) != H5S_SEL_NONE) {
       check_source(s, k, mapped);
-      is_whole |= H5Sget_select_type(mapped) == H5S_SEL_ALL;
+      is_whole |= H5Sget_select_type(mapped) == H5S_SEL_ALL || is_unlimited(s, mapped);
       if (!is_whole)
         ok(s, H5Sget_select_type(covered) == H5S_SEL_NONE ? H5Sselect_copy(covered, mapped)
                                                           : H5Smodify_select(covered, H5S_SELECT_OR, mapped));
     }
     ep_h5_drop(s->h5, mapped);
   }
-  if (!is_whole && H5Sget_select_npoints(covered) < H5Sget_simple_extent_npoints(s->space))
+  if (!is_whole && H5Sget_select_npoints(covered) < H5Sget_simple_extent_npoints(s->space) && !is_filled_with_nan(s))
     refuse(s, "is virtual, and some of its rows have no source", "", "map them all, or make it shorter");
   ep_h5_drop(s->h5, covered);
 }
 
-static void check(ep_h5 *h5, hid_t dataset, const char *name, int depth) {
-  const stored s = {h5, name, dataset, H5Dget_create_plist(dataset), H5Dget_space(dataset), depth};
+static void check(ep_h5 *h5, hid_t dataset, const char *name, int depth, ep_stamp *stamp) {
+  const stored s = {h5, name, dataset, H5Dget_create_plist(dataset), H5Dget_space(dataset), depth, stamp};
+  char file[PATH_MAX];
+  if (stamp && ok(&s, H5Fget_name(dataset, file, sizeof file))) ep_add_to_stamp(file, stamp);
   const H5D_layout_t layout = H5Pget_layout(s.properties);
   const int files = H5Pget_external_count(s.properties);
   if (ok(&s, layout) && ok(&s, files) && H5Sget_simple_extent_npoints(s.space) > 0) {
@@ -173,14 +218,18 @@ static void check(ep_h5 *h5, hid_t dataset, const char *name, int depth) {
       check_virtual(&s);
     else if (files)
       check_external(&s, files);
-    else
+    else if (!stamp)
       check_written(&s, layout);
+    const hid_t type = H5Dget_type(dataset);
+    if (ok(&s, type) && !stamp && layout != H5D_VIRTUAL && H5Tis_variable_str(type) > 0)
+      ep_check_string_heaps(h5, dataset, name);
+    ep_h5_drop(h5, type);
   }
   ep_h5_drop(h5, s.properties);
   ep_h5_drop(h5, s.space);
 }
 // NOLINTEND(misc-no-recursion)
 
-void ep_check_storage(ep_h5 *h5, hid_t dataset, const char *name) {
-  check(h5, dataset, name, 0);
+void ep_check_storage(ep_h5 *h5, hid_t dataset, const char *name, ep_stamp *stamp) {
+  check(h5, dataset, name, 0, stamp);
 }

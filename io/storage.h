@@ -3,6 +3,7 @@
 #pragma once
 
 #include "io/h5.h"
+#include "io/stamp.h"
 
-// A failure stays in `h5`.
-void ep_check_storage(ep_h5 *h5, hid_t dataset, const char *name);
+// A failure stays in `h5`. With a `stamp`, the values are not looked at, and it gets every file that holds some.
+void ep_check_storage(ep_h5 *h5, hid_t dataset, const char *name, ep_stamp *stamp);

@@ -25,6 +25,7 @@ typedef struct {
   uint32_t column_count;
   hsize_t rows, next_row, rows_at_once;
   bool started;
+  ep_stamp *stamp; // if it is opened only for that
 } table;
 
 static bool is_h5py_bool(hid_t type) {
@@ -84,7 +85,9 @@ static ep_status add_column(table *t, const char *name, hid_t dataset, hsize_t r
     return EP_FAIL(error, "%s: dataset '%s' has %llu rows, but '%s' has %llu; put the columns in a group of their own",
                    t->h5.path, name, (unsigned long long)rows, t->columns[0].name, (unsigned long long)t->rows);
   t->rows = rows;
-  ep_check_storage(&t->h5, dataset, name);
+  if (t->h5.status != EP_OK) return t->h5.status;
+  ep_check_storage(&t->h5, dataset, name, t->stamp);
+  if (t->h5.status != EP_OK && (t->rendered.faults[t->column_count - 1] = strdup(error->message))) t->h5.status = EP_OK;
   return t->h5.status;
 }
 
@@ -144,12 +147,12 @@ static ep_status render(ep_rendered *rendered, FILE *out, ep_error *error) {
       ep_put_quoted(out, ep_text_of(t->columns[c].name));
       putc_unlocked(c + 1 < t->column_count ? ',' : '\n', out);
     }
-    if (rows) read_rows(t, &t->columns[c], rows);
+    if (rows && !rendered->faults[c]) read_rows(t, &t->columns[c], rows);
   }
   t->started = true;
   for (hsize_t row = 0; row < rows && t->h5.status == EP_OK; row++) {
     for (uint32_t c = 0; c < t->column_count; c++) {
-      put_element(out, &t->columns[c], row);
+      if (!rendered->faults[c]) put_element(out, &t->columns[c], row);
       putc_unlocked(c + 1 < t->column_count ? ',' : '\n', out);
     }
   }
@@ -168,6 +171,7 @@ static void close_table(ep_source *source) {
     ep_h5_drop(&t->h5, column->memory_type);
     free(column->name);
     free(column->values);
+    free(t->rendered.faults[column - t->columns]);
   }
   ep_h5_drop(&t->h5, t->group);
   (void)ep_h5_close(&t->h5);
@@ -217,4 +221,13 @@ ep_status ep_open_table(const char *name, const char *path, const char *group, e
     if (!t->columns[c].values) return EP_FAIL(error, "out of host memory while opening %s; ask for more memory", name);
   }
   return EP_OK;
+}
+
+void ep_stamp_table(const char *path, const char *group, ep_stamp *stamp) {
+  ep_error ignored;
+  table *t = calloc(1, sizeof *t);
+  if (!t) return;
+  t->stamp = stamp;
+  if (ep_h5_open(&t->h5, path, EP_H5_READ_FOREIGN, &ignored) == EP_OK) (void)list_columns(t, group);
+  close_table(&t->rendered.base);
 }

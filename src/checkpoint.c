@@ -9,7 +9,7 @@ static bool has_checkpoint(const ep_run *run) {
 }
 
 static ep_status in_the_way(const ep_run *run) {
-  return EP_FAIL(&run->job->error, "%s holds something other than a sound checkpoint; move it away",
+  return EP_FAIL(&run->job->error, "%s/" EP_INDEX_NAME " is damaged, or the folder is no checkpoint; move it away",
                  run->checkpoint_path);
 }
 
@@ -54,7 +54,7 @@ static ep_status save_checkpoint(ep_run *run, ep_folder *folder) {
   EP_TRY(ep_broadcast(comm, &destination.is_private, sizeof destination.is_private));
   m.token = folder->token;
   EP_TRY(describe_point(run, &m.resume));
-  if (run->folder.rejected) EP_TRY(ep_folder_keep_rejected(&run->folder, folder, &m.resume.rejected_bytes));
+  if (run->folder.rejected) EP_TRY(ep_folder_keep_rejected(&run->folder, folder, &m.resume.rejected_hash));
   EP_TRY(ep_retype_history(comm->device, &run->schema, &run->replay.history));
   EP_TRY(ep_save_graph(&run->graph, &(ep_result_sources){.history = &run->replay.history}, destination, &m));
   EP_TRY(ep_agree(comm, EP_OK));
@@ -279,8 +279,8 @@ static ep_status restore(ep_run *run, ep_snapshot *checkpoint) {
   EP_TRY(ep_start_from(run, checkpoint));
   if (run->schema.settled) EP_TRY(ep_graph_settle(&run->graph, &(uint64_t){0}));
   for (uint32_t c = 0; c < columns; c++) run->graph.store.columns[c].overflowed = overflowed[c];
-  if (reader->folder && point->rejected_bytes)
-    EP_TRY(ep_folder_take_rejected(reader->folder, run->checkpoint_path, m->token, point->rejected_bytes));
+  if (reader->folder && point->rejected_hash)
+    EP_TRY(ep_folder_take_rejected(reader->folder, run->checkpoint_path, m->token, point->rejected_hash));
 
   reader->has_given_rows = point->has_given_rows;
   reader->continuing = point->continuing;

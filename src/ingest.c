@@ -94,6 +94,7 @@ static ep_status replay_input(ep_run *run, const ep_resume_point *point) {
   if (run->input + 1 == run->inputs.count && !reader->stopped) EP_TRY(ep_refuse_idle_options(run));
   while (!reader->ended) {
     if (!reader->stopped) EP_TRY(ep_replay_block(replay, is_list));
+    if (!reader->must_restart && reader->ended && ep_must_stop_now(replay)) EP_TRY(ep_check_input_held_still(run));
     if (reader->must_restart) return EP_OK;
     if (ep_must_stop_now(replay)) return ep_judge_rows(run);
     run->has_news |= !reader->stopped;

@@ -129,9 +129,20 @@ static ep_status announce(ep_job *job, ep_backend_choice backend, const ep_seat 
   return on_gpus ? announce_gpus(job, seats) : EP_OK;
 }
 
-// srun copies standard input to every rank, and stalls them all once one has stopped taking it.
-static ep_status give_up_stdin(ep_job *job) {
-  return freopen("/dev/null", "r", stdin) ? EP_OK : EP_FAIL(&job->error, "cannot open /dev/null: %s", strerror(errno));
+static void *discard_stdin(void *unused) {
+  static char piece[1 << 16];
+  for (ssize_t got = 1; got > 0 || (got < 0 && errno == EINTR);) got = read(STDIN_FILENO, piece, sizeof piece);
+  return unused;
+}
+
+// srun gives every task a copy of stdin, and stalls them all if one doesn't take it, or even closes it.
+static ep_status keep_stdin_flowing(ep_job *job) {
+  if (job->comm.rank == 0 || ep_tunable("SLURM_PROCID", 0) != (uint64_t)job->comm.rank) return EP_OK;
+  pthread_t thread;
+  int failure = pthread_create(&thread, NULL, discard_stdin, NULL);
+  if (!failure) failure = pthread_detach(thread);
+  return failure ? EP_FAIL(&job->error, "cannot start a thread: %s; raise the limit on processes", strerror(failure))
+                 : EP_OK;
 }
 
 ep_status ep_job_start(ep_job *job, bool with_device, ep_backend_choice backend) {
@@ -148,7 +159,7 @@ ep_status ep_job_start(ep_job *job, bool with_device, ep_backend_choice backend)
   if (beside) (void)pthread_join(thread, NULL);
   if (met != EP_OK) job->error = comm_error;
   EP_TRY(met);
-  if (job->comm.rank != 0) EP_TRY(give_up_stdin(job));
+  EP_TRY(keep_stdin_flowing(job));
   EP_TRY(o.status);
   if (!with_device) return EP_OK;
   EP_TRY(job->device.backend->adopt(&job->device));

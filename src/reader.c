@@ -16,8 +16,9 @@ static ep_status open_input(ep_reader *r, const char *name, bool is_list, const 
   EP_TRY(EP_HOST_SCRATCH(device, head, (uint64_t)EP_HEAD_BYTES));
   r->name = name;
   r->is_first_reading = !r->extent.cuts_file;
-  if (r->is_first_reading && (comm->rank == 0 || !ep_names_a_descriptor(name)))
-    EP_TRY(ep_stamp_input(device, name, &r->extent.stamp));
+  if (r->is_first_reading) r->extent.stamp = (ep_stamp){0};
+  if (r->is_first_reading && comm->rank == 0) EP_TRY(ep_stamp_input(device, name, &r->extent.stamp));
+  if (r->is_first_reading && comm->rank != 0) ep_add_to_stamp(name, &r->extent.stamp); // it may have its own copy
   ep_let_settle(&r->extent.stamp);
   if (comm->rank == 0) {
     const ep_status opened = ep_open_input(device, name, r->options->encoding,
@@ -32,6 +33,7 @@ static ep_status open_input(ep_reader *r, const char *name, bool is_list, const 
   r->fatal_row.failure.status = EP_OK;
   r->stopped = facts->stopped;
   if (r->stopped) return EP_OK;
+  if (r->extent.cuts_data) facts->head_size = ep_min(facts->head_size, r->extent.data_start + r->extent.data_bytes);
   EP_TRY(ep_broadcast(comm, head, facts->head_size));
   const char *shown = strcmp(name, "-") == 0 ? "stdin" : name;
   if (is_list) {
@@ -45,6 +47,9 @@ static ep_status open_input(ep_reader *r, const char *name, bool is_list, const 
     if (r->dialect.field_count)
       EP_TRY(ep_bind_input(device, &r->dialect, r->options, r->continuing, r->schema, &r->binding));
     r->continuing &= r->dialect.field_count == 0;
+    for (uint32_t k = 0; r->input.rendered && k < r->binding.field_count; k++)
+      if (r->input.rendered->faults[k] && r->binding.fields[k].role != EP_ROLE_DROPPED)
+        return EP_FAIL(device->error, "%s", r->input.rendered->faults[k]);
   }
   r->has_read_pipe |= facts->is_pipe;
   r->kinds_of_text |=
@@ -57,6 +62,7 @@ static ep_status open_input(ep_reader *r, const char *name, bool is_list, const 
   r->times = (ep_time_watch){.watermark = r->times.watermark, .dropped = r->times.dropped};
   r->extent.cuts_file = facts->format == EP_TEXT_INPUT && !facts->is_pipe;
   r->extent.file_bytes = facts->size;
+  r->extent.data_start = r->dialect.data_offset;
   if (r->ended) return EP_OK;
   EP_TRY(
       ep_slicer_start(&r->slicer, name, &r->input, head, r->dialect.data_offset, r->slice_bytes, from->offset, seeks));
@@ -79,13 +85,13 @@ uint64_t ep_reader_consumed(const ep_reader *r) {
   return (uint64_t)((double)ep_input_consumed(&r->input) * share);
 }
 
-// A last line without an end is a row, unless the file turns out to be growing. After a restart that is too late to
-// learn here, since the row may have widened a type.
+// A last line without an end is a row, unless the file turns out to be growing. Only a restart can leave it out once it
+// may have swayed the dialect or a type.
 static ep_status leave_out_unfinished_row(ep_reader *r) {
   const ep_input_facts *facts = &r->input.facts;
   const uint64_t start = r->dialect.data_offset;
-  if (!facts->sliceable || !r->is_first_reading || r->extent.cuts_data || facts->whole_lines == facts->size ||
-      facts->whole_lines < start + r->at.offset)
+  if (!facts->sliceable || !r->is_first_reading || facts->head_size < EP_HEAD_BYTES || r->extent.cuts_data ||
+      facts->whole_lines == facts->size || facts->whole_lines < start + r->at.offset)
     return EP_OK;
   ep_stamp now = {0};
   if (r->job->comm.rank == 0) ep_add_to_stamp(r->name, &now);

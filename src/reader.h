@@ -26,7 +26,8 @@ typedef struct {
 // The part of a growing log that is read, which restarts keep. Zeros stand for all of it.
 typedef struct {
   bool cuts_file, cuts_data; // at its size when it was first opened, and before a row that was still being written
-  uint64_t file_bytes, data_bytes;
+  bool ends_in_row;          // that has no line end; `data_bytes` are then those before it
+  uint64_t file_bytes, data_start, data_bytes;
   ep_stamp stamp;                           // from then, as this rank saw it
   uint64_t first_offset, first_fingerprint; // where that first reading ended
 } ep_extent;

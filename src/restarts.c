@@ -4,13 +4,27 @@
 #include "io/rules.h"
 #include "src/unchanged.h"
 
-ep_status ep_check_input_held_still(ep_run *run) {
+static ep_status cut_half_written_row(ep_run *run, uint64_t input) {
   ep_reader *reader = &run->replay.reader;
-  bool took_half_a_row;
-  EP_TRY(ep_confirm_unchanged(reader, ep_is_list(run, run->input), &took_half_a_row));
-  if (!took_half_a_row) return EP_OK;
-  ep_say(run->job, "%s is growing, and its last row was half written; starting again without it", reader->dialect.name);
-  reader->must_restart = true;
+  ep_extent *extent = input == run->input ? &reader->extent : &run->extents[input];
+  const char *name = run->inputs.items[input];
+  ep_stamp now = {0};
+  if (!extent->ends_in_row) return EP_OK;
+  if (run->job->comm.rank == 0) ep_add_to_stamp(name, &now);
+  EP_TRY(ep_broadcast(&run->job->comm, &now, sizeof now));
+  if (now.size <= extent->file_bytes) return EP_OK;
+  if (reader->has_read_pipe) return ep_input_changed(name, &run->job->error);
+  ep_say(run->job, "%s is growing, and its last row was half written; starting again without it", name);
+  extent->cuts_data = reader->must_restart = true;
+  extent->ends_in_row = false;
+  return EP_OK;
+}
+
+ep_status ep_check_input_held_still(ep_run *run) {
+  EP_TRY(ep_confirm_unchanged(&run->replay.reader, ep_is_list(run, run->input)));
+  for (uint64_t k = run->input + 1 == run->inputs.count ? 0 : run->input; k <= run->input; k++)
+    EP_TRY(cut_half_written_row(run, k));
+  if (!run->replay.reader.must_restart) return EP_OK;
   run->furthest_input = 0; // the types start afresh too, since that row may have widened them
   return ep_inherit_schema(&run->job->device, &run->earlier.manifest.schema, &run->reading, &run->schema);
 }

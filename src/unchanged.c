@@ -26,27 +26,27 @@ static ep_status read_again(ep_reader *r, bool is_list, uint64_t offset, uint64_
   return status;
 }
 
-ep_status ep_confirm_unchanged(ep_reader *r, bool is_list, bool *took_half_a_row) {
-  ep_comm *comm = &r->job->comm;
+static ep_status note_last_row(ep_reader *r) {
   const ep_input_facts *facts = &r->input.facts;
-  const uint64_t start = r->dialect.data_offset;
-  uint64_t change,
-      whole = facts->sliceable ? facts->whole_lines - ep_min(facts->whole_lines, start) : r->slicer.whole_lines;
-  *took_half_a_row = false;
+  uint64_t whole = facts->sliceable ? facts->whole_lines - ep_min(facts->whole_lines, r->dialect.data_offset)
+                                    : r->slicer.whole_lines;
+  EP_TRY(ep_broadcast(&r->job->comm, &whole, sizeof whole));
+  r->extent.ends_in_row = r->extent.cuts_file && r->at.offset > whole;
+  if (r->extent.ends_in_row) r->extent.data_bytes = whole;
+  return EP_OK;
+}
+
+ep_status ep_confirm_unchanged(ep_reader *r, bool is_list) {
+  const ep_input_facts *facts = &r->input.facts;
+  uint64_t change;
+  EP_TRY(note_last_row(r));
   EP_TRY(find_change(r, &change));
-  EP_TRY(ep_reduce(comm, &change, 1, EP_REDUCE_OR));
+  EP_TRY(ep_reduce(&r->job->comm, &change, 1, EP_REDUCE_OR));
   if (!change) return EP_OK;
-  bool is_same = false;
-  if (!(change & CHANGED)) EP_TRY(read_again(r, is_list, r->at.offset, r->at.fingerprint, &is_same));
+  const bool ends_in_header = change & GROWN && facts->sliceable && facts->whole_lines < r->dialect.data_offset;
+  bool is_same = !(change & CHANGED) && !ends_in_header;
+  if (is_same) EP_TRY(read_again(r, is_list, r->at.offset, r->at.fingerprint, &is_same));
   if (is_same && !r->is_first_reading)
     EP_TRY(read_again(r, is_list, r->extent.first_offset, r->extent.first_fingerprint, &is_same));
-  EP_TRY(ep_broadcast(comm, &whole, sizeof whole));
-  const bool is_unfinished = change & GROWN && r->at.offset > whole;
-  const bool ends_in_header = change & GROWN && facts->sliceable && facts->whole_lines < start;
-  if (!is_same || ends_in_header || (is_unfinished && r->has_read_pipe))
-    return ep_input_changed(r->dialect.name, &r->job->error);
-  if (is_unfinished) r->extent.data_bytes = whole;
-  r->extent.cuts_data |= is_unfinished;
-  *took_half_a_row = is_unfinished;
-  return EP_OK;
+  return is_same ? EP_OK : ep_input_changed(r->dialect.name, &r->job->error);
 }

@@ -3,7 +3,6 @@
 
 #include "src/reader.h"
 
-// For an input that has been read to its end. Fails unless its file is as it was, or has only grown. If the last row
-// that was given turns out to have been half written, the reader's extent then ends before it, and `took_half_a_row` is
-// set.
-ep_status ep_confirm_unchanged(ep_reader *reader, bool is_list, bool *took_half_a_row);
+// For an input that has been read to its end. Fails unless its file is as it was, or has only grown. Notes in the
+// extent whether its last row may yet turn out to be half written.
+ep_status ep_confirm_unchanged(ep_reader *reader, bool is_list);

@@ -58,20 +58,48 @@ def test_a_growing_log_is_read_to_its_last_whole_line(ep, meddler, unfinished, r
     assert ("starting again" in graph.log) == bool(unfinished and options)
 
 
+@pytest.mark.parametrize("last", ["3,45,a", '3,4,"b', "3,4,5,"])
+@pytest.mark.parametrize("options", [[], ["--encoding", "latin1"]])
+def test_a_small_growing_log(ep, meddler, last, options):
+    env = meddler(file="log.csv", at=9, command="echo c >>log.csv")
+    assert ep.ingest_text("src,dst,n\n1,2,7\n" + last, *options, env=env).edges == {(1, 2): (7,)}
+
+
+def test_a_log_that_grows_while_a_later_one_is_read(ep, meddler):
+    logs = [ep.write("1,2\n3,45"), ep.write("7,8\n" * 3, "next.csv")]
+    env = meddler(file="next.csv", at=9, command="echo 67 >>log.csv")
+    assert set(ep.ingest(*logs, ranks=2, env=env).edges) == {(1, 2), (7, 8)}
+
+
+def test_the_files_behind_an_hdf5_input_count_too(ep, meddler):
+    with h5py.File(ep.folder / "log.csv", "w") as f:
+        f["x"] = np.arange(1000)
+        at = f["x"].id.get_offset()
+    with h5py.File(ep.folder / "t.h5", "w") as f:
+        layout = h5py.VirtualLayout((1000,), "i8")
+        layout[:] = h5py.VirtualSource("log.csv", "x", (1000,))
+        f["src"] = np.arange(1000)
+        f.create_virtual_dataset("dst", layout)
+    ep.ingest("t.h5", out="graph")
+    env = meddler(file="log.csv", at=at, command=OVERWRITE.replace("13", str(at)))
+    assert "changed while" in ep.error("ingest", "t.h5", "-o", "mixed", env=env)
+    assert (0, ord("7")) in ep.ingest("t.h5", "--resume", "--force", out="graph").edges
+
+
 def test_a_log_that_is_replaced_between_two_readings(ep, meddler):
     ep.write("5,6\n7,8\n9,9\n", "other.csv")
-    env = meddler(file="late.csv", at=0, command="cp other.csv log.csv")
-    logs = [ep.write("1,2\n3,4\n"), ep.write("1,2\n2,x\n", "late.csv")]
+    env = meddler(file="late.csv", at=9, command="cp other.csv log.csv")
+    logs = [ep.write("1,2\n3,4\n"), ep.write("1,2\n1,2\n2,x\n", "late.csv")]
     assert "log.csv changed while" in ep.error("ingest", *logs, "-o", "graph", env=env)
 
 
 def test_harmless_changes(ep, meddler):
     ep.write(gzip.compress(b"7,8\n"), "more.gz")
     for content, command in (
-        (b"1,2\n3,4", "chmod 600 log.csv; ln log.csv link"),
+        (b"1,2\n1,2\n3,4", "chmod 600 log.csv; ln log.csv link"),
         (gzip.compress(b"1,2\n3,4\n"), "cat more.gz >>log.csv"),
     ):
-        assert set(ep.ingest_text(content, env=meddler(file="log.csv", at=2, command=command)).edges) == {
+        assert set(ep.ingest_text(content, env=meddler(file="log.csv", at=9, command=command)).edges) == {
             (1, 2),
             (3, 4),
         }

@@ -6,6 +6,7 @@ import os
 import subprocess
 from pathlib import Path
 
+import h5graph
 import h5py
 import numpy as np
 import pytest
@@ -108,6 +109,9 @@ def test_hdf5_that_this_library_may_lack(ep):
 def test_hdf5_rows_that_are_not_there(ep):
     empty = {"data": None, "shape": (2,), "dtype": "i8"}
     assert "never written" in refuse(ep, write_table(ep, **empty))
+    with h5py.File(ep.folder / "t.h5", "r+") as f:
+        f["unwritten"], f["dst"] = f.pop("dst"), [3, 4]
+    assert set(ep.ingest("t.h5", "--columns", "dst,src,-").edges) == TWO_EDGES
     assert set(ep.ingest(write_table(ep, **empty, fillvalue=7)).edges) == {(1, 7), (2, 7)}
     write_table(ep, **empty, chunks=(1,))
     with h5py.File(ep.folder / "t.h5", "r+") as f:
@@ -135,12 +139,20 @@ def test_virtual_hdf5(ep):
             f["src"], f["more/x"] = [1, 2], [3]
             f.create_virtual_dataset("dst", layout, fillvalue=0)
 
-    parts = [h5py.VirtualSource(".", "more/x", (1,)), h5py.VirtualSource("b.h5", "x", (2,))[1:]]
+    parts = [h5py.VirtualSource(".", "more/x", (1,)), h5py.VirtualSource("b%%.h5", "x", (2,))[1:]]
     write_whole(*parts)
-    assert "b.h5:x" in refuse(ep, "data/t.h5")
-    write_part("b.h5", [0])
+    assert "b%.h5:x" in refuse(ep, "data/t.h5")
+    write_part("b%.h5", [0])
     assert "too short" in refuse(ep, "data/t.h5")
-    write_part("b.h5", [0, 4])
-    assert set(ep.ingest("data/t.h5").edges) == TWO_EDGES
+    write_part("b%.h5", [0, 4])
+    (ep.folder / "link.h5").symlink_to("data/t.h5")
+    assert set(ep.ingest("data/t.h5").edges) == set(ep.ingest("link.h5").edges) == TWO_EDGES
+    with h5py.File(folder / "b%.h5", "r+"):
+        result = ep.run("ingest", "data/t.h5", "-o", "locked", status=None)
+        assert (
+            "locked" in only_error(result)
+            if result.returncode
+            else set(h5graph.read(ep.folder / "locked").edges) == TWO_EDGES
+        )
     write_whole(parts[0])
     assert "no source" in refuse(ep, "data/t.h5")

@@ -1,4 +1,7 @@
-"""Damage anywhere in a snapshot is harmless or ends in a message that names the file. EDGEPACK_THOROUGH=1 tries more."""
+"""Damage anywhere in a snapshot is harmless or ends in a message that names the file.
+
+EDGEPACK_THOROUGH=1 tries 1,500 places in each snapshot.
+"""
 
 import os
 import random
@@ -6,6 +9,7 @@ import subprocess
 import sys
 
 import edgepack
+import h5py
 import pytest
 from conftest import only_error
 from test_released import unpack
@@ -57,6 +61,31 @@ def test_zeros_in_the_heap(ep):
     result = subprocess.run([sys.executable, "-c", reader], cwd=ep.folder, capture_output=True, text=True, timeout=60)
     assert "graph.h5 is missing or damaged" in result.stderr
     assert len(ep.ingest("log.csv", "--force", out="graph").edges) == 50
+
+
+@pytest.mark.parametrize("user_block", [0, 512])
+def test_damaged_strings_in_an_input(ep, user_block):
+    file, rng = ep.folder / "t.h5", random.Random(user_block)
+    with h5py.File(file, "w", userblock_size=user_block) as f:
+        f["src"] = f["dst"] = [f"v{k}" for k in range(500)]
+        f["src"][7] = "rewritten"
+    assert len(ep.ingest("t.h5").edges) == 500
+    whole, failures = file.read_bytes(), 0
+    for _ in range(TRIES if ep.backend == "cpu" else 6):
+        file.write_bytes(damage(whole, whole.index(b"GCOL") + rng.randrange(2000), rng))
+        result = ep.run("ingest", "t.h5", "--dry-run", status=None)
+        assert result.returncode == 0 or "t.h5" in only_error(result)
+        failures += result.returncode != 0
+    assert failures
+
+
+def test_a_checkpoints_damaged_list_of_bad_rows(ep):
+    ingest = ["ingest", ep.write("1,2\noops\n"), "late.csv", "-o", "g", "--max-errors", 1, "--checkpoint-every", "0s"]
+    ep.write("3,4\noops\n", "late.csv")
+    ep.error(*ingest)
+    (listed,) = ep.folder.glob("g/checkpoint/*.csv")
+    listed.write_bytes(bytes(listed.stat().st_size))
+    assert listed.name in ep.error(*ingest, "--resume")
 
 
 def test_text_that_looks_like_a_heap_is_text(ep):
