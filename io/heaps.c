@@ -114,7 +114,7 @@ static bool load_collection(string_heaps *h, uint64_t address) {
 static bool leads_to_its_string(string_heaps *h, const uint8_t *reference) {
   const uint64_t address = number_at(reference + ADDRESS_AT, 8), index = number_at(reference + INDEX_AT, 4);
   if (address == 0) return true;
-  if (address != h->address && !load_collection(h, address)) return false;
+  if ((!h->collection || address != h->address) && !load_collection(h, address)) return false;
   return index < ep_min(MOST_OBJECTS, h->size / HEADER_BYTES) && h->places[index] &&
          number_at(h->collection + h->places[index] + SIZE_AT, 8) == number_at(reference, 4);
 }

@@ -50,13 +50,14 @@ uint64_t ep_group_memory_limit(const char *root) {
   return least;
 }
 
-static uint64_t left_under(int resource, int place_in_statm) {
-  struct rlimit limit;
-  if (getrlimit(resource, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY) return UINT64_MAX;
+static uint64_t left_under(struct rlimit limit, int place_in_statm) {
+  if (limit.rlim_cur == RLIM_INFINITY) return UINT64_MAX;
   const uint64_t used = read_number("/proc/self/statm", place_in_statm, 0) * (uint64_t)sysconf(_SC_PAGESIZE);
   return limit.rlim_cur - ep_min(used, limit.rlim_cur);
 }
 
 uint64_t ep_process_memory_left(void) {
-  return ep_min(left_under(RLIMIT_AS, 0), left_under(RLIMIT_DATA, 5));
+  struct rlimit addresses, data;
+  if (getrlimit(RLIMIT_AS, &addresses) != 0 || getrlimit(RLIMIT_DATA, &data) != 0) return UINT64_MAX;
+  return ep_min(left_under(addresses, 0), left_under(data, 5));
 }

@@ -60,14 +60,13 @@ typedef struct {
   // The current input.
   const char *name;
   ep_extent extent; // set before it is opened
-  bool is_first_reading;
   ep_input input;
   ep_dialect dialect;
   ep_binding binding;
-  bool ended;
   ep_input_position at;
   ep_survey survey;
   ep_fatal_row fatal_row;
+  bool ended, is_first_reading;
   bool only_surveys;  // the job is to stop, so no row is rejected or given
   bool stop_is_final; // and reading the rows before it again, under wider types, would not change that
   ep_block_of_rows block;
