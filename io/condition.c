@@ -76,7 +76,7 @@ static bool place_number(ep_condition *c, ep_type type, ep_text text) {
 static bool place_value(ep_condition *c, const ep_schema *schema, const ep_column_spec *column, ep_text text) {
   ep_spelling spelling = {.marks = {'.', 0}};
   ep_reading reading = ep_column_reading(schema, column);
-  uint64_t cell;
+  uint64_t cell = 0;
   if (ep_is_summable(c->kind)) return place_number(c, column->type, text);
   snprintf(spelling.time_format, sizeof spelling.time_format, "%s", schema->time_format);
   reading.declared = true;

@@ -69,7 +69,7 @@ status=0
 wait "$ranks" || status=$?
 cat "$outcome"
 
-# MPICH's mpiexec returns 0 once it has passed a signal on, so only the job's last words show that it has finished.
+# MPICH's mpiexec may return 0 once it has passed a signal on, so only the job's last words show that it has finished.
 if ((status == 0)) && ! grep -qE ' edges, digest |^(memory|Usage:) ' "$outcome"; then status=75; fi
 
 # A warning that comes while the launcher is starting kills it.

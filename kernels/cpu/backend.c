@@ -1,6 +1,7 @@
 // The CPU back end: one thread a rank, with host memory as the device's.
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "kernels/cpu/operations.h"
@@ -59,7 +60,9 @@ static ep_status stretch(ep_device *device, ep_buffer *buffer, uint64_t bytes) {
   bytes = ep_ceil_div(bytes, HUGE_PAGE) * HUGE_PAGE;
   void *data = map_aligned(bytes);
   if (data == MAP_FAILED) return EP_OK;
-  if (buffer->data && mremap(buffer->data, buffer->bytes, bytes, MREMAP_MAYMOVE | MREMAP_FIXED, data) == MAP_FAILED) {
+  // UCX, which MPIs load, replaces mremap with a function that drops the new address. MPI never sees this memory.
+  if (buffer->data &&
+      syscall(SYS_mremap, buffer->data, buffer->bytes, bytes, MREMAP_MAYMOVE | MREMAP_FIXED, data) == -1) {
     unmap(data, bytes);
     return EP_OK;
   }

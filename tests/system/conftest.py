@@ -25,7 +25,14 @@ MPI_SETTINGS = {
     "OMPI_MCA_btl": "self,vader",
     "OMPI_MCA_odls_base_sigkill_timeout": "0",
     "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
+    "UCX_DEBUG_SIGNO": "0",  # MPICH loads UCX, which would take SIGHUP for itself
 }
+
+
+def statuses_after_signal(ranks):
+    """MPICH's mpiexec may return 0 once it has passed a signal on, whatever its ranks return."""
+    return (0, 75) if IS_MPICH and ranks > 1 else (75,)
+
 
 # Ranks, the options for a batch size, and a slice size.
 SPLITS = [(1, [], 2**20), (1, ["--batch", 1], 64), (3, [], 2**20), (3, ["--batch", 7], 256)]

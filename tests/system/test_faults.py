@@ -15,7 +15,7 @@ import subprocess
 
 import h5graph
 import pytest
-from conftest import LAUNCHER, MPI_SETTINGS, only_error
+from conftest import IS_MPICH, LAUNCHER, MPI_SETTINGS, only_error
 
 THOROUGH = "EDGEPACK_THOROUGH" in os.environ
 needs_strace = pytest.mark.skipif(not shutil.which("strace"), reason="strace is not installed")
@@ -134,7 +134,8 @@ def test_kills(ep, ranks, victim):
         kind = rng.choice(sorted({call[0] for call in choices}))
         name, number, _ = rng.choice([call for call in choices if call[0] == kind])
         night.reset()
-        assert night.traced(ranks, victim, [name], f"{name}:signal=KILL:when={number}").returncode in (-9, 137)
+        killed = night.traced(ranks, victim, [name], f"{name}:signal=KILL:when={number}")
+        assert killed.returncode in ((9,) if IS_MPICH and ranks > 1 else (-9, 137))
         night.check_whole()
         night.finish(rng.choice([other for other in (1, 2, 3, 4) if other != ranks]))
         assert h5graph.read(ep.folder / "graph").digest == night.new

@@ -9,7 +9,7 @@ import subprocess
 
 import logs
 import pytest
-from conftest import MPI_SETTINGS
+from conftest import MPI_SETTINGS, statuses_after_signal
 from model import Column, ExpiringModel
 
 COLUMNS = [
@@ -158,7 +158,7 @@ def test_a_signal_stops_a_job_that_waits_for_its_input(ep, ranks, number):
     arguments = ["first.csv", "slow.csv", *RULES]
     with ep.start("ingest", *arguments, "-o", "graph", ranks=ranks) as job, open(ep.folder / "slow.csv", "w"):
         job.send_signal(number)
-        assert b"holds the first" in job.communicate(timeout=60)[1] and job.returncode == 75
+        assert b"holds the first" in job.communicate(timeout=60)[1] and job.returncode in statuses_after_signal(ranks)
     assert [path.name for path in (ep.folder / "graph").iterdir()] == ["checkpoint"]
     ep.run("verify", "graph/checkpoint")
     (ep.folder / "slow.csv").unlink()
@@ -255,6 +255,6 @@ def test_a_signal_stops_the_last_algorithms(ep, ranks):
                 said += job.stderr.readline() or pytest.fail(said.decode())
             job.send_signal(signal.SIGUSR1)
             try:
-                assert job.wait(60) == 75 and expected in said + job.stderr.read()
+                assert job.wait(60) in statuses_after_signal(ranks) and expected in said + job.stderr.read()
             finally:
                 job.terminate()  # it would never end otherwise

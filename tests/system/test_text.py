@@ -2,9 +2,12 @@
 
 import contextlib
 import gzip
+import os
 import subprocess
+import threading
 
 import pytest
+from conftest import IS_MPICH
 
 CLEAN = "src,dst,amount,day,note\n1,2,1.5,2024-01-31,a b\n2,3,1200,2024-02-01,\n3,1,,2024-12-25,café\n"
 EDGES = {(1, 2): (1.5, 19753, "a b"), (2, 3): (1200.0, 19754, None), (3, 1): (None, 20082, "café")}
@@ -140,8 +143,13 @@ def test_streams_longer_than_their_buffers(ep, ranks):
     options = {"ranks": ranks, "slice_bytes": 3_000_000}
     plain = ep.ingest_text(text, "--combine", "n=sum", **options)
     assert sum(plain.column("n")) == sum(range(35_000))
-    assert ep.ingest("-", "--combine", "n=sum", stdin=gzip.compress(text, 1), **options).digest == plain.digest
-    again = ep.write(gzip.compress(text, 1), "again.gz")
+    packed = gzip.compress(text, 1)
+    if IS_MPICH:  # its mpiexec can't pass on so much
+        os.mkfifo(ep.folder / "pipe")
+        threading.Thread(target=(ep.folder / "pipe").write_bytes, args=[packed], daemon=True).start()
+    name, stdin = ("pipe", b"") if IS_MPICH else ("-", packed)
+    assert ep.ingest(name, "--combine", "n=sum", stdin=stdin, **options).digest == plain.digest
+    again = ep.write(packed, "again.gz")
     assert "--reapply" in ep.error("ingest", again, "--from", plain.folder, "-o", "twice")
 
 
