@@ -24,7 +24,8 @@ set -euo pipefail
 
 mpi_type() {
   local usual
-  if ldd "$(command -v "${EDGEPACK:-edgepack}")" 2>/dev/null | grep -E 'libmpich|libmpi_(cray|gnu)|libmpi\.so\.12' >/dev/null; then
+  if ldd "$(command -v "${EDGEPACK:-edgepack}")" 2>/dev/null |
+    grep -E 'libmpich|libmpi_(cray|gnu)|libmpi\.so\.12' >/dev/null; then
     usual=$(scontrol show config | sed -n 's/^MpiDefault *= *//p')
     [[ $usual =~ ^(none|\(null\)|)$ ]] && echo pmi2 || echo "$usual"
   else

@@ -40,7 +40,7 @@ endif()
 function(add_backend_test name backend)
   add_test(NAME ${name}.${backend} COMMAND ${ARGN})
   set_tests_properties(${name}.${backend} PROPERTIES LABELS ${backend} SKIP_RETURN_CODE 77 TIMEOUT 900
-                       ENVIRONMENT "EDGEPACK=$<TARGET_FILE:edgepack>;EDGEPACK_MPIEXEC=${MPIEXEC_EXECUTABLE};PYTHONDONTWRITEBYTECODE=1")
+    ENVIRONMENT "EDGEPACK=$<TARGET_FILE:edgepack>;EDGEPACK_MPIEXEC=${MPIEXEC_EXECUTABLE};PYTHONDONTWRITEBYTECODE=1")
 endfunction()
 
 file(GLOB unit_tests CONFIGURE_DEPENDS unit/test_*.c)

@@ -36,9 +36,17 @@
   EP_CSR_STEPS(X)                                                                                                      \
   EP_CUCKOO_STEPS(X)                                                                                                   \
   EP_DICTIONARY_STEPS(X)                                                                                               \
-  EP_EVENT_STEPS(X) EP_EXPIRY_STEPS(X) EP_FOLD_STEPS(X) EP_GPMA_STEPS(X) EP_MAP_STEPS(X) EP_PAGERANK_STEPS(X)          \
-      EP_PARSE_STEPS(X) EP_PATH_STEPS(X) EP_QUERY_STEPS(X) EP_RESIZE_STEPS(X) EP_ROW_STEPS(X) EP_RUN_STEPS(X)          \
-          EP_STATS_STEPS(X) EP_SURVEY_STEPS(X) EP_WINDOW_STEPS(X) EP_SYNTHETIC_STEPS(X)
+  EP_EVENT_STEPS(X)                                                                                                    \
+  EP_EXPIRY_STEPS(X)                                                                                                   \
+  EP_FOLD_STEPS(X)                                                                                                     \
+  EP_GPMA_STEPS(X)                                                                                                     \
+  EP_MAP_STEPS(X)                                                                                                      \
+  EP_PAGERANK_STEPS(X)                                                                                                 \
+  EP_PARSE_STEPS(X)                                                                                                    \
+  EP_PATH_STEPS(X)                                                                                                     \
+  EP_QUERY_STEPS(X)                                                                                                    \
+  EP_RESIZE_STEPS(X)                                                                                                   \
+  EP_ROW_STEPS(X) EP_RUN_STEPS(X) EP_STATS_STEPS(X) EP_SURVEY_STEPS(X) EP_WINDOW_STEPS(X) EP_SYNTHETIC_STEPS(X)
 
 #define EP_NUMBER_STEP(name, type) EP_STEP_##name,
 enum { EP_ALL_STEPS(EP_NUMBER_STEP) };
