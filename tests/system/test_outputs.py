@@ -1,5 +1,6 @@
 """What a command writes replaces no input, shows nothing that was hidden, and counts each edge rightly."""
 
+import contextlib
 import csv
 import os
 import signal
@@ -197,8 +198,10 @@ def test_an_interrupted_export_leaves_nothing(ep, number, form):
     (ep.folder / "out").mkdir()
 
     def is_writing(job):
-        links = [os.path.realpath(entry) for entry in os.scandir(f"/proc/{job.pid}/fd")]
-        return any(link.startswith(str((ep.folder / "out").resolve())) for link in links)
+        with contextlib.suppress(FileNotFoundError):  # a descriptor may close between the listing and the look
+            links = [os.readlink(entry) for entry in os.scandir(f"/proc/{job.pid}/fd")]
+            return any(link.startswith(str((ep.folder / "out").resolve())) for link in links)
+        return False
 
     with ep.start(
         "export", "g", "--format", form, "-o", "out/edges", before=lambda: signal.signal(number, signal.SIG_DFL)
