@@ -129,6 +129,6 @@ def test_an_export_whose_rename_reports_failure(ep, meddler):
 
 def test_hdf5_is_called_by_one_thread(ep, meddler):
     with h5py.File(ep.folder / "t.h5", "w") as f:
-        f["src"] = f["dst"] = np.arange(400_000)
+        f["src"] = f["dst"] = np.arange(800_000)  # more than is read on opening
     graph = ep.ingest("t.h5", "--checkpoint-every", "0s", slice_bytes=1 << 20, env=meddler(one_thread=1))
-    assert len(graph.edges) == 400_000
+    assert len(graph.edges) == 800_000
