@@ -1,7 +1,9 @@
 #include "io/binding.h"
 
 #include "io/combine.h"
+#include "io/declarations.h"
 #include "io/doubts.h"
+#include "io/guessed_ends.h"
 #include "io/infer.h"
 #include "io/rules.h"
 
@@ -26,6 +28,33 @@ static ep_status list_names(const binder *b, char **list) {
   for (uint32_t k = 0; k < b->binding->field_count; k++)
     fprintf(draft.out, "%s%s", k ? ", " : "", ep_excerpt_of(ep_text_of(b->binding->names[k])).text);
   return ep_draft_finish(&draft, b->device, list, NULL);
+}
+
+// An end is not stored under its name, so that may be any.
+static bool is_end_by_position(const binder *b, uint32_t field) {
+  for (int role = EP_SRC; role <= EP_DST; role++) {
+    uint64_t position;
+    if (b->options->roles[role] && ep_parse_plain_integer(ep_text_of(b->options->roles[role]), &position) &&
+        position == field + 1)
+      return true;
+  }
+  return false;
+}
+
+static ep_status tell_names_apart(const binder *b, uint32_t k) {
+  const char **names = b->binding->names;
+  const int twin = is_dropped(names[k]) ? -1 : ep_find_name((ep_names){names, k}, names[k]);
+  if (twin < 0) return EP_OK;
+  const uint32_t end = is_end_by_position(b, k) ? k : (uint32_t)twin;
+  const char *name = NULL;
+  if (is_end_by_position(b, end)) EP_TRY(ep_lasting_text(b->device, &name, "c%u", end + 1));
+  if (!name || ep_find_name((ep_names){names, k + 1}, name) >= 0)
+    return EP_MISUSE(b->device->error,
+                     "%s has two columns named '%s'; if they are an edge's ends, pass --src %d --dst %u, else rename "
+                     "or drop one with --columns",
+                     b->dialect->name, ep_excerpt_of(ep_text_of(names[k])).text, twin + 1, k + 1);
+  names[end] = name;
+  return EP_OK;
 }
 
 // A header's names go through the renaming that the first header had. Without one, the first input's order holds.
@@ -56,24 +85,33 @@ static ep_status name_fields(const binder *b) {
       *name = b->schema->layout.items[k];
     else
       EP_TRY(ep_lasting_text(b->device, name, "c%u", k + 1));
-    if (!is_dropped(*name) && ep_find_name((ep_names){b->binding->names, k}, *name) >= 0)
-      return EP_MISUSE(b->device->error, "%s has two columns named '%s'; rename or drop one with --columns", d->name,
-                       ep_excerpt_of(ep_text_of(*name)).text);
+    EP_TRY(tell_names_apart(b, k));
   }
   return EP_OK;
+}
+
+// Where columns are named 0, 1 and 2, "--src 2 --dst 3" can only mean positions.
+static bool has_only_a_position(const binder *b, int role) {
+  const char *given = b->options->roles[role];
+  return given && ep_parse_plain_integer(ep_text_of(given), &(uint64_t){0}) &&
+         ep_find_name(names_of(b->binding), given) < 0;
 }
 
 static ep_status find_given(const binder *b, int role, int *field) {
   const char *given = b->options->roles[role];
   uint64_t position;
   *field = ep_find_name(names_of(b->binding), given);
-  if (*field < 0 && ep_parse_plain_integer(ep_text_of(given), &position) && position - 1 < b->binding->field_count)
+  if ((*field < 0 || (role <= EP_DST && has_only_a_position(b, !role))) &&
+      ep_parse_plain_integer(ep_text_of(given), &position) && position - 1 < b->binding->field_count)
     *field = (int)position - 1;
   if (*field >= 0) return EP_OK;
   char *list;
   EP_TRY(list_names(b, &list));
-  return EP_MISUSE(b->device->error, "--%s %s: %s has no such column; it has %.1200s", ep_role_names[role], given,
-                   b->dialect->name, list);
+  return EP_MISUSE(b->device->error, "--%s %s: %s has no such column; it has %.1200s%s", ep_role_names[role], given,
+                   b->dialect->name, list,
+                   b->dialect->header.count || b->options->columns.count
+                       ? ""
+                       : ", since no header was found; give a position, or name them with --columns");
 }
 
 static bool has_role(const ep_binding *binding, int field) {
@@ -127,6 +165,7 @@ static ep_status take_first_two(const binder *b) {
     const int role = binding->roles[EP_SRC] < 0 ? EP_SRC : EP_DST;
     if (binding->roles[role] < 0 && !has_role(binding, k) && !is_dropped(binding->names[k])) binding->roles[role] = k;
   }
+  if (!b->schema->settled) b->schema->guesses_ends = neither;
   if (binding->roles[EP_SRC] >= 0 && binding->roles[EP_DST] >= 0) return EP_OK;
   char *list;
   EP_TRY(list_names(b, &list));
@@ -222,12 +261,17 @@ static ep_status check_field(const binder *b, int k, const ep_column_spec *colum
   const ep_role role = b->binding->fields[k].role;
   const char *name = b->binding->names[k], *op = b->schema->roles[EP_OP];
   ep_error *error = b->device->error;
-  if (role == EP_ROLE_VALUE && *op && b->binding->roles[EP_OP] < 0 && may_be_op(b, k) &&
+  // Among the columns that --keep drops, only one that looks like ops could be the op column under another name.
+  const bool may_be_dropped = (b->schema->drops_others || b->options->has_keep) &&
+                              (d->looks[k] & EP_LOOKS_NO_OP || !(d->looks[k] & (EP_LOOKS_DELETE | EP_LOOKS_NO_NUMBER)));
+  if (role == EP_ROLE_VALUE && *op && b->binding->roles[EP_OP] < 0 && may_be_op(b, k) && !may_be_dropped &&
       ep_find_name(b->schema->layout, name) < 0)
     return EP_MISUSE(error,
-                     "%s lacks the op column '%s', and has a new column '%s'; if that holds the ops pass --op, else "
-                     "drop it with --columns",
-                     d->name, op, ep_excerpt_of(ep_text_of(name)).text);
+                     "%s lacks the op column '%s', and has a new column '%s'; if that holds the ops pass --op %d, else "
+                     "%s",
+                     d->name, op, ep_excerpt_of(ep_text_of(name)).text, k + 1,
+                     b->schema->drops_others || b->options->has_keep ? "--op none"
+                                                                     : "list the graph's columns in --keep to drop it");
   if (role <= EP_ROLE_DST && ep_is_float((ep_kind)d->kinds[k]) && b->options->ids != EP_IDS_STRING)
     return EP_MISUSE(
         error,
@@ -237,7 +281,7 @@ static ep_status check_field(const binder *b, int k, const ep_column_spec *colum
       !has_type_option(b->options, name))
     return EP_MISUSE(
         error, "%s: '%s' is float64, but the graph's column is float32; pass --type %s=float64, or float32 to round",
-        d->name, name, name);
+        d->name, name, EP_AS_ARGUMENT(name));
   return EP_OK;
 }
 
@@ -292,9 +336,11 @@ ep_status ep_bind_input(ep_device *device, const ep_dialect *dialect, const ep_i
   const binder b = {device, dialect, options, schema, binding};
   EP_TRY(start_binding(device, dialect->field_count, binding));
   EP_TRY(ep_apply_format_rules(dialect, options, schema, device->error));
+  EP_TRY(ep_heed_declarations(dialect, schema, device->error));
   EP_TRY(name_fields(&b));
   EP_TRY(assign_roles(&b, continuing));
   if (!schema->settled) EP_TRY(settle_schema(&b));
+  binding->spelling.is_fortran = dialect->symmetry;
   binding->spelling.quotes_all = dialect->quotes_all;
   snprintf(binding->spelling.time_format, EP_SPELLING_BYTES, "%s", schema->time_format);
   size_t at = 0;
@@ -307,13 +353,22 @@ ep_status ep_bind_input(ep_device *device, const ep_dialect *dialect, const ep_i
     if (binding->fields[k].role > EP_ROLE_OP && may_be_op(&b, k) && !dialect->symmetry &&
         !binding->fields[k].must_be_null && !(dialect->looks[k] & EP_LOOKS_NO_OP_WORD))
       binding->looks[k].looks = EP_MAY_BE_OPS;
+  if (options->roles[EP_SRC] || options->roles[EP_DST] || options->columns.count || !dialect->is_written_table)
+    schema->guesses_ends = false;
+  EP_TRY(ep_doubt_fields(device, dialect, options, schema, binding));
+  binding->has_guessed_ends =
+      schema->guesses_ends && ep_role_of_name(ep_text_of(binding->names[binding->roles[EP_SRC]])) != EP_SRC;
+  if (binding->has_guessed_ends) EP_TRY(ep_doubt_ends(device, dialect, options, binding));
   return ep_choose_marks(dialect, options, schema, binding, device->error);
 }
 
-ep_status ep_bind_list(ep_device *device, ep_binding *binding) {
-  EP_TRY(start_binding(device, 1, binding));
-  binding->names[0] = "id";
-  binding->fields[0] = (ep_field_plan){.role = EP_ROLE_SRC};
+ep_status ep_bind_list(ep_device *device, const ep_dialect *dialect, ep_binding *binding) {
+  EP_TRY(start_binding(device, dialect->field_count, binding));
+  binding->is_list = true;
+  for (uint32_t k = 0; k < binding->field_count; k++) {
+    binding->names[k] = dialect->header.count ? dialect->header.items[k] : "id";
+    binding->fields[k] = (ep_field_plan){.role = (int)k == dialect->id_field ? EP_ROLE_SRC : EP_ROLE_DROPPED};
+  }
   return EP_OK;
 }
 
@@ -323,6 +378,8 @@ static void plan_id(const ep_dialect *d, const ep_schema *schema, uint32_t k, ep
   field->header_hash = d->header.count ? ep_hash_bytes((const uint8_t *)d->header.items[k], strlen(d->header.items[k]),
                                                        d->quoted_names[k])
                                        : 0;
+  field->is_inferred = schema->ids == EP_IDS_AUTO && d->format == EP_TEXT_INPUT;
+  field->among_integers = d->looks[k] & EP_LOOKS_MOSTLY_INTEGERS;
   field->is_index = schema->ids == EP_IDS_INDEX;
   field->first_index = d->symmetry != EP_NOT_A_MATRIX;
   field->index_count = !d->symmetry ? EP_NONE : k == 0 ? d->matrix_rows : d->matrix_columns;
@@ -338,9 +395,17 @@ ep_row_plan ep_plan_rows(const ep_dialect *dialect, const ep_schema *schema, ep_
     field->can_widen = !column->declared || column->inherited;
     field->untyped = !column->typed;
     field->watched = ep_is_unclear(column);
+    field->wants_numbers = column->mostly_numbers && dialect->is_written_table;
     field->prefers_time = (int)k == binding->roles[EP_TIME];
     field->evidence = column->evidence;
   }
-  return (ep_row_plan){binding->fields,    binding->field_count, schema->column_count,
-                       &binding->spelling, dialect->loose_tabs,  dialect->needs_line_end};
+  ep_row_plan plan = {.fields = binding->fields,
+                      .field_count = binding->field_count,
+                      .column_count = schema->column_count,
+                      .spelling = &binding->spelling,
+                      .doubts = dialect->doubts,
+                      .needs_line_end = dialect->needs_line_end};
+  for (int end = EP_SRC; end <= EP_DST && schema->prefixes[end] && !binding->is_list; end++)
+    plan.prefixes[end] = ep_text_of(schema->prefixes[end]);
+  return plan;
 }

@@ -11,6 +11,7 @@ typedef struct {
   ep_field_looks *looks; // per field, over the input so far
   ep_spelling spelling;
   uint32_t field_count;
+  bool has_guessed_ends, is_list;
   int roles[EP_NAMED_ROLES]; // fields, or -1
 } ep_binding;
 
@@ -22,6 +23,6 @@ static inline bool ep_is_left_out(const ep_field_plan *field) {
 // `continuing` is for the first input after --from, whose options must not contradict the snapshot.
 ep_status ep_bind_input(ep_device *device, const ep_dialect *dialect, const ep_input_options *options, bool continuing,
                         ep_schema *schema, ep_binding *binding);
-ep_status ep_bind_list(ep_device *device, ep_binding *binding);
+ep_status ep_bind_list(ep_device *device, const ep_dialect *dialect, ep_binding *binding);
 // The plan for parsing under the schema's present types.
 ep_row_plan ep_plan_rows(const ep_dialect *dialect, const ep_schema *schema, ep_binding *binding);

@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "io/advice.h"
+
 #define SAY(member, ...) snprintf(bad->member, sizeof bad->member, __VA_ARGS__)
 
 // A number that is no time in the column's unit may be one in a finer unit.
@@ -12,8 +14,8 @@ static void explain_epoch(const ep_schema *schema, const ep_spelling *spelling, 
     uint64_t cell;
     reading.epoch_digits -= 3;
     if (!ep_parse_value(bad->offender.text, &reading, spelling, &cell)) continue;
-    SAY(cure, "in %s it is %s, so give all times in one unit, and name that with --time-unit", ep_time_units[unit],
-        ep_spell_cell(reading.type, cell).text);
+    SAY(cure, "in %s it is %s, so give all times in one unit, and name that, as with --time-unit %s",
+        ep_time_units[unit], ep_spell_cell(reading.type, cell).text, ep_time_units[unit]);
     return;
   }
 }
@@ -21,15 +23,16 @@ static void explain_epoch(const ep_schema *schema, const ep_spelling *spelling, 
 static bool explain_lost_digits(const ep_column_spec *column, const ep_spelling *spelling, const char *text,
                                 ep_bad_row *bad) {
   const ep_type_name type = ep_name_type(column->type);
+  const ep_excerpt name = ep_shell_word(ep_text_of(bad->column));
   if (bad->field->untyped ||
       !ep_parse_roughly(bad->offender.text, &bad->field->reading, spelling, &(uint64_t){0}, &bad->loses_digits))
     return bad->loses_digits = false;
   SAY(cause, "%s cannot hold all of '%s'", type.text, text);
   if ((column->rule == EP_SUM && (column->has_own_rule || column->inherited)) || column->expiring ||
       column->numbers_only)
-    SAY(cure, "pass --type %s=%s to round it", bad->column, type.text);
+    SAY(cure, "pass --type %s=%s to round it", name.text, type.text);
   else
-    SAY(cure, "pass --type %s=string to keep every digit, or --type %s=%s to round it", bad->column, bad->column,
+    SAY(cure, "pass --type %s=string to keep every digit, or --type %s=%s to round it", name.text, name.text,
         type.text);
   return true;
 }
@@ -37,8 +40,10 @@ static bool explain_lost_digits(const ep_column_spec *column, const ep_spelling 
 static void explain_misfit(const ep_schema *schema, const ep_binding *binding, const char *text, ep_bad_row *bad) {
   const ep_type type = bad->field->reading.type;
   if (bad->field->role != EP_ROLE_VALUE) {
+    const bool is_float = ep_spelling_of_id(bad->offender.text, &(uint64_t){0}) >= EP_FLOAT_ID;
     SAY(cause, "the id '%s' is not a plainly written int64", text);
-    SAY(cure, "pass --ids string");
+    SAY(cure, "%spass --ids string%s", is_float ? "write the ids as integers, or " : "",
+        is_float ? " to make it another vertex than its integer" : "");
     return;
   }
   const ep_column_spec *column = &schema->columns[bad->field->column];
@@ -71,12 +76,41 @@ static void explain_misfit(const ep_schema *schema, const ep_binding *binding, c
   else if (bad->fits_no_type)
     SAY(cure, "correct the row%s", other);
   else
-    SAY(cure, "pass --type %s=%s%s", bad->column, wider, other);
+    SAY(cure, "pass --type %s=%s%s", EP_AS_ARGUMENT(bad->column), wider, other);
+}
+
+// Quotes make text of a null word too, unless the column's type is named.
+static void explain_odd_cell(const ep_dialect *d, const char *text, ep_bad_row *bad) {
+  const ep_excerpt column = ep_shell_word(ep_text_of(bad->column));
+  const char *type = d->looks[bad->position - 1] & EP_LOOKS_FRACTION ? "float64" : "int64";
+  char as_null[2 * sizeof column + 64] = "";
+  if (!bad->offender.text.length)
+    snprintf(as_null, sizeof as_null, "--type %s=%s if it means no value, ", column.text, type);
+  else if (bad->offender.quoted && !d->quotes_all)
+    snprintf(as_null, sizeof as_null, "--null %s --type %s=%s if it means no value, ",
+             ep_shell_word(bad->offender.text).text, column.text, type);
+  else if (bad->offender.text.length < 40)
+    snprintf(as_null, sizeof as_null, "--null %s if it means no value, ", ep_shell_word(bad->offender.text).text);
+  SAY(cause, "'%s' is no number, though most of the column's first values are", text);
+  SAY(cure, "pass %.500s--type %s=string if the column is text, or --type %s=%s --on-error skip to leave such rows out",
+      as_null, column.text, column.text, type);
 }
 
 static void explain_field(const ep_dialect *d, const ep_schema *schema, const ep_binding *binding, ep_bad_row *bad) {
   const ep_excerpt text = ep_excerpt_of(bad->offender.text);
-  if (bad->fault == EP_FAULT_NO_ID) {
+  if (bad->fault == EP_FAULT_ODD_CELL) {
+    explain_odd_cell(d, text.text, bad);
+  } else if (bad->fault == EP_FAULT_ROUNDED_ID) {
+    SAY(cause, "the id '%s' is a float that has been rounded, so it may stand for several vertices", text.text);
+    SAY(cure, "write the file again with its ids as integers or text, or pass --ids string to take them as they are");
+  } else if (bad->fault == EP_FAULT_FOOTER) {
+    SAY(cause, "among ids that are numbers, '%s' looks like the start of a footer", text.text);
+    SAY(cure, "remove the line, or pass --ids string if it is an id");
+  } else if (bad->fault == EP_FAULT_NO_ID && *text.text && !ep_is_exactly(bad->offender.text, "\\N")) {
+    SAY(cause, "the id is '%s', which --null says means none", text.text);
+    SAY(cure, "pass --ids %s if it is an id",
+        ep_parse_plain_integer(bad->offender.text, &(uint64_t){0}) ? "int or --ids string" : "string");
+  } else if (bad->fault == EP_FAULT_NO_ID) {
     SAY(cause, "the id is %s", *text.text ? "\\N, which means none" : "empty");
   } else if (bad->fault == EP_FAULT_INDEX) {
     SAY(cause, "'%s' is not an index from %" PRIu64 " to %" PRId64, text.text, bad->field->first_index,
@@ -109,13 +143,16 @@ ep_text ep_hide_left_out(const ep_dialect *d, const ep_binding *binding, ep_text
   if (k == binding->field_count) return row;
   if (fault && fault <= EP_FAULT_LATE_COMMENT) return (ep_text){row.at, 0};
   uint8_t *text = (uint8_t *)row.at;
-  ep_cursor cursor = ep_loosen_tabs(ep_row_cursor(row.at, 0, row.length, d->delimiter), d->loose_tabs);
+  ep_cursor cursor = ep_line_cursor(row, d->syntax);
   for (k = 0; cursor.more && k < binding->field_count; k++) {
     const uint32_t start = cursor.at;
     const ep_field field = ep_next_field(&cursor);
     if (ep_is_left_out(&binding->fields[k]) && field.text.length) {
       text[length++] = '*';
-      if (cursor.more) text[length++] = cursor.delimiter;
+      if (!cursor.more) continue;
+      text[length++] = cursor.syntax.delimiter;
+      memcpy(text + length, &cursor.syntax.tail, cursor.syntax.tail_length);
+      length += cursor.syntax.tail_length;
     } else {
       memmove(text + length, text + start, cursor.at - start);
       length += cursor.at - start;
@@ -127,6 +164,8 @@ ep_text ep_hide_left_out(const ep_dialect *d, const ep_binding *binding, ep_text
 
 void ep_explain_row(const ep_dialect *d, const ep_schema *schema, const ep_binding *binding, uint64_t line, ep_text row,
                     uint32_t fault, ep_bad_row *bad) {
+  const char *on_quotes = ep_advise_on_quotes(row, d->syntax), *on_fields = ep_advise_on_fields(row, d->syntax);
+  const uint8_t mark = !row.length ? 0 : ep_take_line(&(ep_head){.text = row.at, .size = row.length}).at[0];
   row = ep_hide_left_out(d, binding, row, (ep_fault)(fault & 0xFF));
   *bad = (ep_bad_row){
       .line = line, .row = row, .fault = (ep_fault)(fault & 0xFF), .column = "", .cure = "correct the row"};
@@ -139,6 +178,11 @@ void ep_explain_row(const ep_dialect *d, const ep_schema *schema, const ep_bindi
     return;
   case EP_FAULT_OPEN_QUOTE:
     SAY(cause, "a quote in %s is not closed before the input ends or the row reaches the limit of 4 MiB", text);
+    SAY(cure, "correct the row, or pass %s", on_quotes);
+    return;
+  case EP_FAULT_SWALLOWED_ROWS:
+    SAY(cause, "a quoted field in %s runs over lines that look like rows", text);
+    SAY(cure, "pass --quote none if quotes are ordinary characters, or --quote '\"' if they do enclose fields");
     return;
   case EP_FAULT_CUT_OFF:
     SAY(cause, EP_CUT_OFF_CAUSE);
@@ -146,12 +190,26 @@ void ep_explain_row(const ep_dialect *d, const ep_schema *schema, const ep_bindi
     return;
   case EP_FAULT_AFTER_QUOTE:
     SAY(cause, "text follows a closing quote in %s", text);
-    SAY(cure, "double the quotes inside a quoted field");
+    SAY(cure, "double the quotes inside a quoted field, or pass %s", on_quotes);
     return;
-  case EP_FAULT_FIELD_COUNT: SAY(cause, "%s has %u field(s), not %u", text, index, binding->field_count); return;
+  case EP_FAULT_FIELD_COUNT:
+    SAY(cause, "%s has %u field(s), not %u", text, index, binding->field_count);
+    if (on_fields) SAY(cure, "correct the row, or pass %s", on_fields);
+    return;
   case EP_FAULT_LATE_COMMENT:
     SAY(cause, "%s looks like a comment, which may stand only before the data", text);
-    SAY(cure, "remove the line");
+    if (d->symmetry)
+      SAY(cure, "remove the line");
+    else
+      SAY(cure, "pass --comment '%c' to skip such lines, or --comment none if it is a row", mark);
+    return;
+  case EP_FAULT_COMMENT_OR_ROW:
+    SAY(cause, "%s could be a comment or a row", text);
+    SAY(cure, "pass --comment none if it is a row, or --comment '%c' to skip such lines", mark);
+    return;
+  case EP_FAULT_RULE_OR_ROW:
+    SAY(cause, "%s could be a table's rule or a row", text);
+    SAY(cure, "quote its first field if it is a row");
     return;
   case EP_FAULT_REPEATED_HEADER:
     SAY(cause, "%s looks like the start of another file", text);
@@ -159,7 +217,7 @@ void ep_explain_row(const ep_dialect *d, const ep_schema *schema, const ep_bindi
     return;
   default: break;
   }
-  ep_cursor cursor = ep_loosen_tabs(ep_row_cursor(row.at, 0, row.length, d->delimiter), d->loose_tabs);
+  ep_cursor cursor = ep_line_cursor(row, d->syntax);
   for (uint32_t k = 0; k <= index; k++) bad->offender = ep_next_field(&cursor);
   bad->field = &binding->fields[index];
   bad->column = binding->names[index];

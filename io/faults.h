@@ -13,7 +13,7 @@ typedef struct {
   ep_field offender;
   bool fits_no_type; // that its column may have
   bool loses_digits; // in the type that it has
-  char cause[512], cure[1200];
+  char cause[512], cure[1400];
 } ep_bad_row;
 
 // Puts * in place of each field that the user has left out, in the row's own memory. A row whose fields can't be told
@@ -26,9 +26,11 @@ void ep_explain_row(const ep_dialect *dialect, const ep_schema *schema, const ep
 static inline bool ep_loses_track(ep_fault fault) {
   return fault == EP_FAULT_LONG_LINE || fault == EP_FAULT_OPEN_QUOTE;
 }
-// Whether --on-error skip may pass over it. The last three may well be good rows.
+// Whether --on-error skip may pass over it. The others may well be good rows.
 static inline bool ep_may_skip(ep_fault fault) {
-  return !ep_loses_track(fault) && fault != EP_FAULT_CUT_OFF && fault != EP_FAULT_DELETE && fault != EP_FAULT_NARROW;
+  return !ep_loses_track(fault) && fault != EP_FAULT_CUT_OFF && fault != EP_FAULT_DELETE && fault != EP_FAULT_NARROW &&
+         fault != EP_FAULT_SWALLOWED_ROWS && fault != EP_FAULT_COMMENT_OR_ROW && fault != EP_FAULT_ROUNDED_ID &&
+         fault != EP_FAULT_ODD_CELL;
 }
 // The file, line, column and cause, then `advice`.
 void ep_describe_row(const ep_dialect *dialect, const ep_bad_row *bad, const char *advice, ep_error *error);

@@ -1,6 +1,6 @@
 #include "io/infer.h"
 
-#include <stdio.h>
+#include "io/spell.h"
 
 static bool is_inferred(const ep_column_spec *column) {
   return !column->declared && !column->inherited && !column->refused;
@@ -40,7 +40,7 @@ void ep_infer_type(ep_column_spec *column) {
 ep_status ep_explain_refusal(const ep_column_spec *column, ep_error *error) {
   char as_text[EP_MAX_NAME_BYTES + 32] = "";
   if (!needs_numbers(column) && !column->expiring)
-    snprintf(as_text, sizeof as_text, " or --type %s=string", column->name);
+    snprintf(as_text, sizeof as_text, " or --type %s=string", EP_AS_ARGUMENT(column->name));
   if (has_unclear_numbers(column))
     return EP_MISUSE(error,
                      "a comma or a point in the column's numbers could be the decimal mark, or part thousands; pass "
@@ -49,7 +49,7 @@ ep_status ep_explain_refusal(const ep_column_spec *column, ep_error *error) {
   if (column->expiring && !has_unclear_dates(column))
     return EP_MISUSE(
         error, "--expire needs a time in every row; correct it%s, or skip such rows with --type %s=%s --on-error skip",
-        column->expiring == EP_TIMESTAMP ? ", pass --time-format or --time-unit" : "", column->name,
+        column->expiring == EP_TIMESTAMP ? ", pass --time-format or --time-unit" : "", EP_AS_ARGUMENT(column->name),
         ep_name_type((ep_type){.kind = column->expiring}).text);
   if (!needs_numbers(column))
     return EP_MISUSE(error,

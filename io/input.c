@@ -94,6 +94,19 @@ static bool starts_with(const uint8_t *bytes, uint64_t size, const char *magic) 
   return size >= strlen(magic) && memcmp(bytes, magic, strlen(magic)) == 0;
 }
 
+// An object's first key, perhaps within an array.
+static bool looks_like_json(const uint8_t *head, uint64_t size) {
+  uint64_t at = ep_starts_with_bom((ep_text){head, (uint32_t)size}) ? 3 : 0;
+  for (const char *expected = "[{\""; *expected; expected++) {
+    while (at < size && head[at] && strchr(" \t\r\n", head[at])) at++;
+    if (at < size && head[at] == *expected)
+      at++;
+    else if (*expected != '[')
+      return false;
+  }
+  return true;
+}
+
 // Formats that are easy to mistake for ours get the command that converts them.
 static ep_status refuse_other_formats(const char *name, const uint8_t *head, uint64_t size, ep_error *error) {
   static const struct {
@@ -109,6 +122,11 @@ static ep_status refuse_other_formats(const char *name, const uint8_t *head, uin
                    "%s is a Parquet file; pipe it in as CSV: duckdb -c \"COPY (FROM '%s') TO '/dev/stdout' (FORMAT "
                    "csv, HEADER)\" | edgepack ingest - -o DIR",
                    name, name);
+  if (looks_like_json(head, size))
+    return EP_FAIL(error,
+                   "%s is JSON; pipe it in as CSV: duckdb -c \"COPY (FROM read_json('FILE')) TO '/dev/stdout' (FORMAT "
+                   "csv, HEADER)\" | edgepack ingest - -o DIR",
+                   name);
   for (size_t k = 0; k < sizeof packed / sizeof *packed; k++)
     if (starts_with(head, size, packed[k].magic))
       return EP_FAIL(error,

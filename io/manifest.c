@@ -226,6 +226,13 @@ static void visit_choices(ep_fields *f, ep_manifest *m) {
   schema->usual_rule = (ep_rule)ep_field_word(f, state, "combine", ep_rule_names, (int)schema->usual_rule);
   ep_field_flag(f, state, "means_repeats", &schema->means_repeats);
   ep_field_flag(f, state, "declines_op", &schema->declines_op);
+  ep_field_flag(f, state, "stays_directed", &schema->stays_directed);
+  ep_field_flag(f, state, "guesses_ends", &schema->guesses_ends);
+  ep_field_number(f, state, "id_spellings", H5T_NATIVE_UINT8, &schema->id_spellings);
+  if (ep_field_exists(f, state, "src_prefix", schema->prefixes[EP_SRC])) {
+    ep_field_text(f, state, "src_prefix", &schema->prefixes[EP_SRC]);
+    ep_field_text(f, state, "dst_prefix", &schema->prefixes[EP_DST]);
+  }
   ep_field_flag(f, state, "parts_thousands", &schema->parts_thousands);
   ep_field_text(f, state, "max_leap", &schema->max_leap);
   ep_field_number(f, state, "oldest_time", H5T_NATIVE_UINT64, &m->oldest_time);
@@ -253,6 +260,7 @@ static void visit_loops(ep_fields *f, ep_manifest *m) {
 static void infer_choices(ep_manifest *m) {
   ep_schema *schema = &m->schema;
   schema->parts_thousands = schema->decimal_mark;
+  schema->id_spellings = schema->string_ids ? EP_INSERTED_INTEGER | EP_INSERTED_FLOAT : 0;
   for (ep_column_spec *column = schema->columns; column < schema->columns + schema->column_count; column++) {
     column->has_own_rule = column->rule != EP_LAST && !(*schema->expire && column == ep_time_column(schema));
     column->changed = m->inserts << schema->undirected != m->edges;

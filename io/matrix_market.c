@@ -1,12 +1,11 @@
-// The banner and size line of a Matrix Market file. Its entries are ordinary blank-separated text.
-#include <inttypes.h>
+#include "io/matrix_market.h"
 
-#include "io/dialect.h"
+#include <inttypes.h>
 
 enum { MOST_WORDS = 6 };
 
 static int split(ep_text line, ep_text words[MOST_WORDS]) {
-  ep_cursor cursor = ep_row_cursor(line.at, 0, line.length, ' ');
+  ep_cursor cursor = ep_line_cursor(line, ep_plain_syntax(' '));
   int count = 0;
   while (cursor.more && count < MOST_WORDS) words[count++] = ep_next_field(&cursor).text;
   return count;
@@ -76,7 +75,7 @@ ep_status ep_read_matrix_header(ep_head *head, ep_dialect *d, ep_error *error) {
                    d->name, number);
   static const char *names[] = {"src", "dst", "value"};
   d->header = (ep_names){names, d->field_count};
-  d->delimiter = ' ';
+  d->syntax = ep_plain_syntax(' ');
   d->has_indices = true;
   return EP_OK;
 }

@@ -1,6 +1,7 @@
 // What the user says about the inputs and the rules. Zero or NULL means that nothing was said.
 #pragma once
 
+#include "kernels/element/syntax.h"
 #include "kernels/steps/fold.h"
 
 typedef struct {
@@ -40,9 +41,21 @@ typedef struct {
   ep_rule usual_rule;
   enum { EP_LATE_UNSAID, EP_LATE_FAILS, EP_LATE_IS_DROPPED } late;
   ep_ids ids;
-  bool undirected;
+  bool undirected, directed;
+  const char *prefixes[2]; // of src and dst
   ep_header_choice header;
-  uint8_t delimiter, decimal_mark;
+  ep_syntax syntax; // its delimiter may be unsaid
+  bool has_quote, has_escape;
+  const char *comment_marks; // one character, or none
+  uint8_t decimal_mark;
   uint64_t skip_lines;
   bool no_final_newline;
 } ep_input_options;
+
+// With a comma, unless a delimiter was given.
+static inline ep_syntax ep_given_syntax(const ep_input_options *options) {
+  ep_syntax syntax = options->syntax;
+  if (!syntax.delimiter) syntax.delimiter = ',';
+  if (!options->has_quote) syntax.quote = '"';
+  return syntax;
+}

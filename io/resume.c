@@ -3,12 +3,21 @@
 #include "io/waiting.h"
 
 // Above the evidence.
-enum { INHERITED_BIT = 32, NUMBERS_ONLY_BIT, REFUSED_BIT, OVERFLOWED_BIT, ENCODING_SHIFT = 40, EXPIRING_SHIFT = 48 };
+enum {
+  INHERITED_BIT = 32,
+  NUMBERS_ONLY_BIT,
+  REFUSED_BIT,
+  OVERFLOWED_BIT,
+  MOSTLY_NUMBERS_BIT,
+  ENCODING_SHIFT = 40,
+  EXPIRING_SHIFT = 48
+};
 
 uint64_t ep_pack_column_state(const ep_column_spec *c, bool overflowed) {
   return c->evidence | (uint64_t)c->inherited << INHERITED_BIT | (uint64_t)c->numbers_only << NUMBERS_ONLY_BIT |
          (uint64_t)c->refused << REFUSED_BIT | (uint64_t)overflowed << OVERFLOWED_BIT |
-         (uint64_t)c->encoding << ENCODING_SHIFT | (uint64_t)c->expiring << EXPIRING_SHIFT;
+         (uint64_t)c->mostly_numbers << MOSTLY_NUMBERS_BIT | (uint64_t)c->encoding << ENCODING_SHIFT |
+         (uint64_t)c->expiring << EXPIRING_SHIFT;
 }
 
 void ep_unpack_column_state(uint64_t word, ep_column_spec *c, bool *overflowed) {
@@ -16,6 +25,7 @@ void ep_unpack_column_state(uint64_t word, ep_column_spec *c, bool *overflowed) 
   c->inherited = word >> INHERITED_BIT & 1;
   c->numbers_only = word >> NUMBERS_ONLY_BIT & 1;
   c->refused = word >> REFUSED_BIT & 1;
+  c->mostly_numbers = word >> MOSTLY_NUMBERS_BIT & 1;
   c->encoding = (ep_encoding)(word >> ENCODING_SHIFT & 0xFF);
   c->expiring = (ep_kind)(word >> EXPIRING_SHIFT & 0xFF);
   *overflowed = word >> OVERFLOWED_BIT & 1;
@@ -26,10 +36,22 @@ uint64_t ep_hash_option(const char *text, uint64_t hash) {
 }
 
 uint64_t ep_hash_reading(const ep_input_options *o) {
-  const char *texts[] = {o->roles[EP_SRC], o->roles[EP_DST], o->roles[EP_OP], o->roles[EP_TIME], o->count,
-                         o->time_unit,     o->time_format,   o->encoding,     o->expire};
-  const uint64_t numbers[] = {o->has_keep,     o->ids,        o->undirected, o->header,         o->delimiter,
-                              o->decimal_mark, o->skip_lines, o->order,      o->has_usual_rule, o->usual_rule};
+  const char *texts[] = {o->roles[EP_SRC], o->roles[EP_DST], o->roles[EP_OP],     o->roles[EP_TIME],
+                         o->count,         o->time_unit,     o->time_format,      o->encoding,
+                         o->expire,        o->comment_marks, o->prefixes[EP_SRC], o->prefixes[EP_DST]};
+  const uint64_t numbers[] = {o->has_keep,
+                              o->ids,
+                              o->undirected,
+                              o->header,
+                              o->syntax.delimiter,
+                              o->syntax.tail,
+                              ep_given_syntax(o).quote,
+                              o->syntax.escapes,
+                              o->decimal_mark,
+                              o->skip_lines,
+                              o->order,
+                              o->has_usual_rule,
+                              o->usual_rule};
   const ep_names lists[] = {o->columns, o->keep, o->null_words};
   uint64_t hash = 0;
   for (uint64_t k = 0; k < o->column_option_count; k++) { // in any order
@@ -60,6 +82,7 @@ uint64_t ep_hash_schema(const ep_schema *s) {
                           .has_usual_rule = s->means_repeats,
                           .usual_rule = s->usual_rule,
                           .undirected = s->undirected,
+                          .prefixes = {s->prefixes[EP_SRC], s->prefixes[EP_DST]},
                           .decimal_mark = s->decimal_mark});
   hash = ep_hash_word(ep_hash_reading(&s->waiting), hash);
   for (uint32_t k = 0; k < s->column_count; k++) {
@@ -92,6 +115,7 @@ static void visit_findings(ep_fields *f, const char *group, ep_resume_point *poi
   visit_word(f, group, "furthest_input", &point->furthest_input);
   visit_word(f, group, "kinds_of_text", &point->kinds_of_text);
   visit_word(f, group, "field_count", &point->field_count);
+  visit_word(f, group, "sightings", &point->sightings);
   visit_word(f, group, "grown_from", &point->grown_from);
   visit_word(f, group, "rejected_hash", &point->rejected_hash);
   ep_field_text(f, group, "stale", &point->stale);

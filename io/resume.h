@@ -37,7 +37,7 @@ typedef struct {
   // What the current input has shown so far.
   ep_survey survey;
   ep_field_looks *looks;
-  uint64_t field_count, grown_from;
+  uint64_t field_count, grown_from, sightings;
   const char *stale; // the words for its first event that came out of order, or ""
 
   uint64_t *columns; // what a snapshot's schema leaves out, a word each

@@ -127,6 +127,10 @@ ep_status ep_apply_column_options(const ep_input_options *options, ep_schema *sc
 ep_status ep_apply_format_rules(const ep_dialect *d, const ep_input_options *options, ep_schema *schema,
                                 ep_error *error) {
   if (!d->has_indices) return EP_OK;
+  if (ep_has_prefixes(schema))
+    return EP_MISUSE(error, "%s numbers its own vertices, so they can have no --src-prefix or --dst-prefix", d->name);
+  if (d->symmetry == EP_SYMMETRIC && options->directed)
+    return EP_MISUSE(error, "%s is symmetric, and holds only half of its entries; leave out --directed", d->name);
   if (!schema->settled && schema->ids == EP_IDS_AUTO && !schema->has_ids) schema->ids = EP_IDS_INDEX;
   if (!schema->settled && d->symmetry == EP_SYMMETRIC) schema->undirected = true;
   if (schema->ids != EP_IDS_INDEX)
@@ -216,6 +220,23 @@ static ep_status inherit_expiry(const ep_input_options *options, ep_schema *sche
   return EP_OK;
 }
 
+// They are part of the ids, so they carry over.
+static ep_status take_prefixes(const ep_input_options *options, ep_schema *schema, ep_error *error) {
+  for (int end = EP_SRC; end <= EP_DST && (options->prefixes[EP_SRC] || options->prefixes[EP_DST]); end++)
+    schema->prefixes[end] = options->prefixes[end]  ? options->prefixes[end]
+                            : schema->prefixes[end] ? schema->prefixes[end]
+                                                    : "";
+  if (!ep_has_prefixes(schema) || schema->string_ids) return EP_OK;
+  const char *flag = *schema->prefixes[EP_SRC] ? "--src-prefix" : "--dst-prefix";
+  if (schema->has_ids)
+    return contradiction(error, flag, schema->prefixes[!*schema->prefixes[EP_SRC]], "whose ids are integers");
+  if (schema->ids != EP_IDS_AUTO)
+    return EP_MISUSE(error, "%s makes the ids strings, which contradicts --ids %s; leave one out", flag,
+                     ep_ids_names[schema->ids]);
+  schema->string_ids = true;
+  return EP_OK;
+}
+
 ep_status ep_inherit_schema(ep_device *device, const ep_schema *stored, const ep_input_options *options,
                             ep_schema *schema) {
   *schema = *stored;
@@ -226,6 +247,9 @@ ep_status ep_inherit_schema(ep_device *device, const ep_schema *stored, const ep
   if (!stored->settled) schema->waiting = ep_column_options_of(options);
   if (options->undirected && !stored->undirected && stored->settled)
     return contradiction(device->error, "--undirected", "here", "which is directed");
+  if (options->directed && stored->undirected)
+    return contradiction(device->error, "--directed", "here", "which is undirected");
+  schema->stays_directed |= options->directed;
   schema->undirected |= options->undirected;
   EP_TRY(inherit_expiry(options, schema, device->error));
   schema->inherited_ids = stored->has_ids && options->ids != EP_IDS_INT;
@@ -239,5 +263,6 @@ ep_status ep_inherit_schema(ep_device *device, const ep_schema *stored, const ep
     schema->ids = options->ids;
     schema->string_ids = options->ids == EP_IDS_STRING;
   }
+  EP_TRY(take_prefixes(options, schema, device->error));
   return stored->settled ? inherit_columns(options, schema, device->error) : EP_OK;
 }

@@ -23,6 +23,15 @@ int ep_find_name(ep_names names, const char *name) {
   return -1;
 }
 
+int ep_role_of_name(ep_text name) {
+  if (ep_is_word(name, "src") || ep_is_word(name, "source") || ep_is_word(name, "from")) return EP_SRC;
+  if (ep_is_word(name, "dst") || ep_is_word(name, "target") || ep_is_word(name, "destination") ||
+      ep_is_word(name, "to"))
+    return EP_DST;
+  if (ep_is_word(name, "op")) return EP_OP;
+  return ep_is_word(name, "time") || ep_is_word(name, "timestamp") ? EP_TIME : -1;
+}
+
 bool ep_is_one_of(ep_text text, ep_names words) {
   for (uint64_t k = 0; k < words.count; k++)
     if (ep_is_exactly(text, words.items[k])) return true;

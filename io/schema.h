@@ -21,9 +21,10 @@ typedef struct {
   bool repeated;     // an insert has brought the value that its edge had, which a sum would have added
   bool changed;      // by a repeated insert, so its rule must stay
   // The rest is this run's, but for how a column without values has spelled its nulls.
-  bool numbers_only; // a matrix's values
-  ep_kind expiring;  // for the times of --expire, the widest kind that suits its span; else EP_BOOL
-  bool refused;      // no type will do; it has one only to find the first row that shows it
+  bool mostly_numbers; // in some input's first rows, so it may not turn into text unasked
+  bool numbers_only;   // a matrix's values
+  ep_kind expiring;    // for the times of --expire, the widest kind that suits its span; else EP_BOOL
+  bool refused;        // no type will do; it has one only to find the first row that shows it
   uint32_t evidence;
 } ep_column_spec;
 
@@ -35,6 +36,10 @@ typedef struct {
   bool has_ids;       // some vertex has been numbered
   bool inherited_ids; // their type comes from a snapshot, and --ids doesn't confirm it
   bool string_ids, undirected;
+  bool stays_directed;               // --directed, whatever an input declares
+  const char *prefixes[2];           // of the ids of src and dst; NULL unless either was given
+  uint8_t id_spellings;              // EP_INSERTED_INTEGER and EP_INSERTED_FLOAT
+  bool guesses_ends;                 // nothing but their position says which columns they are
   bool drops_others;                 // --keep was given, so a later input may bring more columns
   const char *roles[EP_NAMED_ROLES]; // column names, or ""
   ep_names header, layout; // the first input's header, if it had one, and the names that its fields were given
@@ -60,6 +65,8 @@ extern const char *const ep_rule_names[],
 // The word's index, or -1.
 int ep_find_word(const char *const *words, const char *word);
 int ep_find_name(ep_names names, const char *name);
+// Which role a column's name gives it, or -1.
+int ep_role_of_name(ep_text name);
 bool ep_is_one_of(ep_text text, ep_names words);
 ep_column_spec *ep_find_column(const ep_schema *schema, const char *name);
 
@@ -85,6 +92,10 @@ static inline bool ep_holds_times(const ep_column_spec *column) {
 // NULL if there is none.
 static inline ep_column_spec *ep_time_column(const ep_schema *schema) {
   return ep_find_column(schema, schema->roles[EP_TIME]);
+}
+
+static inline bool ep_has_prefixes(const ep_schema *schema) {
+  return schema->prefixes[EP_SRC] && (*schema->prefixes[EP_SRC] || *schema->prefixes[EP_DST]);
 }
 
 ep_schema ep_empty_schema(void);

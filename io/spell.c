@@ -1,5 +1,7 @@
 #include "io/spell.h"
 
+#include "kernels/element/lines.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 #include <time.h>
@@ -107,7 +109,7 @@ static bool needs_quotes(ep_text text, ep_names special_words) {
   if (ep_is_null_word((ep_field){.text = text}, false, &usual) || strchr(" #%", text.at[0]) ||
       text.at[text.length - 1] == ' ')
     return true;
-  if (ep_is_one_of(text, special_words)) return true;
+  if (ep_is_one_of(text, special_words) || ep_measure_rule(text, ep_plain_syntax(',')) >= EP_SHORTEST_RULE) return true;
   for (uint32_t k = 0; k < text.length; k++)
     if (text.at[k] < ' ' || text.at[k] == ',' || text.at[k] == '"') return true;
   return false;
@@ -162,6 +164,23 @@ ep_excerpt ep_excerpt_of(ep_text text) {
 
 static ep_status no_memory(ep_error *error) {
   return EP_FAIL(error, "out of host memory for text; ask for more memory");
+}
+
+ep_excerpt ep_shell_word(ep_text text) {
+  ep_excerpt word = {"'"};
+  bool is_plain = text.length > 0;
+  uint32_t length = 1;
+  for (uint32_t at = 0; at < text.length && length + 8 < sizeof word.text;) {
+    const uint8_t c = text.at[at];
+    is_plain &= ep_is_letter_or_digit(c) || (c && strchr("_-+.,:/@", c));
+    if (c == '\'') length += (uint32_t)sprintf(word.text + length, "'\\'");
+    length += escape(text, &at, true, word.text + length);
+  }
+  if (is_plain)
+    memmove(word.text, word.text + 1, length);
+  else
+    word.text[length] = '\'';
+  return word;
 }
 
 ep_status ep_draft_open(ep_draft *draft, ep_error *error) {

@@ -48,6 +48,10 @@ typedef struct {
 // The start of a user's text, safe to print.
 ep_excerpt ep_excerpt_of(ep_text text);
 
+// The same as one word of a shell's command line, for advice that is meant to be pasted.
+ep_excerpt ep_shell_word(ep_text text);
+#define EP_AS_ARGUMENT(name) ep_shell_word(ep_text_of(name)).text
+
 // Text gathered in memory through stdio.
 typedef struct {
   FILE *out;

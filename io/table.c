@@ -75,8 +75,14 @@ static ep_status add_column(table *t, const char *name, hid_t dataset, hsize_t r
   if (!column->name || !ep_h5_ok(&t->h5, H5Iinc_ref(dataset), name))
     return EP_FAIL(error, "out of host memory while opening %s", t->h5.path);
   const hid_t type = H5Dget_type(dataset);
+  const bool is_compound = type >= 0 && H5Tget_class(type) == H5T_COMPOUND;
   const bool usable = type >= 0 && choose_kind(type, column);
   ep_h5_drop(&t->h5, type);
+  if (is_compound)
+    return EP_FAIL(error,
+                   "%s: dataset '%s' is of a compound type, and edgepack takes one dataset for each column; store each "
+                   "of its fields as a dataset, in a group of their own",
+                   t->h5.path, name);
   if (!usable)
     return EP_FAIL(
         error, "%s: dataset '%s' holds neither numbers, booleans nor strings; put the columns in a group of their own",

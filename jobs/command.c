@@ -72,7 +72,8 @@ ep_status ep_check_name(const char *flag, const char *name, ep_error *error) {
 
 // The list is a row of CSV, so a name with a comma can be quoted. It is cut up where it stands.
 static ep_status add_names(const char *flag, char *list, ep_names *names, ep_error *error) {
-  for (ep_cursor cursor = ep_row_cursor((const uint8_t *)list, 0, strlen(list), ','); cursor.end && cursor.more;) {
+  for (ep_cursor cursor = ep_row_cursor((const uint8_t *)list, 0, strlen(list), ep_plain_syntax(','));
+       cursor.end && cursor.more;) {
     const ep_field field = ep_next_field(&cursor);
     char *name = (char *)field.text.at;
     if (cursor.fault) return EP_MISUSE(error, "--%s: the quotes in the list don't pair up", flag);

@@ -3,6 +3,7 @@
 #include "io/span.h"
 #include "io/stop.h"
 #include "jobs/analysis_flags.h"
+#include "jobs/text_flags.h"
 
 static const char help[] =
     "Usage: edgepack ingest INPUT... -o DIR [OPTIONS]\n\n"
@@ -31,8 +32,10 @@ static const char help[] =
     "  --dictionary COL     store as codes and categories\n\n"
     "The graph:\n"
     "  --ids KIND           auto, int, string or index\n"
-    "  --vertices FILE      ids, one a line, to number before any event\n"
+    "  --vertices FILE      ids to number before any event: one a line, or a table with the column id\n"
     "  --undirected         an event on (u,v) is also one on (v,u)\n"
+    "  --directed           it is not, whatever a table says of itself\n"
+    "  --src-prefix TEXT, --dst-prefix TEXT  go before the ids, if the two sides share numbers\n"
     "  --combine COL=RULE   last, first, sum, min or max, for repeated inserts\n"
     "  --combine RULE       the same for all columns but the time that have none\n"
     "  --order given|time   apply events as they come, or let `last` mean the newest\n"
@@ -43,7 +46,8 @@ static const char help[] =
     "Algorithms, which run at the end:\n" EP_ANALYSIS_HELP
     "  --every N            also after each N events, with their summaries in the history\n\n"
     "Text that is ambiguous:\n"
-    "  --header, --no-header, --skip-lines N, --delimiter CHAR|tab|blank, --decimal-mark .|,\n"
+    "  --header, --no-header, --skip-lines N, --delimiter TEXT|tab|blank, --quote CHAR|none,\n"
+    "  --escape backslash|none, --comment CHAR|none, --decimal-mark .|,\n"
     "  --null WORD, --time-format FORMAT, --encoding NAME, --no-final-newline (for a pipe)\n\n"
     "Bad rows:\n"
     "  --on-error fail|skip skip lists them in DIR/rejected.csv\n"
@@ -69,21 +73,13 @@ static const ep_flag flags[] = {{"output", EP_ONE_VALUE},
                                 {"columns", EP_MANY_VALUES},
                                 {"keep", EP_MANY_VALUES},
                                 {"type", EP_MANY_VALUES},
-                                {"time-unit", EP_ONE_VALUE},
                                 {"dictionary", EP_MANY_VALUES},
                                 {"ids", EP_ONE_VALUE},
                                 {"vertices", EP_ONE_VALUE},
                                 {"undirected", EP_NO_VALUE},
                                 {"combine", EP_MANY_VALUES},
                                 {"count", EP_ONE_VALUE},
-                                {"header", EP_NO_VALUE},
-                                {"no-header", EP_NO_VALUE},
-                                {"skip-lines", EP_ONE_VALUE},
-                                {"delimiter", EP_ONE_VALUE},
-                                {"decimal-mark", EP_ONE_VALUE},
                                 {"null", EP_MANY_VALUES},
-                                {"time-format", EP_ONE_VALUE},
-                                {"encoding", EP_ONE_VALUE},
                                 {"on-error", EP_ONE_VALUE},
                                 {"max-errors", EP_ONE_VALUE},
                                 {"checkpoint-every", EP_ONE_VALUE},
@@ -93,7 +89,10 @@ static const ep_flag flags[] = {{"output", EP_ONE_VALUE},
                                 {"every", EP_ONE_VALUE},
                                 {"order", EP_ONE_VALUE},
                                 {"max-leap", EP_ONE_VALUE},
-                                {"no-final-newline", EP_NO_VALUE},
+                                {"directed", EP_NO_VALUE},
+                                {"src-prefix", EP_ONE_VALUE},
+                                {"dst-prefix", EP_ONE_VALUE},
+                                EP_TEXT_FLAGS,
                                 EP_ANALYSIS_FLAGS,
                                 {NULL, EP_NO_VALUE}};
 
@@ -170,47 +169,6 @@ static ep_status read_repeatable(const ep_arguments *a, options *o, ep_error *er
   return ep_flag_values(a, "null", false, &reading->null_words, error);
 }
 
-static ep_status read_delimiter(const char *text, uint8_t *delimiter, ep_error *error) {
-  static const char *const words[] = {"comma", "semicolon", "tab", "\\t", "pipe", "blank", "blanks", "space", NULL};
-  const int word = ep_find_word(words, text);
-  *delimiter = (uint8_t)(word >= 0 ? ",;\t\t|   "[word] : text[0]);
-  if (word >= 0 || (!text[1] && *delimiter < 0x80 && !strchr("\"\r\n", text[0]))) return EP_OK;
-  return EP_MISUSE(error, "--delimiter takes one ASCII character, or comma, semicolon, tab, pipe or blank, not '%s'",
-                   text);
-}
-
-static ep_status check_time_format(const char *format, ep_error *error) {
-  bool valid =
-      strlen(format) < EP_SPELLING_BYTES && !strchr(format, '\n') && (strstr(format, "%Y") || strstr(format, "%y"));
-  for (const char *c = format; valid && *c; c++)
-    if (*c == '%') valid = *++c && strchr(EP_TIME_DIRECTIVES, *c);
-  return valid ? EP_OK
-               : EP_MISUSE(error,
-                           "--time-format takes a pattern with a year, such as %%d/%%m/%%Y, made of %%Y %%y %%m %%d "
-                           "%%e %%b %%B %%H %%I %%M %%S %%f %%p %%z, not '%s'",
-                           format);
-}
-
-static ep_status read_text_options(const ep_arguments *a, ep_input_options *reading, ep_error *error) {
-  int mark = -1;
-  const char *delimiter = ep_flag_value(a, "delimiter");
-  if (ep_flag_value(a, "header") && ep_flag_value(a, "no-header"))
-    return EP_MISUSE(error, "--header and --no-header contradict each other");
-  reading->header = ep_flag_value(a, "header")      ? EP_HEADER
-                    : ep_flag_value(a, "no-header") ? EP_NO_HEADER
-                                                    : EP_HEADER_UNSAID;
-  if (delimiter) EP_TRY(read_delimiter(delimiter, &reading->delimiter, error));
-  EP_TRY(ep_flag_choice(a, "decimal-mark", (const char *[]){".", ",", "point", "comma", NULL}, &mark, error));
-  if (mark >= 0) reading->decimal_mark = mark % 2 ? ',' : '.';
-  EP_TRY(ep_flag_count(a, "skip-lines", 0, UINT64_MAX, &reading->skip_lines, error));
-  EP_TRY(ep_flag_choice(a, "time-unit", ep_time_units, &(int){0}, error));
-  reading->time_unit = ep_flag_value(a, "time-unit");
-  reading->no_final_newline = ep_flag_value(a, "no-final-newline");
-  reading->encoding = ep_flag_value(a, "encoding");
-  reading->time_format = ep_flag_value(a, "time-format");
-  return reading->time_format ? check_time_format(reading->time_format, error) : EP_OK;
-}
-
 static ep_status read_span(const ep_arguments *a, const char *flag, const char **text, ep_error *error) {
   ep_span span;
   *text = ep_flag_value(a, flag);
@@ -238,13 +196,21 @@ static ep_status read_rules(const ep_arguments *a, options *o, ep_error *error) 
                                 .column_options = o->column_options,
                                 .has_keep = ep_flag_value(a, "keep"),
                                 .undirected = ep_flag_value(a, "undirected"),
+                                .directed = ep_flag_value(a, "directed"),
                                 .count = ep_flag_value(a, "count")};
   for (int role = 0; role < EP_NAMED_ROLES; role++) reading->roles[role] = ep_flag_value(a, ep_role_names[role]);
   if (reading->count) EP_TRY(ep_check_name("count", reading->count, error));
+  if (reading->directed && reading->undirected)
+    return EP_MISUSE(error, "--directed and --undirected contradict each other");
+  for (int end = EP_SRC; end <= EP_DST; end++) {
+    const char *flag = end == EP_SRC ? "src-prefix" : "dst-prefix",
+               *prefix = reading->prefixes[end] = ep_flag_value(a, flag);
+    if (prefix && *prefix) EP_TRY(ep_check_name(flag, prefix, error));
+  }
   int ids = -1;
   EP_TRY(ep_flag_choice(a, "ids", ep_ids_names + 1, &ids, error));
   reading->ids = (ep_ids)(ids + 1);
-  EP_TRY(read_text_options(a, reading, error));
+  EP_TRY(ep_read_text_flags(a, reading, error));
   EP_TRY(read_time_rules(a, reading, error));
   return read_repeatable(a, o, error);
 }
@@ -268,7 +234,8 @@ static ep_status refuse_idle_flags(const ep_arguments *a, const ep_ingest_option
                                          "header",  "no-header", "skip-lines", "delimiter", "decimal-mark",
                                          "reapply", "every",     "batch",      NULL};
   const char *idle = o->inputs.count ? NULL : ep_first_flag(a, for_logs);
-  if (!idle && !o->inputs.count && !o->vertices) idle = ep_first_flag(a, (const char *[]){"encoding", NULL});
+  if (!idle && !o->inputs.count && !o->vertices)
+    idle = ep_first_flag(a, (const char *[]){"encoding", "quote", "escape", "comment", NULL});
   return idle ? EP_MISUSE(error, "--%s is for a log, and none is named; leave it out", idle) : EP_OK;
 }
 

@@ -6,7 +6,7 @@
 #include "io/manifest.h"
 #include "jobs/command.h"
 
-enum { MOST_FLAGS = 64, FIRST_FLAG_CODE = 256 };
+enum { MOST_FLAGS = 128, FIRST_FLAG_CODE = 256 };
 
 static const ep_command *const commands[] = {&ep_ingest_command,   &ep_info_command,      &ep_verify_command,
                                              &ep_export_command,   &ep_aggregate_command, &ep_analyze_command,
@@ -23,7 +23,7 @@ typedef struct {
 static void print_help(const ep_command *command) {
   if (command) {
     fputs(command->help, stdout);
-    puts("\nEvery command takes --backend auto|cuda|cpu, and runs alone or under mpirun or srun.");
+    puts("\nEvery command takes --backend auto|cuda|cpu and --quiet, and runs alone or under mpirun or srun.");
     return;
   }
   puts("edgepack replays a log of edge events on GPUs and writes the graph to HDF5.\n\nUsage: edgepack COMMAND "
@@ -42,6 +42,10 @@ static bool is_spelled_out(const char *word, const char *name) {
   return strncmp(word, "--", 2) == 0 && strcspn(word + 2, "=") == strlen(name);
 }
 
+static bool may_be_empty(const char *flag) {
+  return ep_find_word((const char *[]){"keep", "src-prefix", "dst-prefix", NULL}, flag) >= 0;
+}
+
 // Letting one of two values win would ignore the other.
 static ep_status add_flag(request *r, const char *name, char *value, ep_error *error) {
   ep_arguments *a = &r->arguments;
@@ -57,9 +61,10 @@ static ep_status add_flag(request *r, const char *name, char *value, ep_error *e
 
 static ep_status read_flags(int argc, char **argv, request *r, ep_error *error) {
   struct option table[MOST_FLAGS] = {{"help", no_argument, NULL, 'h'},
-                                     {"backend", required_argument, NULL, FIRST_FLAG_CODE + 1}};
+                                     {"backend", required_argument, NULL, FIRST_FLAG_CODE + 1},
+                                     {"quiet", no_argument, NULL, FIRST_FLAG_CODE + 2}};
   const char *letters = "-:h";
-  int count = 2;
+  int count = 3;
   for (const ep_flag *flag = r->command->flags; flag->name; flag++, count++) {
     table[count] =
         (struct option){flag->name, flag->takes ? required_argument : no_argument, NULL, FIRST_FLAG_CODE + count};
@@ -72,7 +77,7 @@ static ep_status read_flags(int argc, char **argv, request *r, ep_error *error) 
       r->action = SHOW_HELP;
     } else if (code == 1) {
       a->operands.items[a->operands.count++] = optarg;
-    } else if (code == ':' || (name && optarg && !*optarg && strcmp(name, "keep") != 0)) {
+    } else if (code == ':' || (name && optarg && !*optarg && !may_be_empty(name))) {
       return EP_MISUSE(error, "%s needs a value; see `edgepack %s --help`", argv[at], r->command->name);
     } else if (name && (code == 'o' || is_spelled_out(argv[at], name))) {
       EP_TRY(add_flag(r, name, optarg, error));
@@ -128,7 +133,8 @@ int main(int argc, char **argv) {
   ep_error usage;
   const ep_status read = read_request(argc, argv, &r, &usage);
   // The ranks meet even after wrong usage, so that only one of them says so.
-  ep_status status = ep_job_start(&job, read == EP_OK && r.action == RUN, (ep_backend_choice)r.backend);
+  ep_status status = ep_job_start(&job, read == EP_OK && r.action == RUN, (ep_backend_choice)r.backend,
+                                  ep_flag_value(&r.arguments, "quiet"));
   if (read != EP_OK) {
     job.error = usage;
     status = read;

@@ -26,7 +26,7 @@ typedef struct {
   // In place, exclusive.
   ep_status (*prefix_sum)(ep_device *device, uint64_t *values, uint64_t count);
   // In place, exclusive, with ep_compose_transitions.
-  ep_status (*prefix_transitions)(ep_device *device, uint32_t *transitions, uint64_t count);
+  ep_status (*prefix_transitions)(ep_device *device, uint64_t *transitions, uint64_t count, uint32_t states);
   // In place, inclusive, with ep_run_on, on an array of ep_running_max.
   ep_status (*running_max)(ep_device *device, void *elements, uint64_t count);
   // The positions of the flags that are set, ascending, and how many they are, both in device memory.

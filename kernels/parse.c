@@ -2,19 +2,19 @@
 
 #include "kernels/run.h"
 
-ep_status ep_scan_quotes(ep_device *device, ep_slice slice, uint8_t delimiter, ep_scanned_slice *scanned) {
+ep_status ep_scan_quotes(ep_device *device, ep_slice slice, ep_syntax syntax, ep_scanned_slice *scanned) {
   if (!slice.text) EP_TRY(EP_SCRATCH(device, slice.text, 0)); // a column is strings only if it has bytes
   *scanned = (ep_scanned_slice){.tiles = {.text = slice.text,
                                           .owned = slice.owned,
                                           .size = slice.size,
                                           .first_tile = slice.offset / EP_TILE_BYTES,
-                                          .delimiter = delimiter}};
+                                          .syntax = syntax}};
   ep_tiles *t = &scanned->tiles;
   const uint64_t tiles = ep_ceil_div(t->owned, EP_TILE_BYTES);
   EP_TRY(EP_FILLED(device, t->transitions, 0, tiles + 1));
   EP_TRY(EP_FILLED(device, t->fingerprint, 0, 2));
   EP_TRY(ep_run_summarize_tile(device, tiles, t));
-  EP_TRY(device->backend->prefix_transitions(device, t->transitions, tiles + 1));
+  EP_TRY(device->backend->prefix_transitions(device, t->transitions, tiles + 1, ep_count_quote_states(&syntax)));
   EP_TRY(ep_run_fingerprint_tiles(device, ep_lane_count(tiles), t));
   const ep_tiles rest = {.text = t->text + t->owned, .owned = t->size - t->owned, .fingerprint = t->fingerprint + 1};
   uint64_t fingerprints[2];
@@ -66,6 +66,19 @@ static ep_status describe_rows(ep_device *device, const ep_parse_args *a, const 
   return EP_OK;
 }
 
+static ep_status prefix_ids(ep_device *device, const ep_row_plan *plan, ep_rows *rows) {
+  ep_prefix_args a = {.ids = rows->ids, .prefixes = {plan->prefixes[0], plan->prefixes[1]}};
+  uint64_t size;
+  for (int end = 0; end < 2; end++)
+    EP_TRY(EP_UPLOAD(device, a.prefixes[end].at, plan->prefixes[end].at, plan->prefixes[end].length));
+  EP_TRY(EP_SCRATCH(device, a.offsets, 2 * rows->count + 1));
+  EP_TRY(ep_run_measure_prefixed_id(device, 2 * rows->count, &a));
+  EP_TRY(ep_prefix_sum(device, a.offsets, 2 * rows->count, &size));
+  EP_TRY(EP_SCRATCH(device, a.bytes, size));
+  rows->ids.bytes = a.bytes;
+  return ep_run_prefix_id(device, 2 * rows->count, &a);
+}
+
 // A good row has a byte for each field, so values then take memory in proportion to the text.
 static ep_status give_slots_to_long_rows(ep_device *device, ep_parse_args *a) {
   ep_number_args slots = {0};
@@ -93,8 +106,8 @@ ep_status ep_parse_rows(ep_device *device, const ep_scanned_slice *scanned, cons
                      .starts = t->starts,
                      .rows = rows,
                      .slot_count = rows,
-                     .delimiter = t->delimiter,
-                     .loose_tabs = plan->loose_tabs,
+                     .syntax = t->syntax,
+                     .doubts = plan->doubts,
                      .needs_line_end = plan->needs_line_end,
                      .field_count = plan->field_count,
                      .column_count = plan->column_count};
@@ -103,7 +116,7 @@ ep_status ep_parse_rows(ep_device *device, const ep_scanned_slice *scanned, cons
   EP_TRY(EP_UPLOAD(device, a.fields, plan->fields, plan->field_count));
   EP_TRY(EP_UPLOAD(device, a.first_narrow, outcome, 2));
   a.news = a.first_narrow + 1;
-  EP_TRY(EP_FILLED(device, a.evidence, 0, plan->column_count + 1));
+  EP_TRY(EP_FILLED(device, a.evidence, 0, plan->column_count + 2));
   EP_TRY(EP_SCRATCH(device, a.ops, rows));
   EP_TRY(EP_SCRATCH(device, a.faulty, rows));
   EP_TRY(EP_SCRATCH(device, a.faults, rows));
@@ -117,8 +130,9 @@ ep_status ep_parse_rows(ep_device *device, const ep_scanned_slice *scanned, cons
   if (outcome[1]) EP_TRY(ep_run_weigh_row(device, rows, &a));
   *parsed = (ep_parsed_slice){
       .narrow_row = outcome[0], .faults = a.faults, .faulty = a.faulty, .hashes = a.hashes, .slots = a.slots};
-  EP_TRY(EP_DOWNLOAD(device, parsed->evidence, a.evidence, plan->column_count + 1));
-  return describe_rows(device, &a, plan, &parsed->rows);
+  EP_TRY(EP_DOWNLOAD(device, parsed->evidence, a.evidence, plan->column_count + 2));
+  EP_TRY(describe_rows(device, &a, plan, &parsed->rows));
+  return plan->prefixes[0].length || plan->prefixes[1].length ? prefix_ids(device, plan, &parsed->rows) : EP_OK;
 }
 
 ep_status ep_fetch_bad_rows(ep_device *device, const ep_scanned_slice *scanned, const ep_parsed_slice *parsed,

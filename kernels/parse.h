@@ -27,12 +27,12 @@ typedef struct {
 
 typedef struct {
   ep_tiles tiles;
-  uint32_t transition;                     // of the quote state, over the whole slice
+  uint64_t transition;                     // of the quote state, over the whole slice
   uint64_t fingerprint, fingerprint_ahead; // of the bytes that it owns, and of the rest
   uint64_t rows, lines;
 } ep_scanned_slice;
 
-ep_status ep_scan_quotes(ep_device *device, ep_slice slice, uint8_t delimiter, ep_scanned_slice *scanned);
+ep_status ep_scan_quotes(ep_device *device, ep_slice slice, ep_syntax syntax, ep_scanned_slice *scanned);
 // What the first bytes of the slice add to the fingerprint, for each of some lengths. Both arrays are on the host.
 ep_status ep_fingerprint_starts(ep_device *device, const ep_scanned_slice *scanned, const uint64_t *lengths,
                                 uint64_t count, uint64_t **fingerprints);
@@ -43,13 +43,14 @@ typedef struct {
   const ep_field_plan *fields;
   uint32_t field_count, column_count;
   const ep_spelling *spelling;
-  bool loose_tabs;
+  ep_row_doubts doubts;
   bool needs_line_end; // after the last row
+  ep_text prefixes[2]; // of src and dst, which are then strings
 } ep_row_plan;
 
 typedef struct {
   ep_rows rows;
-  uint64_t *evidence;  // on the host: per column, then for the ids
+  uint64_t *evidence;  // on the host: per column, then for the ids, then the sightings
   uint64_t narrow_row; // the first with EP_FAULT_NARROW, or UINT64_MAX
   uint32_t *faults;    // per row
   uint8_t *faulty;     // per row; EP_FAULT_NARROW doesn't count

@@ -51,12 +51,9 @@ uint64_t ep_fingerprint_of(const uint64_t *hashes, uint64_t count) {
 }
 
 ep_status ep_look_at_fields(ep_device *device, const ep_scanned_slice *scanned, uint64_t first_line,
-                            const ep_row_plan *plan, const ep_rows *rows, ep_field_looks *fields) {
-  ep_look_args a = {
-      .tiles = scanned->tiles, .first_line = first_line, .loose_tabs = plan->loose_tabs, .ops = rows->ops};
-  for (uint32_t k = 0; k < plan->field_count; k++)
-    if (ep_is_suspect(fields[k])) a.field_count = k + 1;
-  EP_TRY(EP_UPLOAD(device, a.spelling, plan->spelling, 1));
+                            const ep_spelling *spelling, const ep_rows *rows, ep_field_looks *fields, uint32_t count) {
+  ep_look_args a = {.tiles = scanned->tiles, .first_line = first_line, .ops = rows->ops, .field_count = count};
+  EP_TRY(EP_UPLOAD(device, a.spelling, spelling, 1));
   EP_TRY(EP_UPLOAD(device, a.fields, fields, a.field_count));
   EP_TRY(ep_run_look_at_row(device, rows->count, &a));
   return ep_fetch(device, fields, a.fields, a.field_count * sizeof *fields);

@@ -10,9 +10,16 @@ ep_status ep_survey_rows(ep_device *device, const ep_parsed_slice *parsed, const
 void ep_extend_survey(ep_survey *survey, const ep_survey *next);
 uint64_t ep_fingerprint_of(const uint64_t *hashes, uint64_t count);
 
-// Adds to `fields`, on the host, what the good rows show of those that are suspect.
+// Adds to the first `count` of `fields`, on the host, what the good rows show of those that are suspect.
 ep_status ep_look_at_fields(ep_device *device, const ep_scanned_slice *scanned, uint64_t first_line,
-                            const ep_row_plan *plan, const ep_rows *rows, ep_field_looks *fields);
-static inline bool ep_is_suspect(ep_field_looks field) {
-  return field.looks & EP_MAY_PART_THOUSANDS || (field.looks & EP_MAY_BE_OPS && !(field.looks & EP_HAS_NO_OP));
+                            const ep_spelling *spelling, const ep_rows *rows, ep_field_looks *fields, uint32_t count);
+
+// Whether the suspicion holds so far. A bad row may have had any number.
+static inline bool ep_stays_constant(const ep_field_looks *field) {
+  return field->looks & EP_MAY_BE_CONSTANT && field->greatest <= ~field->inverted_least;
+}
+static inline bool ep_keeps_counting(const ep_field_looks *field, const ep_survey *survey) {
+  const uint64_t events = survey->inserts + survey->deletes, span = field->greatest - ~field->inverted_least + 1;
+  return (field->looks & (EP_MAY_COUNT_ROWS | EP_HAS_NO_INTEGER)) == EP_MAY_COUNT_ROWS &&
+         (!events || (span >= events && span <= survey->rows));
 }

@@ -12,8 +12,8 @@ static ep_status advise_on_type(const ep_reader *r, const ep_bad_row *bad, ep_er
   ep_infer_type(&column);
   if (column.refused || ep_is_unclear(&column)) return ep_explain_refusal(&column, advice);
   if (bad->fits_no_type)
-    return EP_FAIL(advice, "%s, or skip such rows with --type %s=%s --on-error skip", bad->cure, column.name,
-                   ep_name_type(column.type).text);
+    return EP_FAIL(advice, "%s, or skip such rows with --type %s=%s --on-error skip", bad->cure,
+                   EP_AS_ARGUMENT(column.name), ep_name_type(column.type).text);
   return EP_FAIL(advice, "%s, so %s",
                  column.inherited ? "the type comes from the snapshot"
                                   : "a pipe cannot be read again with a wider type",

@@ -30,6 +30,7 @@ static ep_status describe_point(ep_run *run, ep_resume_point *point) {
     point->survey = reader->survey;
     point->looks = reader->binding.looks;
     point->field_count = reader->binding.field_count;
+    point->sightings = reader->sightings;
     point->grown_from = run->replay.grown_from;
     if (run->replay.conflict.found) point->stale = run->replay.conflict.words;
   }

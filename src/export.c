@@ -167,7 +167,7 @@ static ep_status export_table(exporter *e) {
                         ep_min(ROWS_PER_ROUND / (uint64_t)comm->size, ep_window(scan->job, m->schema.column_count))));
   } else if (o->table == EP_HISTORY_TABLE) {
     EP_TRY(ep_load_history(&scan->snapshot, &e->history));
-    if (e->history.count == 0) ep_say(scan->job, "%s has no history; `ingest --every N` records one", o->folder);
+    if (e->history.count == 0) ep_warn(scan->job, "%s has no history; `ingest --every N` records one", o->folder);
   } else {
     scan->rounds = ep_ceil_div(m->vertices, ROWS_PER_ROUND);
     scan->progress = ep_start_progress(scan->job, "exporting", "vertices");

@@ -16,7 +16,7 @@ static ep_status choose_values(const ep_scan *scan, const ep_export_options *o, 
     return EP_MISUSE(&scan->job->error, "--value %s: a matrix cannot hold strings; choose another column, or none",
                      o->value);
   if (column && column->type.kind != EP_STRING) *values = column;
-  if (!*values && schema->column_count) ep_say(scan->job, "writing the pattern alone; --value COL chooses a column");
+  if (!*values && schema->column_count) ep_warn(scan->job, "writing the pattern alone; --value COL chooses a column");
   if (schema->ids != EP_IDS_INDEX)
     ep_say(scan->job, "rows and columns are vertex numbers; `export --table vertices` lists their ids");
   return EP_OK;

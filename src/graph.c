@@ -1,6 +1,7 @@
 #include "src/graph.h"
 
 #include "io/span.h"
+#include "io/spell.h"
 #include "kernels/expiry.h"
 #include "kernels/run.h"
 #include "src/balance.h"
@@ -228,5 +229,6 @@ ep_status ep_graph_check_sums(ep_graph *graph, bool end) {
   if (last == 0) return EP_OK;
   const ep_column_spec *column = &graph->schema->columns[last - 1];
   return EP_FAIL(&graph->job->error, "an edge's sum in column '%s' overflows %s; pass --type %s=%s", column->name,
-                 ep_name_type(column->type).text, column->name, column->type.kind < EP_INT64 ? "int64" : "float64");
+                 ep_name_type(column->type).text, EP_AS_ARGUMENT(column->name),
+                 column->type.kind < EP_INT64 ? "int64" : "float64");
 }

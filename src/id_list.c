@@ -58,7 +58,7 @@ static ep_status split_line(id_list *list, ep_head *head, ep_error *error) {
   uint64_t begin = 0, end = 0;
   bool has_quotes = false;
   for (bool more = true; more;) {
-    ep_cursor cursor = ep_row_cursor(list->text, head->at, list->size, ' ');
+    ep_cursor cursor = ep_row_cursor(list->text, head->at, list->size, ep_plain_syntax(' '));
     const ep_field field = ep_next_field(&cursor);
     const uint64_t offset = (uint64_t)(field.text.at - list->text);
     uint64_t cell = 0;
@@ -169,8 +169,8 @@ static ep_status match_list(ep_job *job, const ep_id_table *table, id_list *list
   EP_TRY(ep_broadcast(comm, count, sizeof *count));
   if (comm->rank != 0) *numbers = found;
   if (*count < meant)
-    ep_say(job, "%s of the %s listed ids are not in the graph", ep_spell_count(meant - *count).text,
-           ep_spell_count(meant).text);
+    ep_warn(job, "%s of the %s listed ids are not in the graph", ep_spell_count(meant - *count).text,
+            ep_spell_count(meant).text);
   return ep_broadcast(comm, *numbers, *count * sizeof *found);
 }
 

@@ -179,8 +179,8 @@ static ep_status gather_results(ep_run *run, char **lines) {
   EP_TRY(ep_finish_analysis(&run->replay.analysis, results));
   for (ep_algorithm k = 0; k < EP_ALGORITHMS; k++)
     if (earlier->results.has[k] && !results->has[k])
-      ep_say(run->job, "the results of %s are out of date, and dropped; --run %s renews them", ep_algorithm_names[k],
-             ep_algorithm_names[k]);
+      ep_warn(run->job, "the results of %s are out of date, and dropped; --run %s renews them", ep_algorithm_names[k],
+              ep_algorithm_names[k]);
   return ep_describe_results(&run->replay.analysis, results, lines);
 }
 
@@ -199,9 +199,9 @@ static ep_status publish(ep_run *run) {
   EP_TRY(ep_folder_publish(&run->folder));
   if (run->removes_checkpoint) ep_remove_checkpoint(&run->job->device, run->checkpoint_path);
   if (reader->bad_rows)
-    ep_say(run->job, "skipped %s bad row(s), which are listed in %s/rejected.csv",
-           ep_spell_count(reader->bad_rows).text, o->output);
-  if (reader->times.dropped) ep_say(run->job, "dropped %s late event(s)", ep_spell_count(reader->times.dropped).text);
+    ep_warn(run->job, "skipped %s bad row(s), which are listed in %s/rejected.csv",
+            ep_spell_count(reader->bad_rows).text, o->output);
+  if (reader->times.dropped) ep_warn(run->job, "dropped %s late event(s)", ep_spell_count(reader->times.dropped).text);
   snprintf(remark, sizeof remark, "%s events in %.2f s", ep_spell_count(run->replay.inserts + run->replay.deletes).text,
            ep_now() - run->job->started);
   print_outcome(run, remark);

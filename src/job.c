@@ -37,7 +37,7 @@ ep_status ep_lap(ep_job *job, ep_phase phase) {
   return EP_OK;
 }
 
-void ep_say(const ep_job *job, const char *format, ...) {
+void ep_warn(const ep_job *job, const char *format, ...) {
   if (job->comm.rank != 0) return;
   char line[4096];
   va_list arguments;
@@ -105,7 +105,8 @@ static ep_status announce_gpus(ep_job *job, const ep_seat *seats) {
   EP_TRY(ep_draft_open(&draft, &job->error));
   ep_put_placement(draft.out, seats, job->comm.size);
   EP_TRY(ep_draft_finish(&draft, &job->device, &lines, NULL));
-  for (const char *line; (line = strsep(&lines, "\n")) && *line;) ep_say(job, "%s", line);
+  for (const char *line; (line = strsep(&lines, "\n")) && *line;)
+    if (!job->is_quiet || strncmp(line, "warning", strlen("warning")) == 0) ep_warn(job, "%s", line);
   if (job->comm.passes_device_memory) ep_say(job, "MPI is CUDA-aware, and is given GPU memory");
   return EP_OK;
 }
@@ -122,7 +123,7 @@ static ep_status announce(ep_job *job, ep_backend_choice backend, const ep_seat 
                    job->comm.rank, seats[job->comm.rank].node, description, (int)on_gpus);
   EP_TRY(ep_agree(&job->comm, EP_OK));
   if (on_gpus && on_gpus < (uint64_t)ranks)
-    ep_say(job, "back end cuda on only %d of %d ranks, cpu on the others", (int)on_gpus, ranks);
+    ep_warn(job, "back end cuda on only %d of %d ranks, cpu on the others", (int)on_gpus, ranks);
   else
     ep_say(job, "back end %s%s%s%s, %d rank%s", job->device.backend->name, *description ? " (" : "", description,
            *description ? ")" : "", ranks, ranks == 1 ? "" : "s");
@@ -145,8 +146,8 @@ static ep_status keep_stdin_flowing(ep_job *job) {
                  : EP_OK;
 }
 
-ep_status ep_job_start(ep_job *job, bool with_device, ep_backend_choice backend) {
-  *job = (ep_job){.device.error = &job->error, .started = ep_now()};
+ep_status ep_job_start(ep_job *job, bool with_device, ep_backend_choice backend, bool is_quiet) {
+  *job = (ep_job){.device.error = &job->error, .is_quiet = is_quiet, .started = ep_now()};
   job->last_lap = job->started;
   (void)signal(SIGXFSZ, SIG_IGN); // a write past the size limit then fails like any other
   // CUDA and MPI each take long to start, so they start together, unless MPI must find the GPU chosen.
@@ -174,7 +175,7 @@ ep_status ep_job_finish(ep_job *job, ep_status status) {
   if (status == EP_OK && (fflush(stdout) != 0 || ferror(stdout)))
     status = EP_FAIL(&job->error, "cannot write to stdout: %s", strerror(errno));
   status = ep_agree(&job->comm, status);
-  if (status != EP_OK) ep_say(job, "%s: %s", status == EP_STOPPED ? "stopped" : "error", job->error.message);
+  if (status != EP_OK) ep_warn(job, "%s: %s", status == EP_STOPPED ? "stopped" : "error", job->error.message);
   ep_comm_close(&job->comm);
   ep_device_close(&job->device);
   return status;

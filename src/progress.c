@@ -23,7 +23,7 @@ void ep_show_progress(ep_progress *p, uint64_t count, uint64_t done, uint64_t to
   const bool terminal = isatty(STDERR_FILENO);
   const double now = ep_now(), elapsed = now - p->started,
                fraction = total ? (double)ep_min(done, total) / (double)total : 0;
-  if (p->job->comm.rank != 0 ||
+  if (p->job->comm.rank != 0 || p->job->is_quiet ||
       (now - p->shown) * 1000 <
           (double)ep_tunable("EDGEPACK_PROGRESS_MS", terminal ? TERMINAL_MILLISECONDS : LOG_MILLISECONDS))
     return;

@@ -1,6 +1,7 @@
 #include "src/reader.h"
 
 #include "io/combine.h"
+#include "io/doubts.h"
 #include "io/infer.h"
 #include "io/stop.h"
 #include "kernels/run.h"
@@ -38,7 +39,7 @@ static ep_status open_input(ep_reader *r, const char *name, bool is_list, const 
   const char *shown = strcmp(name, "-") == 0 ? "stdin" : name;
   if (is_list) {
     EP_TRY(ep_find_list_dialect(device, shown, facts, head, r->options, &r->dialect));
-    EP_TRY(ep_bind_list(device, &r->binding));
+    EP_TRY(ep_bind_list(device, &r->dialect, &r->binding));
   } else if (only_as) {
     EP_TRY(ep_find_dialect(device, shown, facts, head, r->options, only_as, &r->dialect));
   } else {
@@ -109,7 +110,7 @@ static ep_status find_rows(ep_reader *r) {
   bool last;
   EP_TRY(ep_slicer_next(&r->slicer, &slice, &last));
   EP_TRY(ep_lap(r->job, EP_PHASE_read));
-  EP_TRY(ep_scan_quotes(comm->device, slice, r->dialect.delimiter, scanned));
+  EP_TRY(ep_scan_quotes(comm->device, slice, r->dialect.syntax, scanned));
   struct summary {
     uint64_t transition, fingerprint, fingerprint_ahead, owned, last, stop;
   } * all;
@@ -124,7 +125,7 @@ static ep_status find_rows(ep_reader *r) {
       my_state = (uint32_t)r->at.quote_state;
       r->block.fingerprint_before = r->at.fingerprint;
     }
-    r->at.quote_state = ep_apply_transition((uint32_t)all[rank].transition, (uint32_t)r->at.quote_state);
+    r->at.quote_state = ep_apply_transition(all[rank].transition, (uint32_t)r->at.quote_state);
     r->at.fingerprint += all[rank].fingerprint;
     r->at.offset += all[rank].owned;
     if (all[rank].owned) r->at.fingerprint_ahead = all[rank].fingerprint_ahead;
@@ -211,11 +212,12 @@ static ep_status parse(ep_reader *r, const ep_scanned_slice *scanned, ep_parsed_
   const ep_scratch_mark mark = ep_mark_scratch(device);
   ep_row_plan plan = ep_plan_rows(&r->dialect, r->schema, &r->binding);
   EP_TRY(ep_parse_rows(device, scanned, &plan, parsed));
-  EP_TRY(ep_reduce(&r->job->comm, parsed->evidence, plan.column_count + 1, EP_REDUCE_OR));
+  EP_TRY(ep_reduce(&r->job->comm, parsed->evidence, plan.column_count + 2, EP_REDUCE_OR));
   if (!widen_types(r, parsed->evidence) || r->must_restart) return EP_OK;
   ep_rewind_scratch(device, mark);
   plan = ep_plan_rows(&r->dialect, r->schema, &r->binding);
-  return ep_parse_rows(device, scanned, &plan, parsed);
+  EP_TRY(ep_parse_rows(device, scanned, &plan, parsed));
+  return ep_reduce(&r->job->comm, parsed->evidence + plan.column_count + 1, 1, EP_REDUCE_OR);
 }
 
 ep_status ep_gather_types(ep_reader *r) {
@@ -262,22 +264,23 @@ static ep_status survey_block(ep_reader *r) {
   return EP_OK;
 }
 
+// The survey is that of the blocks before this one.
 static ep_status look_at_suspects(ep_reader *r) {
   ep_comm *comm = &r->job->comm;
+  const ep_block_of_rows *b = &r->block;
   ep_field_looks *fields = r->binding.looks;
-  uint64_t count = r->binding.field_count, *words;
-  while (count && !ep_is_suspect(fields[count - 1])) count--;
+  const uint64_t sightings = b->parsed.evidence[r->schema->column_count + 1];
+  const uint32_t count = ep_choose_suspects(&r->survey, sightings, &r->binding);
+  uint64_t *looks;
+  r->sightings |= sightings;
   if (count == 0) return EP_OK;
-  const ep_row_plan plan = ep_plan_rows(&r->dialect, r->schema, &r->binding);
-  EP_TRY(ep_look_at_fields(comm->device, &r->block.scanned, r->block.first_line, &plan, &r->block.parsed.rows, fields));
-  EP_TRY(EP_HOST_SCRATCH(comm->device, words, 2 * count));
-  for (uint64_t k = 0; k < count; k++) {
-    words[k] = fields[k].looks;
-    words[count + k] = fields[k].inverted_line;
-  }
-  EP_TRY(ep_reduce(comm, words, count, EP_REDUCE_OR));
-  EP_TRY(ep_reduce(comm, words + count, count, EP_REDUCE_MAX));
-  for (uint64_t k = 0; k < count; k++) fields[k] = (ep_field_looks){words[k], words[count + k]};
+  EP_TRY(ep_look_at_fields(comm->device, &b->scanned, b->first_line, &r->binding.spelling, &b->parsed.rows, fields,
+                           count));
+  EP_TRY(EP_HOST_SCRATCH(comm->device, looks, count));
+  for (uint32_t k = 0; k < count; k++) looks[k] = fields[k].looks;
+  EP_TRY(ep_reduce(comm, looks, count, EP_REDUCE_OR));
+  EP_TRY(ep_reduce(comm, (uint64_t *)fields, count * (sizeof *fields / sizeof *looks), EP_REDUCE_MAX));
+  for (uint32_t k = 0; k < count; k++) fields[k].looks = looks[k];
   return EP_OK;
 }
 
@@ -288,8 +291,8 @@ ep_status ep_reader_next(ep_reader *r) {
   EP_TRY(parse(r, &r->block.scanned, &r->block.parsed));
   if (r->must_restart) return ep_lap(r->job, EP_PHASE_parse);
   EP_TRY(judge_times(r));
-  EP_TRY(survey_block(r));
   EP_TRY(look_at_suspects(r));
+  EP_TRY(survey_block(r));
   if (!r->only_surveys) EP_TRY(ep_reject_bad_rows(r));
   return ep_lap(r->job, EP_PHASE_parse);
 }

@@ -65,6 +65,7 @@ typedef struct {
   ep_binding binding;
   ep_input_position at;
   ep_survey survey;
+  uint64_t sightings; // of the parser
   ep_fatal_row fatal_row;
   bool ended, is_first_reading;
   bool only_surveys;  // the job is to stop, so no row is rejected or given

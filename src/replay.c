@@ -18,13 +18,17 @@ static ep_status say_columns(const ep_reader *r) {
   }
   if (d->is_written_table) {
     fprintf(draft.out, "; %s, parted by ", d->header.count ? "a header" : "no header");
-    if (d->delimiter == ' ')
+    uint8_t delimiter[1 + sizeof d->syntax.tail] = {d->syntax.delimiter};
+    memcpy(delimiter + 1, &d->syntax.tail, sizeof d->syntax.tail);
+    if (ep_is_parted_by(&d->syntax, ' '))
       fputs("blanks", draft.out);
     else
-      fprintf(draft.out, "'%s'", ep_excerpt_of((ep_text){&d->delimiter, 1}).text);
+      fprintf(draft.out, "'%s'", ep_excerpt_of((ep_text){delimiter, 1U + d->syntax.tail_length}).text);
   }
   if (r->binding.spelling.marks.decimal == ',') fputs(", decimal commas", draft.out);
   if (d->comment_lines) fprintf(draft.out, ", %" PRIu64 " comment line(s) skipped", d->comment_lines);
+  if (d->title_lines) fprintf(draft.out, ", %" PRIu64 " title line(s) skipped", d->title_lines);
+  if (r->schema->undirected && !r->options->undirected) fputs("; the graph is undirected", draft.out);
   EP_TRY(ep_draft_finish(&draft, &r->job->device, &text, NULL));
   ep_say(r->job, "%s: %s", d->name, text);
   return EP_OK;
@@ -101,6 +105,7 @@ static ep_status take_declared_size(ep_replay *replay) {
 static void recall_findings(ep_replay *replay, const ep_resume_point *from) {
   ep_reader *r = &replay->reader;
   r->survey = from->survey;
+  r->sightings = from->sightings;
   replay->grown_from = from->grown_from;
   replay->conflict.found = from->stale && *from->stale ? EP_STALE_ROW : EP_NO_CONFLICTING_ROW;
   if (from->stale) snprintf(replay->conflict.words, sizeof replay->conflict.words, "%s", from->stale);
@@ -112,8 +117,10 @@ ep_status ep_replay_open(ep_replay *replay, const char *name, bool is_list, cons
   EP_TRY(ep_reader_open(r, name, is_list, from->position));
   recall_findings(replay, from);
   if (r->stopped) return EP_OK;
+  if (is_list && r->dialect.field_count > 1 && !replay->quiet)
+    ep_say(r->job, "%s: only the column id is read", r->dialect.name);
   if (!r->ended) return is_list || replay->quiet ? EP_OK : say_columns(r);
-  ep_say(r->job, "%s is empty", r->dialect.name);
+  ep_warn(r->job, "%s is empty", r->dialect.name);
   return EP_OK;
 }
 

@@ -14,7 +14,7 @@ static ep_status cut_half_written_row(ep_run *run, uint64_t input) {
   EP_TRY(ep_broadcast(&run->job->comm, &now, sizeof now));
   if (now.size <= extent->file_bytes) return EP_OK;
   if (reader->has_read_pipe) return ep_input_changed(name, &run->job->error);
-  ep_say(run->job, "%s is growing, and its last row was half written; starting again without it", name);
+  ep_warn(run->job, "%s is growing, and its last row was half written; starting again without it", name);
   extent->cuts_data = reader->must_restart = true;
   extent->ends_in_row = false;
   return EP_OK;

@@ -111,6 +111,7 @@ ep_status ep_start_from(ep_run *run, ep_snapshot *snapshot) {
   run->graph = ep_graph_make(run->job, &run->schema);
   replay->analysis = ep_analysis_make(&run->graph, &run->options->analysis);
   run->schema.has_ids = m->vertices > 0;
+  run->schema.id_spellings = m->schema.id_spellings;
   run->schema.decimal_mark = m->schema.decimal_mark;
   run->schema.marked_delimiter = m->schema.marked_delimiter;
   run->schema.parts_thousands = m->schema.parts_thousands;

@@ -41,13 +41,16 @@ ep_status ep_guard_files(ep_run *run, bool may_replace) {
 ep_status ep_refuse_idle_options(const ep_run *run) {
   const ep_input_options *o = &run->options->reading;
   const uint64_t kinds = run->replay.reader.kinds_of_text;
-  const char *flag = kinds & EP_SOME_WRITTEN_TABLE            ? NULL
-                     : o->header                              ? o->header == EP_HEADER ? "header" : "no-header"
-                     : o->delimiter                           ? "delimiter"
-                     : o->decimal_mark                        ? "decimal-mark"
-                     : o->skip_lines                          ? "skip-lines"
-                     : o->encoding && !(kinds & EP_SOME_TEXT) ? "encoding"
-                                                              : NULL;
+  const char *flag = kinds & EP_SOME_WRITTEN_TABLE                 ? NULL
+                     : o->header                                   ? o->header == EP_HEADER ? "header" : "no-header"
+                     : o->syntax.delimiter                         ? "delimiter"
+                     : o->decimal_mark                             ? "decimal-mark"
+                     : o->skip_lines                               ? "skip-lines"
+                     : o->has_quote && !run->options->vertices     ? "quote"
+                     : o->has_escape && !run->options->vertices    ? "escape"
+                     : o->comment_marks && !run->options->vertices ? "comment"
+                     : o->encoding && !(kinds & EP_SOME_TEXT)      ? "encoding"
+                                                                   : NULL;
   return flag ? EP_MISUSE(&run->job->error, "--%s is for a table in text, and no input is one; leave it out", flag)
               : EP_OK;
 }

@@ -4,8 +4,10 @@
 
 #include "io/combine.h"
 #include "io/doubts.h"
+#include "io/guessed_ends.h"
 #include "io/infer.h"
 #include "src/bad_rows.h"
+#include "src/twin_ids.h"
 
 static ep_spelled spell_time(const ep_schema *schema, uint64_t key) {
   return ep_spell_time(ep_time_column(schema)->type, key);
@@ -65,7 +67,7 @@ static ep_status refuse_replacement(const ep_run *run) {
                        *stored = ep_find_column(&run->earlier.manifest.schema, column->name);
   char other_rules[EP_MAX_NAME_BYTES + 80] = "";
   if (!stored || !stored->changed)
-    snprintf(other_rules, sizeof other_rules, ", or --combine %s=%s", column->name,
+    snprintf(other_rules, sizeof other_rules, ", or --combine %s=%s", EP_AS_ARGUMENT(column->name),
              ep_is_summable(column->type.kind) && !(stored && stored->repeated)
                  ? "sum to add them up (or first, min or max)"
                  : "first to keep the earlier (or min or max)");
@@ -122,7 +124,7 @@ static ep_status judge_types(const ep_run *run) {
                        "%s: '%s' turns out to be text, but the snapshot took its words such as NA for nulls, and can't "
                        "tell them from its other nulls; pass --type %s=string to leave them null, or ingest from the "
                        "start without --from",
-                       name, column->name, column->name);
+                       name, column->name, EP_AS_ARGUMENT(column->name));
   }
   return EP_OK;
 }
@@ -142,7 +144,7 @@ static ep_status refuse_spoiled_columns(const ep_run *run) {
                      "which %s; give it a numeric or time --type to have those named as bad rows, or pass --type "
                      "%s=string",
                      r->dialect.name, k + 1, c->name, is_time ? "has no order in time" : "--combine takes differently",
-                     c->name);
+                     EP_AS_ARGUMENT(c->name));
   }
   return EP_OK;
 }
@@ -182,9 +184,25 @@ static ep_status refuse_applied_input(const ep_run *run) {
   return EP_OK;
 }
 
+static bool is_first_with_events(const ep_run *run) {
+  const ep_applied_inputs *applied = &run->manifest.inputs;
+  for (uint64_t k = 0; k < applied->names.count; k++)
+    if (applied->events[k]) return false;
+  return true;
+}
+
+// Which ids the graph has when a row stops the job depends on the batches, so the row comes first.
+static ep_status judge_rows_and_ids(ep_run *run) {
+  const ep_reader *r = &run->replay.reader;
+  EP_TRY(ep_judge_rows(run));
+  return ep_refuse_twin_ids(&run->graph, &run->schema, r->dialect.name, r->sightings, !run->replay.dry_run);
+}
+
 ep_status ep_judge_input(ep_run *run) {
   const ep_reader *r = &run->replay.reader;
-  if (ep_is_list(run, run->input)) return ep_judge_rows(run);
+  if (ep_is_list(run, run->input)) return judge_rows_and_ids(run);
+  if (r->binding.has_guessed_ends)
+    EP_TRY(ep_judge_ends(&run->job->device, &r->dialect, &r->binding, &r->survey, is_first_with_events(run)));
   EP_TRY(ep_judge_suspects(&r->dialect, &r->binding, &run->earlier.manifest.schema, &run->schema, &run->job->error));
   if (run->input == run->furthest_input) { // else the types are those of a later input, which had the job start again
     if (!has_refused_column(&run->schema)) EP_TRY(refuse_unclear_columns(run));
@@ -199,5 +217,5 @@ ep_status ep_judge_input(ep_run *run) {
                      "oldest at %s; give the inputs in the order of their times (day10 sorts before day2), or %s",
                      r->dialect.name, spell_time(&run->schema, r->survey.newest).text,
                      spell_time(&run->schema, run->manifest.oldest_time).text, advise_on_order(&run->replay));
-  return ep_judge_rows(run);
+  return judge_rows_and_ids(run);
 }

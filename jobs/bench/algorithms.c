@@ -119,7 +119,7 @@ static ep_status time_product(ep_bench *b, const layout *packed, planned_product
   EP_TRY(device->backend->peers->plan_product(
       device, &(ep_product){vertices, edges->slots, indptr, edges->indices, ones, ones, y}, &planned->plan));
   if (!planned->plan) {
-    ep_say(b->job, "cuSPARSE is not on the library path, so its row is left out");
+    ep_warn(b->job, "cuSPARSE is not on the library path, so its row is left out");
     return EP_OK;
   }
   EP_TRY(ep_time_runs(b, run_product, planned, &seconds));

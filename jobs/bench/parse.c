@@ -31,10 +31,13 @@ static ep_status run_parse(void *context) {
   static const ep_spelling spelling = {.marks = {'.', 0}};
   subject *s = context;
   ep_scanned_slice scanned;
-  EP_TRY(ep_scan_quotes(s->device, s->slice, ',', &scanned));
+  EP_TRY(ep_scan_quotes(s->device, s->slice, ep_plain_syntax(','), &scanned));
   EP_TRY(ep_find_rows(s->device, &scanned, EP_ROW_START));
   return ep_parse_rows(s->device, &scanned,
-                       &(ep_row_plan){fields, sizeof fields / sizeof *fields, COLUMNS, &spelling, false, false},
+                       &(ep_row_plan){.fields = fields,
+                                      .field_count = sizeof fields / sizeof *fields,
+                                      .column_count = COLUMNS,
+                                      .spelling = &spelling},
                        &s->parsed);
 }
 

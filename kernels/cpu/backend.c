@@ -106,13 +106,13 @@ static ep_status prefix_sum(ep_device *device, uint64_t *values, uint64_t count)
   return EP_OK;
 }
 
-static ep_status prefix_transitions(ep_device *device, uint32_t *transitions, uint64_t count) {
+static ep_status prefix_transitions(ep_device *device, uint64_t *transitions, uint64_t count, uint32_t states) {
   (void)device;
-  uint32_t total = EP_NO_TRANSITION;
+  uint64_t total = EP_NO_TRANSITION;
   for (uint64_t i = 0; i < count; i++) {
-    const uint32_t transition = transitions[i];
+    const uint64_t transition = transitions[i];
     transitions[i] = total;
-    total = ep_compose_transitions(total, transition);
+    total = ep_compose_transitions(total, transition, states);
   }
   return EP_OK;
 }

@@ -31,7 +31,7 @@ ep_status ep_cuda_run_items(ep_device *device, int step, uint64_t count, const v
 extern const ep_tuned_step ep_cuda_codec_steps[], ep_cuda_cuckoo_steps[], ep_cuda_gpma_steps[], ep_cuda_window_steps[],
     ep_cuda_resize_steps[], ep_cuda_batch_steps[], ep_cuda_stats_steps[], ep_cuda_group_steps[];
 ep_status ep_cuda_prefix_sum(ep_device *device, uint64_t *values, uint64_t count);
-ep_status ep_cuda_prefix_transitions(ep_device *device, uint32_t *transitions, uint64_t count);
+ep_status ep_cuda_prefix_transitions(ep_device *device, uint64_t *transitions, uint64_t count, uint32_t states);
 ep_status ep_cuda_running_max(ep_device *device, void *elements, uint64_t count);
 ep_status ep_cuda_select(ep_device *device, const uint8_t *flags, uint64_t count, uint32_t *positions, uint64_t *found);
 ep_status ep_cuda_sort(ep_device *device, const uint64_t *keys, uint64_t count, int low_bits, int high_bits,

@@ -69,16 +69,18 @@ ep_status ep_cuda_prefix_sum(ep_device *device, uint64_t *values, uint64_t count
   return scan_exclusively(device, "a prefix sum", values, count, uint64_t{0}, cuda::std::plus<>());
 }
 
-// CUB also combines the padding of a partial tile; masking keeps its shifts in range.
 struct compose_transitions {
-  __device__ uint32_t operator()(uint32_t first, uint32_t second) const {
-    return ep_compose_transitions(first & 0x77777, second);
+  uint32_t states;
+  __device__ uint64_t operator()(uint64_t first, uint64_t second) const {
+    // The usual count, as a constant, unrolls the loop.
+    return states == EP_INDENTED ? ep_compose_transitions(first, second, EP_INDENTED)
+                                 : ep_compose_transitions(first, second, states);
   }
 };
 
-ep_status ep_cuda_prefix_transitions(ep_device *device, uint32_t *transitions, uint64_t count) {
-  return scan_exclusively(device, "a scan of quotes", transitions, count, uint32_t{EP_NO_TRANSITION},
-                          compose_transitions());
+ep_status ep_cuda_prefix_transitions(ep_device *device, uint64_t *transitions, uint64_t count, uint32_t states) {
+  return scan_exclusively(device, "a scan of quotes", transitions, count, uint64_t{EP_NO_TRANSITION},
+                          compose_transitions{states});
 }
 
 struct run_on {

@@ -1,7 +1,8 @@
-// Splitting a row into fields, with RFC 4180's quoting. A quote inside an unquoted field is an ordinary character.
+// Splitting a row into fields. A quote inside an unquoted field is an ordinary character.
 #pragma once
 
-#include "kernels/element/number.h"
+#include "kernels/element/syntax.h"
+#include "kernels/element/utf8.h"
 
 enum { EP_MAX_LINE_BYTES = 4 << 20, EP_MAX_FIELDS = 4096 };
 
@@ -11,149 +12,168 @@ typedef enum {
   EP_FAULT_LONG_LINE,
   EP_FAULT_OPEN_QUOTE,
   EP_FAULT_CUT_OFF,
+  EP_FAULT_SWALLOWED_ROWS, // by a quote
   EP_FAULT_AFTER_QUOTE,
   EP_FAULT_FIELD_COUNT,
   EP_FAULT_LATE_COMMENT,
   EP_FAULT_REPEATED_HEADER,
+  EP_FAULT_COMMENT_OR_ROW,
+  EP_FAULT_RULE_OR_ROW,
+  EP_FAULT_FOOTER,
   EP_FAULT_UNNAMED,
   EP_FAULT_NO_ID,
+  EP_FAULT_ROUNDED_ID,
   EP_FAULT_INDEX,
   EP_FAULT_OP,
   EP_FAULT_ENCODING,
   EP_FAULT_NO_TIME,
   EP_FAULT_LATE,
   EP_FAULT_LEAP,
-  EP_FAULT_DELETE, // under --order time
-  EP_FAULT_VALUE,  // not of the type that was asked for
-  EP_FAULT_NARROW  // a good row, but a type that was inferred or inherited doesn't hold it whole
+  EP_FAULT_DELETE,   // under --order time
+  EP_FAULT_ODD_CELL, // no number, in a column of them
+  EP_FAULT_VALUE,    // not of the type that was asked for
+  EP_FAULT_NARROW    // a good row, but a type that was inferred or inherited doesn't hold it whole
 } ep_fault;
 
 typedef struct {
   const uint8_t *text;
   uint32_t at, end;
-  uint8_t delimiter; // a space stands for any run of blanks
-  bool more;         // another field follows in this row
+  ep_syntax syntax;
+  bool more; // another field follows in this row
   ep_fault fault;
 } ep_cursor;
 
 typedef struct {
   ep_text text; // without its quotes or the blanks around it
-  bool quoted, has_doubled_quotes;
+  bool quoted;
+  uint8_t doubled_quote; // if it holds any
+  bool has_escapes;
 } ep_field;
 
-EP_INLINE bool ep_is_line_end(uint8_t c) {
-  return c == '\n' || c == '\r';
-}
-EP_INLINE bool ep_is_blank(uint8_t c, uint8_t delimiter) {
-  return c == ' ' || (c == '\t' && delimiter != '\t');
-}
-EP_INLINE bool ep_is_delimiter(uint8_t c, uint8_t delimiter) {
-  return c == delimiter || (c == '\t' && delimiter == ' ');
+// Files of numbers parted by tabs often have a few lines that someone typed with spaces.
+EP_INLINE void ep_loosen_tabs(ep_cursor *c) {
+  for (uint32_t at = c->at; at < c->end && !ep_is_line_end(c->text[at]); at++)
+    if (c->text[at] == '\t' || c->text[at] == c->syntax.quote) return;
+  c->syntax.delimiter = ' ';
 }
 
-EP_INLINE ep_cursor ep_row_cursor(const uint8_t *text, uint64_t start, uint64_t size, uint8_t delimiter) {
-  const ep_cursor cursor = {text, (uint32_t)start, (uint32_t)ep_min(size, start + EP_MAX_LINE_BYTES + 1), delimiter,
-                            true, EP_NO_FAULT};
+EP_INLINE ep_cursor ep_row_cursor(const uint8_t *text, uint64_t start, uint64_t size, ep_syntax syntax) {
+  ep_cursor cursor = {text, (uint32_t)start, (uint32_t)ep_min(size, start + EP_MAX_LINE_BYTES + 1), syntax,
+                      true, EP_NO_FAULT};
+  if (syntax.loose_tabs) ep_loosen_tabs(&cursor);
   return cursor;
 }
 
-// Files of numbers parted by tabs often have a few lines that someone typed with spaces.
-EP_INLINE ep_cursor ep_loosen_tabs(ep_cursor c, bool allowed) {
-  for (uint32_t at = c.at; allowed && at < c.end && !ep_is_line_end(c.text[at]); at++)
-    allowed = c.text[at] != '\t' && c.text[at] != '"';
-  if (allowed) c.delimiter = ' ';
-  return c;
+EP_INLINE bool ep_is_at_delimiter(const ep_cursor *c) {
+  return ep_starts_with_delimiter(&c->syntax, c->text + c->at, c->end - c->at);
 }
 
+// A delimiter of several characters may start with one.
 EP_INLINE void ep_skip_blanks(ep_cursor *c) {
-  while (c->at < c->end && ep_is_blank(c->text[c->at], c->delimiter)) c->at++;
+  while (c->at < c->end && ep_is_blank(c->text[c->at], c->syntax.delimiter) &&
+         !(c->syntax.tail_length && ep_is_at_delimiter(c)))
+    c->at++;
 }
 
-EP_INLINE uint32_t ep_find_field_end(const ep_cursor *c) {
+// The next line end, or what may start a delimiter or an escape.
+EP_INLINE uint32_t ep_find_stop(const ep_cursor *c) {
+  const uint8_t delimiter = c->syntax.delimiter, tab = ep_is_parted_by(&c->syntax, ' ') ? '\t' : delimiter,
+                escape = c->syntax.escapes ? '\\' : tab;
   uint32_t at = c->at;
   for (; at + EP_SEARCHED_BYTES <= c->end; at += EP_SEARCHED_BYTES) {
-    const uint32_t found =
-        ep_find_any(c->text + at, '\n', '\r', c->delimiter, c->delimiter == ' ' ? '\t' : c->delimiter);
+    uint32_t found = ep_find_any(c->text + at, '\n', '\r', delimiter, escape);
+    if (tab != delimiter && tab != escape)
+      found = (uint32_t)ep_min(found, ep_find_any(c->text + at, tab, tab, tab, tab));
     if (found < EP_SEARCHED_BYTES) return at + found;
   }
-  while (at < c->end && !ep_is_delimiter(c->text[at], c->delimiter) && !ep_is_line_end(c->text[at])) at++;
+  while (at < c->end && c->text[at] != delimiter && c->text[at] != tab && c->text[at] != escape &&
+         !ep_is_line_end(c->text[at]))
+    at++;
   return at;
 }
 
-// Moves to the end of the field, and returns where its last character that isn't a blank ends.
-EP_INLINE uint32_t ep_skip_unquoted(ep_cursor *c) {
-  const uint32_t start = c->at;
-  c->at = ep_find_field_end(c);
+// Moves to the end of the field, and returns where its last character that isn't a bare blank ends.
+EP_INLINE uint32_t ep_skip_unquoted(ep_cursor *c, bool *has_escapes) {
+  uint32_t kept = c->at;
+  for (;;) {
+    c->at = ep_find_stop(c);
+    if (!(c->syntax.escapes | c->syntax.tail_length) || c->at == c->end || ep_is_line_end(c->text[c->at]) ||
+        ep_is_at_delimiter(c))
+      break;
+    if (c->text[c->at++] != '\\' || !c->syntax.escapes) continue;
+    *has_escapes = true;
+    kept = c->at += c->at < c->end;
+  }
   uint32_t stop = c->at;
-  while (stop > start && ep_is_blank(c->text[stop - 1], c->delimiter)) stop--;
+  while (stop > kept && ep_is_blank(c->text[stop - 1], c->syntax.delimiter)) stop--;
   return stop;
+}
+
+// Moves from an opening quote to its closing one, or to the end.
+EP_INLINE void ep_skip_quoted(ep_cursor *c, ep_field *field) {
+  const uint8_t quote = c->syntax.quote, escape = c->syntax.escapes ? '\\' : quote;
+  for (c->at++; c->at < c->end; c->at++) {
+    const uint8_t byte = c->text[c->at];
+    if (byte != quote && byte != escape) continue;
+    if (byte == quote && (c->at + 1 == c->end || c->text[c->at + 1] != quote)) return;
+    if (byte == quote)
+      field->doubled_quote = quote;
+    else
+      field->has_escapes = true;
+    c->at += c->at + 1 < c->end;
+  }
 }
 
 EP_INLINE ep_field ep_next_field(ep_cursor *c) {
   ep_skip_blanks(c);
-  ep_field field = {{c->text + c->at, 0}, c->at < c->end && c->text[c->at] == '"', false};
+  ep_field field = {
+      {c->text + c->at, 0}, c->at < c->end && c->text[c->at] == c->syntax.quote && c->syntax.quote, 0, false};
   const uint32_t start = c->at + field.quoted;
   if (field.quoted) {
     field.text.at++;
-    for (c->at++; c->at < c->end; c->at++) {
-      if (c->text[c->at] != '"') continue;
-      if (c->at + 1 == c->end || c->text[c->at + 1] != '"') break;
-      field.has_doubled_quotes = true;
-      c->at++;
-    }
+    ep_skip_quoted(c, &field);
     field.text.length = c->at - start;
     if (c->at == c->end) {
       c->fault = EP_FAULT_OPEN_QUOTE;
     } else {
       const uint32_t closed = ++c->at;
-      if (ep_skip_unquoted(c) != closed) c->fault = EP_FAULT_AFTER_QUOTE;
+      if (ep_skip_unquoted(c, &field.has_escapes) != closed) c->fault = EP_FAULT_AFTER_QUOTE;
     }
   } else {
-    field.text.length = ep_skip_unquoted(c) - start;
+    field.text.length = ep_skip_unquoted(c, &field.has_escapes) - start;
   }
-  if (c->delimiter == ' ') ep_skip_blanks(c);
+  const bool by_blanks = ep_is_parted_by(&c->syntax, ' ');
+  if (by_blanks) ep_skip_blanks(c);
   c->more = c->at < c->end && !ep_is_line_end(c->text[c->at]);
-  c->at += c->more && c->delimiter != ' ';
+  if (c->more && !by_blanks) c->at += 1U + c->syntax.tail_length;
   return field;
 }
 
-// Copies a field's text with doubled quotes made single, and returns the length.
+EP_INLINE uint32_t ep_count_fields(ep_cursor *c) {
+  uint32_t count = 0;
+  for (; c->more; count++) ep_next_field(c);
+  return count;
+}
+
+// Whether its text differs from what it stands for.
+EP_INLINE bool ep_is_escaped(ep_field field) {
+  return field.doubled_quote || field.has_escapes;
+}
+
+// The byte that the text at *at stands for. It moves past that text.
+EP_INLINE uint8_t ep_take_byte(ep_field field, uint32_t *at) {
+  const uint8_t c = field.text.at[(*at)++];
+  *at += c && c == field.doubled_quote;
+  const int meant =
+      c == '\\' && field.has_escapes && *at < field.text.length ? ep_escaped_byte(field.text.at[*at]) : -1;
+  if (meant < 0) return c;
+  ++*at;
+  return (uint8_t)meant;
+}
+
+// Copies what a field stands for, perhaps onto itself, and returns the length.
 EP_INLINE uint32_t ep_unquote(ep_field field, uint8_t *out) {
   uint32_t length = 0;
-  for (uint32_t k = 0; k < field.text.length; k++) {
-    out[length++] = field.text.at[k];
-    k += field.quoted && field.text.at[k] == '"';
-  }
+  for (uint32_t at = 0; at < field.text.length;) out[length++] = ep_take_byte(field, &at);
   return length;
-}
-
-// The length of the UTF-8 character at `at`, or 0 if there is none. NUL is none: it marks a damaged or UTF-16 file.
-EP_INLINE uint32_t ep_character_length(ep_text text, uint32_t at) {
-  const uint8_t lead = text.at[at];
-  if (lead < 0x80) return lead != 0;
-  const uint32_t length = lead >= 0xF0 ? 4 : lead >= 0xE0 ? 3 : 2;
-  if (lead < 0xC2 || lead > 0xF4 || at + length > text.length) return 0;
-  const uint8_t low = lead == 0xE0   ? 0xA0
-                      : lead == 0xF0 ? 0x90
-                                     : 0x80,
-                high = lead == 0xED   ? 0x9F
-                       : lead == 0xF4 ? 0x8F
-                                      : 0xBF;
-  if (text.at[at + 1] < low || text.at[at + 1] > high) return 0;
-  for (uint32_t k = 2; k < length; k++)
-    if ((text.at[at + k] & 0xC0) != 0x80) return 0;
-  return length;
-}
-
-EP_INLINE bool ep_is_utf8(ep_text text) {
-  for (uint32_t at = 0; at < text.length;) {
-    const uint32_t length = ep_character_length(text, at);
-    if (!length) return false;
-    at += length;
-  }
-  return true;
-}
-
-EP_INLINE bool ep_starts_with_bom(ep_text text) {
-  return text.length >= 3 && text.at[0] == 0xEF && text.at[1] == 0xBB && text.at[2] == 0xBF;
 }

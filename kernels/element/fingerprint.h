@@ -8,14 +8,15 @@ EP_INLINE uint64_t ep_stir(uint64_t x) {
   return x * EP_PRIME_1 ^ ep_multiply_high(x, EP_PRIME_1);
 }
 
-// As if doubled quotes were single, and every line end an LF.
-EP_OUTLINE uint64_t ep_hash_escaped_field(ep_text text, uint64_t state) {
+// Of what the field stands for, with every line end as an LF.
+EP_OUTLINE uint64_t ep_hash_escaped_field(ep_field field, uint64_t state) {
+  const ep_text text = field.text;
   uint64_t word = 0, length = 0;
-  for (uint32_t k = 0; k < text.length; k++) {
-    const uint8_t c = text.at[k];
-    k += c == '"' || (c == '\r' && k + 1 < text.length && text.at[k + 1] == '\n');
+  for (uint32_t k = 0; k < text.length;) {
+    const uint8_t c = ep_take_byte(field, &k);
+    k += c == '\r' && k < text.length && text.at[k] == '\n';
     word |= (uint64_t)(c == '\r' ? '\n' : c) << 8 * (length++ % 8);
-    if (length % 8 && k + 1 < text.length) continue;
+    if (length % 8 && k < text.length) continue;
     state = ep_stir(state ^ word);
     word = 0;
   }
@@ -31,7 +32,7 @@ EP_INLINE uint64_t ep_hash_field(ep_field field, uint64_t seed) {
     if (field.quoted) returns |= ep_equal_bytes(word, '\r');
     state = ep_stir(state ^ word);
   }
-  return returns || field.has_doubled_quotes ? ep_hash_escaped_field(field.text, seed) : ep_stir(state);
+  return returns || ep_is_escaped(field) ? ep_hash_escaped_field(field, seed) : ep_stir(state);
 }
 
 // A fingerprint is the sum of each row's hash times this, so those of two stretches of rows give that of both.

@@ -16,6 +16,11 @@ EP_INLINE uint8_t ep_lower_case(uint8_t c) {
   return (uint8_t)(c - 'A') < 26 ? (uint8_t)(c + 32) : c;
 }
 
+// Whatever lies beyond ASCII counts as a letter.
+EP_INLINE bool ep_is_letter_or_digit(uint8_t c) {
+  return ep_is_digit(c) || (uint8_t)(ep_lower_case(c) - 'a') < 26 || c >= 0x80;
+}
+
 EP_INLINE bool ep_is_exactly(ep_text text, const char *word) {
   uint32_t k = 0;
   while (k < text.length && word[k] && text.at[k] == (uint8_t)word[k]) k++;
@@ -27,6 +32,21 @@ EP_INLINE bool ep_is_word(ep_text text, const char *word) {
   uint32_t k = 0;
   while (k < text.length && word[k] && ep_lower_case(text.at[k]) == (uint8_t)word[k]) k++;
   return k == text.length && !word[k];
+}
+
+// In any letter case, and with no letter or digit after it.
+EP_INLINE bool ep_starts_with_word(ep_text text, const char *word) {
+  uint32_t k = 0;
+  while (k < text.length && word[k] && ep_lower_case(text.at[k]) == (uint8_t)word[k]) k++;
+  return !word[k] && (k == text.length || !ep_is_letter_or_digit(text.at[k]));
+}
+
+EP_INLINE bool ep_holds_byte(ep_text text, uint8_t c) {
+  uint32_t k = 0;
+  for (; k + 8 <= text.length; k += 8)
+    if (ep_equal_bytes(ep_load64(text.at + k), c)) return true;
+  while (k < text.length && text.at[k] != c) k++;
+  return k < text.length;
 }
 
 // An int64 as a program prints it: no plus sign, no leading zero, no "-0".
@@ -62,7 +82,7 @@ typedef struct {
 } ep_marks;
 
 EP_INLINE bool ep_scan_exponent(ep_text text, uint32_t at, int *exponent) {
-  if (ep_lower_case(text.at[at++]) != 'e' || at == text.length) return false;
+  if (at == text.length) return false;
   const bool negative = text.at[at] == '-';
   at += negative || text.at[at] == '+';
   if (at == text.length) return false;
@@ -75,7 +95,8 @@ EP_INLINE bool ep_scan_exponent(ep_text text, uint32_t at, int *exponent) {
   return true;
 }
 
-EP_INLINE bool ep_scan_number(ep_text text, ep_marks marks, ep_number *number) {
+// Fortran may write a D in place of the E.
+EP_INLINE bool ep_scan_any_number(ep_text text, ep_marks marks, bool is_fortran, ep_number *number) {
   ep_number n = {0, 0, 0, false, false, false, true};
   if (text.length == 0) return false;
   n.negative = text.at[0] == '-';
@@ -106,11 +127,16 @@ EP_INLINE bool ep_scan_number(ep_text text, ep_marks marks, ep_number *number) {
   if (seen == 0 || (grouped && group != 3)) return false;
   n.significand_length = at;
   if (at < text.length) {
-    if (!ep_scan_exponent(text, at, &n.exponent)) return false;
+    const uint8_t letter = ep_lower_case(text.at[at]);
+    if ((letter != 'e' && !(is_fortran && letter == 'd')) || !ep_scan_exponent(text, at + 1, &n.exponent)) return false;
     n.integer = false;
   }
   *number = n;
   return true;
+}
+
+EP_INLINE bool ep_scan_number(ep_text text, ep_marks marks, ep_number *number) {
+  return ep_scan_any_number(text, marks, false, number);
 }
 
 // |number| * 10^scale, rounded toward zero. False if that passes 64 bits.

@@ -10,6 +10,7 @@ enum { EP_SPELLING_BYTES = 256 };
 typedef struct {
   ep_marks marks;
   bool quotes_all; // so quotes say nothing about a field
+  bool is_fortran; // an exponent may start with D
   char time_format[EP_SPELLING_BYTES];
   char null_words[EP_SPELLING_BYTES]; // each ends with NUL; an empty one ends the list
 } ep_spelling;
@@ -123,7 +124,7 @@ EP_INLINE bool ep_parse_roughly(ep_text text, const ep_reading *reading, const e
   if (kind == EP_BOOL) return ep_parse_bool(text, reading->declared, cell);
   if (kind == EP_INT64 && ep_parse_plain_integer(text, cell)) return true;
   ep_number number;
-  const bool numeric = ep_scan_number(text, spelling->marks, &number);
+  const bool numeric = ep_scan_any_number(text, spelling->marks, spelling->is_fortran, &number);
   if (numeric && reading->from_epoch) return ep_epoch_to_micros(&number, reading->epoch_digits, cell);
   if (kind == EP_DATE || kind == EP_TIMESTAMP) return ep_parse_time(text, kind, spelling, cell, lossy);
   if (!numeric) return ep_is_float(kind) && ep_parse_float_word(text, cell);
@@ -141,6 +142,15 @@ EP_INLINE bool ep_parse_roughly(ep_text text, const ep_reading *reading, const e
 EP_INLINE bool ep_parse_value(ep_text text, const ep_reading *reading, const ep_spelling *spelling, uint64_t *cell) {
   bool lossy = false;
   return ep_parse_roughly(text, reading, spelling, cell, &lossy) && (reading->declared || !lossy);
+}
+
+// With either decimal mark, and perhaps with leading zeros.
+EP_OUTLINE bool ep_looks_like_number(ep_text text) {
+  const ep_marks point = {'.', ','}, comma = {',', '.'};
+  ep_number number;
+  uint64_t cell;
+  return ep_scan_number(text, point, &number) || ep_scan_number(text, comma, &number) ||
+         ep_parse_float_word(text, &cell);
 }
 
 // Whether trying a kind could add nothing to the evidence. Failing as a timestamp or a float leads to a further test.

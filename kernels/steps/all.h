@@ -14,6 +14,7 @@
 #include "kernels/steps/expiry.h"
 #include "kernels/steps/fold.h"
 #include "kernels/steps/gpma.h"
+#include "kernels/steps/ids.h"
 #include "kernels/steps/map.h"
 #include "kernels/steps/pagerank.h"
 #include "kernels/steps/parse.h"
@@ -40,6 +41,7 @@
   EP_EXPIRY_STEPS(X)                                                                                                   \
   EP_FOLD_STEPS(X)                                                                                                     \
   EP_GPMA_STEPS(X)                                                                                                     \
+  EP_ID_STEPS(X)                                                                                                       \
   EP_MAP_STEPS(X)                                                                                                      \
   EP_PAGERANK_STEPS(X)                                                                                                 \
   EP_PARSE_STEPS(X)                                                                                                    \

@@ -14,9 +14,9 @@ typedef struct {
   const uint8_t *text;
   uint64_t owned, size; // rows that start in the first `owned` bytes are this slice's
   uint64_t first_tile;  // counted from the start of the input's data
-  uint8_t delimiter;
+  ep_syntax syntax;
   uint32_t state; // before the slice
-  uint32_t *transitions;
+  uint64_t *transitions;
   uint64_t *row_bits;
   uint64_t *counts; // rows in the low half and line ends in the high half, then their prefix sums
   uint32_t *starts;
@@ -39,23 +39,27 @@ EP_INLINE uint64_t ep_line_ends(const ep_tiles *t, uint64_t tile, uint64_t feeds
   return feeds | (returns & ~(feeds >> 1 | feed_next << 63));
 }
 
+EP_INLINE ep_tile ep_view_tile(const ep_tiles *t, uint64_t tile) {
+  const ep_syntax *s = &t->syntax;
+  const ep_tile view = {t->text + tile * EP_TILE_BYTES, ep_tile_length(t, tile), t->size - tile * EP_TILE_BYTES,
+                        (s->quote ? ep_tile_bits(t, tile, s->quote) : 0) |
+                            (s->escapes ? ep_tile_bits(t, tile, '\\') : 0) |
+                            (s->comment ? ep_tile_bits(t, tile, s->comment) : 0)};
+  return view;
+}
+
 EP_INLINE void ep_step_summarize_tile(const ep_tiles *t, uint64_t tile) {
-  const uint64_t quotes = ep_tile_bits(t, tile, '"');
-  uint32_t transition = 0;
-  uint64_t inside;
-  for (uint32_t state = 0; state < EP_QUOTE_STATES; state++)
-    transition |=
-        ep_pass_tile(t->text + tile * EP_TILE_BYTES, ep_tile_length(t, tile), quotes, t->delimiter, state, &inside)
-        << 4 * state;
-  t->transitions[tile] = transition;
+  const ep_tile view = ep_view_tile(t, tile);
+  t->transitions[tile] = ep_sum_up_tile(&t->syntax, &view);
 }
 
 EP_INLINE void ep_step_mark_rows(const ep_tiles *t, uint64_t tile) {
   const uint32_t state = ep_apply_transition(t->transitions[tile], t->state), length = ep_tile_length(t, tile);
   const uint64_t feeds = ep_tile_bits(t, tile, '\n'), returns = ep_tile_bits(t, tile, '\r'), breaks = feeds | returns;
-  uint64_t inside;
-  ep_pass_tile(t->text + tile * EP_TILE_BYTES, length, ep_tile_bits(t, tile, '"'), t->delimiter, state, &inside);
-  const uint64_t rows = ((breaks & ~inside) << 1 | (state == EP_ROW_START)) & ~breaks & ep_low_bits(length);
+  const ep_tile view = ep_view_tile(t, tile);
+  uint64_t hidden;
+  ep_pass_tile(&t->syntax, &view, state, &hidden);
+  const uint64_t rows = ((breaks & ~hidden) << 1 | (state == EP_ROW_START)) & ~breaks & ep_low_bits(length);
   t->row_bits[tile] = rows;
   t->counts[tile] = (uint64_t)ep_popcount(ep_line_ends(t, tile, feeds, returns)) << 32 | ep_popcount(rows);
 }
@@ -114,7 +118,7 @@ EP_INLINE void ep_step_find_line(const ep_line_args *a, uint64_t i) {
   const ep_tiles *t = &a->tiles;
   const uint64_t start = t->starts[a->rows[i]];
   a->lines[i] = ep_lines_before(t, a->rows[i]);
-  ep_cursor cursor = ep_row_cursor(t->text, start, t->size, t->delimiter);
-  while (cursor.more) ep_next_field(&cursor);
+  ep_cursor cursor = ep_row_cursor(t->text, start, t->size, t->syntax);
+  ep_count_fields(&cursor);
   a->texts[i] = ep_string_cell(start, cursor.at - start);
 }

@@ -83,18 +83,24 @@ enum {
   EP_HAS_OP_LETTER = 8,
   EP_HAS_NULL = 16,
   EP_HAS_NO_OP = 32,
-  EP_HAS_DECIMAL_POINT = 64
+  EP_HAS_DECIMAL_POINT = 64,
+  EP_MAY_HAVE_ESCAPES = 128,
+  EP_HAS_LONE_BACKSLASH = 256,
+  EP_MAY_BE_CONSTANT = 512,
+  EP_MAY_COUNT_ROWS = 1024,
+  EP_HAS_NO_INTEGER = 2048
 };
 
+// The first word merges by OR, and the others by their maximum.
 typedef struct {
   uint64_t looks;
-  uint64_t inverted_line; // of the first number whose point may part thousands
+  uint64_t inverted_line;            // of the first number whose point may part thousands, or the first escape
+  uint64_t inverted_least, greatest; // of its integers' order keys if it may count the rows, else of its values' hashes
 } ep_field_looks;
 
 typedef struct {
   ep_tiles tiles;
   uint64_t first_line;
-  bool loose_tabs;
   const ep_spelling *spelling;
   const uint8_t *ops;
   ep_field_looks *fields;
@@ -106,19 +112,52 @@ EP_INLINE uint64_t ep_look_as_op(ep_field field, const ep_spelling *spelling) {
   return !ep_is_op_word(field.text) ? EP_HAS_NO_OP : field.text.length == 1 ? EP_HAS_OP_LETTER : EP_HAS_OP_WORD;
 }
 
+EP_INLINE void ep_note_line(const ep_look_args *a, uint64_t row, ep_field_looks *f) {
+  ep_atomic_max(&f->inverted_line, ~(a->first_line + ep_lines_before(&a->tiles, row)));
+}
+
+EP_INLINE void ep_look_at_points(const ep_look_args *a, uint64_t row, ep_text text, ep_field_looks *f) {
+  const ep_marks point = {'.', 0}, comma = {',', '.'};
+  ep_number as_point, as_comma;
+  if (!ep_scan_number(text, point, &as_point)) return;
+  if (!ep_scan_number(text, comma, &as_comma))
+    ep_atomic_or(&f->looks, EP_HAS_DECIMAL_POINT);
+  else if (as_point.exponent != as_comma.exponent)
+    ep_note_line(a, row, f);
+}
+
+// A null, \N, means the same either way.
+EP_INLINE void ep_look_at_backslashes(const ep_look_args *a, uint64_t row, ep_text text, ep_field_looks *f) {
+  if (ep_is_exactly(text, "\\N")) return;
+  for (uint32_t k = 0; k < text.length; k++) {
+    if (text.at[k] != '\\') continue;
+    const uint8_t c = ++k < text.length ? text.at[k] : 0;
+    if (c == '\\' || c == '"' || c == '\'' || (ep_is_letter_or_digit(c) && ep_escaped_byte(c) > 0))
+      ep_note_line(a, row, f);
+    else
+      ep_atomic_or(&f->looks, EP_HAS_LONE_BACKSLASH);
+  }
+}
+
+EP_INLINE void ep_look_at_range(ep_field field, ep_field_looks *f) {
+  uint64_t key = 0;
+  if (f->looks & EP_MAY_BE_CONSTANT)
+    key = ep_hash_field(field, 0);
+  else if (!ep_parse_plain_integer(field.text, &key))
+    ep_atomic_or(&f->looks, EP_HAS_NO_INTEGER);
+  ep_atomic_max(&f->inverted_least, ~(key ^ EP_SIGN));
+  ep_atomic_max(&f->greatest, key ^ EP_SIGN);
+}
+
 EP_INLINE void ep_step_look_at_row(const ep_look_args *a, uint64_t row) {
   if (a->ops[row] == EP_SKIP) return;
   const ep_tiles *t = &a->tiles;
-  const ep_marks point = {'.', 0}, comma = {',', '.'};
-  ep_cursor cursor = ep_loosen_tabs(ep_row_cursor(t->text, t->starts[row], t->size, t->delimiter), a->loose_tabs);
+  ep_cursor cursor = ep_row_cursor(t->text, t->starts[row], t->size, t->syntax);
   for (ep_field_looks *f = a->fields; f < a->fields + a->field_count; f++) {
     const ep_field field = ep_next_field(&cursor);
-    ep_number as_point, as_comma;
     if (f->looks & EP_MAY_BE_OPS) ep_atomic_or(&f->looks, ep_look_as_op(field, a->spelling));
-    if (!(f->looks & EP_MAY_PART_THOUSANDS) || !ep_scan_number(field.text, point, &as_point)) continue;
-    if (!ep_scan_number(field.text, comma, &as_comma))
-      ep_atomic_or(&f->looks, EP_HAS_DECIMAL_POINT);
-    else if (as_point.exponent != as_comma.exponent)
-      ep_atomic_max(&f->inverted_line, ~(a->first_line + ep_lines_before(t, row)));
+    if (f->looks & EP_MAY_PART_THOUSANDS) ep_look_at_points(a, row, field.text, f);
+    if (f->looks & EP_MAY_HAVE_ESCAPES) ep_look_at_backslashes(a, row, field.text, f);
+    if (f->looks & (EP_MAY_BE_CONSTANT | EP_MAY_COUNT_ROWS)) ep_look_at_range(field, f);
   }
 }

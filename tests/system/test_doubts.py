@@ -51,7 +51,7 @@ def test_an_inferred_type_loses_no_digit(ep, usual, value, kind, rounded):
     assert ep.error("ingest", "-", "-o", "g", stdin=text.encode(), status=2) == message.replace("log.csv", "stdin")
     for cure, expected in [("--type x=string", value), (f"--type x={kind}", rounded)]:
         assert cure in message and ep.ingest("log.csv", *cure.split()).edges[1, 1] == (expected,)
-    assert ep.agree(ep.write(text + "2,2,ab12f0\n")).edges[1, 1] == (value,)
+    assert ep.agree(ep.write(text + "2,2,007\n")).edges[1, 1] == (value,)
 
 
 def test_digits_that_are_held_need_no_flag_in_this_run_or_the_next(ep):
@@ -71,7 +71,7 @@ def test_points_among_semicolons_may_part_thousands(ep):
     assert "--decimal-mark" in ep.stop(ep.write("src;dst;n\na;b;2.000\n", "whole.csv"), "--type", "n=int64")
     for mark, amount in [(".", 1.234), (",", 1234)]:
         assert ep.ingest("log.csv", "--decimal-mark", mark).edges["a", "b"] == (amount,)
-    for row, amount in [("c;d;0.125", 1.234), ("c;d;2.5", 1.234), ("c;d;other", "1.234")]:
+    for row, amount in [("c;d;0.125", 1.234), ("c;d;2.5", 1.234), ("c;d;007", "1.234")]:
         assert ep.agree(ep.write(text + row)).edges["a", "b"] == (amount,)
 
 

@@ -140,7 +140,7 @@ def test_the_earliest_row_wins_under_the_types_of_the_whole_file(ep):
     filler = "".join(f"{k},0,{k},0\n" for k in range(2, 60))
     assert "line 3: '1,1,1,2' repeats" in ep.stop(ep.write("src,dst,time,n\n1,1,1,1\n1,1,1,2\nbad\n" + filler))
     assert "line 3: 'bad'" in ep.stop(ep.write("src,dst,time,n\n1,1,1,1\nbad\n1,1,1,2\n" + filler), status=1)
-    text = "src,dst,time,n\n1,1,9,1\n1,1,3,2\n" + filler + "0,0,noon,0\n"
+    text = "src,dst,time,n\n1,1,9,1\n1,1,3,2\n" + filler + "0,0,0800,0\n"
     assert "has no order in time" in ep.stop(ep.write(text), "--combine", "last")
     assert ep.agree("log.csv", "--combine", "last", "--type", "time=string").edges[1, 1] == ("3", 2)
 

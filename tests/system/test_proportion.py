@@ -14,11 +14,11 @@ def peak(ep):
 @pytest.mark.parametrize("ranks, files", [(1, 30), (2, 30), (1, 1)])
 def test_many_late_widenings_take_two_restarts(ep, ranks, files):
     header = "src,dst," + ",".join(f"c{c}" for c in range(30)) + "\n"
-    rows = [f"{k},0," + ",".join("x" if c == k else "7" for c in range(30)) + "\n" for k in range(30)]
+    rows = [f"{k},0," + ",".join("07" if c == k else "7" for c in range(30)) + "\n" for k in range(30)]
     logs = [ep.write(header + "".join(rows[k::files]), f"{k}.csv") for k in range(files)]
     graph = ep.ingest(*logs, ranks=ranks, slice_bytes=64)
     assert graph.log.count("starting again") == 2
-    assert graph.edges == {(k, 0): tuple("x" if c == k else "7" for c in range(30)) for k in range(30)}
+    assert graph.edges == {(k, 0): tuple("07" if c == k else "7" for c in range(30)) for k in range(30)}
 
 
 def test_a_hot_key_sinks_no_rank(ep):

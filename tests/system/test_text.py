@@ -45,6 +45,8 @@ SAME = {
     "empty rows": ("\n,,,,\n" + CLEAN.replace("\n", "\n\n,,,,\n  \n"), []),
     "comments": ('# a "title\n% more\n' + CLEAN.replace("note\n", "note\n# units\n"), []),
     "title": ("Payments\n\n" + CLEAN, ["--skip-lines", 1]),
+    "title unasked": ("Payments, 2024\n\n" + CLEAN, []),
+    "padded title": ("Payments,,,,\n" + CLEAN, []),
     "no header": (CLEAN.partition("\n")[2], NAMES),
     "renamed": (CLEAN.replace("src,dst,amount", "a,b,c"), NAMES),
     "null word": (CLEAN.replace(",,", ",n.a.,"), ["--null", "n.a."]),
@@ -67,8 +69,7 @@ def test_the_clean_result(ep, name):
 
 
 UNCLEAR = {
-    "title": ("Payments, 2024\n\n" + CLEAN, "--skip-lines 2"),
-    "padded title": ("Payments,,,,\n" + CLEAN, "--skip-lines 1"),
+    "title or row": ("Payments, 2024\n\nsrc,dst\n1,2\n", "--skip-lines 2"),
     "title, no header": ("Payments\n1,2\n3,4\n", "--skip-lines 1"),
     "header or edge": ("ann,bob\nbob,cy\n", "--header or --no-header"),
     "text over a number": ("ann,7\n5,8\n", "--header or --no-header"),
@@ -112,7 +113,7 @@ def test_what_is_ambiguous_names_its_flag(ep, name):
         ("1,2,3,4,5\n", ["--columns", "a,b,-,c,-"], {(1, 2): (4,)}),
         ("to,x,y,from\n1,2,3,4\n", ["--keep", "y"], {(4, 1): (3,)}),
         ('src,dst,size\n1,2,5" disk\n2,3,3"\n', [], {(1, 2): ('5" disk',), (2, 3): ('3"',)}),
-        ("src,dst\na,b\n#c,%d\n", [], {("a", "b"): (), ("#c", "%d"): ()}),
+        ("a,b\n#c,%d\n", ["--no-header"], {("a", "b"): (), ("#c", "%d"): ()}),
         ("op,src,dst,time\nd,1,2,5\ni,1,2,5\ni,3,4,5\nd,3,4,5\ni,1,2,1\n", ["--order=given"], {(1, 2): (1,)}),
     ],
 )

@@ -39,7 +39,7 @@ def test_inference_holds_for_the_whole_input(ep, ranks, slice_bytes):
     [
         (["4294967296", "-1", "9007199254740993", "9007199254740992"], [2**32, -1, 2**53 + 1, 2**53]),
         (["1", "9223372036854775808"], None),
-        (["1", "001", "+1", "1.0", "-0", "0"], None),
+        (["1", "001", "+1", "1.5", "-0", "0"], None),
         (["NA", "null", "nan", "N/A"], None),
         (["https://example.org/" + "x" * 70_000 + end for end in "ab"], None),
     ],
@@ -68,7 +68,7 @@ def test_a_late_value_widens_a_file_but_stops_a_pipe(ep, ranks):
 
 def test_inherited_types_widen_only_when_asked(ep):
     first = ep.write("src,dst,x,s,day,later\n1,2,3,4,2024-01-01,\n", "first.csv")
-    second = ep.write("src,dst,x,s,day,later\n1,b,0.5,four,2024-01-01 10:00,new\n", "second.csv")
+    second = ep.write("src,dst,x,s,day,later\n1,b,0.5,04,2024-01-01 10:00,new\n", "second.csv")
     options = ["--from", ep.ingest(first).folder, "--on-error", "skip"]
     for cure in ["--ids string", "--type x=float64", "--type s=string", "--type day=timestamp"]:
         assert cure in ep.error("ingest", second, *options, "-o", "next")

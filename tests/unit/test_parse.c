@@ -33,9 +33,11 @@ static uint64_t *parse_as(ep_kind kind) {
   clear_scratch();
   OK(EP_FILLED(device, slice.text, 0, ep_text_room(size)));
   OK(ep_copy(device, slice.text, text, size));
-  OK(ep_scan_quotes(device, slice, ',', &scanned));
+  OK(ep_scan_quotes(device, slice, ep_plain_syntax(','), &scanned));
   OK(ep_find_rows(device, &scanned, EP_ROW_START));
-  OK(ep_parse_rows(device, &scanned, &(ep_row_plan){&field, 1, 1, &spelling, false, false}, &parsed));
+  OK(ep_parse_rows(device, &scanned,
+                   &(ep_row_plan){.fields = &field, .field_count = 1, .column_count = 1, .spelling = &spelling},
+                   &parsed));
   OK(ep_select(device, parsed.faulty, parsed.rows.count, &faulty));
   assert_int_equal(parsed.rows.count, lines);
   assert_int_equal(faulty.count, 0);

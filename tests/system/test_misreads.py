@@ -1,0 +1,225 @@
+"""Text that could be misread is read rightly, or stops with advice that works when it is pasted into a shell."""
+
+import shlex
+
+import h5py
+import numpy
+import pytest
+
+EDGES = {(1, 2): (5,), (2, 3): (6,)}
+ROWS = "1,2,5\n2,3,6\n"
+PLAIN = {(1, 2): (), (2, 3): ()}
+POSTAL_CODES = {(1, 2): ("10001",), (2, 3): ("02139",), (3, 4): ("K1A",)}
+INTEGERS = "".join(f"{k},{k + 1},{k}\n" for k in range(150))
+
+READ = {
+    "a comment for a header": ("# made today\n# w,dst,src\n\n5,2,1\n6,3,2\n", EDGES),
+    "its names parted otherwise": ("% Columns: source target w\n% ----\n" + ROWS, EDGES),
+    "a comment above a header": ("# dst,src,w\nsrc,dst,w\n" + ROWS, EDGES),
+    "a sentence": ("# source -> target\n1 2 5\n2 3 6\n", EDGES),
+    "another sentence": ("# links from people to\n1 2 5 0\n", {(1, 2): (5, 0)}),
+    "a row put out of use": ("#7,8,9\n" + ROWS, EDGES),
+    "units": ("src,dst,w\n# w is in euros\n" + ROWS, EDGES),
+    "a title": ('Calls from May to June\n"Final" figures; 2024\n,,\nAs of,2024-07-01\nFrom,To,w\n' + ROWS, EDGES),
+    "a padded title": ("Payments;;\n;;\nsrc;dst;w\n1;2;5\n2;3;6\n", EDGES),
+    "a title over blanks": ("Links from a to b, weighted\n\nsrc dst w\n1 2 5\n2 3 6\n", EDGES),
+    "a declared delimiter": ("\ufeffsep=:\n1:2:5\n2:3:6\n", EDGES),
+    "a shell's table": (" src | dst | w \n-----+-----+---\n   1 |   2 | 5\n   2 |   3 | 6\n(2 rows)\n\n", EDGES),
+    "narrow columns": ("src dst w\n--- --- -\n1   2   5\n2   3   6\n\n2 rows selected.\n", EDGES),
+    "rules all round": ("=== ===\nsrc dst\n─── ───\n1 2\n2 3\n=== ===\n", PLAIN),
+    "a count below names": ("src dst\nann bob\n(1 row)\n", {("ann", "bob"): ()}),
+    "a firm called Total": ("src,dst\nShell,BP\nTotal,BP\n", {("Shell", "BP"): (), ("Total", "BP"): ()}),
+    "a word called rows": ("src dst\n2 rows\n3 boats\n", {("2", "rows"): (), ("3", "boats"): ()}),
+    "postal codes": ("src,dst,zip\n1,2,10001\n2,3,02139\n3,4,K1A\n", POSTAL_CODES),
+    "paths": ("src\tdst\tpath\n1\t2\tC:\\temp\n2\t3\tC:\\Users\n", {(1, 2): ("C:\\temp",), (2, 3): ("C:\\Users",)}),
+    "backslashes among commas": ("src,dst,s\n1,2,a\\tb\n", {(1, 2): ("a\\tb",)}),
+    "nulls among tabs": ("src\tdst\ts\n1\t2\t\\N\n2\t3\tx\n", {(1, 2): (None,), (2, 3): ("x",)}),
+    "lines in a quoted field": ('src\tdst\ts\n1\t2\t"a\nb\tc"\n', {(1, 2): ("a\nb\tc",)}),
+    "rows in a field of CSV": ('src,dst,s\n1,2,"a\n3,4,b"\n', {(1, 2): ("a\n3,4,b",)}),
+    "floats that meet no integer": ("src,dst\n2.0,2019\n1.10,1.1\n", {("2.0", "2019"): (), ("1.10", "1.1"): ()}),
+    "hashes": ("src,dst\n1e3,1000\n2310009E13,ff\n", {("1e3", "1000"): (), ("2310009E13", "ff"): ()}),
+    "a directed graph": ("# A directed graph, not undirected and non-bipartite\n1 2\n2 3\n", PLAIN),
+    "Fortran": ("%%MatrixMarket matrix coordinate real general\n2 2 1\n1 2 -2.5d+2\n", {(0, 1): (-250.0,)}),
+}
+
+
+@pytest.mark.parametrize("name", READ)
+def test_read_without_a_flag(ep, name):
+    text, edges = READ[name]
+    assert ep.ingest_text(text).edges == edges
+
+
+# The text, where it stops, and some edges that each piece of advice gives. None stands for an edge that is left out.
+STOPS = {
+    "an odd cell": (
+        "src,dst,unit price\n1,2,9\n2,3,n/a\n3,4,10\n",
+        "line 3, column 3 (unit price): 'n/a'",
+        {
+            "--null n/a": {(2, 3): (None,), (3, 4): (10,)},
+            "--type 'unit price'=string": {(2, 3): ("n/a",)},
+            "--type 'unit price'=int64 --on-error skip": {(2, 3): None, (1, 2): (9,)},
+        },
+    ),
+    "a late odd cell": (
+        "src,dst,w\n" + INTEGERS + "7,7,007\n8,8,it's\n",
+        "line 153",
+        {"--null 'it'\\''s'": {(7, 7): ("007",), (8, 8): (None,)}},
+    ),
+    "a quoted odd cell": (
+        'src,dst,w\n1,2,0.5\n2,3,"?"\n3,4,2\n',
+        "line 3",
+        {"--null '?' --type w=float64": {(2, 3): (None,)}},
+    ),
+    "an odd cell among decimal commas": (
+        "src;dst;w\n1;2;0,5\n2;3;k.A.\n3;4;2,25\n",
+        "line 3",
+        {"--null k.A.": {(3, 4): (2.25,)}},
+    ),
+    "tags": (
+        "src,dst\nann,#x\n#x,#y\n",
+        "line 3",
+        {"--comment none": {("#x", "#y"): ()}, "--comment '#'": {("#x", "#y"): None, ("ann", "#x"): ()}},
+    ),
+    "a tag first": ("%a,b,1\nc,d,2\n", "line 1", {"--comment none": {("%a", "b"): (1,)}}),
+    "only tags": ("#a,#b,1\n", "line 1", {"--comment none": {("#a", "#b"): (1,)}}),
+    "a row put out of use": (ROWS + "#7,8,9\n", "line 3", {"--comment '#'": EDGES}),
+    "a stray quote": (
+        'src\tdst\tsize\n1\t2\t"5\n2\t3\t7"\n',
+        "line 2",
+        {"--quote none": {(2, 3): ('7"',)}, "--quote '\"'": {(1, 2): ("5\n2\t3\t7",)}},
+    ),
+    "escapes": (
+        "src\tdst\ts\n" + "1\t2\tplain\n" * 120 + "2\t3\ta\\nb\\\\\n",
+        "line 122, column 3",
+        {"--escape backslash --quote none": {(2, 3): ("a\nb\\",)}, "--escape none": {(2, 3): ("a\\nb\\\\",)}},
+    ),
+    "apostrophes": (
+        "src,dst,w\n'a','b c',1\n",
+        "column 1",
+        {'--quote "\'"': {("a", "b c"): (1,)}, "--quote '\"'": {("'a'", "'b c'"): (1,)}},
+    ),
+    "twins": ("src,dst\nann,7.00\n-3,bob\n7,-3.0\n", "'-3' and '-3.0'", {"--ids string": {("7", "-3.0"): ()}}),
+    "floats in deletes": ("op,src,dst\ni,1,2\nd,1.0,2.0\n", "delete nothing", {"--ids string": {("1", "2"): ()}}),
+    "a rounded id": ("src,dst\n5,6\n6,1.23457E+15\n", "line 3", {"--ids string": {("6", "1.23457E+15"): ()}}),
+    "rounded with a comma": ("src;dst\n5;6\n6;4,1E+12\n", "line 3", {"--ids string": {("5", "6"): ()}}),
+    "two sides": (
+        "# A bipartite network\n1 1\n",
+        "line 1",
+        {"--src-prefix a: --dst-prefix b:": {("a:1", "b:1"): ()}, "--src-prefix ''": {(1, 1): ()}},
+    ),
+    "an undirected graph": (
+        "# Nodes: 2\n# Undirected graph\n1 2\n",
+        "line 2",
+        {"--undirected": {(2, 1): ()}, "--directed": {(2, 1): None}},
+    ),
+    "undirected edges": ("src,dst,kind\n1,2,UNDIRECTED\n", "column 3", {"--undirected": {(2, 1): ("UNDIRECTED",)}}),
+    "a row above the header": ("7,8,9\nsrc,dst,w\n" + ROWS, "line 2", {"--skip-lines 1": EDGES}),
+    "a name twice": ("id|id|w\n1|2|5\n2|3|6\n", "'id'", {"--src 1 --dst 2": EDGES}),
+    "a dictionary": ("1 2 {'w': 5}\n2 3 {'w': 6}\n", "brackets", {"--keep ''": PLAIN}),
+}
+BAD_ROWS = {
+    "totals": ("src,dst,w\n" + ROWS + "Total:,2,11\n", "line 4", {"--on-error skip": EDGES}),
+    "a rule among names": ("src,dst\na,b\n---,---\n", "line 3", {"--on-error skip": {("a", "b"): ()}}),
+    "a remark": ("src,dst,w\n1,2,5\n% see below\n2,3,6\n", "line 3", {"--comment '%'": EDGES}),
+    "an open quote": ('src\tdst\ts\n1\t2\t"a\n', "line 2", {"--quote none": {(1, 2): ('"a',)}}),
+    "an escaped quote": ('src,dst,s\n1,2,"\\"a\\""\n', "line 2", {"--escape backslash": {(1, 2): ('"a"',)}}),
+    "an escaped comma": ("src,dst,s\n1,2,x\n2,3,a\\,b\n", "line 3", {"--escape backslash": {(2, 3): ("a,b",)}}),
+    "a comma in apostrophes": ("src,dst,s\n1,2,x\n2,3,'a,b'\n", "line 3", {'--quote "\'"': {(2, 3): ("a,b",)}}),
+    "JSON": ('[\n  {"src": 1, "dst": 2}\n]\n', "JSON", {}),
+}
+
+
+@pytest.mark.parametrize("name", STOPS | BAD_ROWS)
+def test_the_advice_works(ep, name):
+    text, place, cures = (STOPS | BAD_ROWS)[name]
+    message = ep.refuse_text(text, status=2 if name in STOPS else 1)
+    assert place in message
+    for cure, edges in cures.items():
+        assert cure in message
+        found = ep.ingest_text(text, *shlex.split(cure)).edges
+        assert {edge: found.get(edge) for edge in edges} == edges
+
+
+@pytest.mark.parametrize("name", ["a late odd cell", "escapes", "twins", "a stray quote"])
+def test_a_stop_is_the_same_however_the_input_is_divided_and_is_not_skipped(ep, name):
+    text, place, _ = STOPS[name]
+    assert place in ep.stop(ep.write(text), "--on-error", "skip")
+
+
+def test_numbers_of_one_file_do_not_turn_into_text_by_the_next(ep):
+    numbers, words = ep.write("src,dst,w\n" + ROWS, "numbers.csv"), ep.write("src,dst,w\n7,8,high\n", "words.csv")
+    assert "words.csv, line 2" in ep.error("ingest", numbers, words, "-o", "no", status=2)
+    assert ep.ingest(words, numbers).types == {"w": "string"}
+
+
+def test_twins_from_two_runs_and_behind_a_prefix(ep):
+    folder = ep.ingest_text("src,dst\n7.0,8.0\n").folder
+    assert "'8' and '8.0'" in ep.refuse_text("src,dst\n8,9\n", "--from", folder, status=2, ranks=2)
+    assert "'b7' and 'b7.0'" in ep.refuse_text("src,dst\n1,7\n1,7.0\n", "--dst-prefix", "b", status=2)
+    assert len(ep.ingest_text("src,dst\n7,7.0\n", "--dst-prefix", "b").ids) == 2
+
+
+def test_an_id_is_no_null_word(ep):
+    text = "src,dst,w\n1,2,?\n2,?,6\n"
+    assert "line 3, column 2 (dst): the id is '?'" in ep.refuse_text(text, "--null", "?")
+    assert ep.ingest_text(text, "--null", "?", "--ids", "string").edges == {("1", "2"): (None,), ("2", "?"): (6,)}
+
+
+def test_a_symmetric_graph_is_read_so(ep):
+    text = "% sym unweighted\n% 2 3 3\n1 2\n2 3\n"
+    assert not ep.ingest_text(text).directed and ep.ingest_text(text, "--directed").directed
+    directed = ep.ingest_text("7 8\n").folder
+    assert "--directed" in ep.refuse_text(text, "--from", directed, status=2)
+    told = ep.ingest_text(text, "--from", directed, "--directed").folder
+    assert ep.ingest_text("% sym\n4 5\n", "--from", told).directed
+
+
+def test_a_header_with_too_few_names(ep):
+    text = '"from" "to"\n"a" 1 2\n"b" 2 3\n'
+    assert "row name" in ep.refuse_text(text, status=2)
+    graph = ep.ingest_text(text, "--columns=-,src,dst")
+    assert graph.edges == PLAIN
+    assert (4, 5) in ep.ingest_text('"from" "to"\n"a" 4 5\n', "--from", graph.folder).edges
+
+
+def test_columns_that_are_named_by_numbers(ep):
+    text = ",0,1,2\n0,1,2,5\n1,2,3,6\n"
+    for ends in [(0, 1), (2, 3)]:
+        assert ep.ingest_text(text, "--src", ends[0], "--dst", ends[1]).edges == {(1, 2): (0, 5), (2, 3): (1, 6)}
+
+
+def test_a_comment_that_only_confirms_the_ends_changes_no_name(ep):
+    folder = ep.ingest_text("7,8,9\n").folder
+    assert list(ep.ingest_text("# src,dst,w\n" + ROWS, "--from", folder).types) == ["c3"]
+
+
+def test_vertices_from_a_table(ep):
+    first = ep.ingest_text('src,dst\n"b, c",id\nid,#a\n', "--run", "wcc")
+    ep.run("export", first.folder, "--table", "vertices", "-o", "table.csv")
+    assert ep.ingest_text("src,dst\nz,id\n", "--vertices", "table.csv", ranks=2).ids == ["b, c", "id", "#a", "z"]
+    assert ep.ingest_text("1 2\n", "--vertices", ep.write("name\tID\nann\t9\n", "list")).ids == [9, 1, 2]
+    assert ep.ingest_text("1 2\n", "--vertices", ep.write("id\n9\n", "list")).ids == [9, 1, 2]
+    for table in ["node,name\n1,ann\n2,bob\n", "1 ann\n2 bob\n", "a;x\nb;y\n"]:
+        assert "one id a line" in ep.refuse_text("1 2\n", "--vertices", ep.write(table, "list"), status=2)
+    assert "--comment none" in ep.refuse_text("1 2\n", "--vertices", ep.write("#a\nb\n", "list"), status=2)
+
+
+def test_a_file_without_ops_may_bring_a_column_that_is_dropped(ep):
+    folder = ep.ingest_text("op,src,dst,w,x\ni,1,2,5,a\n", "--keep", "w").folder
+    assert ep.ingest_text("src,dst,w,note\n2,3,6,hello\n", "--from", folder).edges == EDGES
+    signs = "src,dst,w,sign\n2,3,6,-1\n"
+    assert "--op none" in ep.refuse_text(signs, "--from", folder, status=2)
+    assert ep.ingest_text(signs, "--from", folder, "--op", "none").edges == EDGES
+
+
+def test_milliseconds_under_seconds(ep):
+    text = "src,dst,time\n1,2,1700000000000\n"
+    message = ep.refuse_text(text, "--time-unit", "s")
+    assert "--time-unit ms" in message and "string" not in message
+    assert ep.ingest_text(text, "--time-unit", "ms").edges == {(1, 2): (1700000000000000,)}
+
+
+def test_a_compound_dataset_is_named(ep):
+    with h5py.File(ep.folder / "log.h5", "w") as file:
+        file["log"] = numpy.zeros(2, [("src", "i4"), ("dst", "i4")])
+    assert "compound" in ep.error("ingest", "log.h5", "-o", "no")
