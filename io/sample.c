@@ -125,7 +125,9 @@ static ep_looks looks_of_words(ep_field field) {
 
 ep_looks ep_looks_of(ep_field field, ep_names null_words) {
   static const ep_spelling usual = {.marks = {'.', 0}};
-  if (ep_is_null_word(field, true, &usual) || ep_is_one_of(field.text, null_words))
+  // NaN and inf may be names too, so they say as little as a null.
+  if (ep_is_null_word(field, true, &usual) || ep_is_one_of(field.text, null_words) ||
+      ep_parse_float_word(field.text, &(uint64_t){0}))
     return EP_LOOKS_NULL | EP_LOOKS_NO_OP;
   ep_number n;
   ep_moment moment;
@@ -143,6 +145,29 @@ ep_looks ep_looks_of(ep_field field, ep_names null_words) {
          (number && n.leading_zero ? EP_LOOKS_LEADING_ZERO : 0);
 }
 
+// As in 1 200,50 and 1'200.50, or with a space that doesn't break. "738 320" could as well be a list.
+static bool has_spaced_thousands(ep_text text) {
+  static const char *const spaces[] = {" ", "'", "\u00A0", "\u202F", "\u2019"};
+  uint8_t plain[64];
+  uint32_t length = 0;
+  bool is_clear = ep_holds_byte(text, '.') || ep_holds_byte(text, ',');
+  if (text.length > sizeof plain) return false;
+  for (uint32_t at = 0; at < text.length; at++) {
+    plain[length++] = text.at[at];
+    for (size_t k = 0; k < sizeof spaces / sizeof *spaces; k++) {
+      const uint32_t size = (uint32_t)strlen(spaces[k]);
+      if (at + size > text.length || memcmp(text.at + at, spaces[k], size) != 0) continue;
+      plain[length - 1] = '_';
+      is_clear |= k > 0;
+      at += size - 1;
+      break;
+    }
+  }
+  ep_number n;
+  return is_clear && (ep_scan_number((ep_text){plain, length}, (ep_marks){',', '_'}, &n) ||
+                      ep_scan_number((ep_text){plain, length}, (ep_marks){'.', '_'}, &n));
+}
+
 void ep_sample_looks(const ep_sample *s, uint32_t first, uint32_t end, uint32_t count, ep_looks *looks) {
   struct {
     uint8_t values, typed, numbers, integers;
@@ -158,13 +183,13 @@ void ep_sample_looks(const ep_sample *s, uint32_t first, uint32_t end, uint32_t 
       if (one & EP_LOOKS_NULL) continue;
       seen[k].values++;
       if (one & EP_LOOKS_TYPED) seen[k].typed++;
-      if (ep_looks_like_number(field.text)) seen[k].numbers++;
+      if (ep_looks_like_number(field.text) || has_spaced_thousands(field.text)) seen[k].numbers++;
       if (one & EP_LOOKS_INTEGER) seen[k].integers++;
     }
   }
   for (uint32_t k = 0; k < count; k++) {
     if (seen[k].typed && 2 * seen[k].typed >= seen[k].values) looks[k] |= EP_LOOKS_MOSTLY_TYPED;
-    if (looks[k] & EP_LOOKS_TYPED && 2 * seen[k].numbers > seen[k].values) looks[k] |= EP_LOOKS_MOSTLY_NUMBERS;
+    if (2 * seen[k].numbers > seen[k].values) looks[k] |= EP_LOOKS_MOSTLY_NUMBERS;
     if (seen[k].integers && 2 * seen[k].integers >= seen[k].values) looks[k] |= EP_LOOKS_MOSTLY_INTEGERS;
   }
 }

@@ -19,6 +19,7 @@ READ = {
     "a sentence": ("# source -> target\n1 2 5\n2 3 6\n", EDGES),
     "another sentence": ("# links from people to\n1 2 5 0\n", {(1, 2): (5, 0)}),
     "a row put out of use": ("#7,8,9\n" + ROWS, EDGES),
+    "an infinity first": ("1,2,inf\n2,3,6\n", {(1, 2): (float("inf"),), (2, 3): (6,)}),
     "units": ("src,dst,w\n# w is in euros\n" + ROWS, EDGES),
     "a title": ('Calls from May to June\n"Final" figures; 2024\n,,\nAs of,2024-07-01\nFrom,To,w\n' + ROWS, EDGES),
     "a padded title": ("Payments;;\n;;\nsrc;dst;w\n1;2;5\n2;3;6\n", EDGES),
@@ -75,6 +76,7 @@ STOPS = {
         "line 3",
         {"--null k.A.": {(3, 4): (2.25,)}},
     ),
+    "spaced thousands": ("src;dst;w\n1;2;1\u00a0200,5\n2;3;3'000.5\n", "line 2", {}),
     "tags": (
         "src,dst\nann,#x\n#x,#y\n",
         "line 3",
