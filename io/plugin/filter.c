@@ -3,7 +3,7 @@
 #include <H5PLextern.h>
 #include <stdlib.h>
 
-#include "kernels/element/blocks.h"
+#include "kernels/codec/blocks.h"
 
 // Returning 0 tells HDF5 that a chunk is bad or, when another program writes one, to store it as it is. HDF5 would
 // not let edgepack create these datasets if the filter said that it had no encoder.

@@ -1,8 +1,8 @@
 // Each algorithm on a live GPMA and on a packed CSR of the same R-MAT graph. Both must give the same bits.
-#include "src/algorithms.h"
+#include "src/algorithms/algorithm.h"
 
 #include "jobs/bench/bench.h"
-#include "kernels/store.h"
+#include "kernels/store/store.h"
 
 enum { SCALE = 24, EDGES_PER_VERTEX = 16, BATCHES = 64, ITERATIONS = 20 };
 

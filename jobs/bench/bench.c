@@ -4,7 +4,7 @@
 #include <stdarg.h>
 #include <stdlib.h>
 
-#include "kernels/stats.h"
+#include "kernels/stats/stats.h"
 
 bool ep_start_case(ep_bench *bench, const char *format, ...) {
   va_list arguments;

@@ -3,9 +3,9 @@
 
 #include <stdio.h>
 
-#include "kernels/peers.h"
-#include "kernels/run.h"
-#include "src/job.h"
+#include "kernels/bench/baselines.h"
+#include "kernels/runtime/step.h"
+#include "src/job/job.h"
 
 enum { EP_MOST_SAMPLES = 4096 };
 

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "jobs/bench/codecs_lists.h"
-#include "kernels/codec.h"
+#include "kernels/codec/codec.h"
 
 enum { LEAST_SCALE = 15, MOST_SCALE = 25 };
 

@@ -2,9 +2,9 @@
 #include <math.h>
 
 #include "jobs/bench/bench.h"
-#include "kernels/groups.h"
-#include "kernels/map.h"
-#include "kernels/stats.h"
+#include "kernels/dictionary/map.h"
+#include "kernels/query/groups.h"
+#include "kernels/stats/stats.h"
 
 // The column repeats its start, so that the host need only add that up.
 enum { ROW_BITS = 28, PERIOD_BITS = 20, ONE_NULL_IN = 50 };

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "jobs/bench/bench.h"
-#include "kernels/cuckoo.h"
+#include "kernels/cuckoo/cuckoo.h"
 
 // Keys and queries are drawn in the memory of `host`, a CPU device, which also runs the serial table.
 typedef struct {

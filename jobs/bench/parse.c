@@ -1,10 +1,10 @@
 // One slice of a payments log, from text on the device to columns, beside the copy that brings it there.
 #include <stdlib.h>
 
-#include "io/spell.h"
+#include "io/schema/format.h"
 #include "jobs/bench/bench.h"
-#include "kernels/parse.h"
-#include "src/generate.h"
+#include "kernels/parse/parse.h"
+#include "src/generate/generate.h"
 
 enum { EVENTS = 1 << 20, COPIES = 4, TIME = 0, AMOUNT = 1, COLUMNS = 3 };
 

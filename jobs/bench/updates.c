@@ -3,9 +3,9 @@
 #include <stdlib.h>
 
 #include "jobs/bench/bench.h"
-#include "kernels/stats.h"
-#include "kernels/store.h"
-#include "src/algorithms.h"
+#include "kernels/stats/stats.h"
+#include "kernels/store/store.h"
+#include "src/algorithms/algorithm.h"
 
 enum { EDGES_PER_VERTEX_BITS = 4, EVENTS_AT_ONCE = 1 << 24, WATCHED_KEYS = 1 << 15, SAMPLES = 512 };
 

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "io/schema.h"
-#include "src/ingest.h"
+#include "io/schema/schema.h"
+#include "src/ingest/ingest.h"
 
 static char folder[] = "/tmp/edgepack-fuzz-XXXXXX", text_path[64], docs_path[64], freqs_path[64];
 

@@ -38,6 +38,7 @@ def statuses_after_signal(ranks):
 SPLITS = [(1, [], 2**20), (1, ["--batch", 1], 64), (3, [], 2**20), (3, ["--batch", 7], 256)]
 
 sys.path.append(str(Path(__file__).parents[2] / "io" / "python"))
+sys.path += [str(test.parent) for test in Path(__file__).parent.glob("*/test_*.py")]  # they share samples
 
 
 def pytest_addoption(parser):

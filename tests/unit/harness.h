@@ -11,7 +11,7 @@
 
 #include <cmocka.h>
 
-#include "kernels/device.h"
+#include "kernels/runtime/device.h"
 
 enum { SKIPPED = 77 };
 

@@ -1,0 +1,28 @@
+// Which field of an input is which: its roles, and the schema's columns. The first input settles the schema.
+#pragma once
+
+#include "io/input/dialect.h"
+#include "kernels/parse/survey.h"
+
+// On the host, in scratch.
+typedef struct {
+  const char **names; // per field
+  ep_field_plan *fields;
+  ep_field_looks *looks; // per field, over the input so far
+  ep_spelling spelling;
+  uint32_t field_count;
+  bool has_guessed_ends, is_list;
+  int roles[EP_NAMED_ROLES]; // fields, or -1
+} ep_binding;
+
+// Whether --keep or --columns has left the field out.
+static inline bool ep_is_left_out(const ep_field_plan *field) {
+  return field->role == EP_ROLE_DROPPED && !field->must_be_null;
+}
+
+// `continuing` is for the first input after --from, whose options must not contradict the snapshot.
+ep_status ep_bind_input(ep_device *device, const ep_dialect *dialect, const ep_input_options *options, bool continuing,
+                        ep_schema *schema, ep_binding *binding);
+ep_status ep_bind_list(ep_device *device, const ep_dialect *dialect, ep_binding *binding);
+// The plan for parsing under the schema's present types.
+ep_row_plan ep_plan_rows(const ep_dialect *dialect, const ep_schema *schema, ep_binding *binding);

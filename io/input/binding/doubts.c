@@ -1,0 +1,197 @@
+#include "io/input/binding/doubts.h"
+
+#include <inttypes.h>
+
+#include "io/input/binding/shapes.h"
+#include "io/input/text/advice.h"
+
+static void record_mark(const ep_dialect *d, uint8_t mark, bool parts_thousands, ep_schema *schema) {
+  schema->decimal_mark = mark;
+  schema->marked_delimiter = d->syntax.delimiter;
+  schema->parts_thousands = parts_thousands;
+}
+
+static bool may_store_numbers(const ep_schema *schema, const ep_field_plan *field) {
+  if (field->role != EP_ROLE_VALUE) return false;
+  const ep_column_spec *column = &schema->columns[field->column];
+  return column->type.kind != EP_STRING || !(column->declared || column->inherited);
+}
+
+// The first field, of those whose first rows are mostly numbers, that shows this mark and only this; or -1.
+static int find_mark(const ep_dialect *d, const ep_schema *schema, const ep_binding *binding, ep_looks mark,
+                     bool only_stored) {
+  for (int k = 0; k < (int)binding->field_count; k++)
+    if (d->looks[k] & mark && d->looks[k] & EP_LOOKS_MOSTLY_NUMBERS &&
+        (only_stored ? may_store_numbers(schema, &binding->fields[k]) : binding->fields[k].role > EP_ROLE_OP))
+      return k;
+  return -1;
+}
+
+static ep_status check_known_mark(const ep_dialect *d, const ep_schema *schema, const ep_binding *binding,
+                                  ep_error *error) {
+  const bool commas = schema->decimal_mark == ',';
+  const int other = find_mark(d, schema, binding, commas ? EP_LOOKS_POINT : EP_LOOKS_COMMA, true);
+  if (other < 0) return EP_OK;
+  return EP_MISUSE(error,
+                   "%s, column %d (%s): its numbers have decimal %s, but earlier inputs were read with decimal %s; if "
+                   "both are right, ingest this file in a run of its own with --decimal-mark %c",
+                   d->name, other + 1, ep_excerpt_of(ep_text_of(binding->names[other])).text,
+                   commas ? "points" : "commas", commas ? "commas" : "points", commas ? '.' : ',');
+}
+
+// Semicolons are what spreadsheets write where the comma is the decimal mark.
+static void judge_first_numbers(const ep_dialect *d, ep_schema *schema, ep_binding *binding) {
+  const bool commas = find_mark(d, schema, binding, EP_LOOKS_COMMA, false) >= 0;
+  if (commas && find_mark(d, schema, binding, EP_LOOKS_POINT, false) < 0)
+    record_mark(d, ',', true, schema);
+  else if (!commas && find_mark(d, schema, binding, EP_LOOKS_POINT, true) >= 0)
+    record_mark(d, '.', false, schema);
+  else
+    for (uint32_t k = 0; k < binding->field_count; k++)
+      if (may_store_numbers(schema, &binding->fields[k])) binding->looks[k].looks |= EP_MAY_PART_THOUSANDS;
+}
+
+static bool knows_mark(const ep_dialect *d, const ep_schema *schema) {
+  return schema->decimal_mark && d->syntax.delimiter == schema->marked_delimiter;
+}
+
+ep_status ep_choose_marks(const ep_dialect *d, const ep_input_options *options, ep_schema *schema, ep_binding *binding,
+                          ep_error *error) {
+  ep_marks *marks = &binding->spelling.marks;
+  *marks = (ep_marks){'.', 0};
+  if (!d->is_written_table) return EP_OK;
+  if (options->decimal_mark)
+    record_mark(d, options->decimal_mark, true, schema);
+  else if (knows_mark(d, schema))
+    EP_TRY(check_known_mark(d, schema, binding, error));
+  else if (d->syntax.delimiter == ';')
+    judge_first_numbers(d, schema, binding);
+  if (knows_mark(d, schema) && schema->parts_thousands)
+    *marks = (ep_marks){schema->decimal_mark, schema->decimal_mark == ',' ? '.' : ','};
+  return EP_OK;
+}
+
+static ep_status doubt_brackets(ep_device *device, const ep_dialect *d, const ep_binding *binding) {
+  ep_first_rows rows;
+  ep_looks any = 0;
+  for (uint32_t k = 0; k < d->field_count; k++) any |= d->looks[k];
+  if (!(any & EP_LOOKS_TEXT)) return EP_OK;
+  EP_TRY(ep_take_first_rows(device, d, &rows));
+  const int k = ep_find_cut_bracket(&rows);
+  if (k < 0 || binding->fields[k].role == EP_ROLE_DROPPED) return EP_OK;
+  return EP_MISUSE(
+      device->error,
+      "%s, column %d: in each of the first rows the delimiter cuts through brackets, as after '%s'; write each "
+      "value as a field of its own, %sor name the pieces with --columns to keep them as they are",
+      d->name, k + 1, ep_excerpt_of(ep_field_at(&rows, 0, (uint32_t)k).text).text,
+      binding->fields[k].role == EP_ROLE_VALUE ? "drop them with --keep '', " : "");
+}
+
+// Digits with leading zeros are codes, such as postal ones. Sums, expiry and matrices refuse text in their own words.
+static bool must_stay_numbers(const ep_schema *schema, const ep_column_spec *column, ep_looks looks) {
+  return (looks & (EP_LOOKS_MOSTLY_NUMBERS | EP_LOOKS_LEADING_ZERO)) == EP_LOOKS_MOSTLY_NUMBERS && !column->declared &&
+         !column->inherited && !column->expiring && !(column->rule == EP_SUM && column->has_own_rule) &&
+         (!column->typed || ep_is_summable(column->type.kind)) &&
+         !(*schema->time_format && column == ep_time_column(schema));
+}
+
+ep_status ep_doubt_fields(ep_device *device, const ep_dialect *d, const ep_input_options *options, ep_schema *schema,
+                          const ep_binding *binding) {
+  if (!d->is_written_table) return EP_OK;
+  for (uint32_t k = 0; k < binding->field_count; k++) {
+    const ep_field_plan *field = &binding->fields[k];
+    if (field->role == EP_ROLE_VALUE && must_stay_numbers(schema, &schema->columns[field->column], d->looks[k]))
+      schema->columns[field->column].mostly_numbers = true;
+    if (field->role != EP_ROLE_DROPPED && !options->has_quote &&
+        (d->looks[k] & (EP_LOOKS_TEXT | EP_LOOKS_NO_APOSTROPHES)) == EP_LOOKS_TEXT)
+      return EP_MISUSE(device->error, "%s, column %u (%s): in the first rows, each value " EP_APOSTROPHES_ADVICE,
+                       d->name, k + 1, ep_excerpt_of(ep_text_of(binding->names[k])).text);
+  }
+  return d->header.count || options->columns.count || !schema->guesses_ends ? EP_OK
+                                                                            : doubt_brackets(device, d, binding);
+}
+
+// A suspicion that has been cleared costs no more passes.
+uint32_t ep_choose_suspects(const ep_survey *survey, uint64_t sightings, ep_binding *binding) {
+  bool has_lone_backslash = false;
+  uint32_t count = 0;
+  for (uint32_t k = 0; k < binding->field_count; k++)
+    has_lone_backslash |= binding->looks[k].looks & EP_HAS_LONE_BACKSLASH;
+  for (uint32_t k = 0; k < binding->field_count; k++) {
+    ep_field_looks *f = &binding->looks[k];
+    f->looks &= ~(uint64_t)(EP_MAY_HAVE_ESCAPES | (ep_stays_constant(f) ? 0 : EP_MAY_BE_CONSTANT) |
+                            (ep_keeps_counting(f, survey) ? 0 : EP_MAY_COUNT_ROWS));
+    if (sightings & EP_SAW_BACKSLASH && !has_lone_backslash && binding->fields[k].role != EP_ROLE_DROPPED)
+      f->looks |= EP_MAY_HAVE_ESCAPES;
+    if (f->looks & (EP_MAY_PART_THOUSANDS | EP_MAY_HAVE_ESCAPES | EP_MAY_BE_CONSTANT | EP_MAY_COUNT_ROWS) ||
+        (f->looks & (EP_MAY_BE_OPS | EP_HAS_NO_OP)) == EP_MAY_BE_OPS)
+      count = k + 1;
+  }
+  return count;
+}
+
+static ep_status judge_backslashes(const ep_dialect *d, const ep_binding *binding, ep_error *error) {
+  uint32_t first = 0;
+  if (!d->doubts.backslashes) return EP_OK;
+  for (uint32_t k = 0; k < binding->field_count; k++) {
+    if (binding->looks[k].looks & EP_HAS_LONE_BACKSLASH) return EP_OK;
+    if (binding->looks[k].inverted_line > binding->looks[first].inverted_line) first = k;
+  }
+  if (!binding->looks[first].inverted_line) return EP_OK;
+  return EP_MISUSE(
+      error,
+      "%s, line %" PRIu64 ", column %u (%s): this backslash and all others in the file read as escapes, such as \\t or "
+      "\\\\; pass --escape backslash --quote none if a database wrote it, or --escape none if they are part of the "
+      "text",
+      d->name, ~binding->looks[first].inverted_line, first + 1, ep_excerpt_of(ep_text_of(binding->names[first])).text);
+}
+
+// A sparse column of single letters is more likely a flag or a grade.
+static ep_status judge_ops(const ep_dialect *d, const ep_binding *binding, const ep_schema *stored, ep_error *error) {
+  for (uint32_t k = 0; k < binding->field_count; k++) {
+    const uint64_t looks = binding->looks[k].looks;
+    if (looks & EP_HAS_NO_OP || !(looks & EP_HAS_OP_WORD || (looks & EP_HAS_OP_LETTER && !(looks & EP_HAS_NULL))))
+      continue;
+    const ep_excerpt name = ep_excerpt_of(ep_text_of(binding->names[k]));
+    char flag[sizeof name.text];
+    if (strcmp(name.text, binding->names[k]) == 0 && !strpbrk(name.text, " '\"-"))
+      snprintf(flag, sizeof flag, "%s", name.text);
+    else
+      snprintf(flag, sizeof flag, "%u", k + 1);
+    const bool is_stored = ep_find_column(stored, binding->names[k]);
+    return EP_MISUSE(
+        error,
+        "%s, column %u (%s): it holds nothing but inserts and deletes, but is not the op column; pass --op "
+        "%s%s%s",
+        d->name, k + 1, name.text, is_stored ? "" : flag, is_stored ? "" : ", or --op ",
+        is_stored ? "none if it is data, or else ingest from the start with it as the op" : "none if it is data");
+  }
+  return EP_OK;
+}
+
+static ep_status judge_points(const ep_dialect *d, const ep_binding *binding, ep_schema *schema, ep_error *error) {
+  uint64_t inverted_line = 0;
+  uint32_t first = 0;
+  for (uint32_t k = 0; k < binding->field_count; k++) {
+    const ep_field_looks *field = &binding->looks[k];
+    if (!(field->looks & EP_MAY_PART_THOUSANDS) || binding->fields[k].reading.type.kind == EP_STRING) continue;
+    if (field->looks & EP_HAS_DECIMAL_POINT) {
+      record_mark(d, '.', false, schema);
+      return EP_OK;
+    }
+    if (field->inverted_line > inverted_line) first = k;
+    inverted_line = ep_max(inverted_line, field->inverted_line);
+  }
+  if (!inverted_line) return EP_OK;
+  return EP_MISUSE(error,
+                   "%s, line %" PRIu64 ", column %u (%s): among semicolons, this point and all others in the file's "
+                   "numbers could be decimal marks, or part thousands; pass --decimal-mark . or --decimal-mark ,",
+                   d->name, ~inverted_line, first + 1, ep_excerpt_of(ep_text_of(binding->names[first])).text);
+}
+
+ep_status ep_judge_suspects(const ep_dialect *dialect, const ep_binding *binding, const ep_schema *stored,
+                            ep_schema *schema, ep_error *error) {
+  EP_TRY(judge_ops(dialect, binding, stored, error));
+  EP_TRY(judge_backslashes(dialect, binding, error));
+  return judge_points(dialect, binding, schema, error);
+}

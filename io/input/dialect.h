@@ -1,0 +1,69 @@
+// What the start of an input shows: where its data begins, how fields are separated, and whether a header names them.
+#pragma once
+
+#include "io/input/head.h"
+#include "io/input/input.h"
+#include "kernels/parse/parse_steps.h"
+
+typedef enum { EP_NOT_A_MATRIX, EP_GENERAL, EP_SYMMETRIC, EP_SKEW } ep_symmetry;
+
+// A bit for each way that a field may look.
+typedef uint32_t ep_looks;
+enum {
+  EP_LOOKS_NULL = 1,
+  EP_LOOKS_TYPED = 2,
+  EP_LOOKS_TEXT = 4,
+  EP_LOOKS_NO_OP = 8,
+  EP_LOOKS_NO_NUMBER = 16,
+  EP_LOOKS_POINT = 32,
+  EP_LOOKS_COMMA = 64,
+  EP_LOOKS_NO_OP_WORD = 128,
+  EP_LOOKS_DELETE = 1 << 8,
+  EP_LOOKS_FRACTION = 1 << 9,
+  EP_LOOKS_LEADING_ZERO = 1 << 10,
+  EP_LOOKS_NO_APOSTROPHES = 1 << 11, // round it
+  EP_LOOKS_UNDIRECTED = 1 << 12,     // it is that word
+  EP_LOOKS_NO_DIRECTION = 1 << 13,
+  EP_LOOKS_INTEGER = 1 << 14,
+  // Of several rows, nulls aside.
+  EP_LOOKS_MOSTLY_TYPED = 1 << 15, // no more of them are text than numbers, dates or bools
+  EP_LOOKS_MOSTLY_NUMBERS = 1 << 16,
+  EP_LOOKS_MOSTLY_INTEGERS = 1 << 17
+};
+
+typedef struct {
+  const char *name;
+  ep_input_format format;
+  ep_syntax syntax;
+  ep_row_doubts doubts;
+  ep_head preamble, data; // what stands above the header or the data, and the data; valid while the input is open
+  bool is_written_table;  // text that isn't Matrix Market, for which alone the text options hold
+  bool needs_line_end;    // after the last row: it is plain text from a pipe, whose writer may have died
+  ep_looks looks[EP_MAX_FIELDS]; // of the first rows
+  const char *unread;            // a dataset that can't be a column, or NULL
+  bool quotes_all, ends_with_delimiter;
+  uint32_t field_count; // 0 if the input is empty and has no header
+  ep_names header;      // empty if there is none
+  ep_names hints;       // from a last comment that has a word for each field, but is no header
+  int id_field;         // of a list of vertices
+  bool quoted_names[EP_MAX_FIELDS];
+  bool unordered; // its columns have no order to go by
+  int op_like;    // a field that holds nothing but op words, or -1
+  uint64_t data_offset, first_line, comment_lines, title_lines;
+  uint64_t preamble_hash;
+  uint8_t kinds[EP_MAX_FIELDS]; // the types that the format declares, or EP_NO_KIND
+
+  bool has_indices; // Matrix Market and ds2i
+  ep_symmetry symmetry;
+  uint64_t matrix_rows, matrix_columns, matrix_entries;
+} ep_dialect;
+
+#define EP_CUT_OFF_CAUSE "the pipe ends in the middle of a line, as it would if its writer had been cut off"
+#define EP_CUT_OFF_CURE "run the writer again, or pass --no-final-newline if the line is whole"
+
+// `schema` lends the header that earlier inputs had.
+ep_status ep_find_dialect(ep_device *device, const char *name, const ep_input_facts *facts, const uint8_t *head,
+                          const ep_input_options *options, const ep_schema *schema, ep_dialect *dialect);
+// For --vertices: ids, one a line, or a table with the column `id`.
+ep_status ep_find_list_dialect(ep_device *device, const char *name, const ep_input_facts *facts, const uint8_t *head,
+                               const ep_input_options *options, ep_dialect *dialect);

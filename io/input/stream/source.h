@@ -1,0 +1,46 @@
+// A sequence of bytes, read in order. Sources stack: a file, then its decompression, then its decoding.
+#pragma once
+
+#include <stdatomic.h>
+#include <stdbool.h>
+
+#include "kernels/runtime/error.h"
+
+typedef struct ep_source ep_source;
+struct ep_source {
+  // Gives at least one byte unless the source has ended.
+  ep_status (*read)(ep_source *source, uint8_t *to, uint64_t room, uint64_t *got, ep_error *error);
+  // Frees the source and those under it.
+  void (*close)(ep_source *source);
+  const char *name;
+};
+
+// Reads until `room` is full or the source ends.
+ep_status ep_source_fill(ep_source *source, uint8_t *to, uint64_t room, uint64_t *got, ep_error *error);
+// A zeroed struct of `size` bytes that starts with `base`, to be released with free.
+ep_status ep_source_new(ep_source base, uint64_t size, ep_source **source, ep_error *error);
+
+enum { EP_MAGIC_BYTES = 8 };
+
+typedef struct {
+  ep_source base;
+  int descriptor;
+  bool regular;
+  uint64_t size;                 // if regular; no more is read, though the file may grow
+  bool is_relayed;               // by MPICH's mpiexec
+  uint8_t magic[EP_MAGIC_BYTES]; // its first bytes, which reading still gives
+  uint64_t magic_size;
+  _Atomic uint64_t consumed;
+  atomic_bool cancelled; // ends a read that waits on a pipe
+} ep_file_source;
+
+ep_status ep_input_changed(const char *name, ep_error *error);
+// Such a name, like /dev/stdin, means another file on each rank, so it is read as a pipe.
+bool ep_names_a_descriptor(const char *path);
+// "-" is standard input.
+ep_status ep_open_file(const char *path, ep_file_source **file, ep_error *error);
+
+// Each replaces *source with one that reads from it, and leaves it as it was on failure.
+ep_status ep_stack_gzip(ep_source **source, ep_error *error);
+ep_status ep_stack_zstd(ep_source **source, ep_error *error);
+ep_status ep_stack_decoder(ep_source **source, const char *encoding, ep_error *error);

@@ -1,0 +1,179 @@
+#include "io/input/dialect.h"
+
+#include <inttypes.h>
+
+#include "io/input/matrix_market/banner.h"
+#include "io/input/text/header.h"
+#include "io/input/text/vertex_list.h"
+
+static ep_sampling gather_knowledge(const ep_input_options *options, const ep_schema *schema) {
+  ep_sampling known = {.syntax = ep_given_syntax(options), .null_words = schema->null_words};
+  for (int role = EP_SRC; role <= EP_DST; role++) {
+    const char *given = options->roles[role], **names = known.end_names[role];
+    const int earlier = schema->header.count ? ep_find_name(schema->layout, schema->roles[role]) : -1;
+    if (given && !ep_is_digit((uint8_t)given[0])) names[0] = given;
+    if (earlier >= 0) names[1] = schema->header.items[earlier];
+    if ((uint64_t)role < options->columns.count) names[2] = options->columns.items[role];
+  }
+  return known;
+}
+
+// Spreadsheets take a first line "sep=;" for the delimiter. Returns it, or 0.
+static uint8_t take_declared_delimiter(ep_head *head) {
+  ep_head next = *head;
+  ep_text line = ep_take_line(&next);
+  if (line.length > 2 && line.at[0] == '"' && line.at[line.length - 1] == '"')
+    line = (ep_text){line.at + 1, line.length - 2};
+  if (line.length < 5 || !ep_is_word((ep_text){line.at, 4}, "sep=") || ep_is_letter_or_digit(line.at[4]) ||
+      line.at[4] == '"')
+    return 0;
+  for (uint32_t k = 5; k < line.length; k++)
+    if (line.at[k] != line.at[4] && line.at[k] != ' ') return 0;
+  *head = next;
+  return line.at[4];
+}
+
+// Joined files repeat their header, which says nothing about the values.
+static void judge_values(const ep_sample *top, ep_head data, bool may_loosen_tabs, ep_dialect *d) {
+  const ep_looks *looks = d->looks;
+  const ep_text first = ep_sample_row(top, 0);
+  ep_sample s;
+  ep_take_sample(data, top->known, &s);
+  for (uint32_t row = 0; data.at > top->starts[0] && row < s.rows; row++)
+    if (s.ends[row] - s.starts[row] == first.length && memcmp(data.text + s.starts[row], first.at, first.length) == 0)
+      s.counts[row] = 0;
+  ep_sample_looks(&s, 0, s.rows, d->field_count, d->looks);
+  d->syntax.loose_tabs = may_loosen_tabs && ep_is_parted_by(&d->syntax, '\t');
+  for (uint32_t k = 0; k < d->field_count; k++) {
+    if (looks[k] & EP_LOOKS_NO_NUMBER) d->syntax.loose_tabs = false;
+    if (d->op_like < 0 && d->field_count > 2 && looks[k] & EP_LOOKS_NO_NUMBER && !(looks[k] & EP_LOOKS_NO_OP))
+      d->op_like = (int)k;
+  }
+  d->quotes_all = !top->has_unquoted && !d->unordered;
+  d->ends_with_delimiter = d->header.count && !*d->header.items[d->field_count - 1] &&
+                           !(looks[d->field_count - 1] & ~(ep_looks)(EP_LOOKS_NULL | EP_LOOKS_NO_OP));
+}
+
+static bool has_several_fields(ep_text line) {
+  return ep_holds_byte(line, ',') || ep_holds_byte(line, ';') || ep_holds_byte(line, '\t') || ep_holds_byte(line, '|');
+}
+
+// Where the first column is text, "#tag" above the data could be an id. A sentence has a blank after its mark.
+static ep_status doubt_first_comments(const ep_dialect *d, ep_error *error) {
+  if (!d->doubts.comments || d->header.count || (d->field_count && !(d->looks[0] & EP_LOOKS_TEXT))) return EP_OK;
+  for (ep_head head = d->preamble; head.at < head.size;) {
+    const uint64_t number = head.line;
+    const ep_text line = ep_take_line(&head);
+    if (line.length < 2 || !ep_is_comment(&head, line) || !ep_is_letter_or_digit(line.at[1]) ||
+        !(d->field_count ? ep_fields_in_line(line, d->syntax) == d->field_count : has_several_fields(line)))
+      continue;
+    return EP_MISUSE(error,
+                     "%s, line %" PRIu64
+                     ": '%s' could be a comment or a row; pass --comment none if it is a row, or --comment '%c'",
+                     d->name, number, ep_excerpt_of(line).text, line.at[0]);
+  }
+  return EP_OK;
+}
+
+static void skip_first_comments(ep_head *head, const ep_input_options *options, ep_dialect *d) {
+  head->comment_marks = options->comment_marks;
+  d->doubts.comments = !options->comment_marks;
+  d->preamble = *head;
+  d->comment_lines = ep_skip_comments(head);
+  d->preamble.size = head->at;
+}
+
+static ep_status read_table_start(ep_device *device, ep_head *head, const ep_input_options *options,
+                                  const ep_schema *schema, ep_dialect *d) {
+  ep_sampling known = gather_knowledge(options, schema);
+  const uint8_t declared = take_declared_delimiter(head);
+  const bool is_given = options->syntax.delimiter || declared;
+  ep_sample s;
+  if (declared && !options->syntax.delimiter) known.syntax.delimiter = declared;
+  skip_first_comments(head, options, d);
+  if (is_given)
+    ep_take_sample(*head, known, &s);
+  else
+    EP_TRY(ep_choose_delimiter(*head, known, d->name, &s, device->error));
+  d->syntax = s.known.syntax;
+  if (s.rows == 0) {
+    head->at = head->size;
+    return EP_OK;
+  }
+  EP_TRY(ep_find_header(device, &s, options, schema, head, d));
+  judge_values(&s, *head, !is_given, d);
+  return EP_OK;
+}
+
+// Commas and semicolons mean RFC 4180, which leaves no doubt about quotes and backslashes.
+static ep_status read_written_table(ep_device *device, ep_head *head, const ep_input_options *options,
+                                    const ep_schema *schema, ep_dialect *d) {
+  const ep_syntax *syntax = &d->syntax;
+  d->is_written_table = true;
+  for (uint64_t k = 0; k < options->skip_lines && head->at < head->size; k++) ep_take_line(head);
+  EP_TRY(read_table_start(device, head, options, schema, d));
+  d->doubts.furniture = true;
+  d->doubts.comment_or_row = d->header.count || d->looks[0] & EP_LOOKS_MOSTLY_INTEGERS;
+  d->doubts.quotes = !options->has_quote && !ep_is_parted_by(syntax, ',') && !ep_is_parted_by(syntax, ';') &&
+                     !ep_is_parted_by(syntax, ' ');
+  d->doubts.backslashes = !options->has_escape && ep_is_parted_by(syntax, '\t');
+  return doubt_first_comments(d, device->error);
+}
+
+static ep_head start_dialect(const char *name, const ep_input_facts *facts, const uint8_t *text,
+                             const ep_input_options *options, ep_dialect *d) {
+  *d = (ep_dialect){.name = name,
+                    .format = facts->format,
+                    .needs_line_end = facts->is_pipe && !facts->is_compressed && !options->no_final_newline,
+                    .unread = *facts->unread.text ? facts->unread.text : NULL,
+                    .op_like = -1,
+                    .unordered = facts->format == EP_TABLE_INPUT,
+                    .has_indices = facts->format == EP_DS2I_INPUT};
+  memcpy(d->kinds, facts->kinds, sizeof d->kinds);
+  ep_head head = {.text = text, .size = facts->head_size, .line = 1, .whole = facts->head_size < EP_HEAD_BYTES};
+  while (ep_starts_with_bom((ep_text){text + head.at, (uint32_t)(head.size - head.at)})) head.at += 3;
+  return head;
+}
+
+static ep_status finish_dialect(const ep_head *head, ep_dialect *d, ep_error *error) {
+  if (!head->whole && head->at > EP_HEAD_BYTES - EP_MAX_LINE_BYTES)
+    return EP_FAIL(error,
+                   "%s: more than 4 MiB of comments, blank and skipped lines stand before the data, which is the limit",
+                   d->name);
+  if (d->needs_line_end && head->whole && head->at == head->size && head->size &&
+      !ep_is_line_end(head->text[head->size - 1]))
+    return EP_MISUSE(error, "%s, line %" PRIu64 ": " EP_CUT_OFF_CAUSE "; " EP_CUT_OFF_CURE, d->name, head->line);
+  d->data = *head;
+  d->data_offset = head->at;
+  d->first_line = head->line;
+  d->preamble_hash = ep_hash_bytes(head->text, head->at, 0);
+  return EP_OK;
+}
+
+ep_status ep_find_dialect(ep_device *device, const char *name, const ep_input_facts *facts, const uint8_t *text,
+                          const ep_input_options *options, const ep_schema *schema, ep_dialect *d) {
+  ep_head head = start_dialect(name, facts, text, options, d);
+  if (facts->format != EP_TEXT_INPUT) {
+    const ep_input_options rendered = {.header = EP_HEADER, .syntax.delimiter = ','};
+    EP_TRY(read_table_start(device, &head, &rendered, &(ep_schema){0}, d));
+    head.line = 1; // so that lines are the table's rows
+  } else if (ep_find_matrix_banner(&head)) {
+    EP_TRY(ep_read_matrix_header(&head, d, device->error));
+    ep_skip_comments(&head);
+    d->doubts.comments = true;
+  } else {
+    EP_TRY(read_written_table(device, &head, options, schema, d));
+  }
+  return finish_dialect(&head, d, device->error);
+}
+
+ep_status ep_find_list_dialect(ep_device *device, const char *name, const ep_input_facts *facts, const uint8_t *text,
+                               const ep_input_options *options, ep_dialect *d) {
+  ep_head head = start_dialect(name, facts, text, options, d);
+  if (facts->format != EP_TEXT_INPUT)
+    return EP_MISUSE(device->error, "--vertices takes text with one id a line, which %s is not", name);
+  skip_first_comments(&head, options, d);
+  EP_TRY(ep_read_list_start(device, &head, ep_given_syntax(options), d));
+  EP_TRY(doubt_first_comments(d, device->error));
+  return finish_dialect(&head, d, device->error);
+}

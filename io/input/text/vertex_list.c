@@ -1,0 +1,71 @@
+#include "io/input/text/vertex_list.h"
+
+#include <inttypes.h>
+
+#include "io/input/text/header.h"
+
+// Alone on its line, a quoted "id" is an id.
+static int find_id_column(const ep_sample *s) {
+  ep_cursor cursor = ep_sample_cursor(s, 0);
+  for (int k = 0; cursor.more && s->counts[0] <= EP_MAX_FIELDS; k++) {
+    const ep_field field = ep_next_field(&cursor);
+    if (ep_is_word(field.text, "id") && (s->counts[0] > 1 || !field.quoted)) return k;
+  }
+  return -1;
+}
+
+// A name may hold blanks, or a comma and a blank, as "Smith, Ann" does.
+static bool looks_like_table(const ep_sample *s) {
+  const uint8_t delimiter = s->known.syntax.delimiter;
+  ep_looks looks[EP_MAX_FIELDS];
+  if (s->agreeing != s->rows || s->usual_count > EP_MAX_FIELDS) return false;
+  ep_sample_looks(s, s->rows > 1, s->rows, s->usual_count, looks);
+  if (!(looks[0] & EP_LOOKS_NO_NUMBER)) return true;
+  const ep_text last = ep_sample_row(s, s->rows - 1);
+  return delimiter != ' ' && s->rows > 1 &&
+         (delimiter != ',' || !memmem(last.at, last.length, ", ", 2) || !(looks[1] & EP_LOOKS_NO_NUMBER));
+}
+
+static ep_status doubt_first_id(const ep_sample *s, const ep_dialect *d, ep_error *error) {
+  ep_cursor cursor = ep_sample_cursor(s, 0);
+  ep_looks first, rest;
+  ep_sample_looks(s, 0, 1, 1, &first);
+  ep_sample_looks(s, 1, s->rows, 1, &rest);
+  if (ep_next_field(&cursor).quoted || !(first & EP_LOOKS_TEXT) || !rest || rest & EP_LOOKS_NO_NUMBER) return EP_OK;
+  return EP_MISUSE(
+      error,
+      "%s, line %" PRIu64
+      ": '%s' could be a header or an id; for --vertices, name the column id, or quote the line if it is an id",
+      d->name, s->head.line, ep_excerpt_of(ep_sample_row(s, 0)).text);
+}
+
+ep_status ep_read_list_start(ep_device *device, ep_head *head, ep_syntax given, ep_dialect *d) {
+  ep_sample s;
+  bool is_table = false;
+  d->field_count = 1;
+  for (const char *delimiter = ",;\t| \n"; *delimiter; delimiter++) {
+    d->syntax = (ep_syntax){
+        .delimiter = (uint8_t)*delimiter, .quote = given.quote, .comment = given.comment, .escapes = given.escapes};
+    ep_take_sample(*head, (ep_sampling){.syntax = d->syntax}, &s);
+    const bool is_parted =
+        s.rows && s.counts[0] > 1 && s.counts[0] == s.usual_count && (*delimiter != ' ' || s.agreeing == s.rows);
+    if (!is_parted && (*delimiter != '\n' || !s.rows || !s.counts[0])) continue;
+    is_table |= is_parted && looks_like_table(&s);
+    const int field = find_id_column(&s);
+    if (field < 0) continue;
+    d->id_field = field;
+    d->field_count = s.counts[0];
+    d->doubts.comment_or_row = true;
+    ep_sample_looks(&s, 1, s.rows, d->field_count, d->looks);
+    ep_skip_to(head, s.ends[0]);
+    return ep_read_header(device, ep_sample_cursor(&s, 0), s.head.line, d);
+  }
+  ep_sample_looks(&s, 0, s.rows, 1, d->looks);
+  d->doubts.comment_or_row = d->looks[0] & EP_LOOKS_MOSTLY_INTEGERS;
+  if (!is_table) return s.rows ? doubt_first_id(&s, d, device->error) : EP_OK;
+  return EP_MISUSE(device->error,
+                   "%s, line %" PRIu64
+                   ": '%s' has several fields, as the other lines do; --vertices takes one id a line, or a "
+                   "table whose header names the column id, so add such a header, or quote the lines if each is one id",
+                   d->name, head->line, ep_excerpt_of(ep_sample_row(&s, 0)).text);
+}

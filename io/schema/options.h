@@ -1,0 +1,61 @@
+// What the user says about the inputs and the rules. Zero or NULL means that nothing was said.
+#pragma once
+
+#include "kernels/parse/syntax.h"
+#include "kernels/store/fold_steps.h"
+
+typedef struct {
+  const char **items;
+  uint64_t count;
+} ep_names;
+
+typedef enum { EP_IDS_UNSAID, EP_IDS_AUTO, EP_IDS_INT, EP_IDS_STRING, EP_IDS_INDEX } ep_ids;
+typedef enum { EP_HEADER_UNSAID, EP_HEADER, EP_NO_HEADER } ep_header_choice;
+
+typedef enum { EP_ORDER_CHECKED, EP_ORDER_GIVEN, EP_ORDER_TIME } ep_order;
+
+// The roles that a column can be named for.
+enum { EP_SRC, EP_DST, EP_OP, EP_TIME, EP_NAMED_ROLES };
+
+// One --type, --combine or --dictionary.
+typedef struct {
+  const char *column;
+  enum { EP_SETS_TYPE, EP_SETS_RULE, EP_SETS_DICTIONARY } sets;
+  ep_type type;
+  ep_rule rule;
+} ep_column_option;
+
+static inline const char *ep_flag_of(const ep_column_option *option) {
+  return option->sets == EP_SETS_TYPE ? "--type" : option->sets == EP_SETS_RULE ? "--combine" : "--dictionary";
+}
+
+typedef struct {
+  const char *roles[EP_NAMED_ROLES]; // a name, or a position from 1
+  ep_names columns, keep, null_words;
+  bool has_keep;
+  const ep_column_option *column_options;
+  uint64_t column_option_count;
+  const char *count, *time_unit, *time_format, *encoding, *expire, *max_leap;
+  ep_order order;
+  bool has_usual_rule; // --combine RULE
+  ep_rule usual_rule;
+  enum { EP_LATE_UNSAID, EP_LATE_FAILS, EP_LATE_IS_DROPPED } late;
+  ep_ids ids;
+  bool undirected, directed;
+  const char *prefixes[2]; // of src and dst
+  ep_header_choice header;
+  ep_syntax syntax; // its delimiter may be unsaid
+  bool has_quote, has_escape;
+  const char *comment_marks; // one character, or none
+  uint8_t decimal_mark;
+  uint64_t skip_lines;
+  bool no_final_newline;
+} ep_input_options;
+
+// With a comma, unless a delimiter was given.
+static inline ep_syntax ep_given_syntax(const ep_input_options *options) {
+  ep_syntax syntax = options->syntax;
+  if (!syntax.delimiter) syntax.delimiter = ',';
+  if (!options->has_quote) syntax.quote = '"';
+  return syntax;
+}

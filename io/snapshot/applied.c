@@ -1,0 +1,76 @@
+#include "io/snapshot/applied.h"
+
+#include <sys/stat.h>
+
+#include "io/input/input.h"
+
+ep_status ep_copy_applied(ep_device *device, const ep_applied_inputs *from, uint64_t more, ep_applied_inputs *to) {
+  const uint64_t count = to->names.count = from->names.count, room = count + more;
+  EP_TRY(EP_LASTING(device, to->names.items, room));
+  EP_TRY(EP_LASTING(device, to->paths, room));
+  EP_TRY(EP_LASTING(device, to->sizes, room));
+  EP_TRY(EP_LASTING(device, to->fingerprints, room));
+  EP_TRY(EP_LASTING(device, to->events, room));
+  EP_TRY(EP_LASTING(device, to->marks, room));
+  for (uint64_t k = 0; k < count; k++) {
+    to->names.items[k] = from->names.items[k];
+    to->paths[k] = from->paths[k];
+    to->sizes[k] = from->sizes[k];
+    to->fingerprints[k] = from->fingerprints[k];
+    to->events[k] = from->events[k];
+    to->marks[k] = from->marks[k];
+  }
+  return EP_OK;
+}
+
+ep_row_marks ep_mark_rows(const ep_survey *s) {
+  const uint64_t count = ep_min(s->rows, EP_END_ROWS);
+  return (ep_row_marks){s->rows, s->fingerprint, ep_fingerprint_of(s->first, count), ep_fingerprint_of(s->last, count)};
+}
+
+ep_likeness ep_compare_input(const ep_applied_inputs *inputs, uint64_t k, const ep_survey *survey, ep_row_marks marks,
+                             uint64_t byte_fingerprint) {
+  const ep_row_marks old = inputs->marks[k];
+  if (!inputs->events[k] || survey->inserts + survey->deletes == 0) return EP_UNLIKE;
+  if (!old.rows) return inputs->fingerprints[k] == byte_fingerprint ? EP_SAME_ROWS : EP_UNLIKE;
+  if (old.rows == marks.rows && old.whole == marks.whole) return EP_SAME_ROWS;
+  if (old.rows < EP_END_ROWS)
+    return marks.rows > old.rows && ep_fingerprint_of(survey->first, old.rows) == old.whole ? EP_HAS_GROWN : EP_UNLIKE;
+  if (marks.rows < EP_END_ROWS) return EP_UNLIKE;
+  return old.first == marks.first ? EP_STARTS_ALIKE : old.last == marks.last ? EP_ENDS_ALIKE : EP_UNLIKE;
+}
+
+// A log that has been moved, or whose folder format 1 didn't record, is known by its file name and its size.
+ep_status ep_find_replaced_input(ep_device *device, const ep_applied_inputs *inputs, const char *output,
+                                 const char **name) {
+  struct stat facts;
+  bool would = false;
+  if (stat(output, &facts) != 0 || !S_ISREG(facts.st_mode)) return EP_OK;
+  for (uint64_t k = 0; k < inputs->names.count && !would; k++) {
+    if (ep_names_a_descriptor(inputs->paths[k])) continue;
+    EP_TRY(ep_would_replace_input(device, output, inputs->paths[k], &would));
+    would |= strcmp(basename(output), basename(inputs->paths[k])) == 0 && (uint64_t)facts.st_size == inputs->sizes[k];
+    if (would) *name = inputs->names.items[k];
+  }
+  return EP_OK;
+}
+
+void ep_visit_applied(ep_fields *f, uint64_t version, ep_applied_inputs *inputs) {
+  ep_field_names(f, "/state/inputs/name", &inputs->names);
+  const uint64_t count = inputs->names.count;
+  ep_field_table(f, "/state/inputs/size", H5T_NATIVE_INT64, count, 1, &inputs->sizes);
+  ep_field_table(f, "/state/inputs/fingerprint", H5T_NATIVE_UINT64, count, 1, &inputs->fingerprints);
+  ep_field_table(f, "/state/inputs/events", H5T_NATIVE_INT64, count, 1, &inputs->events);
+  if (version == 1) {
+    inputs->paths = inputs->names.items;
+    (void)EP_FIELD_ROOM(f, inputs->marks, count);
+    return;
+  }
+  ep_names paths = {inputs->paths, f->h5->writing ? count : 0};
+  uint64_t *words = (uint64_t *)inputs->marks;
+  ep_field_names(f, "/state/inputs/path", &paths);
+  if (paths.count != count) ep_h5_damaged(f->h5, "/state/inputs/path", "its length is wrong");
+  ep_field_table(f, "/state/inputs/rows", H5T_NATIVE_UINT64, count, sizeof(ep_row_marks) / sizeof *words, &words);
+  inputs->paths = paths.items;
+  inputs->marks = (ep_row_marks *)words;
+}

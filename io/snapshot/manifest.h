@@ -1,0 +1,78 @@
+// All that graph.h5 says about a snapshot besides its arrays. It lives in the device's lasting memory.
+#pragma once
+
+#include "io/snapshot/applied.h"
+#include "io/snapshot/layout.h"
+#include "io/snapshot/results.h"
+#include "io/snapshot/resume.h"
+#include "kernels/stats/stats.h"
+
+enum { EP_FORMAT_VERSION = 2 };
+
+// An array is one piece in graph.h5, or one piece in each shard.
+typedef struct {
+  const char *path;
+  ep_element element;
+  uint64_t pieces;
+  uint64_t *starts; // pieces + 1
+  uint64_t *hashes;
+} ep_array_entry;
+
+typedef struct {
+  ep_stats *shards;
+  ep_stats whole;
+  ep_stats loops;          // of an undirected graph
+  ep_text least, greatest; // for strings
+  uint64_t runs;           // of equal codes, for a dictionary
+} ep_column_summary;
+
+typedef struct {
+  ep_names files, groups; // a group is "" unless shards share a file
+  uint64_t *first_keys, *edges, *vertices, *hashes;
+} ep_shard_table;
+
+typedef struct {
+  uint64_t version; // of the format that it was read from
+  ep_schema schema;
+  uint64_t vertices, edges, digest;
+  uint64_t loops;                            // of an undirected graph. Format 1 says nothing about them
+  uint64_t inserts, deletes, rejected, late; // over all runs
+  uint64_t watermark;                        // an order key of the time column
+  uint64_t oldest_time;                      // the same, in the last input that had times; or 0
+  ep_results results;
+  ep_run_record run;
+  ep_resume_point resume; // in a checkpoint
+  const char *token;      // in the names of this generation's files
+  ep_codec codec;
+  ep_applied_inputs inputs;
+  ep_shard_table shards;
+  ep_array_entry *arrays;
+  uint64_t array_count;
+  ep_column_summary *summaries; // per column
+} ep_manifest;
+
+// Each goes through graph.h5 once; the result is the file's status.
+ep_status ep_write_manifest(ep_device *device, ep_h5 *h5, ep_manifest *manifest);
+ep_status ep_read_manifest(ep_device *device, ep_h5 *h5, ep_manifest *manifest);
+// The token of the snapshot whose index is at `path`, or "" if it can't be told.
+const char *ep_peek_token(ep_device *device, const char *path);
+bool ep_peek_is_checkpoint(ep_device *device, const char *path);
+
+// Writes or reads the attributes that every column has.
+void ep_visit_column_group(ep_fields *f, const char *group, const char *name, uint64_t position, ep_type *type,
+                           ep_encoding *encoding);
+// NULL if the snapshot has no such array.
+const ep_array_entry *ep_listed_array(const ep_manifest *manifest, const char *path);
+uint64_t ep_history_length(const ep_manifest *manifest);
+
+// An undirected edge is stored both ways, and a loop once.
+static inline uint64_t ep_edges_once(const ep_manifest *m) {
+  return m->schema.undirected ? (m->edges + m->loops) / 2 : m->edges;
+}
+bool ep_is_single_file(const ep_manifest *manifest);
+// The watermark, as a cell of the time column's type. False if there is none yet.
+bool ep_find_watermark(const ep_manifest *manifest, ep_type *type, uint64_t *cell);
+
+// A statistic as a cell of `type`. False if it is absent.
+bool ep_stats_bound(ep_type type, const ep_stats *stats, bool greatest, uint64_t *cell);
+bool ep_stats_sum(ep_type column, const ep_stats *stats, ep_type *type, uint64_t *cell);

@@ -1,0 +1,83 @@
+#include "io/snapshot/waiting_options.h"
+
+#include "io/schema/schema.h"
+
+bool ep_has_column_options(const ep_input_options *o) {
+  return o->roles[EP_SRC] || o->roles[EP_DST] || o->roles[EP_OP] || o->roles[EP_TIME] || o->columns.count ||
+         o->has_keep || o->column_option_count || o->count || o->time_unit;
+}
+
+static void fill_in(const ep_input_options *from, ep_input_options *to) {
+  for (int role = 0; role < EP_NAMED_ROLES; role++)
+    if (!to->roles[role]) to->roles[role] = from->roles[role];
+  if (!to->columns.count) to->columns = from->columns;
+  if (!to->has_keep) to->keep = from->keep;
+  to->has_keep |= from->has_keep;
+  if (!to->count) to->count = from->count;
+  if (!to->time_unit) to->time_unit = from->time_unit;
+}
+
+ep_input_options ep_column_options_of(const ep_input_options *options) {
+  ep_input_options only = {.column_options = options->column_options,
+                           .column_option_count = options->column_option_count};
+  fill_in(options, &only);
+  return only;
+}
+
+ep_status ep_add_waiting_options(ep_device *device, const ep_input_options *waiting, ep_input_options *options) {
+  const uint64_t given = options->column_option_count;
+  ep_column_option *all;
+  EP_TRY(EP_LASTING(device, all, given + waiting->column_option_count));
+  for (uint64_t k = 0; k < given; k++) all[k] = options->column_options[k];
+  for (uint64_t w = 0; w < waiting->column_option_count; w++) {
+    const ep_column_option *old = &waiting->column_options[w];
+    uint64_t k = 0;
+    while (k < given && (all[k].sets != old->sets || strcmp(all[k].column, old->column) != 0)) k++;
+    if (k == given) all[options->column_option_count++] = *old;
+  }
+  options->column_options = all;
+  fill_in(waiting, options);
+  return EP_OK;
+}
+
+uint64_t ep_pack_column_option(const ep_column_option *o) {
+  return o->sets | o->rule << 8 | o->type.kind << 16 | (unsigned)o->type.scale << 24;
+}
+
+static void visit_option(ep_fields *f, const char *group, const char *name, const char **text) {
+  if (ep_field_exists(f, group, name, *text)) ep_field_text(f, group, name, text);
+}
+
+static void visit_column_options(ep_fields *f, ep_input_options *o) {
+  ep_names columns = {.count = o->column_option_count};
+  uint64_t *words = NULL;
+  ep_column_option *read;
+  if (f->h5->writing && !(EP_FIELD_ROOM(f, columns.items, columns.count) && EP_FIELD_ROOM(f, words, columns.count)))
+    return;
+  for (uint64_t k = 0; words && k < columns.count; k++) {
+    columns.items[k] = o->column_options[k].column;
+    words[k] = ep_pack_column_option(&o->column_options[k]);
+  }
+  ep_field_names(f, "/state/waiting/column", &columns);
+  ep_field_table(f, "/state/waiting/option", H5T_NATIVE_UINT64, columns.count, 1, &words);
+  if (f->h5->writing || !EP_FIELD_ROOM(f, read, columns.count)) return;
+  for (uint64_t k = 0; k < columns.count; k++)
+    read[k] = (ep_column_option){.column = columns.items[k],
+                                 .sets = words[k] & 0xFF,
+                                 .rule = (ep_rule)(words[k] >> 8 & 0xFF),
+                                 .type = {(ep_kind)(words[k] >> 16 & 0xFF), (int)(words[k] >> 24 & 0xFF)}};
+  o->column_options = read;
+  o->column_option_count = columns.count;
+}
+
+void ep_visit_waiting_options(ep_fields *f, ep_input_options *o) {
+  const char *group = "/state/waiting";
+  if (!ep_field_exists(f, group, NULL, ep_has_column_options(o))) return;
+  ep_field_flag(f, group, "has_keep", &o->has_keep);
+  for (int role = 0; role < EP_NAMED_ROLES; role++) visit_option(f, group, ep_role_names[role], &o->roles[role]);
+  visit_option(f, group, "count", &o->count);
+  visit_option(f, group, "time_unit", &o->time_unit);
+  ep_field_names(f, "/state/waiting/columns", &o->columns);
+  ep_field_names(f, "/state/waiting/keep", &o->keep);
+  visit_column_options(f, o);
+}

@@ -1,0 +1,53 @@
+#include "io/system/access.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/xattr.h>
+#include <unistd.h>
+
+bool ep_same_file(const char *a, const char *b) {
+  struct stat first, second;
+  return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
+         first.st_ino == second.st_ino;
+}
+
+// With a list, the mode's group bits are only its mask, and alone they would let the whole group in.
+static bool take_list(int descriptor, const char *model) {
+  static const char attribute[] = "system.posix_acl_access";
+  char list[1 << 16];
+  const ssize_t size = getxattr(model, attribute, list, sizeof list);
+  if (size >= 0) return fsetxattr(descriptor, attribute, list, (size_t)size, 0) == 0;
+  if (errno != ENODATA) return errno == ENOTSUP;
+  return fremovexattr(descriptor, attribute) == 0 || errno == ENODATA || errno == ENOTSUP;
+}
+
+// Only root can give a file away. The group matters only if it may do more or less than everyone.
+static bool take_owners(int descriptor, const struct stat *now, const struct stat *wanted) {
+  if (now->st_uid != wanted->st_uid && fchown(descriptor, wanted->st_uid, wanted->st_gid) == 0) return true;
+  return now->st_gid == wanted->st_gid || fchown(descriptor, (uid_t)-1, wanted->st_gid) == 0 ||
+         (wanted->st_mode >> 3 & 7) == (wanted->st_mode & 7);
+}
+
+ep_status ep_take_access(int descriptor, const char *name, const char *model, mode_t allowed, ep_error *error) {
+  struct stat now, wanted;
+  if (stat(model, &wanted) == 0 && fstat(descriptor, &now) == 0 && take_owners(descriptor, &now, &wanted) &&
+      take_list(descriptor, model) && fstat(descriptor, &now) == 0) {
+    const mode_t mode = wanted.st_mode & allowed & 0777;
+    if ((now.st_mode & 0777) == mode || fchmod(descriptor, mode) == 0) return EP_OK;
+  }
+  return EP_FAIL(error,
+                 "cannot give %s the mode and group of %s: %s; run as a member of that group, or write elsewhere", name,
+                 model, strerror(errno));
+}
+
+bool ep_rename(const char *from, const char *to) {
+  struct stat moved, arrived;
+  if (stat(from, &moved) != 0) return false;
+  if (rename(from, to) == 0) return true;
+  const int reason = errno;
+  const bool happened = stat(to, &arrived) == 0 && arrived.st_dev == moved.st_dev && arrived.st_ino == moved.st_ino;
+  errno = reason;
+  return happened;
+}

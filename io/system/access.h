@@ -1,0 +1,20 @@
+// Who may read a file. One that replaces another is private while it is written, and then takes on the other's access.
+#pragma once
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+#include "kernels/runtime/error.h"
+
+bool ep_same_file(const char *a, const char *b);
+
+// As for open(2), before the umask.
+static inline mode_t ep_creation_mode(bool replaces) {
+  return replaces ? 0600 : 0666;
+}
+
+// Gives a new file the group and the access list of `model`, its owner if that is allowed, and the bits of its mode
+// that are `allowed`. `name` is for messages.
+ep_status ep_take_access(int descriptor, const char *name, const char *model, mode_t allowed, ep_error *error);
+// As rename, but it looks before it believes a failure: NFS may report one when only its first reply was lost.
+bool ep_rename(const char *from, const char *to);

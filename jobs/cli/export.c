@@ -1,0 +1,60 @@
+#include "src/query/export.h"
+#include "jobs/cli/command.h"
+
+static const char help[] =
+    "Usage: edgepack export DIR [OPTIONS]\n\n"
+    "Writes a table with the original ids. Edge CSV is src, dst and the columns, which `ingest` reads\n"
+    "back. An undirected edge comes once, but both ways in ds2i and with --only-src.\n"
+    "The matrix formats use vertex numbers.\n\n"
+    "  -o, --output PATH  default: stdout; for ds2i, NAME of NAME.docs and NAME.freqs\n"
+    "  --table TABLE      edges (default), vertices with the algorithms' results, or history\n"
+    "  --format FORMAT    csv (default), mtx, ds2i or binsparse\n"
+    "  --where COND       COL OP VALUE, with OP one of = != < <= > >=, or COL is [not] null; may repeat\n"
+    "  --only-src FILE    only edges from these ids, parted by blanks or line ends\n"
+    "  --value COL|none   a matrix's values (default: value, freq, or the only column)\n"
+    "  --spreadsheet      put ' before text that starts with = + - or @, so that it stays text\n"
+    "  --raw              write even text that a spreadsheet would run as it is\n\n"
+    "Examples:\n"
+    "  edgepack export graph --where 'amount > 100' -o large.csv\n"
+    "  edgepack export graph --format mtx --value amount -o graph.mtx\n";
+
+static const ep_flag flags[] = {{"table", EP_ONE_VALUE},      {"format", EP_ONE_VALUE},   {"output", EP_ONE_VALUE},
+                                {"where", EP_MANY_VALUES},    {"only-src", EP_ONE_VALUE}, {"value", EP_ONE_VALUE},
+                                {"spreadsheet", EP_NO_VALUE}, {"raw", EP_NO_VALUE},       {NULL, EP_NO_VALUE}};
+
+typedef struct {
+  ep_export_options export;
+  const char *where[EP_MAX_FIELDS];
+} options;
+
+static ep_status read_options(const ep_arguments *a, void *room, ep_error *error) {
+  static const char *const formats[] = {"csv", "mtx", "ds2i", "binsparse", NULL};
+  ep_export_options *o = &((options *)room)->export;
+  int table = EP_EDGE_TABLE, format = EP_CSV;
+  EP_TRY(ep_flag_choice(a, "table", (const char *[]){"edges", "vertices", "history", NULL}, &table, error));
+  EP_TRY(ep_flag_choice(a, "format", formats, &format, error));
+  *o = (ep_export_options){
+      .path = ep_flag_value(a, "output"),
+      .value = ep_flag_value(a, "value"),
+      .table = (ep_table)table,
+      .format = (ep_format)format,
+      .filter = {.where.items = ((options *)room)->where, .only_src = ep_flag_value(a, "only-src")}};
+  EP_TRY(ep_flag_formulas(a, &o->formulas, error));
+  EP_TRY(ep_flag_values(a, "where", false, &o->filter.where, error));
+  if (table != EP_EDGE_TABLE && (format != EP_CSV || o->filter.where.count || o->filter.only_src))
+    return EP_MISUSE(error, "--format, --where and --only-src are for --table edges");
+  const char *idle = ep_first_flag(a, format == EP_CSV ? (const char *[]){"value", NULL}
+                                                       : (const char *[]){"spreadsheet", "raw", NULL});
+  if (idle) return EP_MISUSE(error, "--%s doesn't go with --format %s", idle, formats[format]);
+  if (format >= EP_DS2I && (!o->path || strcmp(o->path, "-") == 0))
+    return EP_MISUSE(error, "--format %s needs a file; name it with -o", formats[format]);
+  return ep_folder_operand(a, &o->folder, error);
+}
+
+static ep_status run(ep_job *job, const void *room) {
+  return ep_export(job, &((const options *)room)->export);
+}
+
+const ep_command ep_export_command = {
+    "export",       "write edges, vertices or history as CSV, or a matrix", help, flags, false, read_options, run,
+    sizeof(options)};

@@ -1,0 +1,285 @@
+#include "src/ingest/ingest.h"
+#include "io/schema/span.h"
+#include "io/snapshot/layout.h"
+#include "io/system/signals.h"
+#include "jobs/cli/analysis_flags.h"
+#include "jobs/cli/text_flags.h"
+
+static const char help[] =
+    "Usage: edgepack ingest INPUT... -o DIR [OPTIONS]\n\n"
+    "Replays the inputs in order and writes the graph to DIR. An input is text (plain, gzip or zstd;\n"
+    "- is stdin), a Matrix Market file, a ds2i collection, or an HDF5 table (FILE.h5[:/group]).\n\n"
+    "The job:\n"
+    "  -o, --output DIR     where the snapshot goes\n"
+    "  --from DIR           continue a snapshot; with no input, reshard or recompress it\n"
+    "  --codec CODEC        portable (default), smallest, bp[:BLOCK] or vbyte[:BLOCK]\n"
+    "  --single-file        put everything in graph.h5\n"
+    "  --force              replace a snapshot in DIR, or give up another run's checkpoint\n"
+    "  --reapply            apply an input that has been applied already\n"
+    "  --batch N            at most N events a batch (default: what fits memory)\n"
+    "  --checkpoint-every SPAN  save the state in DIR/checkpoint, every 30m say; SIGUSR1 and SIGTERM\n"
+    "                       save it too, and then exit with 75\n"
+    "  --resume             continue from the checkpoint, if there is one, at any rank count\n"
+    "  --dry-run            read the inputs; show columns, types and memory; write nothing\n"
+    "  --report FILE        write phase times, bytes exchanged and balance as JSON\n\n"
+    "Columns (COL is a name; for the first four, also a position from 1):\n"
+    "  --src COL, --dst COL, --op COL|none, --time COL\n"
+    "  --columns a,b,-,c    name the columns; - drops one\n"
+    "  --keep a,b           keep only these attributes\n"
+    "  --type COL=TYPE      bool int8 int16 int32 int64 uint64 float32 float64 date timestamp\n"
+    "                       decimal(SCALE) string\n"
+    "  --time-unit UNIT     the time column counts s, ms, us or ns since 1970\n"
+    "  --dictionary COL     store as codes and categories\n\n"
+    "The graph:\n"
+    "  --ids KIND           auto, int, string or index\n"
+    "  --vertices FILE      ids to number before any event: one a line, or a table with the column id\n"
+    "  --undirected         an event on (u,v) is also one on (v,u)\n"
+    "  --directed           it is not, whatever a table says of itself\n"
+    "  --src-prefix TEXT, --dst-prefix TEXT  go before the ids, if the two sides share numbers\n"
+    "  --combine COL=RULE   last, first, sum, min or max, for repeated inserts\n"
+    "  --combine RULE       the same for all columns but the time that have none\n"
+    "  --order given|time   apply events as they come, or let `last` mean the newest\n"
+    "  --count NAME         a column that counts an edge's inserts\n"
+    "  --expire SPAN        drop edges idle for 7d, 12h, 30m or 45s; a bare number for numeric times\n"
+    "  --late fail|drop     for an event that is older than that (default: fail)\n"
+    "  --max-leap SPAN      how far an event may lie past all before it (default: 180d, or 100 spans)\n\n"
+    "Algorithms, which run at the end:\n" EP_ANALYSIS_HELP
+    "  --every N            also after each N events, with their summaries in the history\n\n"
+    "Text that is ambiguous:\n"
+    "  --header, --no-header, --skip-lines N, --delimiter TEXT|tab|blank, --quote CHAR|none,\n"
+    "  --escape backslash|none, --comment CHAR|none, --decimal-mark .|,\n"
+    "  --null WORD, --time-format FORMAT, --encoding NAME, --no-final-newline (for a pipe)\n\n"
+    "Bad rows:\n"
+    "  --on-error fail|skip skip lists them in DIR/rejected.csv\n"
+    "  --max-errors N       skip at most N\n\n"
+    "Examples:\n"
+    "  mpirun -np 4 edgepack ingest monday.csv -o graph --combine amount=sum\n"
+    "  edgepack ingest tuesday.csv.gz --from graph -o graph\n"
+    "  edgepack ingest contacts.txt -o graph --columns time,src,dst --time-unit s --undirected\n";
+
+static const ep_flag flags[] = {{"output", EP_ONE_VALUE},
+                                {"from", EP_ONE_VALUE},
+                                {"force", EP_NO_VALUE},
+                                {"reapply", EP_NO_VALUE},
+                                {"batch", EP_ONE_VALUE},
+                                {"dry-run", EP_NO_VALUE},
+                                {"codec", EP_ONE_VALUE},
+                                {"single-file", EP_NO_VALUE},
+                                {"report", EP_ONE_VALUE},
+                                {"src", EP_ONE_VALUE},
+                                {"dst", EP_ONE_VALUE},
+                                {"op", EP_ONE_VALUE},
+                                {"time", EP_ONE_VALUE},
+                                {"columns", EP_MANY_VALUES},
+                                {"keep", EP_MANY_VALUES},
+                                {"type", EP_MANY_VALUES},
+                                {"dictionary", EP_MANY_VALUES},
+                                {"ids", EP_ONE_VALUE},
+                                {"vertices", EP_ONE_VALUE},
+                                {"undirected", EP_NO_VALUE},
+                                {"combine", EP_MANY_VALUES},
+                                {"count", EP_ONE_VALUE},
+                                {"null", EP_MANY_VALUES},
+                                {"on-error", EP_ONE_VALUE},
+                                {"max-errors", EP_ONE_VALUE},
+                                {"checkpoint-every", EP_ONE_VALUE},
+                                {"resume", EP_NO_VALUE},
+                                {"expire", EP_ONE_VALUE},
+                                {"late", EP_ONE_VALUE},
+                                {"every", EP_ONE_VALUE},
+                                {"order", EP_ONE_VALUE},
+                                {"max-leap", EP_ONE_VALUE},
+                                {"directed", EP_NO_VALUE},
+                                {"src-prefix", EP_ONE_VALUE},
+                                {"dst-prefix", EP_ONE_VALUE},
+                                EP_TEXT_FLAGS,
+                                EP_ANALYSIS_FLAGS,
+                                {NULL, EP_NO_VALUE}};
+
+enum { MOST_COLUMN_OPTIONS = 3 * EP_MAX_FIELDS };
+
+typedef struct {
+  ep_ingest_options ingest;
+  const char *columns[EP_MAX_FIELDS], *keep[EP_MAX_FIELDS], *null_words[EP_MAX_FIELDS];
+  ep_column_option column_options[MOST_COLUMN_OPTIONS];
+} options;
+
+static ep_status read_rule(const char *value, const char *word, ep_rule *rule, ep_error *error) {
+  const int found = ep_find_word(ep_rule_names, word);
+  if (found < 0 || found == EP_COUNT)
+    return EP_MISUSE(error, "--combine takes COL=RULE or RULE, not '%s'; the rules are last, first, sum, min and max",
+                     value);
+  *rule = (ep_rule)found;
+  return EP_OK;
+}
+
+static ep_status read_usual_rule(const char *value, ep_input_options *reading, ep_error *error) {
+  const ep_rule earlier = reading->usual_rule;
+  EP_TRY(read_rule(value, value, &reading->usual_rule, error));
+  if (reading->has_usual_rule && earlier != reading->usual_rule)
+    return EP_MISUSE(error, "--combine is given twice without a column; name the columns, as in --combine amount=sum");
+  reading->has_usual_rule = true;
+  return EP_OK;
+}
+
+static ep_status read_column_option(const char *flag, char *value, ep_column_option *option, ep_error *error) {
+  *option = (ep_column_option){.column = value, .sets = EP_SETS_DICTIONARY};
+  if (strcmp(flag, "dictionary") == 0) return EP_OK;
+  char *equals = strrchr(value, '=');
+  if (strcmp(flag, "type") == 0) {
+    option->sets = EP_SETS_TYPE;
+    if (!equals || !ep_parse_type(equals + 1, &option->type))
+      return EP_MISUSE(error,
+                       "--type takes COL=TYPE, not '%s'; the types are bool, int8, int16, int32, int64, uint64, "
+                       "float32, float64, date, timestamp, "
+                       "decimal(SCALE) with a scale up to %d, and string",
+                       value, EP_MAX_SCALE);
+  } else {
+    EP_TRY(read_rule(value, equals + 1, &option->rule, error));
+    option->sets = EP_SETS_RULE;
+  }
+  *equals = 0;
+  return EP_OK;
+}
+
+static ep_status add_column_option(const char *flag, char *value, options *o, ep_error *error) {
+  uint64_t *count = &o->ingest.reading.column_option_count;
+  if (*count == MOST_COLUMN_OPTIONS)
+    return EP_MISUSE(error, "--%s is given more often than there can be columns", flag);
+  ep_column_option *option = &o->column_options[(*count)++];
+  EP_TRY(read_column_option(flag, value, option, error));
+  for (const ep_column_option *other = o->column_options; other < option; other++)
+    if (other->sets == option->sets && strcmp(other->column, option->column) == 0 &&
+        (other->rule != option->rule || !ep_same_type(other->type, option->type)))
+      return EP_MISUSE(error, "--%s is given twice for '%s'; a column has only one", flag, option->column);
+  return EP_OK;
+}
+
+static ep_status read_repeatable(const ep_arguments *a, options *o, ep_error *error) {
+  ep_input_options *reading = &o->ingest.reading;
+  EP_TRY(ep_flag_values(a, "columns", true, &reading->columns, error));
+  EP_TRY(ep_flag_values(a, "keep", true, &reading->keep, error));
+  for (int k = 0; k < a->flag_count; k++) {
+    const char *flag = a->flags[k].name;
+    if (strcmp(flag, "combine") == 0 && !strchr(a->flags[k].value, '='))
+      EP_TRY(read_usual_rule(a->flags[k].value, reading, error));
+    else if (strcmp(flag, "type") == 0 || strcmp(flag, "combine") == 0 || strcmp(flag, "dictionary") == 0)
+      EP_TRY(add_column_option(flag, a->flags[k].value, o, error));
+  }
+  return ep_flag_values(a, "null", false, &reading->null_words, error);
+}
+
+static ep_status read_span(const ep_arguments *a, const char *flag, const char **text, ep_error *error) {
+  ep_span span;
+  *text = ep_flag_value(a, flag);
+  if (!*text || (ep_parse_span(*text, &span) && span.value > 0)) return EP_OK;
+  return EP_MISUSE(error, "--%s takes a span above 0, such as 7d, 12h, 30m, 45s or a bare number, not '%s'", flag,
+                   *text);
+}
+
+static ep_status read_time_rules(const ep_arguments *a, ep_input_options *reading, ep_error *error) {
+  int late = -1, order = -1;
+  EP_TRY(read_span(a, "expire", &reading->expire, error));
+  EP_TRY(read_span(a, "max-leap", &reading->max_leap, error));
+  EP_TRY(ep_flag_choice(a, "order", ep_order_names + 1, &order, error));
+  reading->order = (ep_order)(order + 1);
+  EP_TRY(ep_flag_choice(a, "late", (const char *[]){"fail", "drop", NULL}, &late, error));
+  if (late >= 0) reading->late = late ? EP_LATE_IS_DROPPED : EP_LATE_FAILS;
+  return EP_OK;
+}
+
+static ep_status read_rules(const ep_arguments *a, options *o, ep_error *error) {
+  ep_input_options *reading = &o->ingest.reading;
+  *reading = (ep_input_options){.columns.items = o->columns,
+                                .keep.items = o->keep,
+                                .null_words.items = o->null_words,
+                                .column_options = o->column_options,
+                                .has_keep = ep_flag_value(a, "keep"),
+                                .undirected = ep_flag_value(a, "undirected"),
+                                .directed = ep_flag_value(a, "directed"),
+                                .count = ep_flag_value(a, "count")};
+  for (int role = 0; role < EP_NAMED_ROLES; role++) reading->roles[role] = ep_flag_value(a, ep_role_names[role]);
+  if (reading->count) EP_TRY(ep_check_name("count", reading->count, error));
+  if (reading->directed && reading->undirected)
+    return EP_MISUSE(error, "--directed and --undirected contradict each other");
+  for (int end = EP_SRC; end <= EP_DST; end++) {
+    const char *flag = end == EP_SRC ? "src-prefix" : "dst-prefix",
+               *prefix = reading->prefixes[end] = ep_flag_value(a, flag);
+    if (prefix && *prefix) EP_TRY(ep_check_name(flag, prefix, error));
+  }
+  int ids = -1;
+  EP_TRY(ep_flag_choice(a, "ids", ep_ids_names + 1, &ids, error));
+  reading->ids = (ep_ids)(ids + 1);
+  EP_TRY(ep_read_text_flags(a, reading, error));
+  EP_TRY(read_time_rules(a, reading, error));
+  return read_repeatable(a, o, error);
+}
+
+// Signals are held from here on, since starting MPI and CUDA takes a while.
+static ep_status read_checkpoint_flags(const ep_arguments *a, ep_ingest_options *o, ep_error *error) {
+  const char *every = ep_flag_value(a, "checkpoint-every");
+  ep_span span = {0};
+  if (every && !ep_parse_span(every, &span))
+    return EP_MISUSE(error, "--checkpoint-every takes a span of time, such as 2h, 30m or 45s, not '%s'", every);
+  o->checkpoints = every;
+  o->checkpoint_seconds = span.value;
+  o->resume = ep_flag_value(a, "resume") && !o->dry_run;
+  if (!o->dry_run) ep_hold_stop_signals();
+  return EP_OK;
+}
+
+// Options that the snapshot stores still count without a log.
+static ep_status refuse_idle_flags(const ep_arguments *a, const ep_ingest_options *o, ep_error *error) {
+  static const char *const for_logs[] = {"src",     "dst",       "op",         "time",      "columns",
+                                         "header",  "no-header", "skip-lines", "delimiter", "decimal-mark",
+                                         "reapply", "every",     "batch",      NULL};
+  const char *idle = o->inputs.count ? NULL : ep_first_flag(a, for_logs);
+  if (!idle && !o->inputs.count && !o->vertices)
+    idle = ep_first_flag(a, (const char *[]){"encoding", "quote", "escape", "comment", NULL});
+  return idle ? EP_MISUSE(error, "--%s is for a log, and none is named; leave it out", idle) : EP_OK;
+}
+
+static ep_status read_options(const ep_arguments *a, void *room, ep_error *error) {
+  ep_ingest_options *o = &((options *)room)->ingest;
+  *o = (ep_ingest_options){.inputs = a->operands,
+                           .output = ep_flag_value(a, "output"),
+                           .from = ep_flag_value(a, "from"),
+                           .vertices = ep_flag_value(a, "vertices"),
+                           .report = ep_flag_value(a, "report"),
+                           .force = ep_flag_value(a, "force"),
+                           .reapply = ep_flag_value(a, "reapply"),
+                           .dry_run = ep_flag_value(a, "dry-run"),
+                           .batch = UINT64_MAX,
+                           .max_errors = UINT64_MAX};
+  if (o->inputs.count == 0 && !o->from && !o->vertices)
+    return EP_MISUSE(error, "name an input, as in `edgepack ingest log.csv -o graph`");
+  EP_TRY(refuse_idle_flags(a, o, error));
+  if (!o->output && !o->dry_run) return EP_MISUSE(error, "name the folder for the snapshot with -o");
+  int skips = ep_flag_value(a, "max-errors") != NULL, readers_of_stdin = o->vertices && strcmp(o->vertices, "-") == 0;
+  for (uint64_t k = 0; k < o->inputs.count; k++) readers_of_stdin += strcmp(o->inputs.items[k], "-") == 0;
+  if (readers_of_stdin > 1)
+    return EP_MISUSE(error, "stdin can be read only once, but - is named %d times", readers_of_stdin);
+  EP_TRY(ep_flag_count(a, "batch", 1, UINT64_MAX, &o->batch, error));
+  EP_TRY(ep_flag_count(a, "max-errors", 0, UINT64_MAX, &o->max_errors, error));
+  EP_TRY(ep_flag_choice(a, "on-error", (const char *[]){"fail", "skip", NULL}, &skips, error));
+  if (!skips && ep_flag_value(a, "max-errors")) return EP_MISUSE(error, "--max-errors contradicts --on-error fail");
+  o->skip_bad_rows = skips;
+  const char *codec = ep_flag_value(a, "codec");
+  o->has_codec = codec;
+  o->single_file = ep_flag_value(a, "single-file");
+  if (codec && !ep_parse_codec(codec, &o->codec))
+    return EP_MISUSE(
+        error, "--codec takes portable, smallest, bp[:32|64|128|256|512|1024] or vbyte[:128|1024], not '%s'", codec);
+  EP_TRY(read_checkpoint_flags(a, o, error));
+  EP_TRY(ep_read_analysis_flags(a, &o->analysis, error));
+  return read_rules(a, room, error);
+}
+
+static ep_status run(ep_job *job, const void *room) {
+  const ep_ingest_options *o = &((const options *)room)->ingest;
+  if (!o->dry_run) ep_catch_stop_signals();
+  return ep_ingest(job, o);
+}
+
+const ep_command ep_ingest_command = {
+    "ingest", "replay event logs into a snapshot", help, flags, false, read_options, run, sizeof(options)};

@@ -1,0 +1,65 @@
+// The codecs' steps with AVX2.
+#include "kernels/backends/all_steps.h"
+#include "kernels/codec/avx2.h"
+#include "kernels/runtime/cpu.h"
+
+#ifdef __x86_64__
+
+enum { RUN = 512 }; // values that are unpacked before they are stored
+
+EP_AVX2 static void pack_with_avx2(ep_codec_args a, uint64_t count) {
+  for (uint64_t c = 0; c < count; c++) ep_step_pack_chunk(&a, c);
+}
+
+EP_AVX2 static void encode_with_avx2(ep_codec_args a, uint64_t count) {
+  for (uint64_t c = 0; c < count; c++) ep_step_encode_blocks(&a, c);
+}
+
+EP_AVX2 static void unpack_with_avx2(ep_codec_args a, uint64_t c) {
+  const ep_chunk chunk = a.encoded.chunks[c];
+  const uint8_t *bytes = a.encoded.bytes + chunk.offset;
+  if (chunk.bits == ep_element_bits(a.layout.element) || chunk.bits > EP_WIDEST_VECTOR_CODE) {
+    ep_step_unpack_chunk(&a, c);
+    return;
+  }
+  const bool floats = a.layout.element == EP_F64;
+  const double scale = ep_power_of_ten((int)a.layout.decimals);
+  ep_compare_checksum(&a, &chunk, ep_chunk_checksum(bytes, chunk.size));
+  for (uint32_t k = 0; k < a.layout.chunk_values; k += RUN) {
+    const uint32_t count = (uint32_t)ep_min(RUN, a.layout.chunk_values - k);
+    uint64_t codes[RUN];
+    ep_unpack_codes(bytes + EP_CHUNK_HEADER + (size_t)k / 8 * chunk.bits, chunk.bits, true, count, codes);
+    if (floats)
+      for (uint32_t j = 0; j < count; j++) codes[j] = ep_float_of_code(codes[j], chunk.bits, scale);
+    ep_put_run(&a, c, k, count, floats ? 0 : chunk.minimum, codes);
+  }
+}
+
+static ep_status pack_chunks(ep_device *device, uint64_t count, const void *arguments) {
+  if (!ep_has_avx2()) return ep_cpu_run_items(device, EP_STEP_pack_chunk, count, arguments);
+  pack_with_avx2(*(const ep_codec_args *)arguments, count);
+  return EP_OK;
+}
+
+static ep_status encode_blocks(ep_device *device, uint64_t count, const void *arguments) {
+  if (!ep_has_avx2()) return ep_cpu_run_items(device, EP_STEP_encode_blocks, count, arguments);
+  encode_with_avx2(*(const ep_codec_args *)arguments, count);
+  return EP_OK;
+}
+
+static ep_status unpack_chunks(ep_device *device, uint64_t count, const void *arguments) {
+  if (!ep_has_avx2()) return ep_cpu_run_items(device, EP_STEP_unpack_chunk, count, arguments);
+  for (uint64_t c = 0; c < count; c++) unpack_with_avx2(*(const ep_codec_args *)arguments, c);
+  return EP_OK;
+}
+
+const ep_tuned_step ep_cpu_codec_steps[] = {{EP_STEP_pack_chunk, pack_chunks},
+                                            {EP_STEP_encode_blocks, encode_blocks},
+                                            {EP_STEP_unpack_chunk, unpack_chunks},
+                                            {0, NULL}};
+
+#else
+
+const ep_tuned_step ep_cpu_codec_steps[] = {{0, NULL}};
+
+#endif

@@ -1,0 +1,156 @@
+#include "kernels/parse/parse.h"
+
+#include "kernels/runtime/step.h"
+
+ep_status ep_scan_quotes(ep_device *device, ep_slice slice, ep_syntax syntax, ep_scanned_slice *scanned) {
+  if (!slice.text) EP_TRY(EP_SCRATCH(device, slice.text, 0)); // a column is strings only if it has bytes
+  *scanned = (ep_scanned_slice){.tiles = {.text = slice.text,
+                                          .owned = slice.owned,
+                                          .size = slice.size,
+                                          .first_tile = slice.offset / EP_TILE_BYTES,
+                                          .syntax = syntax}};
+  ep_tiles *t = &scanned->tiles;
+  const uint64_t tiles = ep_ceil_div(t->owned, EP_TILE_BYTES);
+  EP_TRY(EP_FILLED(device, t->transitions, 0, tiles + 1));
+  EP_TRY(EP_FILLED(device, t->fingerprint, 0, 2));
+  EP_TRY(ep_run_summarize_tile(device, tiles, t));
+  EP_TRY(device->backend->prefix_transitions(device, t->transitions, tiles + 1, ep_count_quote_states(&syntax)));
+  EP_TRY(ep_run_fingerprint_tiles(device, ep_lane_count(tiles), t));
+  const ep_tiles rest = {.text = t->text + t->owned, .owned = t->size - t->owned, .fingerprint = t->fingerprint + 1};
+  uint64_t fingerprints[2];
+  EP_TRY(ep_run_fingerprint_tiles(device, ep_lane_count(ep_ceil_div(rest.owned, EP_TILE_BYTES)), &rest));
+  EP_TRY(ep_fetch(device, fingerprints, t->fingerprint, sizeof fingerprints));
+  scanned->fingerprint = fingerprints[0];
+  scanned->fingerprint_ahead = fingerprints[1];
+  return ep_fetch(device, &scanned->transition, t->transitions + tiles, sizeof scanned->transition);
+}
+
+ep_status ep_fingerprint_starts(ep_device *device, const ep_scanned_slice *scanned, const uint64_t *lengths,
+                                uint64_t count, uint64_t **fingerprints) {
+  const uint64_t tiles = ep_ceil_div(scanned->tiles.owned, EP_TILE_BYTES);
+  ep_start_args a = {.tiles = scanned->tiles};
+  EP_TRY(EP_SCRATCH(device, a.sums, tiles + 1));
+  EP_TRY(EP_UPLOAD(device, a.starts, lengths, count));
+  EP_TRY(ep_run_list_tile_hash(device, tiles, &a));
+  EP_TRY(ep_prefix_sum(device, a.sums, tiles, NULL));
+  EP_TRY(ep_run_fingerprint_start(device, count, &a));
+  return EP_DOWNLOAD(device, *fingerprints, a.starts, count);
+}
+
+ep_status ep_find_rows(ep_device *device, ep_scanned_slice *scanned, uint32_t state) {
+  ep_tiles *t = &scanned->tiles;
+  const uint64_t tiles = ep_ceil_div(t->owned, EP_TILE_BYTES);
+  uint64_t totals;
+  t->state = state;
+  EP_TRY(EP_SCRATCH(device, t->row_bits, tiles));
+  EP_TRY(EP_SCRATCH(device, t->counts, tiles + 1));
+  EP_TRY(ep_run_mark_rows(device, tiles, t));
+  EP_TRY(ep_prefix_sum(device, t->counts, tiles, &totals));
+  scanned->rows = (uint32_t)totals;
+  scanned->lines = totals >> 32;
+  EP_TRY(EP_SCRATCH(device, t->starts, scanned->rows));
+  return ep_run_list_rows(device, tiles, t);
+}
+
+static ep_status describe_rows(ep_device *device, const ep_parse_args *a, const ep_row_plan *plan, ep_rows *rows) {
+  *rows = (ep_rows){.ids.cells = a->ids, .ops = a->ops, .count = a->rows};
+  EP_TRY(EP_HOST_SCRATCH(device, rows->columns, plan->column_count));
+  memset(rows->columns, 0, plan->column_count * sizeof *rows->columns);
+  for (const ep_field_plan *field = plan->fields; field < plan->fields + plan->field_count; field++) {
+    uint8_t *bytes = field->reading.type.kind == EP_STRING ? (uint8_t *)a->text : NULL;
+    if (field->role == EP_ROLE_SRC) rows->ids.bytes = bytes;
+    if (field->role == EP_ROLE_VALUE)
+      rows->columns[field->column] =
+          (ep_column){a->cells + field->column * a->slot_count, a->nulls + field->column * a->slot_count, bytes};
+  }
+  return EP_OK;
+}
+
+static ep_status prefix_ids(ep_device *device, const ep_row_plan *plan, ep_rows *rows) {
+  ep_prefix_args a = {.ids = rows->ids, .prefixes = {plan->prefixes[0], plan->prefixes[1]}};
+  uint64_t size;
+  for (int end = 0; end < 2; end++)
+    EP_TRY(EP_UPLOAD(device, a.prefixes[end].at, plan->prefixes[end].at, plan->prefixes[end].length));
+  EP_TRY(EP_SCRATCH(device, a.offsets, 2 * rows->count + 1));
+  EP_TRY(ep_run_measure_prefixed_id(device, 2 * rows->count, &a));
+  EP_TRY(ep_prefix_sum(device, a.offsets, 2 * rows->count, &size));
+  EP_TRY(EP_SCRATCH(device, a.bytes, size));
+  rows->ids.bytes = a.bytes;
+  return ep_run_prefix_id(device, 2 * rows->count, &a);
+}
+
+// A good row has a byte for each field, so values then take memory in proportion to the text.
+static ep_status give_slots_to_long_rows(ep_device *device, ep_parse_args *a) {
+  ep_number_args slots = {0};
+  EP_TRY(ep_run_flag_long_row(device, a->rows, a));
+  EP_TRY(ep_sum_bytes(device, a->faulty, a->rows, &slots.wide, &a->slot_count));
+  EP_TRY(EP_SCRATCH(device, slots.narrow, a->rows));
+  a->slots = slots.narrow;
+  a->slot_count++; // short rows after the last long one point here
+  return ep_run_narrow_number(device, a->rows, &slots);
+}
+
+ep_status ep_column_by_row(ep_device *device, const ep_parsed_slice *parsed, uint32_t column, ep_column *values) {
+  *values = parsed->rows.columns[column];
+  if (!parsed->slots || !values->cells) return EP_OK;
+  return ep_gather_column(device, *values, (ep_selection){(uint32_t *)parsed->slots, parsed->rows.count}, values);
+}
+
+ep_status ep_parse_rows(ep_device *device, const ep_scanned_slice *scanned, const ep_row_plan *plan,
+                        ep_parsed_slice *parsed) {
+  const ep_tiles *t = &scanned->tiles;
+  const uint64_t rows = scanned->rows;
+  ep_parse_args a = {.text = t->text,
+                     .size = t->size,
+                     .unquoted = (uint8_t *)t->text + ep_text_room(t->size) / 2,
+                     .starts = t->starts,
+                     .rows = rows,
+                     .slot_count = rows,
+                     .syntax = t->syntax,
+                     .doubts = plan->doubts,
+                     .needs_line_end = plan->needs_line_end,
+                     .field_count = plan->field_count,
+                     .column_count = plan->column_count};
+  uint64_t outcome[] = {UINT64_MAX, 0};
+  EP_TRY(EP_UPLOAD(device, a.spelling, plan->spelling, 1));
+  EP_TRY(EP_UPLOAD(device, a.fields, plan->fields, plan->field_count));
+  EP_TRY(EP_UPLOAD(device, a.first_narrow, outcome, 2));
+  a.news = a.first_narrow + 1;
+  EP_TRY(EP_FILLED(device, a.evidence, 0, plan->column_count + 2));
+  EP_TRY(EP_SCRATCH(device, a.ops, rows));
+  EP_TRY(EP_SCRATCH(device, a.faulty, rows));
+  EP_TRY(EP_SCRATCH(device, a.faults, rows));
+  EP_TRY(EP_SCRATCH(device, a.hashes, rows));
+  EP_TRY(EP_FILLED(device, a.ids, 0, 2 * rows));
+  if (rows * plan->column_count > t->size) EP_TRY(give_slots_to_long_rows(device, &a));
+  EP_TRY(EP_SCRATCH(device, a.cells, a.slot_count * plan->column_count));
+  EP_TRY(EP_SCRATCH(device, a.nulls, a.slot_count * plan->column_count));
+  EP_TRY(ep_run_parse_row(device, rows, &a));
+  EP_TRY(ep_fetch(device, outcome, a.first_narrow, sizeof outcome));
+  if (outcome[1]) EP_TRY(ep_run_weigh_row(device, rows, &a));
+  *parsed = (ep_parsed_slice){
+      .narrow_row = outcome[0], .faults = a.faults, .faulty = a.faulty, .hashes = a.hashes, .slots = a.slots};
+  EP_TRY(EP_DOWNLOAD(device, parsed->evidence, a.evidence, plan->column_count + 2));
+  EP_TRY(describe_rows(device, &a, plan, &parsed->rows));
+  return plan->prefixes[0].length || plan->prefixes[1].length ? prefix_ids(device, plan, &parsed->rows) : EP_OK;
+}
+
+ep_status ep_fetch_bad_rows(ep_device *device, const ep_scanned_slice *scanned, const ep_parsed_slice *parsed,
+                            ep_selection rows, ep_bad_rows *bad) {
+  ep_line_args a = {.tiles = scanned->tiles, .rows = rows.positions};
+  uint32_t *faults;
+  bad->count = rows.count;
+  EP_TRY(EP_SCRATCH(device, a.lines, rows.count));
+  EP_TRY(EP_SCRATCH(device, a.texts, rows.count));
+  EP_TRY(ep_run_find_line(device, rows.count, &a));
+  EP_TRY(EP_GATHER(device, faults, parsed->faults, rows));
+  if (parsed->rows.watermarks) {
+    EP_TRY(EP_GATHER(device, bad->watermarks, parsed->rows.watermarks, rows));
+    EP_TRY(EP_DOWNLOAD(device, bad->watermarks, bad->watermarks, rows.count));
+  }
+  EP_TRY(EP_DOWNLOAD(device, bad->rows, rows.positions, rows.count));
+  EP_TRY(EP_DOWNLOAD(device, bad->faults, faults, rows.count));
+  EP_TRY(EP_DOWNLOAD(device, bad->lines, a.lines, rows.count));
+  return ep_download_column(device, (ep_column){.cells = a.texts, .bytes = (uint8_t *)a.tiles.text}, rows.count,
+                            &bad->texts);
+}

@@ -1,0 +1,77 @@
+// Text to columns. A slice is parsed in three calls, between which ranks share the quote state and agree on types.
+#pragma once
+
+#include "kernels/array/array.h"
+#include "kernels/parse/parse_steps.h"
+#include "kernels/parse/row_steps.h"
+
+// Rows with their original ids. The values of a row whose op is EP_SKIP mean nothing.
+typedef struct {
+  ep_column ids; // src and dst of each row
+  uint8_t *ops;
+  ep_column *columns; // a host array
+  uint64_t count;
+  uint64_t *watermarks; // each row's, if edges expire
+} ep_rows;
+
+// A buffer for `size` bytes of text needs this much room: whole tiles, and as much again for unquoted strings.
+static inline uint64_t ep_text_room(uint64_t size) {
+  return 2 * ep_ceil_div(size, EP_TILE_BYTES) * EP_TILE_BYTES;
+}
+
+typedef struct {
+  uint8_t *text;        // aligned to a tile
+  uint64_t owned, size; // past the bytes that it owns, a slice holds the longest row's worth or the input's end
+  uint64_t offset;      // from the start of the input's data; like `owned`, whole tiles except at the end
+} ep_slice;
+
+typedef struct {
+  ep_tiles tiles;
+  uint64_t transition;                     // of the quote state, over the whole slice
+  uint64_t fingerprint, fingerprint_ahead; // of the bytes that it owns, and of the rest
+  uint64_t rows, lines;
+} ep_scanned_slice;
+
+ep_status ep_scan_quotes(ep_device *device, ep_slice slice, ep_syntax syntax, ep_scanned_slice *scanned);
+// What the first bytes of the slice add to the fingerprint, for each of some lengths. Both arrays are on the host.
+ep_status ep_fingerprint_starts(ep_device *device, const ep_scanned_slice *scanned, const uint64_t *lengths,
+                                uint64_t count, uint64_t **fingerprints);
+ep_status ep_find_rows(ep_device *device, ep_scanned_slice *scanned, uint32_t state);
+
+// On the host.
+typedef struct {
+  const ep_field_plan *fields;
+  uint32_t field_count, column_count;
+  const ep_spelling *spelling;
+  ep_row_doubts doubts;
+  bool needs_line_end; // after the last row
+  ep_text prefixes[2]; // of src and dst, which are then strings
+} ep_row_plan;
+
+typedef struct {
+  ep_rows rows;
+  uint64_t *evidence;  // on the host: per column, then for the ids, then the sightings
+  uint64_t narrow_row; // the first with EP_FAULT_NARROW, or UINT64_MAX
+  uint32_t *faults;    // per row
+  uint8_t *faulty;     // per row; EP_FAULT_NARROW doesn't count
+  uint64_t *hashes;    // per row; 0 for a blank one
+  // Per row, its place in the columns; NULL if that is its own number. Rows that are too short to be good get no place
+  // of their own, if there are many.
+  const uint32_t *slots;
+} ep_parsed_slice;
+
+ep_status ep_parse_rows(ep_device *device, const ep_scanned_slice *scanned, const ep_row_plan *plan,
+                        ep_parsed_slice *parsed);
+ep_status ep_column_by_row(ep_device *device, const ep_parsed_slice *parsed, uint32_t column, ep_column *values);
+
+// On the host.
+typedef struct {
+  uint64_t *lines; // line ends in the slice before each row
+  uint32_t *rows, *faults;
+  uint64_t *watermarks; // if the rows have them
+  ep_column texts;
+  uint64_t count;
+} ep_bad_rows;
+
+ep_status ep_fetch_bad_rows(ep_device *device, const ep_scanned_slice *scanned, const ep_parsed_slice *parsed,
+                            ep_selection rows, ep_bad_rows *bad);

@@ -1,0 +1,39 @@
+// Weakly connected components: each rank makes a forest of its own edges, and the ranks merge their forests.
+#include "kernels/runtime/step.h"
+#include "src/algorithms/algorithm.h"
+
+static ep_status flatten(ep_device *device, const ep_forest_args *a) {
+  EP_TRY(ep_run_shorten_path(device, a->vertices, a));
+  return ep_run_point_at_root(device, a->vertices, a);
+}
+
+// A rank takes in the forests of the ranks 1, 2, 4... before it, and so comes to know all. A union does no harm twice.
+static ep_status merge_forests(ep_comm *comm, ep_forest_args *a) {
+  uint32_t *other;
+  EP_TRY(EP_SCRATCH(comm->device, other, comm->size > 1 ? a->vertices : 0));
+  a->other_parents = other;
+  for (int distance = 1; distance < comm->size; distance *= 2) {
+    EP_TRY(ep_pass_on(comm, distance, a->parents, other, a->vertices * sizeof *other));
+    EP_TRY(ep_run_unite_parent(comm->device, a->vertices, a));
+    EP_TRY(flatten(comm->device, a));
+  }
+  return EP_OK;
+}
+
+ep_status ep_components(const ep_graph_view *graph, const ep_additions *additions, uint32_t *labels,
+                        uint64_t totals[2]) {
+  ep_device *device = graph->comm->device;
+  const uint64_t known = additions ? additions->known : 0, lanes = ep_lane_count(graph->vertices);
+  ep_forest_args a = {.parents = labels, .vertices = graph->vertices, .edges = graph->edges};
+  EP_TRY(ep_run_count_up(device, a.vertices - known, &(ep_count_up_args){.narrow = labels + known, .first = known}));
+  a.keys = additions ? additions->keys : NULL;
+  EP_TRY(additions ? ep_run_unite_key(device, additions->count, &a) : ep_run_unite_slot(device, a.edges.slots, &a));
+  EP_TRY(flatten(device, &a));
+  EP_TRY(merge_forests(graph->comm, &a));
+
+  EP_TRY(EP_FILLED(device, a.members, 0, a.vertices));
+  EP_TRY(EP_FILLED(device, a.totals, 0, (uint64_t)EP_COMPONENT_TOTALS));
+  EP_TRY(ep_run_count_members(device, lanes, &a));
+  EP_TRY(ep_run_count_components(device, lanes, &a));
+  return ep_fetch(device, totals, a.totals, EP_COMPONENT_TOTALS * sizeof *totals);
+}

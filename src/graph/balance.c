@@ -1,0 +1,149 @@
+#include "src/graph/balance.h"
+
+#include "kernels/runtime/step.h"
+
+// The load over the mean, in percent, that makes the borders move.
+enum { USUAL_LIMIT = 150, LIMIT_IN_TIGHT_MEMORY = 115, FINAL_LIMIT = 120 };
+// A move is paid off before the next, unless memory is tight. When all new keys go to the last rank, as sorted input
+// sends them, keeping the ranks even would pass each edge through half of them and make no batch quicker.
+enum { EVENTS_PER_MOVED_EDGE = 4 };
+enum { SAMPLES_PER_RANK = 1024, NEGLIGIBLE_EDGES = 16, ARRIVING_BYTES = 64 };
+
+static ep_status list_strays(ep_graph *graph, uint64_t **keys, ep_selection *records) {
+  const ep_comm *comm = &graph->job->comm;
+  const ep_gpma *gpma = &graph->store.gpma;
+  const uint64_t most = ep_window(graph->job, graph->schema->column_count);
+  EP_TRY(ep_gpma_list(comm->device, gpma, 0, graph->bounds[comm->rank], most, keys, records));
+  if (records->count || comm->rank + 1 == comm->size) return EP_OK;
+  return ep_gpma_list(comm->device, gpma, graph->bounds[comm->rank + 1], UINT64_MAX, most, keys, records);
+}
+
+static ep_status hand_over(ep_graph *graph, uint64_t *keys, ep_selection records) {
+  ep_comm *comm = &graph->job->comm;
+  ep_device *device = comm->device;
+  const uint32_t columns = graph->schema->column_count;
+  ep_events edges = {.keys = keys, .count = records.count};
+  ep_merge_rule *rules;
+  ep_route route;
+  EP_TRY(ep_list_rules(graph, true, &rules));
+  EP_TRY(EP_FILLED(device, edges.ops, EP_INSERT, edges.count));
+  EP_TRY(EP_HOST_SCRATCH(device, edges.columns, columns));
+  for (uint32_t c = 0; c < columns; c++)
+    EP_TRY(ep_store_read(device, &graph->store.columns[c], rules[c].kind, records, &edges.columns[c]));
+  EP_TRY(ep_plan_route_by_range(comm, keys, edges.count, graph->bounds, &route));
+  EP_TRY(ep_send_events(&route, columns, &edges));
+  EP_TRY(ep_store_erase(device, &graph->store, keys, records.count, rules));
+  graph->moved_edges += records.count;
+  return ep_store_events(graph, &edges, true);
+}
+
+// In rounds of a batch's size. Every rank has been swept, so no expired edge gets in among swept ones.
+static ep_status move_borders(ep_graph *graph, const uint64_t *bounds) {
+  ep_comm *comm = &graph->job->comm;
+  const ep_scratch_mark mark = ep_mark_scratch(comm->device);
+  memcpy(graph->bounds + 1, bounds + 1, (size_t)(comm->size - 1) * sizeof *bounds);
+  graph->moves++;
+  graph->events_owed = 0;
+  for (uint64_t strays = 1; strays;) {
+    uint64_t *keys;
+    ep_selection records;
+    EP_TRY(list_strays(graph, &keys, &records));
+    strays = records.count;
+    EP_TRY(ep_reduce(comm, &strays, 1, EP_REDUCE_SUM));
+    graph->events_owed += strays * EVENTS_PER_MOVED_EDGE;
+    if (strays) EP_TRY(hand_over(graph, keys, records));
+    ep_rewind_scratch(comm->device, mark);
+  }
+  uint64_t first_row, end_row;
+  ep_shard_rows(graph, &first_row, &end_row);
+  EP_TRY(ep_gpma_frame_rows(comm->device, &graph->store.gpma, first_row, end_row));
+  return ep_lap(graph->job, EP_PHASE_balance);
+}
+
+// One position from each stride, at a random place in it, so that no period of the input can bias the sample.
+static ep_status draw_positions(ep_comm *comm, uint64_t count, uint64_t stride, ep_selection *sample) {
+  uint32_t *positions;
+  EP_TRY(EP_HOST_SCRATCH(comm->device, positions, count / stride + 1));
+  sample->count = 0;
+  for (uint64_t first = 0; first < count; first += stride) {
+    const uint64_t position = first + ep_hash_word(first, (uint64_t)comm->rank) % stride;
+    if (position < count) positions[sample->count++] = (uint32_t)position;
+  }
+  return EP_UPLOAD(comm->device, sample->positions, positions, sample->count);
+}
+
+// Quantiles of the stored and the coming keys together.
+static ep_status move_to_quantiles(ep_graph *graph, const ep_events *events, uint64_t total) {
+  ep_comm *comm = &graph->job->comm;
+  ep_device *device = comm->device;
+  const uint64_t ranks = (uint64_t)comm->size, stride = ep_ceil_div(total, SAMPLES_PER_RANK * ranks);
+  ep_selection stored, coming;
+  uint64_t *keys, *all, count, *bounds;
+  EP_TRY(ep_sweep_shard(graph));
+  EP_TRY(draw_positions(comm, graph->store.gpma.count, stride, &stored));
+  EP_TRY(draw_positions(comm, events->count, stride, &coming));
+  EP_TRY(EP_SCRATCH(device, keys, stored.count + coming.count));
+  EP_TRY(ep_gpma_pick(device, &graph->store.gpma, stored, keys));
+  EP_TRY(ep_run_gather(device, coming.count,
+                       &(ep_move_args){events->keys, keys + stored.count, coming.positions, sizeof *keys}));
+  EP_TRY(EP_SHARE(comm, all, keys, stored.count + coming.count, &count));
+  if (count == 0) return EP_OK;
+  EP_TRY(ep_sort(device, all, count, 32, 32, &all, &(uint32_t *){NULL}));
+  EP_TRY(EP_DOWNLOAD(device, all, all, count));
+  EP_TRY(EP_HOST_SCRATCH(device, bounds, ranks));
+  for (uint64_t r = 0; r < ranks; r++) bounds[r] = all[count * r / ranks];
+  return move_borders(graph, bounds);
+}
+
+ep_status ep_plan_balanced_route(ep_graph *graph, const ep_events *events, ep_route *route) {
+  ep_comm *comm = &graph->job->comm;
+  const ep_scratch_mark mark = ep_mark_scratch(comm->device);
+  EP_TRY(ep_plan_route_by_range(comm, events->keys, events->count, graph->bounds, route));
+  struct load {
+    uint64_t edges, events, is_tight;
+  } mine = {graph->store.gpma.count + route->arrived, events->count,
+            ep_graph_bytes(graph) + route->arrived * ARRIVING_BYTES > graph->job->memory / 4},
+    *all;
+  uint64_t total = 0, most = 0;
+  bool tight = false;
+  EP_TRY(EP_ALLGATHER(comm, all, &mine));
+  for (int r = 0; r < comm->size; r++) {
+    total += all[r].edges;
+    most = ep_max(most, all[r].edges);
+    tight |= all[r].is_tight != 0;
+    graph->events_owed -= ep_min(graph->events_owed, all[r].events);
+  }
+  const uint64_t limit = total / (uint64_t)comm->size * (tight ? LIMIT_IN_TIGHT_MEMORY : USUAL_LIMIT) / 100;
+  if (most <= limit + NEGLIGIBLE_EDGES || (graph->events_owed && !tight)) return EP_OK;
+  ep_rewind_scratch(comm->device, mark);
+  EP_TRY(move_to_quantiles(graph, events, total));
+  ep_rewind_scratch(comm->device, mark);
+  return ep_plan_route_by_range(comm, events->keys, events->count, graph->bounds, route);
+}
+
+ep_status ep_even_out(ep_graph *graph) {
+  ep_comm *comm = &graph->job->comm;
+  ep_device *device = comm->device;
+  const ep_scratch_mark mark = ep_mark_scratch(device);
+  uint64_t *starts, most = 0, *keys, *bounds;
+  EP_TRY(ep_offsets(comm, graph->store.gpma.count, &starts));
+  const uint64_t ranks = (uint64_t)comm->size, total = starts[ranks];
+  for (uint64_t r = 0; r < ranks; r++) most = ep_max(most, starts[r + 1] - starts[r]);
+  if (most * ranks * 100 <= total * FINAL_LIMIT) return EP_OK;
+
+  ep_selection borders = {0};
+  uint32_t *positions;
+  EP_TRY(EP_HOST_SCRATCH(device, positions, ranks));
+  for (int r = 0; r < comm->size; r++) {
+    const uint64_t position = ep_even_start(comm, total, r) - starts[comm->rank];
+    if (position < graph->store.gpma.count) positions[borders.count++] = (uint32_t)position;
+  }
+  EP_TRY(EP_UPLOAD(device, borders.positions, positions, borders.count));
+  EP_TRY(EP_SCRATCH(device, keys, borders.count));
+  EP_TRY(ep_gpma_pick(device, &graph->store.gpma, borders, keys));
+  EP_TRY(EP_SHARE(comm, bounds, keys, borders.count, &(uint64_t){0}));
+  EP_TRY(EP_DOWNLOAD(device, bounds, bounds, ranks));
+  EP_TRY(move_borders(graph, bounds));
+  ep_rewind_scratch(device, mark);
+  return EP_OK;
+}

@@ -1,0 +1,116 @@
+#include "src/ingest/report.h"
+
+#include "src/ingest/batches.h"
+#include "src/job/json.h"
+
+typedef struct {
+  double seconds[EP_PHASE_COUNT];
+  uint64_t bytes_sent, peak_bytes, graph_bytes, allocations, rebuilds, rewritten_leaves, moved_edges;
+} rank_figures;
+
+static json_t *describe_job(const ep_replay *replay, const ep_manifest *m, const rank_figures *figures) {
+#define NAME_PHASE(name) #name,
+  static const char *const phase_names[] = {EP_PHASES(NAME_PHASE)};
+  const ep_job *job = replay->reader.job;
+  json_t *phases = json_object(), *shards = json_array();
+  uint64_t bytes_sent = 0, most_edges = 0, moved_edges = 0;
+  for (int phase = 0; phase < EP_PHASE_COUNT; phase++) {
+    double sum = 0;
+    for (int r = 0; r < job->comm.size; r++) sum += figures[r].seconds[phase];
+    ep_json_set(&phases, phase_names[phase], json_real(sum / job->comm.size));
+  }
+  for (int r = 0; r < job->comm.size; r++) {
+    const rank_figures *f = &figures[r];
+    const uint64_t edges = m->shards.edges ? m->shards.edges[r] : 0;
+    bytes_sent += f->bytes_sent;
+    moved_edges += f->moved_edges;
+    most_edges = ep_max(most_edges, edges);
+    ep_json_append(&shards,
+                   json_pack("{sI sI sI sI sI sI sI}", "edges", edges, "bytes_sent", f->bytes_sent, "peak_memory_bytes",
+                             f->peak_bytes, "graph_memory_bytes", f->graph_bytes, "allocations", f->allocations,
+                             "rebuilds", f->rebuilds, "rewritten_leaves", f->rewritten_leaves));
+  }
+  return json_pack("{ss si sI sI sI sI sI sI sI sI sI sI sI sf so sI sf so}", "backend", job->device.backend->name,
+                   "ranks", job->comm.size, "events", replay->inserts + replay->deletes, "resumed_events",
+                   replay->resumed_events, "rejected", replay->reader.bad_rows, "late", replay->reader.times.dropped,
+                   "history_rows", ep_history_length(m), "incremental_wcc_runs", replay->analysis.incremental_runs,
+                   "moves", replay->graph->moves, "moved_edges", moved_edges, "batches", replay->graph->batches,
+                   "vertices", m->vertices, "edges", m->edges, "seconds", ep_now() - job->started, "phases", phases,
+                   "bytes_exchanged", bytes_sent, "balance",
+                   most_edges ? (double)most_edges * job->comm.size / (double)m->edges : 1.0, "shards", shards);
+}
+
+ep_status ep_write_report(ep_output *output, const ep_replay *replay, const ep_manifest *manifest,
+                          uint64_t graph_bytes) {
+  ep_job *job = replay->reader.job;
+  const ep_gpma *gpma = &replay->graph->store.gpma;
+  rank_figures mine = {{0},
+                       job->comm.bytes_sent,
+                       job->device.peak_bytes,
+                       graph_bytes,
+                       job->device.allocations,
+                       gpma->rebuilds,
+                       gpma->rewritten_leaves,
+                       replay->graph->moved_edges},
+               *all;
+  memcpy(mine.seconds, job->seconds, sizeof mine.seconds);
+  EP_TRY(EP_ALLGATHER(&job->comm, all, &mine));
+  if (job->comm.rank == 0) EP_TRY(ep_json_print(describe_job(replay, manifest, all), output->text.out, 6, &job->error));
+  return ep_output_finish(output);
+}
+
+// Upper bounds, with the slack that each structure may carry, and with the packed copy that writing takes.
+enum { EDGE_BYTES = 62, VALUE_BYTES = 10, VERTEX_BYTES = 64, DISTINCT_STRING_BYTES = 32 };
+
+void ep_print_dry_run(const ep_replay *replay, const ep_manifest *earlier) {
+  const ep_schema *schema = replay->reader.schema;
+  const uint64_t events = replay->inserts + replay->deletes,
+                 edges = earlier->edges + (replay->inserts << schema->undirected);
+  const uint64_t edge_bytes = EDGE_BYTES + VALUE_BYTES * (uint64_t)schema->column_count;
+  ep_erase_progress();
+  printf("events   %s (%s inserts, %s deletes), %s bad rows\n", ep_spell_count(events).text,
+         ep_spell_count(replay->inserts).text, ep_spell_count(replay->deletes).text,
+         ep_spell_count(replay->reader.bad_rows).text);
+  if (*schema->expire)
+    printf("expire   %s; %s late events dropped\n", schema->expire, ep_spell_count(replay->reader.times.dropped).text);
+  printf("ids      %s, %s\n", ep_describe_ids(schema), schema->undirected ? "undirected" : "directed");
+  for (int role = 0; role < EP_NAMED_ROLES; role++)
+    if (*schema->roles[role])
+      printf("%-8s %s\n", ep_role_names[role], ep_excerpt_of(ep_text_of(schema->roles[role])).text);
+  for (const ep_column_spec *column = schema->columns; column < schema->columns + schema->column_count; column++)
+    printf("column   %s: %s, %s\n", ep_excerpt_of(ep_text_of(column->name)).text,
+           column->typed ? ep_name_type(column->type).text : "all null", ep_rule_names[column->rule]);
+  const ep_job *job = replay->reader.job;
+  const uint64_t batch = job->device.peak_bytes + ep_batch_memory(replay, replay->most_rows);
+  printf(
+      "memory   up to %s over all ranks, if each insert is a new edge (%s edges of %d B, and %s a rank for a batch);\n",
+      ep_spell_bytes((double)edges * (double)edge_bytes + (double)batch * job->comm.size).text,
+      ep_spell_count(edges).text, (int)edge_bytes, ep_spell_bytes((double)batch).text);
+  printf("         besides, %d B a vertex, and for each distinct string its length and %d B\n", VERTEX_BYTES,
+         DISTINCT_STRING_BYTES);
+}
+
+// Rank 0's edges and strings stand for every rank's, and the input so far for the rest. Ranks may differ by a half.
+void ep_explain_shortfall(const ep_replay *replay, const ep_manifest *earlier) {
+  ep_job *job = replay->reader.job;
+  const ep_graph *graph = replay->graph;
+  const double ranks = job->comm.size, wanted = (double)job->error.wanted_bytes, share = replay->share_read;
+  const double held = (double)graph->store.gpma.count * ranks, old = (double)earlier->edges;
+  const double growth = share > 0 && !*graph->schema->expire ? 1 / share : 1;
+  const double edges = old + (held > old ? held - old : 0) * growth;
+  double bytes = edges * (EDGE_BYTES + VALUE_BYTES * graph->schema->column_count) +
+                 ((double)earlier->vertices + (double)(graph->vertices - earlier->vertices) * growth) * VERTEX_BYTES +
+                 (double)graph->numbering.owned.size * ranks * growth;
+  for (const ep_stored_column *c = graph->store.columns; c < graph->store.columns + graph->store.column_count; c++)
+    bytes +=
+        (double)(c->strings.size + DISTINCT_STRING_BYTES * c->strings.count) * ranks * (held > 0 ? edges / held : 1);
+  if (bytes < wanted * ranks) bytes = wanted * ranks;
+  const uint64_t enough = ep_max((uint64_t)(1.5 * bytes / (double)job->memory) + 1, (uint64_t)job->comm.size + 1);
+  ep_describe(&job->error,
+              "out of %s memory: a rank needed %s, and had %s; %s about %s, which %s ranks would hold, each with as "
+              "much memory of its own",
+              job->device.is_gpu ? "GPU" : "host", ep_spell_bytes(wanted).text,
+              ep_spell_bytes((double)job->memory).text,
+              replay->bytes_in_all || !replay->inserts ? "the whole job needs" : "the input so far needs",
+              ep_spell_bytes(bytes).text, ep_spell_count(enough).text);
+}

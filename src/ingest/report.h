@@ -1,0 +1,14 @@
+// What an ingest says about itself: --report, --dry-run, and how much memory it lacked.
+#pragma once
+
+#include "io/snapshot/manifest.h"
+#include "src/ingest/replay.h"
+#include "src/job/output.h"
+
+// A manifest without shards is of a snapshot that these ranks did not write.
+ep_status ep_write_report(ep_output *output, const ep_replay *replay, const ep_manifest *manifest,
+                          uint64_t graph_bytes);
+// Not collective. `earlier` is all zero without --from.
+void ep_print_dry_run(const ep_replay *replay, const ep_manifest *earlier);
+// Not collective. Rewrites the message of a rank that ran out of memory, with an estimate for the whole job.
+void ep_explain_shortfall(const ep_replay *replay, const ep_manifest *earlier);

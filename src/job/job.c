@@ -1,0 +1,182 @@
+#include "src/job/job.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "io/schema/format.h"
+#include "io/system/gpu_placement.h"
+#include "io/system/host_memory.h"
+#include "kernels/runtime/tunable.h"
+#include "kernels/stats/steps.h"
+#include "src/job/progress.h"
+
+// A batch of short rows needs about a hundred times its text in memory. Larger slices than these gain nothing.
+enum {
+  MEMORY_PER_TEXT_BYTE = 256,
+  GPU_SLICE_BYTES = 256 << 20,
+  CPU_SLICE_BYTES = 32 << 20,
+  SMALLEST_SLICE_BYTES = 1 << 20
+};
+
+double ep_now(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+ep_status ep_lap(ep_job *job, ep_phase phase) {
+  EP_TRY(ep_wait(&job->device));
+  const double now = ep_now();
+  job->seconds[phase] += now - job->last_lap;
+  job->last_lap = now;
+  return EP_OK;
+}
+
+void ep_warn(const ep_job *job, const char *format, ...) {
+  if (job->comm.rank != 0) return;
+  char line[4096];
+  va_list arguments;
+  va_start(arguments, format);
+  vsnprintf(line, sizeof line, format, arguments);
+  va_end(arguments);
+  ep_erase_progress();
+  fprintf(stderr, "edgepack: %s\n", line);
+}
+
+uint64_t ep_spare_memory(const ep_job *job) {
+  return job->memory - ep_min(job->memory, job->device.held_bytes - job->device.scratch.bytes);
+}
+
+uint64_t ep_window(const ep_job *job, uint32_t columns) {
+  return ep_ceil_div(job->slice_bytes * 2 / (16 + 9 * (uint64_t)columns) + 1, EP_ROW_GROUP) * EP_ROW_GROUP;
+}
+
+typedef struct {
+  ep_job *job;
+  ep_backend_choice backend;
+  int ordinal;
+  ep_status status;
+} opening;
+
+static void *open_device(void *context) {
+  opening *o = context;
+  o->status = ep_device_open(&o->job->device, o->backend, o->ordinal, &o->job->error);
+  return NULL;
+}
+
+static ep_status find_seats(ep_job *job, ep_seat **seats) {
+  const ep_device *device = &job->device;
+  ep_seat mine = {.identity = device->identity,
+                  .ordinal = device->ordinal,
+                  .gpus_on_node = (int)ep_max((uint64_t)device->visible, ep_tunable("SLURM_GPUS_ON_NODE", 0))};
+  (void)gethostname(mine.node, sizeof mine.node - 1); // a name that is cut short will do
+  memcpy(mine.address, device->address, sizeof mine.address);
+  return EP_ALLGATHER(&job->comm, *seats, &mine);
+}
+
+static uint64_t share_of_memory(const ep_job *job, const ep_seat *seats) {
+  const ep_comm *comm = &job->comm;
+  if (job->device.is_gpu) return job->device.free_bytes / ep_count_sharers(seats, comm->size, comm->rank);
+  return ep_min(ep_min(job->device.free_bytes, ep_group_memory_limit("")) / (uint64_t)comm->node_size,
+                ep_process_memory_left());
+}
+
+static ep_status size_batches(ep_job *job, const ep_seat *seats) {
+  const ep_device *device = &job->device;
+  job->memory = ep_min(share_of_memory(job, seats), device->most_bytes);
+  const uint64_t fitting =
+      ep_min(device->is_gpu ? GPU_SLICE_BYTES : CPU_SLICE_BYTES, job->memory / MEMORY_PER_TEXT_BYTE);
+  uint64_t *all;
+  job->slice_bytes = ep_min(ep_tunable("EDGEPACK_SLICE_BYTES", ep_max(fitting, SMALLEST_SLICE_BYTES)), GPU_SLICE_BYTES);
+  EP_TRY(EP_ALLGATHER(&job->comm, all, &job->slice_bytes));
+  for (int r = 0; r < job->comm.size; r++) job->slice_bytes = ep_min(job->slice_bytes, all[r]);
+  return EP_OK;
+}
+
+static ep_status announce_gpus(ep_job *job, const ep_seat *seats) {
+  ep_draft draft;
+  char *lines;
+  if (job->comm.rank != 0) return EP_OK;
+  EP_TRY(ep_draft_open(&draft, &job->error));
+  ep_put_placement(draft.out, seats, job->comm.size);
+  EP_TRY(ep_draft_finish(&draft, &job->device, &lines, NULL));
+  for (const char *line; (line = strsep(&lines, "\n")) && *line;)
+    if (!job->is_quiet || strncmp(line, "warning", strlen("warning")) == 0) ep_warn(job, "%s", line);
+  if (job->comm.passes_device_memory) ep_say(job, "MPI is CUDA-aware, and is given GPU memory");
+  return EP_OK;
+}
+
+static ep_status announce(ep_job *job, ep_backend_choice backend, const ep_seat *seats) {
+  const int ranks = job->comm.size;
+  const char *description = job->device.description;
+  uint64_t on_gpus = job->device.is_gpu;
+  EP_TRY(ep_reduce(&job->comm, &on_gpus, 1, EP_REDUCE_SUM));
+  if (on_gpus && !job->device.is_gpu && backend == EP_BACKEND_AUTO)
+    return EP_FAIL(&job->error,
+                   "rank %d on %s has no GPU (%s), and would hold back the %d that do; give every rank a GPU, or pass "
+                   "--backend cpu",
+                   job->comm.rank, seats[job->comm.rank].node, description, (int)on_gpus);
+  EP_TRY(ep_agree(&job->comm, EP_OK));
+  if (on_gpus && on_gpus < (uint64_t)ranks)
+    ep_warn(job, "back end cuda on only %d of %d ranks, cpu on the others", (int)on_gpus, ranks);
+  else
+    ep_say(job, "back end %s%s%s%s, %d rank%s", job->device.backend->name, *description ? " (" : "", description,
+           *description ? ")" : "", ranks, ranks == 1 ? "" : "s");
+  return on_gpus ? announce_gpus(job, seats) : EP_OK;
+}
+
+static void *discard_stdin(void *unused) {
+  static char piece[1 << 16];
+  for (ssize_t got = 1; got > 0 || (got < 0 && errno == EINTR);) got = read(STDIN_FILENO, piece, sizeof piece);
+  return unused;
+}
+
+// srun gives every task a copy of stdin, and stalls them all if one doesn't take it, or even closes it.
+static ep_status keep_stdin_flowing(ep_job *job) {
+  if (job->comm.rank == 0 || ep_tunable("SLURM_PROCID", 0) != (uint64_t)job->comm.rank) return EP_OK;
+  pthread_t thread;
+  int failure = pthread_create(&thread, NULL, discard_stdin, NULL);
+  if (!failure) failure = pthread_detach(thread);
+  return failure ? EP_FAIL(&job->error, "cannot start a thread: %s; raise the limit on processes", strerror(failure))
+                 : EP_OK;
+}
+
+ep_status ep_job_start(ep_job *job, bool with_device, ep_backend_choice backend, bool is_quiet) {
+  *job = (ep_job){.device.error = &job->error, .is_quiet = is_quiet, .started = ep_now()};
+  job->last_lap = job->started;
+  (void)signal(SIGXFSZ, SIG_IGN); // a write past the size limit then fails like any other
+  // CUDA and MPI each take long to start, so they start together, unless MPI must find the GPU chosen.
+  opening o = {job, backend, ep_local_rank(), EP_OK};
+  pthread_t thread;
+  const bool beside = with_device && !ep_mpi_may_use_cuda() && pthread_create(&thread, NULL, open_device, &o) == 0;
+  if (with_device && !beside) open_device(&o);
+  ep_error comm_error;
+  const ep_status met = ep_comm_open(&job->comm, &job->device, &comm_error);
+  if (beside) (void)pthread_join(thread, NULL);
+  if (met != EP_OK) job->error = comm_error;
+  EP_TRY(met);
+  EP_TRY(keep_stdin_flowing(job));
+  EP_TRY(o.status);
+  if (!with_device) return EP_OK;
+  EP_TRY(job->device.backend->adopt(&job->device));
+  ep_seat *seats;
+  EP_TRY(find_seats(job, &seats));
+  EP_TRY(size_batches(job, seats));
+  EP_TRY(announce(job, backend, seats));
+  return ep_lap(job, EP_PHASE_start);
+}
+
+ep_status ep_job_finish(ep_job *job, ep_status status) {
+  if (status == EP_OK && (fflush(stdout) != 0 || ferror(stdout)))
+    status = EP_FAIL(&job->error, "cannot write to stdout: %s", strerror(errno));
+  status = ep_agree(&job->comm, status);
+  if (status != EP_OK) ep_warn(job, "%s: %s", status == EP_STOPPED ? "stopped" : "error", job->error.message);
+  ep_comm_close(&job->comm);
+  ep_device_close(&job->device);
+  return status;
+}

@@ -1,0 +1,37 @@
+// What every command starts with: its ranks, this rank's device, and a clock.
+#pragma once
+
+#include "src/comm/comm.h"
+
+#define EP_PHASES(X)                                                                                                   \
+  X(start) X(load) X(read) X(parse) X(number) X(exchange) X(balance) X(update) X(analyze) X(summarize) X(write)
+#define EP_NUMBER_PHASE(name) EP_PHASE_##name,
+typedef enum { EP_PHASES(EP_NUMBER_PHASE) EP_PHASE_COUNT } ep_phase;
+
+// It must not move once it has started.
+typedef struct {
+  ep_error error;
+  ep_device device;
+  ep_comm comm;
+  bool is_quiet;
+  uint64_t memory;      // this rank's share of its device's
+  uint64_t slice_bytes; // of text, for one rank in one batch; the same on all
+  double started, last_lap, seconds[EP_PHASE_COUNT];
+} ep_job;
+
+// Without a device the job can only report: for help, and for wrong usage.
+ep_status ep_job_start(ep_job *job, bool with_device, ep_backend_choice backend, bool is_quiet);
+// Prints the message if any rank failed, and returns the exit status.
+ep_status ep_job_finish(ep_job *job, ep_status status);
+
+// None of these is collective.
+double ep_now(void);
+// Charges the time since the last lap, and the device's unfinished work, to a phase.
+ep_status ep_lap(ep_job *job, ep_phase phase);
+// A line on stderr, from rank 0. --quiet leaves only the warnings, which say what the user may not want.
+#define ep_say(job, ...) ((job)->is_quiet ? (void)0 : ep_warn(job, __VA_ARGS__))
+__attribute__((format(printf, 2, 3))) void ep_warn(const ep_job *job, const char *format, ...);
+// Of the rank's share of memory, what only scratch holds, if anything does.
+uint64_t ep_spare_memory(const ep_job *job);
+// How many stored edges or ids a rank takes at once: whole row groups, in about a batch's memory.
+uint64_t ep_window(const ep_job *job, uint32_t columns);

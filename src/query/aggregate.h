@@ -1,0 +1,13 @@
+// Counts and sums of a snapshot's edges by group, as CSV.
+#pragma once
+
+#include "src/query/scan.h"
+
+typedef struct {
+  const char *folder;
+  ep_names by, sums;
+  ep_filter filter;
+  ep_formulas formulas;
+} ep_aggregate_options;
+
+ep_status ep_aggregate(ep_job *job, const ep_aggregate_options *options);

@@ -1,0 +1,197 @@
+#include "src/query/export.h"
+
+#include "io/input/input.h"
+#include "src/snapshot/history.h"
+#include "src/snapshot/load.h"
+
+// Rank 0 holds a whole round's text.
+enum { ROWS_PER_ROUND = 1 << 21 };
+
+typedef struct {
+  const ep_export_options *options;
+  ep_scan scan;
+  ep_output outputs[2];
+  ep_history history;
+} exporter;
+
+ep_status ep_open_export(ep_scan *scan, const ep_export_options *o, const char *path, ep_output *output) {
+  ep_comm *comm = &scan->job->comm;
+  const char *list = o->filter.only_src;
+  if (comm->rank == 0 && path && strcmp(path, "-") != 0) {
+    bool would = false;
+    if (list) EP_TRY(ep_would_replace_input(comm->device, path, list, &would));
+    if (would)
+      return EP_MISUSE(&scan->job->error, "writing %s would overwrite the list of --only-src; name another file", path);
+    EP_TRY(ep_guard_snapshot_files(&scan->snapshot, path));
+  }
+  return o->format == EP_BINSPARSE ? ep_output_open_named(output, comm, path) : ep_output_open(output, comm, path);
+}
+
+static ep_status put_cell(const exporter *e, const char *name, ep_type type, ep_column column, uint64_t i,
+                          ep_names special_words) {
+  return ep_put_safe_cell(e->outputs[0].text.out, type, column, i, special_words, e->options->formulas, name,
+                          &e->scan.job->error);
+}
+
+static ep_status put_id(const exporter *e, const char *name, ep_column ids, uint64_t i) {
+  static const char *header_word[] = {"src"}; // quoted, or the row could pass for a header
+  return put_cell(e, name, (ep_type){.kind = ids.bytes ? EP_STRING : EP_INT64}, ids, i, (ep_names){header_word, 1});
+}
+
+static ep_status put_edges(exporter *e, uint64_t round) {
+  ep_comm *comm = &e->scan.job->comm;
+  ep_device *device = comm->device;
+  const ep_schema *schema = &e->scan.snapshot.manifest.schema;
+  FILE *out = e->outputs[0].text.out;
+  ep_scanned_window window;
+  ep_selection wanted;
+  ep_column ids, *columns;
+  EP_TRY(ep_scan_window(&e->scan, round, true, &window));
+  EP_TRY(ep_select(device, window.wanted, window.range.count, &wanted));
+  EP_TRY(EP_GATHER(device, window.keys, window.keys, wanted));
+  EP_TRY(ep_look_up_ids(comm, &e->scan.ids, window.keys, wanted.count, &ids));
+  EP_TRY(ep_download_column(device, ids, 2 * wanted.count, &ids));
+  EP_TRY(EP_HOST_SCRATCH(device, columns, schema->column_count));
+  for (uint32_t c = 0; c < schema->column_count; c++) {
+    EP_TRY(ep_read_wanted(&e->scan, &window, c, wanted, &columns[c]));
+    EP_TRY(ep_download_column(device, columns[c], wanted.count, &columns[c]));
+  }
+  for (uint64_t i = 0; i < wanted.count; i++) {
+    EP_TRY(put_id(e, "src", ids, 2 * i));
+    putc_unlocked(',', out);
+    EP_TRY(put_id(e, "dst", ids, 2 * i + 1));
+    for (uint32_t c = 0; c < schema->column_count; c++) {
+      putc_unlocked(',', out);
+      EP_TRY(put_cell(e, schema->columns[c].name, schema->columns[c].type, columns[c], i, schema->null_words));
+    }
+    putc_unlocked('\n', out);
+  }
+  return EP_OK;
+}
+
+static ep_status put_vertices(exporter *e, uint64_t round) {
+  const ep_comm *comm = &e->scan.job->comm;
+  const uint64_t done = round * ROWS_PER_ROUND,
+                 size = ep_min(ROWS_PER_ROUND, e->scan.snapshot.manifest.vertices - done);
+  const uint64_t first = ep_even_start(comm, size, comm->rank),
+                 count = ep_even_start(comm, size, comm->rank + 1) - first;
+  ep_column ids;
+  ep_show_progress(&e->scan.progress, done, round, e->scan.rounds);
+  EP_TRY(ep_read_ids(&e->scan.snapshot, done + first, count, &ids));
+  EP_TRY(ep_download_column(comm->device, ids, count, &ids));
+  ep_column results[EP_VERTEX_COLUMNS] = {0};
+  for (ep_vertex_column c = 0; c < EP_VERTEX_COLUMNS; c++) {
+    if (!e->scan.snapshot.manifest.results.has[ep_vertex_columns[c].algorithm]) continue;
+    EP_TRY(ep_read_vertex_column(&e->scan.snapshot, c, done + first, count, &results[c]));
+    EP_TRY(ep_download_column(comm->device, results[c], count, &results[c]));
+  }
+  for (uint64_t i = 0; i < count; i++) {
+    EP_TRY(put_id(e, "id", ids, i));
+    for (ep_vertex_column c = 0; c < EP_VERTEX_COLUMNS; c++) {
+      if (!results[c].cells) continue;
+      putc_unlocked(',', e->outputs[0].text.out);
+      ep_put_csv_cell(e->outputs[0].text.out, (ep_type){.kind = ep_vertex_columns[c].kind}, results[c], i,
+                      (ep_names){0});
+    }
+    putc_unlocked('\n', e->outputs[0].text.out);
+  }
+  return EP_OK;
+}
+
+// The ids of a column of the history, on the host, at every second place. Where it has no vertex they mean nothing.
+static ep_status name_vertices(exporter *e, ep_figure figure, uint64_t count, ep_column *ids) {
+  ep_comm *comm = &e->scan.job->comm;
+  const uint64_t vertices = e->scan.snapshot.manifest.vertices;
+  uint64_t *keys;
+  if (vertices == 0) count = 0;
+  EP_TRY(EP_HOST_SCRATCH(comm->device, keys, count));
+  for (uint64_t i = 0; i < count; i++)
+    keys[i] = ep_edge_key(ep_min(ep_history_rows(&e->history)[i].cells[figure], vertices - 1), 0);
+  EP_TRY(EP_UPLOAD(comm->device, keys, keys, count));
+  EP_TRY(ep_look_up_ids(comm, &e->scan.ids, keys, count, ids));
+  return ep_download_column(comm->device, *ids, 2 * count, ids);
+}
+
+static ep_status put_history(exporter *e) {
+  ep_comm *comm = &e->scan.job->comm;
+  const ep_history *history = &e->history;
+  const uint64_t count = comm->rank == 0 ? history->count : 0;
+  FILE *out = e->outputs[0].text.out;
+  ep_column ids[EP_FIGURES] = {0};
+  EP_TRY(ep_load_id_table(comm, &e->scan.snapshot, &e->scan.ids));
+  for (ep_figure k = 0; k < EP_FIGURES; k++)
+    if (ep_figure_specs[k].is == EP_A_VERTEX && ep_history_has(history, k)) EP_TRY(name_vertices(e, k, count, &ids[k]));
+  for (uint64_t i = 0; i < count; i++) {
+    for (ep_figure k = 0; k < EP_FIGURES; k++) {
+      if (!ep_history_has(history, k)) continue;
+      const uint64_t cell = ep_history_rows(history)[i].cells[k];
+      if (k) putc(',', out);
+      if (cell == ep_absent_figure(k, history->time)) continue;
+      if (ids[k].cells)
+        EP_TRY(put_id(e, ep_figure_specs[k].name, ids[k], 2 * i));
+      else
+        fputs(ep_spell_cell(ep_figure_type(k, history->time), cell).text, out);
+    }
+    putc('\n', out);
+  }
+  return EP_OK;
+}
+
+static ep_status put_header(const exporter *e, ep_table table) {
+  const ep_schema *schema = &e->scan.snapshot.manifest.schema;
+  FILE *out = e->outputs[0].text.out;
+  fputs(table == EP_EDGE_TABLE ? "src,dst" : table == EP_VERTEX_TABLE ? "id" : "", out);
+  for (ep_figure k = 0; table == EP_HISTORY_TABLE && k < EP_FIGURES; k++)
+    if (ep_history_has(&e->history, k)) fprintf(out, "%s%s", k ? "," : "", ep_figure_specs[k].name);
+  for (ep_vertex_column c = 0; table == EP_VERTEX_TABLE && c < EP_VERTEX_COLUMNS; c++)
+    if (e->scan.snapshot.manifest.results.has[ep_vertex_columns[c].algorithm])
+      fprintf(out, ",%s", ep_vertex_columns[c].name);
+  for (uint32_t c = 0; table == EP_EDGE_TABLE && c < schema->column_count; c++) {
+    putc(',', out);
+    EP_TRY(ep_put_safe_name(out, schema->columns[c].name, e->options->formulas, &e->scan.job->error));
+  }
+  putc('\n', out);
+  return EP_OK;
+}
+
+static ep_status export_table(exporter *e) {
+  const ep_export_options *o = e->options;
+  ep_scan *scan = &e->scan;
+  ep_comm *comm = &scan->job->comm;
+  const ep_manifest *m = &scan->snapshot.manifest;
+  const bool edges = o->table == EP_EDGE_TABLE;
+  EP_TRY(ep_open_snapshot(scan->job, o->folder, &scan->snapshot, &(uint64_t){0}));
+  if (edges) {
+    scan->both_directions = o->format == EP_DS2I || o->filter.only_src;
+    EP_TRY(ep_plan_scan(scan, &o->filter, o->format == EP_CSV,
+                        ep_min(ROWS_PER_ROUND / (uint64_t)comm->size, ep_window(scan->job, m->schema.column_count))));
+  } else if (o->table == EP_HISTORY_TABLE) {
+    EP_TRY(ep_load_history(&scan->snapshot, &e->history));
+    if (e->history.count == 0) ep_warn(scan->job, "%s has no history; `ingest --every N` records one", o->folder);
+  } else {
+    scan->rounds = ep_ceil_div(m->vertices, ROWS_PER_ROUND);
+    scan->progress = ep_start_progress(scan->job, "exporting", "vertices");
+  }
+  if (o->format != EP_CSV) return ep_export_matrix(scan, o, e->outputs);
+  EP_TRY(ep_open_export(scan, o, o->path, &e->outputs[0]));
+  if (comm->rank == 0) EP_TRY(put_header(e, o->table));
+  if (o->table == EP_HISTORY_TABLE) EP_TRY(put_history(e));
+  for (uint64_t round = 0; round < scan->rounds; round++) {
+    const ep_scratch_mark mark = ep_mark_scratch(comm->device);
+    EP_TRY(edges ? put_edges(e, round) : put_vertices(e, round));
+    EP_TRY(ep_output_flush(&e->outputs[0]));
+    ep_rewind_scratch(comm->device, mark);
+  }
+  return ep_output_finish(&e->outputs[0]);
+}
+
+ep_status ep_export(ep_job *job, const ep_export_options *options) {
+  exporter e = {.options = options, .scan.job = job};
+  const ep_status status = export_table(&e);
+  ep_erase_progress();
+  ep_output_discard(&e.outputs[0]);
+  ep_output_discard(&e.outputs[1]);
+  ep_buffer_free(&job->device, &e.history.rows);
+  ep_snapshot_close(&e.scan.snapshot);
+  return status;
+}

@@ -1,0 +1,175 @@
+#include "src/query/verify.h"
+
+#include <inttypes.h>
+
+#include "io/schema/format.h"
+#include "io/snapshot/dictionary_columns.h"
+#include "io/snapshot/loops.h"
+#include "io/snapshot/virtual.h"
+#include "src/job/progress.h"
+#include "src/snapshot/history.h"
+#include "src/snapshot/load.h"
+#include "src/snapshot/summary.h"
+
+typedef struct {
+  ep_job *job;
+  ep_snapshot snapshot;
+  uint64_t digest, loops;
+  ep_stats *shard_stats; // per column
+  ep_extremes *extremes; // per column
+  uint64_t next_key;     // no later key of this shard may be less
+  uint64_t next_group;
+  ep_history history;
+} verifier;
+
+static ep_status require_length(verifier *v, const char *path, uint64_t length) {
+  const ep_array_entry *array;
+  EP_TRY(ep_find_array(&v->snapshot, path, &array));
+  return ep_snapshot_require(&v->snapshot, ep_array_length(array) == length, path, "has the wrong length");
+}
+
+// Reading edges passes over the rows that none of them uses, so these are read here.
+static ep_status verify_vertices(verifier *v) {
+  ep_comm *comm = &v->job->comm;
+  ep_snapshot *s = &v->snapshot;
+  const ep_manifest *m = &s->manifest;
+  const uint64_t end = ep_even_start(comm, m->vertices, comm->rank + 1), window = ep_window(v->job, 2);
+  EP_TRY(require_length(v, "/edges/indptr", m->vertices + 1));
+  EP_TRY(require_length(v, "/edges/indices", m->edges));
+  EP_TRY(require_length(v, "/vertices/id/mask", m->vertices));
+  for (uint64_t first = ep_even_start(comm, m->vertices, comm->rank); first < end; first += window) {
+    const ep_scratch_mark mark = ep_mark_scratch(comm->device);
+    const uint64_t count = ep_min(window, end - first);
+    ep_column ids;
+    uint64_t *indptr;
+    EP_TRY(ep_read_ids(s, first, count, &ids));
+    EP_TRY(ep_digest_vertices(comm->device, ids, first, count, &v->digest));
+    EP_TRY(ep_read_indptr(s, first, count + 1, &indptr));
+    for (ep_vertex_column c = 0; c < EP_VERTEX_COLUMNS; c++)
+      if (m->results.has[ep_vertex_columns[c].algorithm]) EP_TRY(ep_read_vertex_column(s, c, first, count, &ids));
+    ep_rewind_scratch(comm->device, mark);
+  }
+  for (int last = 0; last < 2; last++) {
+    uint64_t *indptr, value;
+    EP_TRY(ep_read_indptr(s, last ? m->vertices : 0, 1, &indptr));
+    EP_TRY(ep_fetch(comm->device, &value, indptr, sizeof value));
+    EP_TRY(ep_snapshot_require(s, value == (last ? m->edges : 0), "/edges/indptr", "doesn't span the edges"));
+  }
+  return EP_OK;
+}
+
+static ep_status verify_column(verifier *v, uint32_t c, const ep_events *edges) {
+  const ep_column_spec *spec = &v->snapshot.manifest.schema.columns[c];
+  const uint64_t count = ep_ceil_div(edges->count, EP_ROW_GROUP);
+  ep_stats *groups, *stored;
+  EP_TRY(ep_summarize(&v->job->device, spec, edges->keys, edges->columns[c], edges->count, &groups, &v->shard_stats[c],
+                      &v->extremes[c], &v->digest));
+  EP_TRY(ep_read_row_groups(&v->snapshot, c, v->next_group, count, &stored));
+  return ep_snapshot_require(&v->snapshot, memcmp(stored, groups, count * sizeof *groups) == 0, spec->name,
+                             "has wrong statistics for a row group");
+}
+
+static ep_status verify_window(verifier *v, uint64_t shard, uint64_t first, uint64_t done, uint64_t count) {
+  ep_device *device = &v->job->device;
+  const ep_manifest *m = &v->snapshot.manifest;
+  ep_events edges;
+  uint64_t least, greatest;
+  EP_TRY(ep_read_edges(&v->snapshot, first + done, count, &edges));
+  EP_TRY(ep_fetch(device, &least, edges.keys, sizeof least));
+  EP_TRY(ep_fetch(device, &greatest, edges.keys + count - 1, sizeof greatest));
+  const bool in_range =
+      least >= v->next_key && (shard + 1 == m->shards.files.count || greatest < m->shards.first_keys[shard + 1]);
+  EP_TRY(ep_snapshot_require(&v->snapshot, in_range, m->shards.files.items[shard],
+                             "has edges out of order, or outside its range of keys"));
+  v->next_key = greatest + 1;
+  EP_TRY(ep_digest_edges(device, edges.keys, count, &v->digest));
+  ep_selection loops = {0};
+  if (m->schema.undirected) EP_TRY(ep_select_loops(device, edges.keys, count, &loops));
+  v->loops += loops.count;
+  for (uint32_t c = 0; c < m->schema.column_count; c++) EP_TRY(verify_column(v, c, &edges));
+  v->next_group += ep_ceil_div(count, EP_ROW_GROUP);
+  return EP_OK;
+}
+
+// Sums are taken in the writer's order, so even those of floats must match exactly.
+static ep_status verify_shards(verifier *v) {
+  ep_comm *comm = &v->job->comm;
+  const ep_manifest *m = &v->snapshot.manifest;
+  const uint64_t window = ep_window(v->job, m->schema.column_count);
+  ep_progress progress = ep_start_progress(v->job, "verifying", "edges");
+  uint64_t first = 0, groups = 0;
+  for (uint64_t shard = 0; shard < m->shards.files.count; first += m->shards.edges[shard++]) {
+    v->next_group = groups;
+    groups += ep_ceil_div(m->shards.edges[shard], EP_ROW_GROUP);
+    if (shard % (uint64_t)comm->size != (uint64_t)comm->rank) continue;
+    v->next_key = m->shards.first_keys[shard];
+    for (uint32_t c = 0; c < m->schema.column_count; c++) v->shard_stats[c] = ep_no_stats();
+    for (uint64_t done = 0; done < m->shards.edges[shard]; done += window) {
+      const ep_scratch_mark mark = ep_mark_scratch(comm->device);
+      const uint64_t in_all = first + done * ep_min((uint64_t)comm->size, m->shards.files.count - shard);
+      ep_show_progress(&progress, in_all, in_all, m->edges);
+      EP_TRY(verify_window(v, shard, first, done, ep_min(window, m->shards.edges[shard] - done)));
+      ep_rewind_scratch(comm->device, mark);
+    }
+    for (uint32_t c = 0; c < m->schema.column_count; c++)
+      EP_TRY(ep_snapshot_require(&v->snapshot,
+                                 memcmp(&v->shard_stats[c], &m->summaries[c].shards[shard], sizeof(ep_stats)) == 0,
+                                 m->schema.columns[c].name, "has wrong statistics"));
+  }
+  return ep_snapshot_require(&v->snapshot, first == m->edges, "/shards/edges", "doesn't add up");
+}
+
+static ep_status verify_counts(verifier *v, uint32_t c) {
+  const ep_manifest *m = &v->snapshot.manifest;
+  ep_census census;
+  EP_TRY(ep_check_categories(&v->snapshot, c));
+  EP_TRY(ep_take_census(&v->snapshot, c, 0, NULL, &census));
+  if (m->loops)
+    EP_TRY(ep_read_array(&v->snapshot, ep_column_path("/shards/dictionaries", m->schema.columns[c].name, "/loops").text,
+                         0, m->loops, &(uint64_t *){NULL}));
+  return ep_snapshot_require(&v->snapshot, census.edges == m->summaries[c].whole.count, m->schema.columns[c].name,
+                             "has wrong counts for its categories");
+}
+
+static bool same_text(ep_text a, ep_text b) {
+  return a.length == b.length && (a.length == 0 || memcmp(a.at, b.at, a.length) == 0);
+}
+
+static ep_status verify(verifier *v, const char *folder) {
+  ep_comm *comm = &v->job->comm;
+  const ep_manifest *m = &v->snapshot.manifest;
+  EP_TRY(ep_open_snapshot(v->job, folder, &v->snapshot, &(uint64_t){0}));
+  EP_TRY(EP_LASTING(comm->device, v->shard_stats, m->schema.column_count));
+  EP_TRY(EP_LASTING(comm->device, v->extremes, m->schema.column_count));
+  if (comm->rank == 0) EP_TRY(ep_check_virtual_arrays(comm->device, &v->snapshot.index, m));
+  if (comm->rank == 0) EP_TRY(ep_load_history(&v->snapshot, &v->history));
+  EP_TRY(verify_vertices(v));
+  EP_TRY(verify_shards(v));
+  for (uint32_t c = 0; c < m->schema.column_count; c++) {
+    if (comm->rank == 0 && m->schema.columns[c].encoding == EP_DICTIONARY) EP_TRY(verify_counts(v, c));
+    EP_TRY(ep_merge_extremes(comm, &v->extremes[c]));
+    const bool same = same_text(v->extremes[c].least, m->summaries[c].least) &&
+                      same_text(v->extremes[c].greatest, m->summaries[c].greatest);
+    EP_TRY(ep_snapshot_require(&v->snapshot, same || comm->rank != 0, m->schema.columns[c].name,
+                               "has a wrong min or max"));
+  }
+  EP_TRY(ep_reduce(comm, &v->digest, 1, EP_REDUCE_SUM));
+  EP_TRY(ep_snapshot_require(&v->snapshot, v->digest == m->digest, "the digest", "is not that of the data"));
+  EP_TRY(ep_reduce(comm, &v->loops, 1, EP_REDUCE_SUM));
+  if (m->version == 1) v->snapshot.manifest.loops = v->loops;
+  EP_TRY(ep_snapshot_require(&v->snapshot, v->loops == m->loops, "the number of loops", "is not that of the data"));
+  ep_erase_progress();
+  if (comm->rank == 0)
+    printf("%s: ok, %s vertices, %s edges, %s shard(s), digest %016" PRIx64 "\n", folder,
+           ep_spell_count(m->vertices).text, ep_spell_count(ep_edges_once(m)).text,
+           ep_spell_count(m->shards.files.count).text, m->digest);
+  return EP_OK;
+}
+
+ep_status ep_verify(ep_job *job, const char *folder) {
+  verifier v = {.job = job};
+  const ep_status status = verify(&v, folder);
+  ep_buffer_free(&job->device, &v.history.rows);
+  ep_snapshot_close(&v.snapshot);
+  return status;
+}

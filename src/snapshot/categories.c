@@ -1,0 +1,133 @@
+#include "src/snapshot/categories.h"
+
+#include <stdlib.h>
+
+#include "kernels/runtime/step.h"
+#include "kernels/runtime/tunable.h"
+#include "src/comm/route.h"
+
+enum { SAMPLES_PER_RANK = 32, MOST_ON_ONE_RANK = 1 << 20 };
+
+typedef struct {
+  ep_kind kind;
+  ep_column values;
+} ordering;
+
+static int compare_positions(const void *a, const void *b, void *context) {
+  const ordering *o = context;
+  return ep_compare_cells(o->kind, o->values.cells[*(const uint32_t *)a], o->values.bytes,
+                          o->values.cells[*(const uint32_t *)b], o->values.bytes);
+}
+
+// Sorts the values, and fills `places`, on the host, with where each went.
+static ep_status sort_values(ep_device *device, ep_kind kind, ep_column *values, uint64_t count, uint32_t *places) {
+  ordering o = {kind, *values};
+  uint32_t *order;
+  ep_selection sorted = {.count = count};
+  EP_TRY(EP_HOST_SCRATCH(device, order, count));
+  const ep_scratch_mark mark = ep_mark_scratch(device);
+  if (device->is_gpu) EP_TRY(ep_download_column(device, *values, count, &o.values));
+  for (uint32_t k = 0; k < count; k++) order[k] = k;
+  qsort_r(order, count, sizeof *order, compare_positions, &o);
+  ep_rewind_scratch(device, mark);
+  for (uint32_t k = 0; k < count; k++) places[order[k]] = k;
+  EP_TRY(EP_UPLOAD(device, sorted.positions, order, count));
+  return ep_gather_column(device, *values, sorted, values);
+}
+
+// Every rank gets the same sorted sample of all ranks' values.
+static ep_status share_sample(ep_comm *comm, ep_column keys, uint64_t count, ep_value_owner_args *a) {
+  ep_device *device = comm->device;
+  uint64_t total = count, *owners;
+  uint32_t *positions, *places;
+  EP_TRY(ep_reduce(comm, &total, 1, EP_REDUCE_SUM));
+  const uint64_t stride = total / (SAMPLES_PER_RANK * a->owner_count) + 1, size = ep_ceil_div(count, stride);
+  ep_selection copies = {.count = size * a->owner_count};
+  ep_route route;
+  EP_TRY(EP_HOST_SCRATCH(device, owners, copies.count));
+  EP_TRY(EP_HOST_SCRATCH(device, positions, copies.count));
+  for (uint64_t k = 0; k < copies.count; k++) {
+    owners[k] = k / size;
+    positions[k] = (uint32_t)(k % size * stride);
+  }
+  EP_TRY(EP_UPLOAD(device, owners, owners, copies.count));
+  EP_TRY(EP_UPLOAD(device, copies.positions, positions, copies.count));
+  EP_TRY(ep_gather_column(device, keys, copies, &keys));
+  EP_TRY(ep_plan_route(comm, owners, copies.count, &route));
+  EP_TRY(ep_send_column(&route, keys, &a->sample));
+  a->sample_count = route.arrived;
+  EP_TRY(EP_HOST_SCRATCH(device, places, a->sample_count));
+  return sort_values(device, a->kind, &a->sample, a->sample_count, places);
+}
+
+static ep_status route_by_value(ep_comm *comm, ep_column keys, uint64_t count, ep_kind kind, ep_route *route) {
+  ep_value_owner_args a = {.values = keys, .kind = kind, .owner_count = (uint64_t)comm->size};
+  if (comm->size > 1) EP_TRY(share_sample(comm, keys, count, &a));
+  EP_TRY(EP_SCRATCH(comm->device, a.owners, count));
+  EP_TRY(ep_run_value_to_owner(comm->device, count, &a));
+  EP_TRY(ep_plan_route(comm, a.owners, count, route));
+  return route->arrived <= INT32_MAX
+             ? EP_OK
+             : EP_FAIL(comm->device->error, "one rank was sent more than 2^31 categories to merge; use more ranks");
+}
+
+static ep_status gather_on_rank_0(ep_comm *comm, ep_categories *categories) {
+  uint64_t *owners;
+  ep_route route;
+  EP_TRY(EP_FILLED(comm->device, owners, 0, categories->count));
+  EP_TRY(ep_plan_route(comm, owners, categories->count, &route));
+  categories->count = route.arrived;
+  EP_TRY(ep_send_column(&route, categories->values, &categories->values));
+  return EP_SEND(&route, categories->counts, categories->counts);
+}
+
+// Sorts the distinct ones of the values that arrived, and tells each sender its code. `leaders` is on the host.
+static ep_status assign_codes(const ep_route *route, ep_kind kind, const uint32_t *leaders, const uint64_t *counts,
+                              uint64_t first_code, ep_categories *categories) {
+  ep_device *device = route->comm->device;
+  uint32_t *places, *codes;
+  uint64_t *sums;
+  EP_TRY(EP_HOST_SCRATCH(device, places, categories->count));
+  EP_TRY(EP_HOST_SCRATCH(device, sums, categories->count));
+  EP_TRY(EP_HOST_SCRATCH(device, codes, route->arrived));
+  EP_TRY(sort_values(device, kind, &categories->values, categories->count, places));
+  memset(sums, 0, categories->count * sizeof *sums);
+  for (uint64_t i = 0, distinct = 0; i < route->arrived; i++) {
+    codes[i] = leaders[i] == i ? (uint32_t)first_code + places[distinct++] : codes[leaders[i]];
+    sums[codes[i] - first_code] += counts[i];
+  }
+  EP_TRY(EP_UPLOAD(device, categories->counts, sums, categories->count));
+  EP_TRY(EP_UPLOAD(device, codes, codes, route->arrived));
+  return EP_REPLY(route, categories->map, codes);
+}
+
+ep_status ep_merge_dictionaries(ep_comm *comm, const ep_dictionary *mine, const uint64_t *counts, ep_kind kind,
+                                uint64_t most, ep_categories *categories) {
+  ep_device *device = comm->device;
+  ep_column keys = ep_dictionary_keys(mine);
+  ep_route route;
+  *categories = (ep_categories){0};
+  if (kind == EP_STRING && !keys.bytes) EP_TRY(EP_SCRATCH(device, keys.bytes, 0));
+  EP_TRY(route_by_value(comm, keys, mine->count, kind, &route));
+
+  ep_key_batch arrived = {.count = route.arrived};
+  ep_selection distinct;
+  uint32_t *leaders;
+  uint64_t *starts;
+  EP_TRY(ep_send_column(&route, keys, &arrived.keys));
+  EP_TRY(EP_FILLED(device, arrived.ops, EP_INSERT, arrived.count));
+  EP_TRY(ep_find_leaders(device, arrived, EP_INSERT, &leaders, &distinct));
+  EP_TRY(ep_offsets(comm, distinct.count, &starts));
+  if (starts[comm->size] > most) return EP_OK;
+
+  categories->count = distinct.count;
+  categories->total = starts[comm->size];
+  categories->is_spread = categories->total > ep_tunable("EDGEPACK_SMALL_DICTIONARY", MOST_ON_ONE_RANK);
+  EP_TRY(ep_gather_column(device, arrived.keys, distinct, &categories->values));
+  EP_TRY(EP_UPLOAD(device, counts, counts, mine->count));
+  EP_TRY(EP_SEND(&route, counts, counts));
+  EP_TRY(EP_DOWNLOAD(device, counts, counts, arrived.count));
+  EP_TRY(EP_DOWNLOAD(device, leaders, leaders, arrived.count));
+  EP_TRY(assign_codes(&route, kind, leaders, counts, starts[comm->rank], categories));
+  return categories->is_spread ? EP_OK : gather_on_rank_0(comm, categories);
+}

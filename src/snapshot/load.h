@@ -1,0 +1,13 @@
+// Opening a snapshot on all ranks, and turning it back into a live graph.
+#pragma once
+
+#include "io/snapshot/snapshot.h"
+#include "src/graph/graph.h"
+
+// Also checks that every shard is there, and gives the size of all the files. Close it even if this fails.
+ep_status ep_open_snapshot(ep_job *job, const char *folder, ep_snapshot *snapshot, uint64_t *bytes);
+// The graph is empty, and its schema is the snapshot's, perhaps with wider types.
+ep_status ep_load_graph(ep_graph *graph, ep_snapshot *snapshot);
+// Not collective. The snapshot's watermark and its last input's oldest time, in the schema's type.
+ep_status ep_inherit_times(const ep_manifest *earlier, const ep_schema *schema, uint64_t *watermark, uint64_t *oldest,
+                           ep_error *error);

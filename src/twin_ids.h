@@ -1,9 +1,0 @@
-// Ids that are one number in two spellings, such as 7 and 7.0.
-#pragma once
-
-#include "src/graph.h"
-
-// Collective. Fails if the graph has such a pair, now that the input `name` has brought the spellings in `sightings`.
-// Without `has_all_ids` it judges only the deletes.
-ep_status ep_refuse_twin_ids(ep_graph *graph, ep_schema *schema, const char *name, uint64_t sightings,
-                             bool has_all_ids);

@@ -1,0 +1,68 @@
+"""The commands and snippets in the docs work as written."""
+
+import gzip
+import os
+import re
+import shlex
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from conftest import PROGRAM
+
+ROOT = Path(__file__).parents[3]
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(), flags=re.DOTALL)
+
+
+@pytest.mark.skipif("EDGEPACK_DATA" not in os.environ, reason="EDGEPACK_DATA is not set")
+def test_the_input_recipes(ep):
+    for path in Path(os.environ["EDGEPACK_DATA"]).absolute().glob("*/*"):
+        (ep.folder / path.name).unlink(missing_ok=True)
+        (ep.folder / path.name).symlink_to(path)
+    header = "change,follower,followed\n"
+    ep.write(header + "I,ann,bob\nI,bob,cy\nU,ann,bob\n", "changes-1.csv")
+    ep.write(gzip.compress(f"{header}D,ann,bob\n".encode()), "changes-2.csv.gz")
+    for command in "".join(blocks("docs/input.md", "sh")).splitlines():
+        ep.run(*shlex.split(command)[1:])
+    edges = {"votes": 103689, "messages": 20296, "contacts": 2765, "follows": 1, "matrix": 294}
+    assert {name: ep.info(name)["edges"] for name in edges} == edges
+    assert ep.info("trips")["statistics"]["trips"]["sum"] == 9268
+
+
+@pytest.mark.skipif(not shutil.which("h5dump"), reason="h5dump is not installed")
+def test_the_examples_for_readers(ep, monkeypatch):
+    (ep.folder / "jobs").symlink_to(ROOT / "jobs")
+    (ep.folder / "build").symlink_to(Path(PROGRAM).parent)
+    monkeypatch.chdir(ep.folder)
+    monkeypatch.setenv("PATH", f"{Path(PROGRAM).parent}:{os.environ['PATH']}")
+    script = "".join(blocks("docs/reading.md", "sh") + blocks("docs/queries.md", "sh"))
+    script = re.sub(r"^edgepack .*", rf"\g<0> --backend {ep.backend}", script, flags=re.MULTILINE)
+    printed = subprocess.run(["bash", "-ec", script], capture_output=True, text=True, check=True).stdout
+    assert printed.count("(0): 1, 3, 1, 5, 3") == 2
+    assert printed.endswith("kind,count,sum_amount\ncard,2,14.75\nwire,1,1200.0\n,1,18.0\n")
+    assert len((ep.folder / "large.csv").read_text().splitlines()) == 3
+    snippets = blocks("README.md", "python") + blocks("docs/reading.md", "python")
+    assert len(snippets) == 3
+    for snippet in snippets:
+        names = {}
+        exec(snippet, names)
+        assert names["A"][0, 1] == 4.5 + 5.75 and len(names["edges"]) == 5
+
+
+@pytest.mark.skipif("EDGEPACK_DATA" not in os.environ, reason="EDGEPACK_DATA is not set")
+def test_the_worked_example(ep, monkeypatch):
+    pytest.importorskip("matplotlib").use("agg")
+    (ep.folder / "CollegeMsg.txt").symlink_to(Path(os.environ["EDGEPACK_DATA"]).absolute() / "snap/CollegeMsg.txt")
+    monkeypatch.chdir(ep.folder)
+    commands = blocks("docs/live-graph.md", "sh")[0].splitlines()
+    printed = b"".join(ep.run(*shlex.split(command)[1:]).stdout for command in commands).decode()
+    shown = re.findall(
+        r"^(?:college|wcc|pagerank): .*?(?=(?:\.\.\.)?$)", (ROOT / "docs/live-graph.md").read_text(), re.M
+    )
+    assert len(shown) == 3 and all(line in printed for line in shown)
+    exec(blocks("docs/live-graph.md", "python")[0], {})
+    assert (ep.folder / "college.png").stat().st_size
