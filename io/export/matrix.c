@@ -25,9 +25,9 @@ static void add_mtx(const ep_matrix_writer *w, uint64_t key, uint64_t cell) {
   const uint64_t ends[] = {ep_edge_src(key) + UINT64_C(1), ep_edge_dst(key) + UINT64_C(1)};
   fprintf(w->files[0], "%" PRIu64 " %" PRIu64, ends[w->symmetric], ends[!w->symmetric]);
   if (w->values)
-    fprintf(
-        w->files[0], " %s",
-        ep_spell_cell(ep_is_summable(w->values->type.kind) ? w->values->type : (ep_type){.kind = EP_INT64}, cell).text);
+    fprintf(w->files[0], " %s",
+            ep_format_cell(ep_is_summable(w->values->type.kind) ? w->values->type : (ep_type){.kind = EP_INT64}, cell)
+                .text);
   putc('\n', w->files[0]);
 }
 
@@ -51,7 +51,7 @@ static ep_status add_ds2i(ep_matrix_writer *w, uint64_t key, uint64_t cell) {
     return EP_FAIL(w->device->error,
                    "ds2i's frequencies are integers from 0 to 4,294,967,295, but '%s' holds %s; choose another column "
                    "with --value, or --value none",
-                   w->values->name, ep_spell_cell(w->values->type, cell).text);
+                   w->values->name, ep_format_cell(w->values->type, cell).text);
   end_lists_before(w, ep_edge_src(key));
   EP_TRY(ep_buffer_reserve(w->device, &w->row_words, (w->row_length + 1) * 8, w->row_length * 8));
   memcpy((uint64_t *)w->row_words.data + w->row_length++, (uint32_t[]){ep_edge_dst(key), (uint32_t)cell}, 8);
@@ -111,7 +111,7 @@ static ep_status add_binsparse(ep_matrix_writer *w, const uint64_t *keys, const 
   if (w->values) {
     const ep_type type = w->values->type;
     for (uint64_t k = 0; k < count; k++)
-      words[k] = type.kind == EP_DECIMAL ? ep_as_bits(strtod(ep_spell_cell(type, cells[k]).text, NULL)) : cells[k];
+      words[k] = type.kind == EP_DECIMAL ? ep_as_bits(strtod(ep_format_cell(type, cells[k]).text, NULL)) : cells[k];
     write_range(&w->h5, "values",
                 has_fractions(w->values) ? H5T_NATIVE_DOUBLE
                 : type.kind == EP_UINT64 ? H5T_NATIVE_UINT64

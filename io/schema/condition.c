@@ -74,14 +74,14 @@ static bool place_number(ep_condition *c, ep_type type, ep_text text) {
 }
 
 static bool place_value(ep_condition *c, const ep_schema *schema, const ep_column_spec *column, ep_text text) {
-  ep_spelling spelling = {.marks = {'.', 0}};
+  ep_notation notation = {.marks = {'.', 0}};
   ep_reading reading = ep_column_reading(schema, column);
   uint64_t cell = 0;
   if (ep_is_summable(c->kind)) return place_number(c, column->type, text);
-  snprintf(spelling.time_format, sizeof spelling.time_format, "%s", schema->time_format);
+  snprintf(notation.time_format, sizeof notation.time_format, "%s", schema->time_format);
   reading.declared = true;
   if (c->kind == EP_DATE) reading.type.kind = EP_TIMESTAMP;
-  if (!ep_parse_value(text, &reading, &spelling, &cell)) return false;
+  if (!ep_parse_value(text, &reading, &notation, &cell)) return false;
   const int64_t unit = c->kind == EP_DATE ? EP_DAY_MICROS : 1, rest = ((int64_t)cell % unit + unit) % unit;
   place_integer(c, ((int64_t)cell - rest) / unit, rest == 0);
   return true;

@@ -9,11 +9,11 @@
 #include "kernels/codec/portable_steps.h"
 
 // Exports spend their time here, which is why it isn't printf.
-static ep_spelled spell_scaled(bool negative, uint64_t magnitude, int scale) {
+static ep_formatted spell_scaled(bool negative, uint64_t magnitude, int scale) {
   char reversed[24];
   int digits = 0;
   for (; magnitude || digits <= scale; magnitude /= 10) reversed[digits++] = (char)('0' + magnitude % 10);
-  ep_spelled s = {.text = "-", .length = negative};
+  ep_formatted s = {.text = "-", .length = negative};
   while (digits > 0) {
     if (digits == scale) s.text[s.length++] = '.';
     s.text[s.length++] = reversed[--digits];
@@ -21,12 +21,12 @@ static ep_spelled spell_scaled(bool negative, uint64_t magnitude, int scale) {
   return s;
 }
 
-static ep_spelled measured(ep_spelled s) {
+static ep_formatted measured(ep_formatted s) {
   s.length = (uint32_t)strlen(s.text);
   return s;
 }
 
-static ep_spelled spell_float(ep_kind kind, uint64_t cell) {
+static ep_formatted spell_float(ep_kind kind, uint64_t cell) {
   const double value = ep_as_double(cell);
   const bool single = kind == EP_FLOAT32;
   uint64_t code;
@@ -34,7 +34,7 @@ static ep_spelled spell_float(ep_kind kind, uint64_t cell) {
     if (ep_float_code(cell & ~EP_SIGN, ep_power_of_ten(decimals), &code) &&
         code < (single ? 1000000 : 1000000000000000))
       return spell_scaled(cell & EP_SIGN, code, decimals);
-  ep_spelled s;
+  ep_formatted s;
   for (int digits = single ? 6 : 15; digits <= 17; digits++) {
     snprintf(s.text, sizeof s.text, "%.*g", digits, value);
     if ((single ? strtof(s.text, NULL) : strtod(s.text, NULL)) == value) break;
@@ -44,12 +44,12 @@ static ep_spelled spell_float(ep_kind kind, uint64_t cell) {
   return s;
 }
 
-static ep_spelled spell_time(ep_kind kind, int64_t cell) {
+static ep_formatted format_time(ep_kind kind, int64_t cell) {
   const int64_t micros = kind == EP_DATE ? 0 : (cell % 1000000 + 1000000) % 1000000;
   const time_t seconds = kind == EP_DATE ? cell * 86400 : (cell - micros) / 1000000;
   struct tm t = {0};
   gmtime_r(&seconds, &t);
-  ep_spelled s;
+  ep_formatted s;
   const int length = snprintf(s.text, sizeof s.text, "%04d-%02d-%02d", t.tm_year + 1900, t.tm_mon + 1, t.tm_mday);
   if (kind == EP_TIMESTAMP)
     snprintf(s.text + length, sizeof s.text - (size_t)length, "T%02d:%02d:%02d.%06dZ", t.tm_hour, t.tm_min, t.tm_sec,
@@ -57,28 +57,28 @@ static ep_spelled spell_time(ep_kind kind, int64_t cell) {
   return measured(s);
 }
 
-ep_spelled ep_spell_cell(ep_type type, uint64_t cell) {
-  if (type.kind == EP_BOOL) return cell ? (ep_spelled){"true", 4} : (ep_spelled){"false", 5};
+ep_formatted ep_format_cell(ep_type type, uint64_t cell) {
+  if (type.kind == EP_BOOL) return cell ? (ep_formatted){"true", 4} : (ep_formatted){"false", 5};
   if (ep_is_float(type.kind)) return spell_float(type.kind, cell);
-  if (type.kind == EP_DATE || type.kind == EP_TIMESTAMP) return spell_time(type.kind, (int64_t)cell);
+  if (type.kind == EP_DATE || type.kind == EP_TIMESTAMP) return format_time(type.kind, (int64_t)cell);
   const bool negative = type.kind != EP_UINT64 && cell & EP_SIGN;
   return spell_scaled(negative, negative ? 0 - cell : cell, type.scale);
 }
 
-ep_spelled ep_spell_sum(int scale, uint64_t low, uint64_t high) {
+ep_formatted ep_format_sum(int scale, uint64_t low, uint64_t high) {
   const uint64_t split = UINT64_C(10000000000000000000);
   const ep_u128 sum = (ep_u128)high << 64 | low, magnitude = high & EP_SIGN ? 0 - sum : sum;
   if (magnitude < split) return spell_scaled(high & EP_SIGN, (uint64_t)magnitude, scale);
-  ep_spelled s = spell_scaled(high & EP_SIGN, (uint64_t)(magnitude / split), 0);
-  const ep_spelled rest = spell_scaled(false, (uint64_t)(magnitude % split), scale);
+  ep_formatted s = spell_scaled(high & EP_SIGN, (uint64_t)(magnitude / split), 0);
+  const ep_formatted rest = spell_scaled(false, (uint64_t)(magnitude % split), scale);
   for (uint32_t digits = rest.length - (scale > 0); digits < 19; digits++) s.text[s.length++] = '0';
   memcpy(s.text + s.length, rest.text, rest.length);
   return measured(s);
 }
 
-ep_spelled ep_spell_count(uint64_t count) {
-  const ep_spelled plain = spell_scaled(false, count, 0);
-  ep_spelled s = {0};
+ep_formatted ep_format_count(uint64_t count) {
+  const ep_formatted plain = spell_scaled(false, count, 0);
+  ep_formatted s = {0};
   for (uint32_t k = 0; k < plain.length; k++) {
     if (k && (plain.length - k) % 3 == 0) s.text[s.length++] = ',';
     s.text[s.length++] = plain.text[k];
@@ -86,11 +86,11 @@ ep_spelled ep_spell_count(uint64_t count) {
   return s;
 }
 
-ep_spelled ep_spell_bytes(double bytes) {
+ep_formatted ep_format_bytes(double bytes) {
   const char *units[] = {"B", "kB", "MB", "GB", "TB", "PB"};
   int unit = 0;
   for (; bytes >= 1000 && unit < 5; unit++) bytes /= 1000;
-  ep_spelled s;
+  ep_formatted s;
   snprintf(s.text, sizeof s.text, "%.*f %s", unit > 0, bytes, units[unit]);
   return measured(s);
 }
@@ -105,7 +105,7 @@ void ep_put_quoted(FILE *out, ep_text text) {
 }
 
 static bool needs_quotes(ep_text text, ep_names special_words) {
-  static const ep_spelling usual = {0};
+  static const ep_notation usual = {0};
   if (ep_is_null_word((ep_field){.text = text}, false, &usual) || strchr(" #%", text.at[0]) ||
       text.at[text.length - 1] == ' ')
     return true;
@@ -127,7 +127,7 @@ void ep_put_csv_cell(FILE *out, ep_type type, ep_column column, uint64_t i, ep_n
   if (type.kind == EP_STRING) {
     ep_put_csv_text(out, ep_cell_text(column.cells[i], column.bytes), special_words);
   } else {
-    const ep_spelled s = ep_spell_cell(type, column.cells[i]);
+    const ep_formatted s = ep_format_cell(type, column.cells[i]);
     fwrite_unlocked(s.text, 1, s.length, out);
   }
 }
@@ -183,25 +183,25 @@ ep_excerpt ep_shell_word(ep_text text) {
   return word;
 }
 
-ep_status ep_draft_open(ep_draft *draft, ep_error *error) {
-  *draft = (ep_draft){0};
-  draft->out = open_memstream(&draft->text, &draft->size);
-  return draft->out ? EP_OK : no_memory(error);
+ep_status ep_memstream_open(ep_memstream *stream, ep_error *error) {
+  *stream = (ep_memstream){0};
+  stream->out = open_memstream(&stream->text, &stream->size);
+  return stream->out ? EP_OK : no_memory(error);
 }
 
-ep_status ep_draft_finish(ep_draft *draft, ep_device *device, char **text, uint64_t *size) {
-  ep_status status = fflush(draft->out) != 0 || ferror(draft->out) ? no_memory(device->error) : EP_OK;
-  if (status == EP_OK) status = EP_HOST_SCRATCH(device, *text, draft->size + 1);
-  if (status == EP_OK) memcpy(*text, draft->text, draft->size + 1);
-  if (size) *size = draft->size;
-  ep_draft_discard(draft);
+ep_status ep_memstream_finish(ep_memstream *stream, ep_device *device, char **text, uint64_t *size) {
+  ep_status status = fflush(stream->out) != 0 || ferror(stream->out) ? no_memory(device->error) : EP_OK;
+  if (status == EP_OK) status = EP_HOST_SCRATCH(device, *text, stream->size + 1);
+  if (status == EP_OK) memcpy(*text, stream->text, stream->size + 1);
+  if (size) *size = stream->size;
+  ep_memstream_discard(stream);
   return status;
 }
 
-void ep_draft_discard(ep_draft *draft) {
-  if (draft->out) (void)fclose(draft->out);
-  free(draft->text);
-  *draft = (ep_draft){0};
+void ep_memstream_discard(ep_memstream *stream) {
+  if (stream->out) (void)fclose(stream->out);
+  free(stream->text);
+  *stream = (ep_memstream){0};
 }
 
 ep_status ep_lasting_escaped(ep_device *device, const char *text, const char **copy) {

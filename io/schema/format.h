@@ -8,15 +8,15 @@
 typedef struct {
   char text[48];
   uint32_t length;
-} ep_spelled;
+} ep_formatted;
 
 // For every kind but strings. Floats get the fewest digits that read back the same, and always look like floats.
-ep_spelled ep_spell_cell(ep_type type, uint64_t cell);
+ep_formatted ep_format_cell(ep_type type, uint64_t cell);
 // For an ep_stats sum of integers or decimals.
-ep_spelled ep_spell_sum(int scale, uint64_t low, uint64_t high);
+ep_formatted ep_format_sum(int scale, uint64_t low, uint64_t high);
 // With thousands separators.
-ep_spelled ep_spell_count(uint64_t count);
-ep_spelled ep_spell_bytes(double bytes);
+ep_formatted ep_format_count(uint64_t count);
+ep_formatted ep_format_bytes(double bytes);
 
 static inline ep_text ep_cell_text(uint64_t cell, const uint8_t *bytes) {
   return (ep_text){bytes + ep_string_offset(cell), ep_string_length(cell)};
@@ -57,12 +57,12 @@ typedef struct {
   FILE *out;
   char *text;
   size_t size;
-} ep_draft;
+} ep_memstream;
 
-ep_status ep_draft_open(ep_draft *draft, ep_error *error);
+ep_status ep_memstream_open(ep_memstream *stream, ep_error *error);
 // Closes the draft, and moves its text to host scratch with a NUL after it.
-ep_status ep_draft_finish(ep_draft *draft, ep_device *device, char **text, uint64_t *size);
-void ep_draft_discard(ep_draft *draft);
+ep_status ep_memstream_finish(ep_memstream *stream, ep_device *device, char **text, uint64_t *size);
+void ep_memstream_discard(ep_memstream *stream);
 
 // A copy that is valid UTF-8, as a file name need not be.
 ep_status ep_lasting_escaped(ep_device *device, const char *text, const char **copy);

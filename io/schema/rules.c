@@ -6,7 +6,7 @@
 #include "io/snapshot/waiting_options.h"
 
 // Null words add to those that the schema has.
-static ep_status take_spelling(ep_device *device, const ep_input_options *options, ep_schema *schema) {
+static ep_status take_notation(ep_device *device, const ep_input_options *options, ep_schema *schema) {
   const ep_names lists[] = {schema->null_words, options->null_words};
   ep_names *words = &schema->null_words;
   size_t bytes = 1;
@@ -19,10 +19,10 @@ static ep_status take_spelling(ep_device *device, const ep_input_options *option
       bytes += strlen(words->items[words->count++] = lists[list].items[k]) + 1;
     }
   }
-  return bytes < EP_SPELLING_BYTES
+  return bytes < EP_NOTATION_BYTES
              ? EP_OK
              : EP_MISUSE(device->error, "the words of --null are longer than the limit of %d bytes together",
-                         EP_SPELLING_BYTES - 3);
+                         EP_NOTATION_BYTES - 3);
 }
 
 ep_status ep_require_column(const ep_schema *schema, const char *flag, const char *name, ep_column_spec **column,
@@ -242,7 +242,7 @@ ep_status ep_inherit_schema(ep_device *device, const ep_schema *stored, const ep
   *schema = *stored;
   EP_TRY(EP_LASTING(device, schema->columns, stored->column_count));
   for (uint32_t c = 0; c < stored->column_count; c++) schema->columns[c] = stored->columns[c];
-  EP_TRY(take_spelling(device, options, schema));
+  EP_TRY(take_notation(device, options, schema));
   ep_take_choices(options, schema);
   if (!stored->settled) schema->waiting = ep_column_options_of(options);
   if (options->undirected && !stored->undirected && stored->settled)

@@ -45,10 +45,10 @@ const char *ep_lasting_leap(const ep_schema *stored, const ep_schema *given) {
   return *stored->expire && longest_leap(given).value > longest_leap(stored).value ? stored->max_leap : given->max_leap;
 }
 
-ep_spelled ep_spell_longest_leap(const ep_schema *schema) {
+ep_formatted ep_format_longest_leap(const ep_schema *schema) {
   const ep_span leap = longest_leap(schema);
   const uint64_t unit = leap.unit_seconds;
-  ep_spelled s;
+  ep_formatted s;
   s.length = (uint32_t)snprintf(s.text, sizeof s.text, "%.15g%s", leap.value / (double)ep_max(unit, 1),
                                 unit == DAY_SECONDS ? "d"
                                 : unit == 3600      ? "h"

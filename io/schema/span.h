@@ -19,10 +19,10 @@ bool ep_find_lifetime(const ep_schema *schema, ep_lifetime *life);
 // What a snapshot keeps of --max-leap. A longer one than the graph has had is for one gap, and so for one run.
 const char *ep_lasting_leap(const ep_schema *stored, const ep_schema *given);
 // As --max-leap would give it.
-ep_spelled ep_spell_longest_leap(const ep_schema *schema);
+ep_formatted ep_format_longest_leap(const ep_schema *schema);
 // Under --expire, fails unless the time column's type, once it has one, suits the span.
 ep_status ep_check_lifetime(const ep_schema *schema, ep_error *error);
 
-static inline ep_spelled ep_spell_time(ep_type type, uint64_t key) {
-  return ep_spell_cell(type, ep_cell_of_order_key(type.kind, key));
+static inline ep_formatted ep_format_time(ep_type type, uint64_t key) {
+  return ep_format_cell(type, ep_cell_of_order_key(type.kind, key));
 }

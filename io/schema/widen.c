@@ -15,9 +15,9 @@ bool ep_may_widen(ep_type from, ep_type to) {
   return (from.kind == EP_FLOAT32 && to.kind == EP_FLOAT64) || (from.kind == EP_DATE && to.kind == EP_TIMESTAMP);
 }
 
-static bool parse_as(ep_type type, const ep_spelled *spelled, uint64_t *cell) {
-  static const ep_spelling usual = {.marks = {'.', 0}};
-  return ep_parse_value((ep_text){(const uint8_t *)spelled->text, spelled->length},
+static bool parse_as(ep_type type, const ep_formatted *formatted, uint64_t *cell) {
+  static const ep_notation usual = {.marks = {'.', 0}};
+  return ep_parse_value((ep_text){(const uint8_t *)formatted->text, formatted->length},
                         &(ep_reading){.type = type, .declared = true}, &usual, cell);
 }
 
@@ -26,20 +26,20 @@ static bool convert(ep_type from, ep_type to, uint64_t *cell) {
   if (from.kind == EP_FLOAT32) return true;
   if (from.kind == EP_BOOL) from.kind = EP_INT64;
   const uint64_t old = *cell;
-  ep_spelled spelled = ep_spell_cell(from, old);
-  if (!parse_as(to, &spelled, cell)) return false;
+  ep_formatted formatted = ep_format_cell(from, old);
+  if (!parse_as(to, &formatted, cell)) return false;
   if (!ep_is_float(to.kind)) return true;
   uint64_t back;
-  snprintf(spelled.text, sizeof spelled.text, "%.*f", from.scale, ep_as_double(*cell));
-  spelled.length = (uint32_t)strlen(spelled.text);
-  return parse_as(from, &spelled, &back) && back == old;
+  snprintf(formatted.text, sizeof formatted.text, "%.*f", from.scale, ep_as_double(*cell));
+  formatted.length = (uint32_t)strlen(formatted.text);
+  return parse_as(from, &formatted, &back) && back == old;
 }
 
 ep_status ep_widen_cell(const char *name, ep_type from, ep_type to, uint64_t *cell, ep_error *error) {
   const uint64_t old = *cell;
   if (convert(from, to, cell)) return EP_OK;
   return EP_MISUSE(error, "--type %s=%s would change the stored value %s; choose a type that holds it, such as string",
-                   name, ep_name_type(to).text, ep_spell_cell(from, old).text);
+                   name, ep_name_type(to).text, ep_format_cell(from, old).text);
 }
 
 ep_status ep_widen_column(ep_device *device, const char *name, ep_type from, ep_type to, uint64_t count,
@@ -47,15 +47,15 @@ ep_status ep_widen_column(ep_device *device, const char *name, ep_type from, ep_
   ep_column host;
   uint64_t size = 0;
   EP_TRY(ep_download_column(device, *column, count, &host));
-  if (to.kind == EP_STRING) EP_TRY(EP_HOST_SCRATCH(device, host.bytes, count * sizeof(ep_spelled)));
+  if (to.kind == EP_STRING) EP_TRY(EP_HOST_SCRATCH(device, host.bytes, count * sizeof(ep_formatted)));
   for (uint64_t i = 0; i < count; i++) {
     const uint64_t old = host.cells[i];
     if (host.nulls && host.nulls[i]) continue;
     if (to.kind == EP_STRING) {
-      const ep_spelled spelled = ep_spell_cell(from, old);
-      memcpy(host.bytes + size, spelled.text, spelled.length);
-      host.cells[i] = ep_string_cell(size, spelled.length);
-      size += spelled.length;
+      const ep_formatted formatted = ep_format_cell(from, old);
+      memcpy(host.bytes + size, formatted.text, formatted.length);
+      host.cells[i] = ep_string_cell(size, formatted.length);
+      size += formatted.length;
     } else {
       EP_TRY(ep_widen_cell(name, from, to, &host.cells[i], device->error));
     }

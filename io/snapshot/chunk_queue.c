@@ -16,13 +16,13 @@ typedef struct {
   pthread_cond_t changed;
   uint64_t made, taken;
   bool failed, stopped;
-} feed;
+} queue;
 
 uint64_t ep_chunk_hash(const uint8_t *bytes, const ep_chunk *chunk) {
   return XXH3_64bits_withSeed(bytes + chunk->offset, chunk->size + EP_CHUNK_CHECKSUM, chunk->bare);
 }
 
-static ep_encoded slot_of(const feed *f, uint64_t batch) {
+static ep_encoded slot_of(const queue *f, uint64_t batch) {
   const ep_encoder *e = f->encoder;
   ep_chunk *chunks = (ep_chunk *)(f->slots + batch % SLOTS * EP_CHUNK_BATCH_BYTES);
   return (ep_encoded){.chunks = chunks,
@@ -31,7 +31,7 @@ static ep_encoded slot_of(const feed *f, uint64_t batch) {
 }
 
 // The device is encoding this batch already, and encodes the next while this one is hashed.
-static ep_status make_batch(feed *f, uint64_t batch) {
+static ep_status make_batch(queue *f, uint64_t batch) {
   const ep_encoded slot = slot_of(f, batch), *room = &f->encoder->room;
   const uint64_t first = batch * room->count;
   uint64_t size = 0;
@@ -44,7 +44,7 @@ static ep_status make_batch(feed *f, uint64_t batch) {
 }
 
 static void *make_batches(void *context) {
-  feed *f = context;
+  queue *f = context;
   bool failed = f->device.backend->adopt(&f->device) != EP_OK;
   for (uint64_t batch = 0, going = true; going; batch++) {
     failed = failed || make_batch(f, batch) != EP_OK;
@@ -59,7 +59,7 @@ static void *make_batches(void *context) {
   return NULL;
 }
 
-static bool wait_for_batch(feed *f, uint64_t batch) {
+static bool wait_for_batch(queue *f, uint64_t batch) {
   pthread_mutex_lock(&f->lock);
   while (f->made == batch && !f->failed) pthread_cond_wait(&f->changed, &f->lock);
   const bool made = f->made > batch;
@@ -67,7 +67,7 @@ static bool wait_for_batch(feed *f, uint64_t batch) {
   return made;
 }
 
-static void release_batch(feed *f, bool stopping) {
+static void release_batch(queue *f, bool stopping) {
   pthread_mutex_lock(&f->lock);
   f->taken++;
   f->stopped = stopping;
@@ -75,8 +75,8 @@ static void release_batch(feed *f, bool stopping) {
   pthread_mutex_unlock(&f->lock);
 }
 
-ep_status ep_feed_chunks(ep_device *device, const ep_encoder *encoder, ep_buffer *staging, uint64_t *hashes,
-                         ep_batch_taker *take, void *context) {
+ep_status ep_chunk_queue_chunks(ep_device *device, const ep_encoder *encoder, ep_buffer *staging, uint64_t *hashes,
+                                ep_batch_taker *take, void *context) {
   if (encoder->chunk_count == 0) return EP_OK;
   const uint64_t batches = ep_ceil_div(encoder->chunk_count, encoder->room.count);
   // Pinning is slow, so a large array takes at once all that any other will need.
@@ -84,12 +84,12 @@ ep_status ep_feed_chunks(ep_device *device, const ep_encoder *encoder, ep_buffer
       batches > 1 ? (uint64_t)SLOTS * EP_CHUNK_BATCH_BYTES : ep_batch_bytes(&encoder->layout, encoder->chunk_count);
   EP_TRY(ep_buffer_reserve(device, staging, room, 0));
   EP_TRY(ep_encode_batch(device, encoder, 0));
-  feed f = {.device = *device,
-            .encoder = encoder,
-            .slots = staging->data,
-            .batches = batches,
-            .lock = PTHREAD_MUTEX_INITIALIZER,
-            .changed = PTHREAD_COND_INITIALIZER};
+  queue f = {.device = *device,
+             .encoder = encoder,
+             .slots = staging->data,
+             .batches = batches,
+             .lock = PTHREAD_MUTEX_INITIALIZER,
+             .changed = PTHREAD_COND_INITIALIZER};
   f.hashes = hashes;
   f.device.error = &f.error;
   pthread_t thread;

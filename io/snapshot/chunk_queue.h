@@ -6,9 +6,9 @@
 
 uint64_t ep_chunk_hash(const uint8_t *bytes, const ep_chunk *chunk);
 
-// Runs on the calling thread, in the order of the batches, and must not use the device. False stops the feed.
+// Runs on the calling thread, in the order of the batches, and must not use the device. False stops the queue.
 typedef bool ep_batch_taker(void *context, uint64_t first_chunk, const ep_encoded *batch);
 
 // The batches pass through `staging`, which is pinned.
-ep_status ep_feed_chunks(ep_device *device, const ep_encoder *encoder, ep_buffer *staging, uint64_t *hashes,
-                         ep_batch_taker *take, void *context);
+ep_status ep_chunk_queue_chunks(ep_device *device, const ep_encoder *encoder, ep_buffer *staging, uint64_t *hashes,
+                                ep_batch_taker *take, void *context);

@@ -1,6 +1,6 @@
 #include "io/snapshot/dictionary_columns.h"
 
-#include "kernels/runtime/step.h"
+#include "kernels/query/csr_steps.h"
 #include "kernels/runtime/tunable.h"
 
 enum { CATEGORIES_AT_ONCE = 1 << 20, MEMORY_PER_KEPT_BYTE = 64 };

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "kernels/runtime/step.h"
+#include "kernels/query/csr_steps.h"
 
 ep_status ep_select_loops(ep_device *device, const uint64_t *keys, uint64_t count, ep_selection *loops) {
   ep_loop_args a = {.keys = keys};

@@ -65,8 +65,8 @@ static uint64_t visit_cell(ep_fields *f, const char *object, const char *name, e
 // Values that follow from others are visited as copies: reading them only checks them against the hash.
 void ep_visit_column_group(ep_fields *f, const char *group, const char *name, uint64_t position, ep_type *type,
                            ep_encoding *encoding) {
-  const ep_type_name spelled = ep_name_type(*type);
-  const char *type_name = spelled.text;
+  const ep_type_name formatted = ep_name_type(*type);
+  const char *type_name = formatted.text;
   ep_field_text(f, group, "name", &name);
   ep_field_count(f, group, "position", &position);
   ep_field_text(f, group, "type", &type_name);
@@ -133,8 +133,8 @@ static void visit_state(ep_fields *f, ep_manifest *m) {
   ep_schema *schema = &m->schema;
   const char *state = "/state";
   ep_field_text(f, state, "token", &m->token);
-  const ep_type_name spelled = ep_name_codec(m->codec);
-  const char *codec = spelled.text;
+  const ep_type_name formatted = ep_name_codec(m->codec);
+  const char *codec = formatted.text;
   ep_field_text(f, state, "codec", &codec);
   if (!ep_parse_codec(codec, &m->codec)) ep_h5_damaged(f->h5, "the codec", "it is unknown");
   ep_field_count(f, state, "inserts", &m->inserts);
@@ -214,8 +214,8 @@ static void visit_results_and_run(ep_fields *f, ep_manifest *m) {
   if (f->h5->status == EP_OK && ep_history_length(m)) {
     ep_lifetime life;
     ep_find_lifetime(&m->schema, &life);
-    const ep_type_name spelled = ep_name_type(life.type);
-    ep_field_text(f, "/history", "watermark_type", &(const char *){spelled.text});
+    const ep_type_name formatted = ep_name_type(life.type);
+    ep_field_text(f, "/history", "watermark_type", &(const char *){formatted.text});
   }
 }
 

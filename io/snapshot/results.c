@@ -82,19 +82,19 @@ void ep_visit_results(ep_fields *f, ep_results *results) {
 void ep_put_result(FILE *out, const ep_results *r, ep_algorithm algorithm) {
   const uint64_t *cells = r->figures.cells;
   if (algorithm == EP_DEGREE)
-    fprintf(out, "at most %s out and %s in", ep_spell_count(cells[EP_FIGURE_OUT_DEGREE]).text,
-            ep_spell_count(cells[EP_FIGURE_IN_DEGREE]).text);
+    fprintf(out, "at most %s out and %s in", ep_format_count(cells[EP_FIGURE_OUT_DEGREE]).text,
+            ep_format_count(cells[EP_FIGURE_IN_DEGREE]).text);
   if (algorithm == EP_WCC)
-    fprintf(out, "%s component(s), the largest of %s vertices", ep_spell_count(cells[EP_FIGURE_COMPONENTS]).text,
-            ep_spell_count(cells[EP_FIGURE_LARGEST]).text);
+    fprintf(out, "%s component(s), the largest of %s vertices", ep_format_count(cells[EP_FIGURE_COMPONENTS]).text,
+            ep_format_count(cells[EP_FIGURE_LARGEST]).text);
   if (algorithm == EP_PAGERANK)
     fprintf(out, "damping %g, %s iteration(s), residual %.3g", r->damping,
-            ep_spell_count(cells[EP_FIGURE_ITERATIONS]).text, ep_as_double(cells[EP_FIGURE_RESIDUAL]));
+            ep_format_count(cells[EP_FIGURE_ITERATIONS]).text, ep_as_double(cells[EP_FIGURE_RESIDUAL]));
   if (algorithm == EP_BFS)
     fprintf(out, "from '%s', %s vertices reached, depth %s", ep_excerpt_of(ep_text_of(r->roots[EP_BFS])).text,
-            ep_spell_count(cells[EP_FIGURE_BFS_REACHED]).text, ep_spell_count(cells[EP_FIGURE_BFS_DEPTH]).text);
+            ep_format_count(cells[EP_FIGURE_BFS_REACHED]).text, ep_format_count(cells[EP_FIGURE_BFS_DEPTH]).text);
   if (algorithm == EP_SSSP)
     fprintf(out, "from '%s' by '%s', %s vertices reached, the farthest at %g",
             ep_excerpt_of(ep_text_of(r->roots[EP_SSSP])).text, ep_excerpt_of(ep_text_of(r->weight)).text,
-            ep_spell_count(cells[EP_FIGURE_SSSP_REACHED]).text, ep_as_double(cells[EP_FIGURE_SSSP_DISTANCE]));
+            ep_format_count(cells[EP_FIGURE_SSSP_REACHED]).text, ep_as_double(cells[EP_FIGURE_SSSP_DISTANCE]));
 }

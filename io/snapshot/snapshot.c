@@ -9,7 +9,7 @@
 #include "io/snapshot/folder.h"
 #include "io/snapshot/piece.h"
 #include "io/snapshot/virtual.h"
-#include "kernels/runtime/step.h"
+#include "kernels/query/csr_steps.h"
 
 ep_status ep_snapshot_open(ep_device *device, const char *folder, ep_snapshot *s) {
   *s = (ep_snapshot){.device = device, .folder = folder};

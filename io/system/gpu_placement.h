@@ -10,9 +10,9 @@ typedef struct {
   uint64_t identity; // the same for ranks that share it
   int ordinal;
   int gpus_on_node; // that the job may use
-} ep_seat;
+} ep_rank_gpu;
 
 // How many ranks, with this one, use its GPU.
-uint64_t ep_count_sharers(const ep_seat *seats, int ranks, int rank);
+uint64_t ep_count_sharers(const ep_rank_gpu *gpus_of_ranks, int ranks, int rank);
 // A line for each node with GPUs, and a warning for each where ranks share one while another idles.
-void ep_put_placement(FILE *out, const ep_seat *seats, int ranks);
+void ep_put_placement(FILE *out, const ep_rank_gpu *gpus_of_ranks, int ranks);

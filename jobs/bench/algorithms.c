@@ -2,6 +2,9 @@
 #include "src/algorithms/algorithm.h"
 
 #include "jobs/bench/bench.h"
+#include "kernels/array/steps.h"
+#include "kernels/bench/synthetic_steps.h"
+#include "kernels/query/csr_steps.h"
 #include "kernels/store/store.h"
 
 enum { SCALE = 24, EDGES_PER_VERTEX = 16, BATCHES = 64, ITERATIONS = 20 };
@@ -100,7 +103,7 @@ typedef struct {
 
 static ep_status run_product(void *context) {
   const planned_product *p = context;
-  return p->device->backend->peers->multiply(p->device, p->plan);
+  return p->device->backend->baselines->multiply(p->device, p->plan);
 }
 
 // With ones for A and x, the product is the in-degrees.
@@ -116,7 +119,7 @@ static ep_status time_product(ep_bench *b, const layout *packed, planned_product
   EP_TRY(EP_SCRATCH(device, y, vertices));
   EP_TRY(EP_SCRATCH(device, indptr, vertices + 1));
   EP_TRY(ep_run_narrow_number(device, vertices + 1, &(ep_number_args){indptr, (uint64_t *)edges->indptr, 0}));
-  EP_TRY(device->backend->peers->plan_product(
+  EP_TRY(device->backend->baselines->plan_product(
       device, &(ep_product){vertices, edges->slots, indptr, edges->indices, ones, ones, y}, &planned->plan));
   if (!planned->plan) {
     ep_warn(b->job, "cuSPARSE is not on the library path, so its row is left out");
@@ -170,7 +173,7 @@ static ep_status run_suite(ep_bench *b, ep_store *store, planned_product *produc
     double live;
     if (!ep_start_case(b, "R-MAT %u %s", (unsigned)scale, cases[k].name)) continue;
     EP_TRY(compare(b, layouts, cases[k].run, is_pagerank ? ITERATIONS : 1, &live));
-    if (is_pagerank && b->device->backend->peers) EP_TRY(time_product(b, &layouts[1], product, live));
+    if (is_pagerank && b->device->backend->baselines) EP_TRY(time_product(b, &layouts[1], product, live));
   }
   return EP_OK;
 }
@@ -180,7 +183,7 @@ ep_status ep_bench_algorithms(ep_bench *bench) {
   planned_product product = {bench->device, NULL};
   ep_status status = ep_store_init(bench->device, &store, 1);
   if (status == EP_OK) status = run_suite(bench, &store, &product);
-  if (product.plan) bench->device->backend->peers->drop_product(product.plan);
+  if (product.plan) bench->device->backend->baselines->drop_product(product.plan);
   ep_store_free(bench->device, &store);
   return status;
 }

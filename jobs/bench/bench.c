@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <stdlib.h>
 
+#include "kernels/bench/synthetic_steps.h"
 #include "kernels/stats/stats.h"
 
 bool ep_start_case(ep_bench *bench, const char *format, ...) {

@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "kernels/bench/baselines.h"
-#include "kernels/runtime/step.h"
+#include "kernels/bench/synthetic_steps.h"
 #include "src/job/job.h"
 
 enum { EP_MOST_SAMPLES = 4096 };

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "jobs/bench/bench.h"
+#include "kernels/array/steps.h"
 #include "kernels/dictionary/map.h"
 #include "kernels/query/groups.h"
 #include "kernels/stats/stats.h"

@@ -28,7 +28,7 @@ static ep_status run_parse(void *context) {
       {.role = EP_ROLE_VALUE, .column = 0, .reading.type.kind = EP_INT64, .can_widen = true},
       {.role = EP_ROLE_VALUE, .column = 1, .reading.type.kind = EP_FLOAT64, .can_widen = true},
       {.role = EP_ROLE_VALUE, .column = 2, .reading.type.kind = EP_STRING, .can_widen = true}};
-  static const ep_spelling spelling = {.marks = {'.', 0}};
+  static const ep_notation notation = {.marks = {'.', 0}};
   subject *s = context;
   ep_scanned_slice scanned;
   EP_TRY(ep_scan_quotes(s->device, s->slice, ep_plain_syntax(','), &scanned));
@@ -37,7 +37,7 @@ static ep_status run_parse(void *context) {
                        &(ep_row_plan){.fields = fields,
                                       .field_count = sizeof fields / sizeof *fields,
                                       .column_count = COLUMNS,
-                                      .spelling = &spelling},
+                                      .notation = &notation},
                        &s->parsed);
 }
 
@@ -66,13 +66,13 @@ static ep_status run_suite(ep_bench *b, subject *s) {
   const ep_generate_options log = {
       .kind = EP_PAYMENTS, .events = 100000000, .scale = 23, .seed = 1, .delete_percent = 10};
   const uint64_t events = (uint64_t)EVENTS >> b->shrink;
-  ep_draft draft;
+  ep_memstream stream;
   ep_samples seconds;
   char *text;
   uint64_t size;
-  EP_TRY(ep_draft_open(&draft, b->device->error));
-  for (uint64_t i = 0; i < events; i++) ep_put_event(&log, draft.out, i);
-  EP_TRY(ep_draft_finish(&draft, b->device, &text, &size));
+  EP_TRY(ep_memstream_open(&stream, b->device->error));
+  for (uint64_t i = 0; i < events; i++) ep_put_event(&log, stream.out, i);
+  EP_TRY(ep_memstream_finish(&stream, b->device, &text, &size));
   s->slice.owned = s->slice.size = COPIES * size;
   EP_TRY(ep_buffer_resize(b->device, &s->pinned, s->slice.size));
   for (uint64_t k = 0; k < COPIES; k++) memcpy((uint8_t *)s->pinned.data + k * size, text, size);

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 
 #include "jobs/bench/bench.h"
+#include "kernels/bench/synthetic_steps.h"
+#include "kernels/query/csr_steps.h"
 #include "kernels/stats/stats.h"
 #include "kernels/store/store.h"
 #include "src/algorithms/algorithm.h"
@@ -119,7 +121,7 @@ typedef struct {
 
 static ep_status run_peer(void *context) {
   const peer_run *p = context;
-  return p->device->backend->peers->sort_and_merge(p->device, &p->merging);
+  return p->device->backend->baselines->sort_and_merge(p->device, &p->merging);
 }
 
 // A batch into a packed array of the stated size. It neither resolves repeats nor keeps rows.
@@ -155,7 +157,7 @@ static ep_status run_trial(trial *t, uint64_t size, uint64_t batch) {
   ep_bench *b = t->bench;
   const uint64_t batches = ep_ceil_div(size / 2, batch), together = ep_ceil_div(batches, SAMPLES),
                  start = t->stream.held;
-  const ep_peers *peers = b->device->backend->peers;
+  const ep_baselines *baselines = b->device->backend->baselines;
   ep_samples seconds = {.count = batches / together};
   EP_TRY(ep_store_init(b->device, &t->store, t->columns));
   EP_TRY(ep_gpma_cover_rows(b->device, &t->store.gpma, 0, UINT64_C(1) << t->stream.scale));
@@ -166,8 +168,9 @@ static ep_status run_trial(trial *t, uint64_t size, uint64_t batch) {
   EP_TRY(check(t));
   ep_put_rate(b, t->columns ? "edgepack with a column" : "edgepack", "M/s", 1e-6 * (double)(together * batch),
               &seconds);
-  return !t->columns && t->stream.workload == EP_INSERTS && peers && peers->sort_and_merge ? time_peer(t, size, batch)
-                                                                                           : EP_OK;
+  return !t->columns && t->stream.workload == EP_INSERTS && baselines && baselines->sort_and_merge
+             ? time_peer(t, size, batch)
+             : EP_OK;
 }
 
 static ep_status time_trial(trial t, uint64_t size, uint64_t batch) {

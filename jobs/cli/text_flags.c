@@ -70,7 +70,7 @@ static ep_status read_syntax(const ep_arguments *a, ep_input_options *reading, e
 
 static ep_status check_time_format(const char *format, ep_error *error) {
   bool valid =
-      strlen(format) < EP_SPELLING_BYTES && !strchr(format, '\n') && (strstr(format, "%Y") || strstr(format, "%y"));
+      strlen(format) < EP_NOTATION_BYTES && !strchr(format, '\n') && (strstr(format, "%Y") || strstr(format, "%y"));
   for (const char *c = format; valid && *c; c++)
     if (*c == '%') valid = *++c && strchr(EP_TIME_DIRECTIVES, *c);
   return valid ? EP_OK

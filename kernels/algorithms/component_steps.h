@@ -3,6 +3,7 @@
 #pragma once
 
 #include "kernels/gpma/adjacency.h"
+#include "kernels/runtime/step.h"
 
 #define EP_COMPONENT_STEPS(X)                                                                                          \
   X(unite_slot, ep_forest_args)                                                                                        \
@@ -89,3 +90,5 @@ EP_INLINE void ep_step_count_components(const ep_forest_args *a, uint64_t lane) 
   if (components) ep_atomic_add(&a->totals[EP_COMPONENT_COUNT], components);
   ep_atomic_max(&a->totals[EP_LARGEST_COMPONENT], largest);
 }
+
+EP_COMPONENT_STEPS(EP_DECLARE_STEP)

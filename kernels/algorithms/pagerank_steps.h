@@ -3,6 +3,7 @@
 #pragma once
 
 #include "kernels/gpma/adjacency.h"
+#include "kernels/runtime/step.h"
 
 #define EP_PAGERANK_STEPS(X)                                                                                           \
   X(measure_row, ep_degree_args)                                                                                       \
@@ -104,3 +105,5 @@ EP_INLINE void ep_step_find_top_vertex(const ep_top_args *a, uint64_t vertex) {
   if (a->values[vertex] == a->top[a->place].value && ep_is_unplaced(a, vertex))
     ep_atomic_max(&a->top[a->place].inverted_vertex, ~vertex);
 }
+
+EP_PAGERANK_STEPS(EP_DECLARE_STEP)

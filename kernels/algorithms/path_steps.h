@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/gpma/adjacency.h"
+#include "kernels/runtime/step.h"
 
 #define EP_PATH_STEPS(X)                                                                                               \
   X(count_strips, ep_path_args)                                                                                        \
@@ -142,3 +143,5 @@ typedef struct {
 EP_INLINE void ep_step_widen_label(const ep_label_args *a, uint64_t i) {
   a->cells[i] = !a->labels || a->labels[i] == EP_NONE ? a->none : a->labels[i];
 }
+
+EP_PATH_STEPS(EP_DECLARE_STEP)

@@ -1,6 +1,6 @@
 #include "kernels/array/array.h"
 
-#include "kernels/runtime/step.h"
+#include "kernels/array/steps.h"
 
 ep_status ep_select(ep_device *device, const uint8_t *flags, uint64_t count, ep_selection *selected) {
   selected->count = 0;

@@ -1,6 +1,7 @@
 // Steps on plain arrays and on columns of strings.
 #pragma once
 
+#include "kernels/runtime/step.h"
 #include "kernels/values/cell.h"
 
 #define EP_ARRAY_STEPS(X)                                                                                              \
@@ -87,3 +88,5 @@ EP_INLINE void ep_step_copy_strings(const ep_strings_args *a, uint64_t i) {
 EP_INLINE void ep_step_point_at_strings(const ep_strings_args *a, uint64_t i) {
   a->strings.cells[i] = ep_string_cell(a->offsets[i] + a->base, a->offsets[i + 1] - a->offsets[i]);
 }
+
+EP_ARRAY_STEPS(EP_DECLARE_STEP)

@@ -1,5 +1,4 @@
-// A step is a function of one item, `ep_step_NAME(arguments, i)`, whose items may run in any order or all at once.
-// Each back end turns every step listed here into a kernel or a loop.
+// Every room's steps. A back end makes a kernel or a loop of each, and finds it by its place in this list.
 #pragma once
 
 #include "kernels/algorithms/component_steps.h"
@@ -28,27 +27,31 @@
 #include "kernels/store/expiry_steps.h"
 #include "kernels/store/fold_steps.h"
 
-#define EP_ALL_STEPS(X)                                                                                                \
-  EP_ARRAY_STEPS(X)                                                                                                    \
-  EP_BLOCK_STEPS(X)                                                                                                    \
-  EP_CODEC_STEPS(X)                                                                                                    \
-  EP_COMPONENT_STEPS(X)                                                                                                \
-  EP_CONFLICT_STEPS(X)                                                                                                 \
-  EP_CSR_STEPS(X)                                                                                                      \
-  EP_CUCKOO_STEPS(X)                                                                                                   \
-  EP_DICTIONARY_STEPS(X)                                                                                               \
-  EP_EVENT_STEPS(X)                                                                                                    \
-  EP_EXPIRY_STEPS(X)                                                                                                   \
-  EP_FOLD_STEPS(X)                                                                                                     \
-  EP_GPMA_STEPS(X)                                                                                                     \
-  EP_ID_STEPS(X)                                                                                                       \
-  EP_MAP_STEPS(X)                                                                                                      \
-  EP_PAGERANK_STEPS(X)                                                                                                 \
-  EP_PARSE_STEPS(X)                                                                                                    \
-  EP_PATH_STEPS(X)                                                                                                     \
-  EP_QUERY_STEPS(X)                                                                                                    \
-  EP_RESIZE_STEPS(X)                                                                                                   \
-  EP_ROW_STEPS(X) EP_RUN_STEPS(X) EP_STATS_STEPS(X) EP_SURVEY_STEPS(X) EP_WINDOW_STEPS(X) EP_SYNTHETIC_STEPS(X)
-
-#define EP_NUMBER_STEP(name, type) EP_STEP_##name,
-enum { EP_ALL_STEPS(EP_NUMBER_STEP) };
+// clang-format off
+#define EP_ALL_STEPS(X) \
+  EP_ARRAY_STEPS(X) \
+  EP_BLOCK_STEPS(X) \
+  EP_CODEC_STEPS(X) \
+  EP_COMPONENT_STEPS(X) \
+  EP_CONFLICT_STEPS(X) \
+  EP_CSR_STEPS(X) \
+  EP_CUCKOO_STEPS(X) \
+  EP_DICTIONARY_STEPS(X) \
+  EP_EVENT_STEPS(X) \
+  EP_EXPIRY_STEPS(X) \
+  EP_FOLD_STEPS(X) \
+  EP_GPMA_STEPS(X) \
+  EP_ID_STEPS(X) \
+  EP_MAP_STEPS(X) \
+  EP_PAGERANK_STEPS(X) \
+  EP_PARSE_STEPS(X) \
+  EP_PATH_STEPS(X) \
+  EP_QUERY_STEPS(X) \
+  EP_RESIZE_STEPS(X) \
+  EP_ROW_STEPS(X) \
+  EP_RUN_STEPS(X) \
+  EP_STATS_STEPS(X) \
+  EP_SURVEY_STEPS(X) \
+  EP_SYNTHETIC_STEPS(X) \
+  EP_REBALANCE_STEPS(X)
+// clang-format on

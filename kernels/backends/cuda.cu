@@ -5,6 +5,10 @@
 
 #include "kernels/runtime/cuda.cuh"
 
+extern "C" {
+#include "kernels/bench/baselines.h"
+}
+
 ep_status ep_cuda_check(ep_error *error, cudaError_t result, const char *doing) {
   if (result == cudaSuccess) return EP_OK;
   return EP_FAIL(error, "CUDA failed in %s: %s; check the GPU with nvidia-smi, or use --backend cpu", doing,
@@ -100,4 +104,4 @@ extern "C" const ep_backend ep_cuda_backend = {.name = "cuda",
                                                .wait = wait,
                                                .copy_aside = copy_aside,
                                                .trace = trace,
-                                               .peers = &ep_cuda_peers};
+                                               .baselines = &ep_cuda_baselines};

@@ -1,4 +1,4 @@
-// The peers. cuSPARSE is loaded on demand, so that no job pays for starting it and no cluster has to have it.
+// The baselines. cuSPARSE is loaded on demand, so that no job pays for starting it and no cluster has to have it.
 #include <cub/device/device_radix_sort.cuh>
 #if __has_include(<cub/device/device_merge.cuh>)
 #include <cub/device/device_merge.cuh>
@@ -8,6 +8,10 @@
 #include <dlfcn.h>
 
 #include "kernels/runtime/cuda.cuh"
+
+extern "C" {
+#include "kernels/bench/baselines.h"
+}
 
 #define QUOTED(text) #text
 #define LIBRARY(major) "libcusparse.so." QUOTED(major)
@@ -86,4 +90,4 @@ static ep_status sort_and_merge(ep_device *device, const ep_merging *m) {
 constexpr auto sort_and_merge = nullptr;
 #endif
 
-extern "C" const ep_peers ep_cuda_peers = {plan_product, multiply, drop_product, sort_and_merge};
+extern "C" const ep_baselines ep_cuda_baselines = {plan_product, multiply, drop_product, sort_and_merge};

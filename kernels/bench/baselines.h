@@ -20,12 +20,12 @@ typedef struct {
   uint32_t *values;
 } ep_merging;
 
-typedef struct ep_peers {
+typedef struct ep_baselines {
   // Plans the product with cuSPARSE, and sets *plan to NULL if that isn't installed. Its work space is scratch.
   ep_status (*plan_product)(ep_device *device, const ep_product *product, void **plan);
   ep_status (*multiply)(ep_device *device, void *plan);
   void (*drop_product)(void *plan);
   ep_status (*sort_and_merge)(ep_device *device, const ep_merging *merging); // NULL if CUB is too old
-} ep_peers;
+} ep_baselines;
 
-extern const ep_peers ep_cuda_peers;
+extern const ep_baselines ep_cuda_baselines;

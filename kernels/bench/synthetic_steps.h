@@ -3,6 +3,7 @@
 
 #include "kernels/bench/synthetic.h"
 #include "kernels/gpma/layout.h"
+#include "kernels/runtime/step.h"
 
 #define EP_SYNTHETIC_STEPS(X)                                                                                          \
   X(draw_cell, ep_draw_args) X(draw_event, ep_stream_args) X(list_leaf_row, ep_leaf_row_args)
@@ -68,3 +69,5 @@ typedef struct {
 EP_INLINE void ep_step_list_leaf_row(const ep_leaf_row_args *a, uint64_t leaf) {
   a->leaf_rows[leaf] = ep_edge_src(a->keys[ep_min(leaf * EP_LEAF_SLOTS, a->count - 1)]);
 }
+
+EP_SYNTHETIC_STEPS(EP_DECLARE_STEP)

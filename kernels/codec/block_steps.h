@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/codec/chunk.h"
+#include "kernels/runtime/step.h"
 
 #define EP_BLOCK_STEPS(X) X(encode_blocks, ep_codec_args)
 
@@ -280,3 +281,5 @@ EP_INLINE void ep_step_encode_blocks(const ep_codec_args *a, uint64_t c) {
   ep_put_checksum(bytes, chunk.size, ep_chunk_checksum(bytes, chunk.size));
   a->encoded.chunks[c] = chunk;
 }
+
+EP_BLOCK_STEPS(EP_DECLARE_STEP)

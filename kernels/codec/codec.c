@@ -1,6 +1,7 @@
 #include "kernels/codec/codec.h"
 
-#include "kernels/runtime/step.h"
+#include "kernels/codec/block_steps.h"
+#include "kernels/codec/portable_steps.h"
 
 ep_status ep_cost_decimals(ep_device *device, const ep_array_layout *layout, const void *values, uint64_t count,
                            uint64_t costs[EP_MOST_DECIMALS + 1]) {

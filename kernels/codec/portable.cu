@@ -1,6 +1,7 @@
 // Packing and unpacking portable chunks.
-#include "kernels/backends/all_steps.h"
+#include "kernels/codec/block_steps.h"
 #include "kernels/codec/encoder.cuh"
+#include "kernels/codec/portable_steps.h"
 
 EP_INLINE ep_code_range survey_floats(const ep_codec_args &a, double scale) {
   const uint64_t *cells = static_cast<const uint64_t *>(a.values) + uint64_t{blockIdx.x} * EP_CHUNK_VALUES;
@@ -96,7 +97,7 @@ static ep_status unpack_chunks(ep_device *device, uint64_t count, const void *ar
   return ep_cuda_check(device->error, cudaGetLastError(), "unpacking chunks");
 }
 
-const ep_tuned_step ep_cuda_codec_steps[] = {{EP_STEP_pack_chunk, pack_chunks},
-                                             {EP_STEP_unpack_chunk, unpack_chunks},
-                                             {EP_STEP_encode_blocks, ep_cuda_encode_blocks},
-                                             {0, nullptr}};
+extern const ep_tuned_step ep_cuda_codec_steps[] = {{&ep_number_of_pack_chunk, pack_chunks},
+                                                    {&ep_number_of_unpack_chunk, unpack_chunks},
+                                                    {&ep_number_of_encode_blocks, ep_cuda_encode_blocks},
+                                                    {nullptr, nullptr}};

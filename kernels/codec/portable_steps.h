@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/codec/chunk.h"
+#include "kernels/runtime/step.h"
 
 #define EP_CODEC_STEPS(X) X(find_decimals, ep_decimals_args) X(pack_chunk, ep_codec_args) X(unpack_chunk, ep_codec_args)
 
@@ -186,3 +187,5 @@ EP_INLINE void ep_step_unpack_chunk(const ep_codec_args *a, uint64_t c) {
     if (ep_decoded_place(a, c, k) < a->count)
       ep_put_value(a, ep_decoded_place(a, c, k), ep_unpack_cell(a->layout.element, &chunk, bytes, k, scale));
 }
+
+EP_CODEC_STEPS(EP_DECLARE_STEP)

@@ -1,6 +1,7 @@
 // The codecs' steps with AVX2.
-#include "kernels/backends/all_steps.h"
 #include "kernels/codec/avx2.h"
+#include "kernels/codec/block_steps.h"
+#include "kernels/codec/portable_steps.h"
 #include "kernels/runtime/cpu.h"
 
 #ifdef __x86_64__
@@ -36,30 +37,30 @@ EP_AVX2 static void unpack_with_avx2(ep_codec_args a, uint64_t c) {
 }
 
 static ep_status pack_chunks(ep_device *device, uint64_t count, const void *arguments) {
-  if (!ep_has_avx2()) return ep_cpu_run_items(device, EP_STEP_pack_chunk, count, arguments);
+  if (!ep_has_avx2()) return ep_cpu_run_items(device, ep_number_of_pack_chunk, count, arguments);
   pack_with_avx2(*(const ep_codec_args *)arguments, count);
   return EP_OK;
 }
 
 static ep_status encode_blocks(ep_device *device, uint64_t count, const void *arguments) {
-  if (!ep_has_avx2()) return ep_cpu_run_items(device, EP_STEP_encode_blocks, count, arguments);
+  if (!ep_has_avx2()) return ep_cpu_run_items(device, ep_number_of_encode_blocks, count, arguments);
   encode_with_avx2(*(const ep_codec_args *)arguments, count);
   return EP_OK;
 }
 
 static ep_status unpack_chunks(ep_device *device, uint64_t count, const void *arguments) {
-  if (!ep_has_avx2()) return ep_cpu_run_items(device, EP_STEP_unpack_chunk, count, arguments);
+  if (!ep_has_avx2()) return ep_cpu_run_items(device, ep_number_of_unpack_chunk, count, arguments);
   for (uint64_t c = 0; c < count; c++) unpack_with_avx2(*(const ep_codec_args *)arguments, c);
   return EP_OK;
 }
 
-const ep_tuned_step ep_cpu_codec_steps[] = {{EP_STEP_pack_chunk, pack_chunks},
-                                            {EP_STEP_encode_blocks, encode_blocks},
-                                            {EP_STEP_unpack_chunk, unpack_chunks},
-                                            {0, NULL}};
+const ep_tuned_step ep_cpu_codec_steps[] = {{&ep_number_of_pack_chunk, pack_chunks},
+                                            {&ep_number_of_encode_blocks, encode_blocks},
+                                            {&ep_number_of_unpack_chunk, unpack_chunks},
+                                            {NULL, NULL}};
 
 #else
 
-const ep_tuned_step ep_cpu_codec_steps[] = {{0, NULL}};
+const ep_tuned_step ep_cpu_codec_steps[] = {{NULL, NULL}};
 
 #endif

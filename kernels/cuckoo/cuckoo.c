@@ -1,6 +1,6 @@
 #include "kernels/cuckoo/cuckoo.h"
 
-#include "kernels/runtime/step.h"
+#include "kernels/cuckoo/steps.h"
 
 enum { SEEDS_PER_SIZE = 3, MOST_ATTEMPTS = 24 };
 enum { CACHED_BYTES = 64 << 20 }; // a smaller table mostly stays in a GPU's cache

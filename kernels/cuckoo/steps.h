@@ -3,6 +3,7 @@
 #pragma once
 
 #include "kernels/cuckoo/bucket.h"
+#include "kernels/runtime/step.h"
 #include "kernels/values/cell.h"
 
 #define EP_CUCKOO_STEPS(X)                                                                                             \
@@ -241,3 +242,5 @@ EP_INLINE void ep_step_cuckoo_list(const ep_cuckoo_list_args *a, uint64_t i) {
     a->hashes[at++] = bucket.hashes[k];
   }
 }
+
+EP_CUCKOO_STEPS(EP_DECLARE_STEP)

@@ -1,5 +1,5 @@
 // The cuckoo table's look-ups, and its inserts of ordered batches.
-#include "kernels/backends/all_steps.h"
+#include "kernels/cuckoo/steps.h"
 #include "kernels/runtime/cuda.cuh"
 
 constexpr unsigned threads_per_block = 128;
@@ -59,7 +59,7 @@ static unsigned blocks_for(uint64_t threads) {
 
 static ep_status find(ep_device *device, uint64_t count, const void *arguments) {
   const auto &a = *static_cast<const ep_cuckoo_query_args *>(arguments);
-  if (a.table.bucket_count > EP_NONE) return ep_cuda_run_items(device, EP_STEP_cuckoo_find, count, arguments);
+  if (a.table.bucket_count > EP_NONE) return ep_cuda_run_items(device, ep_number_of_cuckoo_find, count, arguments);
   const auto kernel = a.queries.bytes ? find_kernel<true> : find_kernel<false>;
   kernel<<<blocks_for(count), threads_per_block, 0, ep_stream_of(device)>>>(a, count);
   return ep_cuda_check(device->error, cudaGetLastError(), "cuckoo_find");
@@ -124,7 +124,7 @@ static __global__ void place_outside_tiles(const __grid_constant__ ep_cuckoo_pla
 
 static ep_status place(ep_device *device, uint64_t count, const void *arguments) {
   const auto &a = *static_cast<const ep_cuckoo_place_args *>(arguments);
-  if (!a.newcomers.ordered) return ep_cuda_run_items(device, EP_STEP_cuckoo_place, count, arguments);
+  if (!a.newcomers.ordered) return ep_cuda_run_items(device, ep_number_of_cuckoo_place, count, arguments);
   const cudaStream_t stream = ep_stream_of(device);
   tiling t;
   t.bins_per_tile = tile_buckets * bins / a.table.bucket_count;
@@ -139,4 +139,5 @@ static ep_status place(ep_device *device, uint64_t count, const void *arguments)
   return ep_cuda_check(device->error, cudaGetLastError(), "place_outside_tiles");
 }
 
-const ep_tuned_step ep_cuda_cuckoo_steps[] = {{EP_STEP_cuckoo_find, find}, {EP_STEP_cuckoo_place, place}, {0, nullptr}};
+extern const ep_tuned_step ep_cuda_cuckoo_steps[] = {
+    {&ep_number_of_cuckoo_find, find}, {&ep_number_of_cuckoo_place, place}, {nullptr, nullptr}};

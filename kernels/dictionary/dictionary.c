@@ -1,6 +1,6 @@
 #include "kernels/dictionary/dictionary.h"
 
-#include "kernels/runtime/step.h"
+#include "kernels/dictionary/dictionary_steps.h"
 
 ep_dictionary ep_dictionary_make(void) {
   return (ep_dictionary){.index = ep_cuckoo_make(), .cells = EP_DEVICE_BUFFER, .bytes = EP_DEVICE_BUFFER};

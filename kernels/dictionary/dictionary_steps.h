@@ -1,6 +1,7 @@
 // Steps that find the distinct keys of a batch and give keys their codes.
 #pragma once
 
+#include "kernels/runtime/step.h"
 #include "kernels/values/cell.h"
 
 #define EP_DICTIONARY_STEPS(X)                                                                                         \
@@ -150,3 +151,5 @@ EP_INLINE void ep_step_value_to_owner(const ep_value_owner_args *a, uint64_t i) 
   }
   a->owners[i] = owner;
 }
+
+EP_DICTIONARY_STEPS(EP_DECLARE_STEP)

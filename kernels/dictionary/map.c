@@ -1,6 +1,6 @@
 #include "kernels/dictionary/map.h"
 
-#include "kernels/runtime/step.h"
+#include "kernels/dictionary/map_steps.h"
 
 uint32_t ep_map_bits(uint64_t distinct) {
   const uint32_t bits = distinct ? ep_bit_width(distinct - 1) : 0;

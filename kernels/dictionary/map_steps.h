@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/runtime/portable.h"
+#include "kernels/runtime/step.h"
 
 #define EP_MAP_STEPS(X)                                                                                                \
   X(copy_codes, ep_map_args) X(read_codes, ep_map_args) X(count_codes, ep_map_args) X(count_runs, ep_map_args)
@@ -77,3 +78,5 @@ EP_INLINE void ep_step_count_runs(const ep_map_args *a, uint64_t lane) {
     runs += i == 0 || ep_map_item(a, i) != ep_map_item(a, i - 1);
   ep_atomic_add(a->out, runs);
 }
+
+EP_MAP_STEPS(EP_DECLARE_STEP)

@@ -1,4 +1,5 @@
 // Finding a sorted batch's leaves, and listing its changes. A warp takes a group of events.
+#include "kernels/gpma/batch_steps.h"
 #include "kernels/gpma/leaf.cuh"
 
 constexpr unsigned cached_leaves = 1 << 15; // so many stay in L2 until they are updated
@@ -58,6 +59,6 @@ static ep_status run_groups(ep_device *device, uint64_t groups, const void *argu
   return ep_cuda_check(device->error, cudaGetLastError(), "locating edges");
 }
 
-const ep_tuned_step ep_cuda_batch_steps[] = {{EP_STEP_meet_group, run_groups<meet_groups_kernel>},
-                                             {EP_STEP_list_group, run_groups<list_groups_kernel>},
-                                             {0, nullptr}};
+extern const ep_tuned_step ep_cuda_batch_steps[] = {{&ep_number_of_meet_group, run_groups<meet_groups_kernel>},
+                                                    {&ep_number_of_list_group, run_groups<list_groups_kernel>},
+                                                    {nullptr, nullptr}};

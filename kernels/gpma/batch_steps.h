@@ -3,6 +3,7 @@
 #pragma once
 
 #include "kernels/gpma/layout.h"
+#include "kernels/runtime/step.h"
 
 #define EP_RUN_STEPS(X) X(meet_group, ep_meeting_args) X(list_group, ep_meeting_args) X(note_delete, ep_runs)
 
@@ -120,3 +121,5 @@ EP_INLINE void ep_step_list_group(const ep_meeting_args *a, uint64_t group) {
 EP_INLINE void ep_step_note_delete(const ep_runs *r, uint64_t i) {
   if (r->ops[r->order[i]] == EP_DELETE) ep_atomic_max(&r->new_life[ep_run_at(r, i)], i + 2);
 }
+
+EP_RUN_STEPS(EP_DECLARE_STEP)

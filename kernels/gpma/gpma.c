@@ -2,7 +2,7 @@
 
 #include "kernels/gpma/rebalance.h"
 #include "kernels/gpma/resize.h"
-#include "kernels/runtime/step.h"
+#include "kernels/gpma/segment_steps.h"
 
 ep_status ep_gpma_init(ep_device *device, ep_gpma *gpma) {
   *gpma = (ep_gpma){.row_memory = EP_DEVICE_BUFFER, .leaves_set_aside = 1 << 19};

@@ -1,7 +1,7 @@
 // The GPMA's leaves, moved by warps: a lane for each slot.
 #pragma once
 
-#include "kernels/backends/all_steps.h"
+#include "kernels/gpma/segment_steps.h"
 #include "kernels/runtime/cuda.cuh"
 
 constexpr unsigned lanes = EP_LEAF_SLOTS, warps_per_block = 4;

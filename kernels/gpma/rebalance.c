@@ -1,7 +1,7 @@
 #include "kernels/gpma/rebalance.h"
 
+#include "kernels/gpma/rebalance_steps.h"
 #include "kernels/gpma/resize.h"
-#include "kernels/runtime/step.h"
 
 static ep_status choose_windows(ep_device *device, ep_window_plan *p) {
   const uint64_t changes = p->changes.most, segments = ep_ceil_div(p->array.leaves, EP_SEGMENT_LEAVES);

@@ -1,5 +1,6 @@
 // Moving the leaves of whole windows into a packed run and back.
 #include "kernels/gpma/leaf.cuh"
+#include "kernels/gpma/rebalance_steps.h"
 
 static __global__ void __launch_bounds__(warps_per_block *lanes)
     merge_leaves_kernel(const __grid_constant__ ep_window_plan p) {
@@ -56,6 +57,6 @@ static ep_status move_leaves(ep_device *device, uint64_t count, const void *argu
   return ep_cuda_check(device->error, cudaGetLastError(), "rebalancing");
 }
 
-const ep_tuned_step ep_cuda_window_steps[] = {{EP_STEP_merge_leaf, move_leaves<merge_leaves_kernel>},
-                                              {EP_STEP_spread_leaf, move_leaves<spread_leaves_kernel>},
-                                              {0, nullptr}};
+extern const ep_tuned_step ep_cuda_rebalance_steps[] = {{&ep_number_of_merge_leaf, move_leaves<merge_leaves_kernel>},
+                                                        {&ep_number_of_spread_leaf, move_leaves<spread_leaves_kernel>},
+                                                        {nullptr, nullptr}};

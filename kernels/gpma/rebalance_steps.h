@@ -3,8 +3,9 @@
 #pragma once
 
 #include "kernels/gpma/segment_steps.h"
+#include "kernels/runtime/step.h"
 
-#define EP_WINDOW_STEPS(X)                                                                                             \
+#define EP_REBALANCE_STEPS(X)                                                                                          \
   X(flag_deferred, ep_deferral_args)                                                                                   \
   X(take_deferred, ep_deferral_args)                                                                                   \
   X(count_segment, ep_window_plan)                                                                                     \
@@ -198,3 +199,5 @@ EP_INLINE void ep_step_join_tail(const ep_tail_args *a, uint64_t i) {
   a->packed_keys[i] = i < a->stored ? a->array.keys[slot] : a->keys[i - a->stored];
   a->packed_values[i] = i < a->stored ? a->array.values[slot] : a->values[i - a->stored];
 }
+
+EP_REBALANCE_STEPS(EP_DECLARE_STEP)

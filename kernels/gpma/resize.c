@@ -1,6 +1,6 @@
 #include "kernels/gpma/resize.h"
 
-#include "kernels/runtime/step.h"
+#include "kernels/gpma/resize_steps.h"
 
 uint64_t ep_leaves_for(uint64_t keys) {
   return ep_max(1, (keys * EP_FRESH_LEAVES + EP_FRESH_KEYS / 2) / EP_FRESH_KEYS);

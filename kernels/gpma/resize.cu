@@ -1,5 +1,6 @@
 // Filling a resized array. Each lane finds where one leaf's keys lie, and then its warp moves them.
 #include "kernels/gpma/leaf.cuh"
+#include "kernels/gpma/resize_steps.h"
 
 constexpr uint32_t sources_per_leaf = EP_FRESH_KEYS / EP_FRESH_LEAVES + 2, at_once = 8;
 
@@ -38,4 +39,4 @@ static ep_status fill_leaves(ep_device *device, uint64_t count, const void *argu
   return ep_cuda_check(device->error, cudaGetLastError(), "resizing the graph");
 }
 
-const ep_tuned_step ep_cuda_resize_steps[] = {{EP_STEP_fill_leaf, fill_leaves}, {0, nullptr}};
+extern const ep_tuned_step ep_cuda_resize_steps[] = {{&ep_number_of_fill_leaf, fill_leaves}, {nullptr, nullptr}};

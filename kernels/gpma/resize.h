@@ -1,4 +1,4 @@
-// The GPMA's memory. Only gpma.c and windows.c call these.
+// The GPMA's memory. Only gpma.c and rebalance.c call these.
 #pragma once
 
 #include "kernels/gpma/gpma.h"

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "kernels/gpma/segment_steps.h"
+#include "kernels/runtime/step.h"
 
 #define EP_RESIZE_STEPS(X) X(rank_change, ep_resize_args) X(count_unread, ep_resize_args) X(fill_leaf, ep_resize_args)
 
@@ -117,3 +118,5 @@ EP_INLINE void ep_step_fill_leaf(const ep_resize_args *a, uint64_t i) {
   ep_write_leaf(&a->array, leaf, 0, count, keys, values);
   ep_frame_fresh_leaf(a, leaf, sources, written);
 }
+
+EP_RESIZE_STEPS(EP_DECLARE_STEP)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/gpma/layout.h"
+#include "kernels/runtime/step.h"
 
 #define EP_GPMA_STEPS(X)                                                                                               \
   X(gpma_locate, ep_gpma_locate_args)                                                                                  \
@@ -178,3 +179,5 @@ EP_INLINE void ep_step_gpma_pack(const ep_gpma_pack_args *a, uint64_t i) {
   a->values[rank] = a->array.values[slot];
   if (a->renumber) a->array.values[slot] = (uint32_t)rank;
 }
+
+EP_GPMA_STEPS(EP_DECLARE_STEP)

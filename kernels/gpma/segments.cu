@@ -1,5 +1,6 @@
 // Changing leaves within their segments.
 #include "kernels/gpma/leaf.cuh"
+#include "kernels/gpma/segment_steps.h"
 
 constexpr unsigned updating_warps = 2; // in a block, which lasts as long as its slowest
 
@@ -183,4 +184,5 @@ static ep_status update_segments(ep_device *device, uint64_t count, const void *
   return ep_cuda_check(device->error, cudaGetLastError(), "updating segments");
 }
 
-const ep_tuned_step ep_cuda_gpma_steps[] = {{EP_STEP_gpma_update_segment, update_segments}, {0, nullptr}};
+extern const ep_tuned_step ep_cuda_gpma_steps[] = {{&ep_number_of_gpma_update_segment, update_segments},
+                                                   {nullptr, nullptr}};

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/parse/id_spelling.h"
+#include "kernels/runtime/step.h"
 
 #define EP_ID_STEPS(X)                                                                                                 \
   X(measure_prefixed_id, ep_prefix_args) X(prefix_id, ep_prefix_args) X(flag_float_id, ep_float_id_args)
@@ -41,3 +42,5 @@ EP_INLINE void ep_step_flag_float_id(const ep_float_id_args *a, uint64_t i) {
   uint64_t value;
   a->flags[i] = k == a->prefix.length && ep_spelling_of_id(rest, &value) == EP_FLOAT_ID;
 }
+
+EP_ID_STEPS(EP_DECLARE_STEP)

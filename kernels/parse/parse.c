@@ -1,6 +1,9 @@
 #include "kernels/parse/parse.h"
 
-#include "kernels/runtime/step.h"
+#include "kernels/parse/id_steps.h"
+#include "kernels/parse/parse_steps.h"
+#include "kernels/parse/row_steps.h"
+#include "kernels/query/csr_steps.h"
 
 ep_status ep_scan_quotes(ep_device *device, ep_slice slice, ep_syntax syntax, ep_scanned_slice *scanned) {
   if (!slice.text) EP_TRY(EP_SCRATCH(device, slice.text, 0)); // a column is strings only if it has bytes
@@ -112,7 +115,7 @@ ep_status ep_parse_rows(ep_device *device, const ep_scanned_slice *scanned, cons
                      .field_count = plan->field_count,
                      .column_count = plan->column_count};
   uint64_t outcome[] = {UINT64_MAX, 0};
-  EP_TRY(EP_UPLOAD(device, a.spelling, plan->spelling, 1));
+  EP_TRY(EP_UPLOAD(device, a.notation, plan->notation, 1));
   EP_TRY(EP_UPLOAD(device, a.fields, plan->fields, plan->field_count));
   EP_TRY(EP_UPLOAD(device, a.first_narrow, outcome, 2));
   a.news = a.first_narrow + 1;

@@ -42,7 +42,7 @@ ep_status ep_find_rows(ep_device *device, ep_scanned_slice *scanned, uint32_t st
 typedef struct {
   const ep_field_plan *fields;
   uint32_t field_count, column_count;
-  const ep_spelling *spelling;
+  const ep_notation *notation;
   ep_row_doubts doubts;
   bool needs_line_end; // after the last row
   ep_text prefixes[2]; // of src and dst, which are then strings

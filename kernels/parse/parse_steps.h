@@ -5,6 +5,7 @@
 #include "kernels/parse/id_spelling.h"
 #include "kernels/parse/lines.h"
 #include "kernels/parse/value.h"
+#include "kernels/runtime/step.h"
 
 #define EP_PARSE_STEPS(X) X(flag_long_row, ep_parse_args) X(parse_row, ep_parse_args) X(weigh_row, ep_parse_args)
 
@@ -57,7 +58,7 @@ typedef struct {
   ep_syntax syntax;
   ep_row_doubts doubts;
   bool needs_line_end;
-  const ep_spelling *spelling;
+  const ep_notation *notation;
   const ep_field_plan *fields;
   uint32_t field_count, column_count;
   const uint32_t *slots; // as in an ep_parsed_slice
@@ -111,7 +112,7 @@ EP_INLINE ep_fault ep_doubt_id(const ep_field_plan *plan, ep_field field, ep_row
 
 EP_INLINE ep_fault ep_read_id(const ep_parse_args *a, const ep_field_plan *plan, ep_field field, uint64_t *cell,
                               ep_row_notes *notes) {
-  if (plan->is_inferred && a->spelling->null_words[0] && ep_is_null(field, a->spelling)) return EP_FAULT_NO_ID;
+  if (plan->is_inferred && a->notation->null_words[0] && ep_is_null(field, a->notation)) return EP_FAULT_NO_ID;
   if (plan->reading.type.kind != EP_STRING && ep_parse_plain_integer(field.text, cell)) {
     if (!plan->is_index) return EP_NO_FAULT;
     *cell -= plan->first_index;
@@ -127,22 +128,22 @@ EP_INLINE ep_fault ep_read_id(const ep_parse_args *a, const ep_field_plan *plan,
 
 EP_INLINE ep_fault ep_read_value(const ep_parse_args *a, const ep_field_plan *plan, ep_field field, uint64_t *cell,
                                  uint8_t *null, uint32_t *remark, ep_row_notes *notes) {
-  *null = ep_is_null(field, a->spelling);
+  *null = ep_is_null(field, a->notation);
   if (!*null) {
     const bool is_string = plan->reading.type.kind == EP_STRING;
     if (plan->watched) *remark = EP_NOT_UNCLEAR_DATE | EP_NOT_UNCLEAR_NUMBER;
     if (is_string && !plan->wants_numbers) return ep_read_string(a, field, cell, notes);
-    if (!is_string && !plan->untyped && ep_parse_value(field.text, &plan->reading, a->spelling, cell))
+    if (!is_string && !plan->untyped && ep_parse_value(field.text, &plan->reading, a->notation, cell))
       return EP_NO_FAULT;
     *cell = 0;
-    const bool is_null_word = ep_is_null_word(field, plan->reading.declared, a->spelling);
+    const bool is_null_word = ep_is_null_word(field, plan->reading.declared, a->notation);
     if (plan->wants_numbers && !is_null_word && !ep_looks_like_number(field.text))
       return ep_is_utf8(field.text) ? EP_FAULT_ODD_CELL : EP_FAULT_ENCODING;
     if (is_string) return ep_read_string(a, field, cell, notes);
     *null = is_null_word;
     if (!*null) return ep_misfit(plan, field);
   }
-  if (plan->untyped) *remark = ep_null_evidence(field, a->spelling);
+  if (plan->untyped) *remark = ep_null_evidence(field, a->notation);
   return EP_NO_FAULT;
 }
 
@@ -220,7 +221,7 @@ EP_INLINE void ep_step_parse_row(const ep_parse_args *a, uint64_t row) {
       op = ep_parse_op(field.text);
       if (op == EP_SKIP) found = EP_FAULT_OP;
     } else if (plan->role == EP_ROLE_DROPPED) {
-      if (plan->must_be_null && !ep_is_null_word(field, true, a->spelling)) found = EP_FAULT_UNNAMED;
+      if (plan->must_be_null && !ep_is_null_word(field, true, a->notation)) found = EP_FAULT_UNNAMED;
     } else {
       found = ep_read_id(a, plan, field, &cell, &notes);
       a->ids[2 * row + plan->role] = cell;
@@ -266,15 +267,17 @@ EP_INLINE void ep_step_weigh_row(const ep_parse_args *a, uint64_t row) {
     if (!plan->can_widen || (plan->reading.type.kind == EP_STRING && !plan->watched)) continue;
     if (plan->role != EP_ROLE_VALUE) {
       if (!ep_parse_plain_integer(field.text, &cell)) ep_atomic_or(&a->evidence[a->column_count], 1U << EP_INT64);
-    } else if (ep_is_null_word(field, false, a->spelling)) {
+    } else if (ep_is_null_word(field, false, a->notation)) {
       if (plan->untyped && a->ops[row] == EP_INSERT)
-        ep_atomic_or(&a->evidence[plan->column], ep_null_evidence(field, a->spelling));
+        ep_atomic_or(&a->evidence[plan->column], ep_null_evidence(field, a->notation));
     } else {
       ep_moment moment;
-      const bool is_time = plan->prefers_time && ep_match_time(field.text, a->spelling->time_format, &moment);
+      const bool is_time = plan->prefers_time && ep_match_time(field.text, a->notation->time_format, &moment);
       ep_atomic_or(&a->evidence[plan->column],
-                   ep_gather_evidence(field, a->spelling, (uint32_t)a->evidence[plan->column]) |
+                   ep_gather_evidence(field, a->notation, (uint32_t)a->evidence[plan->column]) |
                        (is_time ? 1U << EP_INT64 | 1U << EP_UINT64 | 1U << EP_FLOAT64 : 0));
     }
   }
 }
+
+EP_PARSE_STEPS(EP_DECLARE_STEP)

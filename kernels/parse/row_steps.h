@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/parse/quoting.h"
+#include "kernels/runtime/step.h"
 
 #define EP_ROW_STEPS(X)                                                                                                \
   X(summarize_tile, ep_tiles)                                                                                          \
@@ -122,3 +123,5 @@ EP_INLINE void ep_step_find_line(const ep_line_args *a, uint64_t i) {
   ep_count_fields(&cursor);
   a->texts[i] = ep_string_cell(start, cursor.at - start);
 }
+
+EP_ROW_STEPS(EP_DECLARE_STEP)

@@ -1,6 +1,6 @@
 #include "kernels/parse/survey.h"
 
-#include "kernels/runtime/step.h"
+#include "kernels/parse/survey_steps.h"
 
 // Blank rows are rare, so the first fingerprint takes it that there are none.
 ep_status ep_survey_rows(ep_device *device, const ep_parsed_slice *parsed, const ep_lifetime *life, ep_survey *survey) {
@@ -51,9 +51,9 @@ uint64_t ep_fingerprint_of(const uint64_t *hashes, uint64_t count) {
 }
 
 ep_status ep_look_at_fields(ep_device *device, const ep_scanned_slice *scanned, uint64_t first_line,
-                            const ep_spelling *spelling, const ep_rows *rows, ep_field_looks *fields, uint32_t count) {
+                            const ep_notation *notation, const ep_rows *rows, ep_field_looks *fields, uint32_t count) {
   ep_look_args a = {.tiles = scanned->tiles, .first_line = first_line, .ops = rows->ops, .field_count = count};
-  EP_TRY(EP_UPLOAD(device, a.spelling, spelling, 1));
+  EP_TRY(EP_UPLOAD(device, a.notation, notation, 1));
   EP_TRY(EP_UPLOAD(device, a.fields, fields, a.field_count));
   EP_TRY(ep_run_look_at_row(device, rows->count, &a));
   return ep_fetch(device, fields, a.fields, a.field_count * sizeof *fields);

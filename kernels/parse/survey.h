@@ -12,7 +12,7 @@ uint64_t ep_fingerprint_of(const uint64_t *hashes, uint64_t count);
 
 // Adds to the first `count` of `fields`, on the host, what the good rows show of those that are suspect.
 ep_status ep_look_at_fields(ep_device *device, const ep_scanned_slice *scanned, uint64_t first_line,
-                            const ep_spelling *spelling, const ep_rows *rows, ep_field_looks *fields, uint32_t count);
+                            const ep_notation *notation, const ep_rows *rows, ep_field_looks *fields, uint32_t count);
 
 // Whether the suspicion holds so far. A bad row may have had any number.
 static inline bool ep_stays_constant(const ep_field_looks *field) {

@@ -4,6 +4,7 @@
 #include "kernels/parse/fingerprint.h"
 #include "kernels/parse/row_steps.h"
 #include "kernels/parse/value.h"
+#include "kernels/runtime/step.h"
 #include "kernels/values/times.h"
 
 #define EP_SURVEY_STEPS(X)                                                                                             \
@@ -101,14 +102,14 @@ typedef struct {
 typedef struct {
   ep_tiles tiles;
   uint64_t first_line;
-  const ep_spelling *spelling;
+  const ep_notation *notation;
   const uint8_t *ops;
   ep_field_looks *fields;
   uint32_t field_count; // up to the last suspect
 } ep_look_args;
 
-EP_INLINE uint64_t ep_look_as_op(ep_field field, const ep_spelling *spelling) {
-  if (ep_is_null_word(field, true, spelling)) return EP_HAS_NULL;
+EP_INLINE uint64_t ep_look_as_op(ep_field field, const ep_notation *notation) {
+  if (ep_is_null_word(field, true, notation)) return EP_HAS_NULL;
   return !ep_is_op_word(field.text) ? EP_HAS_NO_OP : field.text.length == 1 ? EP_HAS_OP_LETTER : EP_HAS_OP_WORD;
 }
 
@@ -155,9 +156,11 @@ EP_INLINE void ep_step_look_at_row(const ep_look_args *a, uint64_t row) {
   ep_cursor cursor = ep_row_cursor(t->text, t->starts[row], t->size, t->syntax);
   for (ep_field_looks *f = a->fields; f < a->fields + a->field_count; f++) {
     const ep_field field = ep_next_field(&cursor);
-    if (f->looks & EP_MAY_BE_OPS) ep_atomic_or(&f->looks, ep_look_as_op(field, a->spelling));
+    if (f->looks & EP_MAY_BE_OPS) ep_atomic_or(&f->looks, ep_look_as_op(field, a->notation));
     if (f->looks & EP_MAY_PART_THOUSANDS) ep_look_at_points(a, row, field.text, f);
     if (f->looks & EP_MAY_HAVE_ESCAPES) ep_look_at_backslashes(a, row, field.text, f);
     if (f->looks & (EP_MAY_BE_CONSTANT | EP_MAY_COUNT_ROWS)) ep_look_at_range(field, f);
   }
 }
+
+EP_SURVEY_STEPS(EP_DECLARE_STEP)

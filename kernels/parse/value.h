@@ -4,16 +4,16 @@
 #include "kernels/parse/field.h"
 #include "kernels/values/calendar.h"
 
-enum { EP_SPELLING_BYTES = 256 };
+enum { EP_NOTATION_BYTES = 256 };
 
 // How one input writes its values.
 typedef struct {
   ep_marks marks;
   bool quotes_all; // so quotes say nothing about a field
   bool is_fortran; // an exponent may start with D
-  char time_format[EP_SPELLING_BYTES];
-  char null_words[EP_SPELLING_BYTES]; // each ends with NUL; an empty one ends the list
-} ep_spelling;
+  char time_format[EP_NOTATION_BYTES];
+  char null_words[EP_NOTATION_BYTES]; // each ends with NUL; an empty one ends the list
+} ep_notation;
 
 // How to read one column.
 typedef struct {
@@ -53,10 +53,10 @@ EP_INLINE bool ep_is_op_word(ep_text text) {
 }
 
 // Null in a column of any type.
-EP_INLINE bool ep_is_null(ep_field field, const ep_spelling *spelling) {
+EP_INLINE bool ep_is_null(ep_field field, const ep_notation *notation) {
   if (field.quoted) return false;
   if (field.text.length == 0 || ep_is_exactly(field.text, "\\N")) return true;
-  for (const char *word = spelling->null_words; *word; word++) {
+  for (const char *word = notation->null_words; *word; word++) {
     if (ep_is_exactly(field.text, word)) return true;
     while (*word) word++;
   }
@@ -64,17 +64,17 @@ EP_INLINE bool ep_is_null(ep_field field, const ep_spelling *spelling) {
 }
 
 // Null in a column that is not text. Quotes make text, unless the user has said that the column holds none.
-EP_INLINE bool ep_is_null_word(ep_field field, bool declared, const ep_spelling *spelling) {
-  if (field.quoted && !declared && !spelling->quotes_all) return false;
+EP_INLINE bool ep_is_null_word(ep_field field, bool declared, const ep_notation *notation) {
+  if (field.quoted && !declared && !notation->quotes_all) return false;
   field.quoted = false;
   return ep_is_exactly(field.text, "NA") || ep_is_exactly(field.text, "N/A") || ep_is_exactly(field.text, "NULL") ||
-         ep_is_null(field, spelling);
+         ep_is_null(field, notation);
 }
 
 // For a field that is null, or a null word. A spelling that has no bit of its own counts as all.
-EP_OUTLINE uint32_t ep_null_evidence(ep_field field, const ep_spelling *spelling) {
+EP_OUTLINE uint32_t ep_null_evidence(ep_field field, const ep_notation *notation) {
   const char *const words[] = {EP_NULL_WORDS};
-  if (ep_is_null(field, spelling)) return EP_SAW_NULL;
+  if (ep_is_null(field, notation)) return EP_SAW_NULL;
   for (uint32_t k = 0; k < sizeof words / sizeof *words; k++)
     if (ep_is_exactly(field.text, words[k])) return (uint32_t)EP_SAW_FIRST_NULL_WORD << k;
   return EP_SAW_NULL_WORDS;
@@ -96,9 +96,9 @@ EP_INLINE bool ep_epoch_to_micros(const ep_number *number, int epoch_digits, uin
   return ep_micros_in_range((int64_t)*cell);
 }
 
-EP_INLINE bool ep_parse_time(ep_text text, ep_kind kind, const ep_spelling *spelling, uint64_t *cell, bool *lossy) {
+EP_INLINE bool ep_parse_time(ep_text text, ep_kind kind, const ep_notation *notation, uint64_t *cell, bool *lossy) {
   ep_moment moment;
-  if (!ep_match_time(text, spelling->time_format, &moment) && !ep_match_time(text, EP_CLEAR_DATES, &moment))
+  if (!ep_match_time(text, notation->time_format, &moment) && !ep_match_time(text, EP_CLEAR_DATES, &moment))
     return false;
   *lossy = moment.is_finer;
   *cell = (uint64_t)(kind == EP_DATE ? ep_moment_days(&moment) : ep_moment_micros(&moment));
@@ -118,15 +118,15 @@ EP_OUTLINE bool ep_is_exact_float(ep_text text) {
 }
 
 // For every kind but strings. `lossy` is set if a float64 or a timestamp drops digits that its reader would miss.
-EP_INLINE bool ep_parse_roughly(ep_text text, const ep_reading *reading, const ep_spelling *spelling, uint64_t *cell,
+EP_INLINE bool ep_parse_roughly(ep_text text, const ep_reading *reading, const ep_notation *notation, uint64_t *cell,
                                 bool *lossy) {
   const ep_kind kind = reading->type.kind;
   if (kind == EP_BOOL) return ep_parse_bool(text, reading->declared, cell);
   if (kind == EP_INT64 && ep_parse_plain_integer(text, cell)) return true;
   ep_number number;
-  const bool numeric = ep_scan_any_number(text, spelling->marks, spelling->is_fortran, &number);
+  const bool numeric = ep_scan_any_number(text, notation->marks, notation->is_fortran, &number);
   if (numeric && reading->from_epoch) return ep_epoch_to_micros(&number, reading->epoch_digits, cell);
-  if (kind == EP_DATE || kind == EP_TIMESTAMP) return ep_parse_time(text, kind, spelling, cell, lossy);
+  if (kind == EP_DATE || kind == EP_TIMESTAMP) return ep_parse_time(text, kind, notation, cell, lossy);
   if (!numeric) return ep_is_float(kind) && ep_parse_float_word(text, cell);
   if (number.leading_zero && !reading->declared) return false;
   if (!ep_is_float(kind))
@@ -139,9 +139,9 @@ EP_INLINE bool ep_parse_roughly(ep_text text, const ep_reading *reading, const e
 }
 
 // Only a type that was asked for may lose digits.
-EP_INLINE bool ep_parse_value(ep_text text, const ep_reading *reading, const ep_spelling *spelling, uint64_t *cell) {
+EP_INLINE bool ep_parse_value(ep_text text, const ep_reading *reading, const ep_notation *notation, uint64_t *cell) {
   bool lossy = false;
-  return ep_parse_roughly(text, reading, spelling, cell, &lossy) && (reading->declared || !lossy);
+  return ep_parse_roughly(text, reading, notation, cell, &lossy) && (reading->declared || !lossy);
 }
 
 // With either decimal mark, and perhaps with leading zeros.
@@ -163,15 +163,15 @@ EP_INLINE bool ep_is_settled(ep_kind kind, uint32_t known) {
 
 // What a field that is not null says about its column. It may leave out what is `known`. Losing digits rules no kind
 // out: the column would become text, which sorts and adds differently.
-EP_OUTLINE uint32_t ep_gather_evidence(ep_field field, const ep_spelling *spelling, uint32_t known) {
-  if (ep_is_null_word(field, false, spelling)) return 0;
+EP_OUTLINE uint32_t ep_gather_evidence(ep_field field, const ep_notation *notation, uint32_t known) {
+  if (ep_is_null_word(field, false, notation)) return 0;
   const ep_kind inferable[] = {EP_BOOL, EP_INT64, EP_UINT64, EP_FLOAT64, EP_DATE, EP_TIMESTAMP};
   uint32_t evidence = EP_SAW_VALUE;
   for (int k = 0; k < 6; k++) {
     const ep_reading reading = {{inferable[k], 0}, false, false, 0};
     uint64_t cell;
     bool lossy;
-    if (!ep_is_settled(inferable[k], known) && !ep_parse_roughly(field.text, &reading, spelling, &cell, &lossy))
+    if (!ep_is_settled(inferable[k], known) && !ep_parse_roughly(field.text, &reading, notation, &cell, &lossy))
       evidence |= 1U << inferable[k];
   }
   ep_moment moment;

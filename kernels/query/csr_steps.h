@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/query/steps.h"
+#include "kernels/runtime/step.h"
 
 #define EP_CSR_STEPS(X)                                                                                                \
   X(split_key, ep_csr_args)                                                                                            \
@@ -120,3 +121,5 @@ EP_INLINE void ep_step_widen_number(const ep_number_args *a, uint64_t i) {
 EP_INLINE void ep_step_narrow_number(const ep_number_args *a, uint64_t i) {
   a->narrow[i] = (uint32_t)(a->wide[i] - a->first);
 }
+
+EP_CSR_STEPS(EP_DECLARE_STEP)

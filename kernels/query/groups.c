@@ -1,6 +1,6 @@
 #include "kernels/query/groups.h"
 
-#include "kernels/runtime/step.h"
+#include "kernels/query/steps.h"
 
 enum { MOST_DENSE_SLOTS = 1 << 20, MOST_COPIES = 1024, COPIED_WORDS = 1 << 19 };
 

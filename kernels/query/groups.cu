@@ -1,5 +1,5 @@
 // Counts and sums by group. A block adds into shared memory, and passes its totals on at the end.
-#include "kernels/backends/all_steps.h"
+#include "kernels/query/steps.h"
 #include "kernels/runtime/cuda.cuh"
 
 constexpr uint32_t threads = 1024, most_rows_at_once = 8;
@@ -142,7 +142,7 @@ static ep_status add_to_slots(ep_device *device, uint64_t count, const void *arg
                  slices = slices_for(slot_bytes);
   const auto kernel = in_bytes ? kernel_for<uint8_t>(a.slots.bits) : kernel_for<uint32_t>(a.slots.bits);
   if (!kernel || slots == 0 || slices > most_slices || count < threads * most_rows_at_once || count > INT32_MAX)
-    return ep_cuda_run_items(device, EP_STEP_add_to_slot, count, arguments);
+    return ep_cuda_run_items(device, ep_number_of_add_to_slot, count, arguments);
   slot_layout layout = {static_cast<uint32_t>(slots), 1, static_cast<uint32_t>(slices),
                         static_cast<uint32_t>((slots - 1) / slices + 1)};
   while (layout.copies < 32 && 2 * layout.copies * slots * slot_bytes < device->shared_bytes / 2) layout.copies *= 2;
@@ -155,4 +155,4 @@ static ep_status add_to_slots(ep_device *device, uint64_t count, const void *arg
   return ep_cuda_check(device->error, cudaGetLastError(), "adding by group");
 }
 
-const ep_tuned_step ep_cuda_group_steps[] = {{EP_STEP_add_to_slot, add_to_slots}, {0, nullptr}};
+extern const ep_tuned_step ep_cuda_group_steps[] = {{&ep_number_of_add_to_slot, add_to_slots}, {nullptr, nullptr}};

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/dictionary/map_steps.h"
+#include "kernels/runtime/step.h"
 #include "kernels/values/cell.h"
 
 #define EP_QUERY_STEPS(X)                                                                                              \
@@ -131,3 +132,5 @@ EP_INLINE void ep_step_merge_copies(const ep_sum_args *a, uint64_t i) {
   for (uint64_t k = 0, word = 1 + 2 * (uint64_t)a->first_sum; k < a->sum_count; k++, word += 2)
     if (slot[word] | slot[word + 1]) ep_add_to_sum(a->kinds[k], into + word, slot[word], slot[word + 1]);
 }
+
+EP_QUERY_STEPS(EP_DECLARE_STEP)

@@ -1,5 +1,3 @@
-#include "kernels/runtime/arena.h"
-
 #include <stdlib.h>
 
 #include "kernels/runtime/device.h"

@@ -3,7 +3,7 @@
 
 #include <stddef.h>
 
-#include "kernels/runtime/buffer.h"
+#include "kernels/runtime/memory.h"
 
 typedef struct {
   const char *name;
@@ -43,20 +43,20 @@ typedef struct {
   // Opens a named range for a profiler, or with NULL closes the last.
   void (*trace)(const char *name);
 
-  const struct ep_peers *peers; // may be NULL
+  const struct ep_baselines *baselines; // may be NULL
 } ep_backend;
 
 // A back end's own code for a step, which gives the same results as the step's items would. A list ends with a NULL
 // `run`.
 typedef struct {
-  int step;
+  const int *step; // its number
   ep_status (*run)(ep_device *device, uint64_t count, const void *arguments);
 } ep_tuned_step;
 
 static inline const ep_tuned_step *ep_find_tuned_step(const ep_tuned_step *const *lists, int step) {
   for (; *lists; lists++)
     for (const ep_tuned_step *tuned = *lists; tuned->run; tuned++)
-      if (tuned->step == step) return tuned;
+      if (*tuned->step == step) return tuned;
   return NULL;
 }
 

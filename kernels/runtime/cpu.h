@@ -6,7 +6,6 @@
 ep_status ep_cpu_run_step(ep_device *device, int step, uint64_t count, const void *arguments);
 // The step as a loop over its items, even if it has tuned code.
 ep_status ep_cpu_run_items(ep_device *device, int step, uint64_t count, const void *arguments);
-extern const ep_tuned_step ep_cpu_batch_steps[], ep_cpu_codec_steps[], ep_cpu_cuckoo_steps[];
 ep_status ep_cpu_sort(ep_device *device, const uint64_t *keys, uint64_t count, int low_bits, int high_bits,
                       uint64_t *sorted, uint32_t *order);
 ep_status ep_cpu_decode_blocks(ep_device *device, const void *arguments);

@@ -3,9 +3,7 @@
 
 #include <cuda_runtime.h>
 
-extern "C" {
-#include "kernels/bench/baselines.h"
-}
+#include "kernels/runtime/device.h"
 
 constexpr unsigned warp_lanes = 32, all_lanes = 0xFFFFFFFF;
 
@@ -28,8 +26,6 @@ ep_status ep_cuda_run_step(ep_device *device, int step, uint64_t count, const vo
 
 // The step as one thread an item, even if it has a tuned kernel.
 ep_status ep_cuda_run_items(ep_device *device, int step, uint64_t count, const void *arguments);
-extern const ep_tuned_step ep_cuda_codec_steps[], ep_cuda_cuckoo_steps[], ep_cuda_gpma_steps[], ep_cuda_window_steps[],
-    ep_cuda_resize_steps[], ep_cuda_batch_steps[], ep_cuda_stats_steps[], ep_cuda_group_steps[];
 ep_status ep_cuda_prefix_sum(ep_device *device, uint64_t *values, uint64_t count);
 ep_status ep_cuda_prefix_transitions(ep_device *device, uint64_t *transitions, uint64_t count, uint32_t states);
 ep_status ep_cuda_running_max(ep_device *device, void *elements, uint64_t count);

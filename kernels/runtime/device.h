@@ -4,6 +4,10 @@
 // says host. A function that returns arrays leaves them in scratch memory, which lasts until a caller rewinds it.
 #pragma once
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 #include "kernels/runtime/backend.h"
 
 typedef enum { EP_BACKEND_AUTO, EP_BACKEND_CUDA, EP_BACKEND_CPU } ep_backend_choice;
@@ -62,3 +66,7 @@ ep_status ep_fetch(ep_device *device, void *host, const void *from, uint64_t byt
 ep_status ep_upload(ep_device *device, void *pointer, const void *host, uint64_t bytes);
 ep_status ep_download(ep_device *device, void *pointer, const void *from, uint64_t bytes);
 ep_status ep_filled(ep_device *device, void *pointer, uint8_t byte, uint64_t bytes);
+
+#ifdef __cplusplus
+}
+#endif

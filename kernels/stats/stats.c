@@ -1,6 +1,6 @@
 #include "kernels/stats/stats.h"
 
-#include "kernels/runtime/step.h"
+#include "kernels/stats/steps.h"
 
 enum { INTEGER_ID_SEED = 1, STRING_ID_SEED = 2, EDGE_SEED = 3 };
 

@@ -1,6 +1,7 @@
 // Steps that sum a column up: statistics per row group, its least and greatest strings, and its part of the digest.
 #pragma once
 
+#include "kernels/runtime/step.h"
 #include "kernels/values/cell.h"
 
 #define EP_STATS_STEPS(X)                                                                                              \
@@ -136,3 +137,5 @@ EP_INLINE void ep_step_add_to_digest(const ep_digest_args *a, uint64_t lane) {
   }
   ep_atomic_add(a->digest, sum);
 }
+
+EP_STATS_STEPS(EP_DECLARE_STEP)

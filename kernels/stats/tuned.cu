@@ -1,8 +1,8 @@
 // Column statistics, which only have to keep up with memory.
 #include <cub/block/block_reduce.cuh>
 
-#include "kernels/backends/all_steps.h"
 #include "kernels/runtime/cuda.cuh"
+#include "kernels/stats/steps.h"
 
 struct merge_exactly {
   __device__ ep_stats operator()(ep_stats a, const ep_stats &b) const {
@@ -58,4 +58,5 @@ static ep_status summarize_groups(ep_device *device, uint64_t count, const void 
   return ep_cuda_check(device->error, cudaGetLastError(), "gathering statistics");
 }
 
-const ep_tuned_step ep_cuda_stats_steps[] = {{EP_STEP_summarize_group, summarize_groups}, {0, nullptr}};
+extern const ep_tuned_step ep_cuda_stats_steps[] = {{&ep_number_of_summarize_group, summarize_groups},
+                                                    {nullptr, nullptr}};

@@ -2,6 +2,7 @@
 // batch than the store would have kept, so they find the same at any batch size.
 #pragma once
 
+#include "kernels/runtime/step.h"
 #include "kernels/store/fold_steps.h"
 #include "kernels/values/times.h"
 
@@ -79,3 +80,5 @@ EP_INLINE void ep_step_judge_order(const ep_conflict_args *a, uint64_t i) {
     ep_note_conflict(a, i);
   }
 }
+
+EP_CONFLICT_STEPS(EP_DECLARE_STEP)

@@ -1,6 +1,6 @@
 #include "kernels/store/conflicts.h"
 
-#include "kernels/runtime/step.h"
+#include "kernels/store/conflict_steps.h"
 
 static ep_conflict_args args_for(const ep_unfolded_batch *b, uint32_t c) {
   return (ep_conflict_args){.column = ep_prepare_fold(b->runs, b->rules[c], b->values[c], &b->columns[c])};

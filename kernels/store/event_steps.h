@@ -1,6 +1,7 @@
 // Steps that turn rows, each with two ids and an op, into keyed events.
 #pragma once
 
+#include "kernels/runtime/step.h"
 #include "kernels/values/cell.h"
 
 #define EP_EVENT_STEPS(X)                                                                                              \
@@ -90,3 +91,5 @@ typedef struct {
 EP_INLINE void ep_step_key_to_owner(const ep_key_owner_args *a, uint64_t i) {
   a->owners[i] = ep_last_at_most(a->bounds, a->owner_count, a->keys[i]);
 }
+
+EP_EVENT_STEPS(EP_DECLARE_STEP)

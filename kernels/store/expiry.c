@@ -1,6 +1,6 @@
 #include "kernels/store/expiry.h"
 
-#include "kernels/runtime/step.h"
+#include "kernels/store/expiry_steps.h"
 
 ep_status ep_raise_watermark(ep_device *device, const ep_rows *rows, const ep_lifetime *life, uint64_t *watermark) {
   ep_time_args a = {.life = *life, .times = rows->columns[life->column], .ops = rows->ops, .rows = rows->count};

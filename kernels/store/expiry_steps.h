@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/parse/field.h"
+#include "kernels/runtime/step.h"
 #include "kernels/store/fold_steps.h"
 #include "kernels/values/times.h"
 
@@ -141,3 +142,5 @@ typedef struct {
 EP_INLINE void ep_step_flag_expired(const ep_expired_args *a, uint64_t i) {
   a->expired[i] = ep_time_key(a->kind, a->times[a->records[i]]) < a->horizon;
 }
+
+EP_EXPIRY_STEPS(EP_DECLARE_STEP)

@@ -1,6 +1,6 @@
 #include "kernels/store/fold.h"
 
-#include "kernels/runtime/step.h"
+#include "kernels/store/fold_steps.h"
 
 static ep_status fold_sums(ep_device *device, ep_fold_args *a, ep_stored_column *column) {
   const ep_selection sorted = {(uint32_t *)a->runs.order, a->runs.events};

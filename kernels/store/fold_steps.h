@@ -3,6 +3,7 @@
 
 #include "kernels/dictionary/map_steps.h"
 #include "kernels/gpma/batch_steps.h"
+#include "kernels/runtime/step.h"
 
 #define EP_FOLD_STEPS(X)                                                                                               \
   X(offer_extreme, ep_fold_args)                                                                                       \
@@ -140,3 +141,5 @@ EP_INLINE void ep_step_fold_count(const ep_fold_args *a, uint64_t run) {
   a->store.cells[record] = before + ep_run_end(r, run) - ep_life_begin(r, run);
   a->store.nulls[record] = 0;
 }
+
+EP_FOLD_STEPS(EP_DECLARE_STEP)

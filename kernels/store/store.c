@@ -1,7 +1,8 @@
 #include "kernels/store/store.h"
 
-#include "kernels/runtime/step.h"
+#include "kernels/gpma/batch_steps.h"
 #include "kernels/store/expiry.h"
+#include "kernels/store/expiry_steps.h"
 
 // Waste below these is not worth a pass.
 enum { SPARE_RECORDS = 1024, SPARE_STRING_BYTES = 1 << 16 };

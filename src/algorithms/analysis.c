@@ -1,7 +1,7 @@
 #include "src/algorithms/analysis.h"
 
 #include "io/schema/rules.h"
-#include "kernels/runtime/step.h"
+#include "kernels/algorithms/path_steps.h"
 #include "src/graph/vertices.h"
 
 bool ep_runs_any(const ep_analysis_options *options) {
@@ -135,7 +135,7 @@ static ep_status take_weights(const pass *p, const ep_column_spec *column, const
     return EP_FAIL(p->device->error,
                    "sssp takes no negative, null or NaN weight, but '%s' is %s on the edge from '%s' to '%s'; correct "
                    "it, or name another --weight",
-                   column->name, o->null ? "null" : ep_spell_cell(column->type, o->cell).text, src.text, dst.text);
+                   column->name, o->null ? "null" : ep_format_cell(column->type, o->cell).text, src.text, dst.text);
   }
   return EP_OK;
 }

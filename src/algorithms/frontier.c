@@ -1,6 +1,6 @@
 // BFS and shortest paths, one frontier at a time. Each rank advances it over its own edges and tells the others what it
 // found, so a round costs what its frontier does, however many vertices there are.
-#include "kernels/runtime/step.h"
+#include "kernels/algorithms/path_steps.h"
 #include "src/algorithms/algorithm.h"
 
 enum { OFFERS_AT_ONCE = 1 << 24 };

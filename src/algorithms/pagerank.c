@@ -1,5 +1,5 @@
 // Degrees and PageRank: every rank adds up what its own edges carry, and the ranks add their sums.
-#include "kernels/runtime/step.h"
+#include "kernels/algorithms/pagerank_steps.h"
 #include "src/algorithms/algorithm.h"
 
 ep_status ep_out_degrees(const ep_graph_view *graph, uint64_t *degrees) {

@@ -1,5 +1,6 @@
 // Weakly connected components: each rank makes a forest of its own edges, and the ranks merge their forests.
-#include "kernels/runtime/step.h"
+#include "kernels/algorithms/component_steps.h"
+#include "kernels/array/steps.h"
 #include "src/algorithms/algorithm.h"
 
 static ep_status flatten(ep_device *device, const ep_forest_args *a) {

@@ -1,6 +1,8 @@
 #include "src/comm/route.h"
 
-#include "kernels/runtime/step.h"
+#include "kernels/array/steps.h"
+#include "kernels/query/csr_steps.h"
+#include "kernels/store/event_steps.h"
 
 ep_status ep_plan_route(ep_comm *comm, const uint64_t *owners, uint64_t count, ep_route *route) {
   ep_device *device = comm->device;

@@ -1,6 +1,6 @@
 #include "src/graph/balance.h"
 
-#include "kernels/runtime/step.h"
+#include "kernels/array/steps.h"
 
 // The load over the mean, in percent, that makes the borders move.
 enum { USUAL_LIMIT = 150, LIMIT_IN_TIGHT_MEMORY = 115, FINAL_LIMIT = 120 };

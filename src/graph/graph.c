@@ -2,7 +2,7 @@
 
 #include "io/schema/format.h"
 #include "io/schema/span.h"
-#include "kernels/runtime/step.h"
+#include "kernels/store/event_steps.h"
 #include "kernels/store/expiry.h"
 #include "src/graph/balance.h"
 #include "src/graph/invariants.h"

@@ -1,6 +1,7 @@
 #include "src/graph/numbering.h"
 
-#include "kernels/runtime/step.h"
+#include "kernels/dictionary/dictionary_steps.h"
+#include "kernels/query/csr_steps.h"
 #include "src/comm/route.h"
 
 ep_numbering ep_numbering_make(void) {

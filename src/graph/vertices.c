@@ -1,6 +1,6 @@
 #include "src/graph/vertices.h"
 
-#include "kernels/runtime/step.h"
+#include "kernels/dictionary/dictionary_steps.h"
 
 ep_status ep_find_vertex(ep_graph *graph, const char *id, uint32_t *number) {
   ep_comm *comm = &graph->job->comm;
@@ -38,7 +38,7 @@ ep_status ep_name_vertex(ep_graph *graph, uint32_t number, ep_excerpt *name) {
     if (code != EP_NONE)
       EP_TRY(ep_download_column(device, ep_column_from(ep_dictionary_keys(&numbering->owned), code), 1, &id));
   }
-  const ep_spelled digits = ep_spell_cell((ep_type){.kind = EP_INT64}, id.cells[0]);
+  const ep_formatted digits = ep_format_cell((ep_type){.kind = EP_INT64}, id.cells[0]);
   ep_excerpt mine = ep_excerpt_of(id.bytes ? ep_cell_text(id.cells[0], id.bytes) : ep_text_of(digits.text)), *all;
   if (code == EP_NONE) *mine.text = 0;
   EP_TRY(EP_ALLGATHER(comm, all, &mine));

@@ -1,6 +1,6 @@
 #include "src/ingest/batches.h"
 
-#include "kernels/runtime/step.h"
+#include "kernels/store/event_steps.h"
 #include "src/ingest/stops.h"
 
 // A batch's scratch for each event and each of its values, with room for the graph to grow.

@@ -90,7 +90,7 @@ ep_status ep_offer_checkpoint(ep_run *run) {
     EP_TRY(ep_broadcast(&job->comm, &due, sizeof due));
   }
   if (due && run->has_news) EP_TRY(write_checkpoint(run));
-  const ep_spelled events = ep_spell_count(run->replay.inserts + run->replay.deletes);
+  const ep_formatted events = ep_format_count(run->replay.inserts + run->replay.deletes);
   if (due && !stopped) ep_say(job, "checkpoint after %s events", events.text);
   if (!stopped) return EP_OK;
   ep_describe(&job->error, "%s holds the first %s events; continue with --resume", run->checkpoint_path, events.text);
@@ -292,7 +292,7 @@ static ep_status restore(ep_run *run, ep_snapshot *checkpoint) {
   reader->trusts_input = true;
   run->has_news = false;
   run->replay.resumed_events = run->replay.inserts + run->replay.deletes;
-  ep_say(run->job, "resuming after %s events", ep_spell_count(run->replay.inserts + run->replay.deletes).text);
+  ep_say(run->job, "resuming after %s events", ep_format_count(run->replay.inserts + run->replay.deletes).text);
   return EP_OK;
 }
 

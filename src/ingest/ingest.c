@@ -154,17 +154,17 @@ static ep_status replay_all(ep_run *run) {
 }
 
 static ep_status say_types(ep_run *run) {
-  ep_draft draft;
+  ep_memstream stream;
   char *text;
-  EP_TRY(ep_draft_open(&draft, &run->job->error));
-  fprintf(draft.out, "ids are %s", ep_describe_ids(&run->schema));
+  EP_TRY(ep_memstream_open(&stream, &run->job->error));
+  fprintf(stream.out, "ids are %s", ep_describe_ids(&run->schema));
   for (uint32_t c = 0; c < run->schema.column_count; c++) {
     const ep_column_spec *column = &run->schema.columns[c];
     const ep_excerpt name = ep_excerpt_of(ep_text_of(column->name));
-    fprintf(draft.out, "%s'%s' %s", c ? ", " : "; columns ", name.text,
+    fprintf(stream.out, "%s'%s' %s", c ? ", " : "; columns ", name.text,
             column->typed ? ep_name_type(column->type).text : "all null");
   }
-  EP_TRY(ep_draft_finish(&draft, &run->job->device, &text, NULL));
+  EP_TRY(ep_memstream_finish(&stream, &run->job->device, &text, NULL));
   ep_say(run->job, "%s", text);
   return EP_OK;
 }
@@ -188,7 +188,7 @@ static void print_outcome(const ep_run *run, const char *remark) {
   const ep_manifest *m = &run->manifest;
   ep_erase_progress();
   printf("%s: %s vertices, %s edges, digest %016" PRIx64 " (%s)\n", run->options->output,
-         ep_spell_count(m->vertices).text, ep_spell_count(ep_edges_once(m)).text, m->digest, remark);
+         ep_format_count(m->vertices).text, ep_format_count(ep_edges_once(m)).text, m->digest, remark);
 }
 
 static ep_status publish(ep_run *run) {
@@ -200,10 +200,10 @@ static ep_status publish(ep_run *run) {
   if (run->removes_checkpoint) ep_remove_checkpoint(&run->job->device, run->checkpoint_path);
   if (reader->bad_rows)
     ep_warn(run->job, "skipped %s bad row(s), which are listed in %s/rejected.csv",
-            ep_spell_count(reader->bad_rows).text, o->output);
-  if (reader->times.dropped) ep_warn(run->job, "dropped %s late event(s)", ep_spell_count(reader->times.dropped).text);
-  snprintf(remark, sizeof remark, "%s events in %.2f s", ep_spell_count(run->replay.inserts + run->replay.deletes).text,
-           ep_now() - run->job->started);
+            ep_format_count(reader->bad_rows).text, o->output);
+  if (reader->times.dropped) ep_warn(run->job, "dropped %s late event(s)", ep_format_count(reader->times.dropped).text);
+  snprintf(remark, sizeof remark, "%s events in %.2f s",
+           ep_format_count(run->replay.inserts + run->replay.deletes).text, ep_now() - run->job->started);
   print_outcome(run, remark);
   return EP_OK;
 }

@@ -7,29 +7,29 @@
 
 static ep_status say_columns(const ep_reader *r) {
   const ep_dialect *d = &r->dialect;
-  ep_draft draft;
+  ep_memstream stream;
   char *text;
-  EP_TRY(ep_draft_open(&draft, &r->job->error));
+  EP_TRY(ep_memstream_open(&stream, &r->job->error));
   for (int role = 0; role < EP_NAMED_ROLES; role++) {
     const int field = r->binding.roles[role];
     if (field >= 0)
-      fprintf(draft.out, "%s%s is '%s' (column %d)", role ? ", " : "", ep_role_names[role],
+      fprintf(stream.out, "%s%s is '%s' (column %d)", role ? ", " : "", ep_role_names[role],
               ep_excerpt_of(ep_text_of(r->binding.names[field])).text, field + 1);
   }
   if (d->is_written_table) {
-    fprintf(draft.out, "; %s, parted by ", d->header.count ? "a header" : "no header");
+    fprintf(stream.out, "; %s, parted by ", d->header.count ? "a header" : "no header");
     uint8_t delimiter[1 + sizeof d->syntax.tail] = {d->syntax.delimiter};
     memcpy(delimiter + 1, &d->syntax.tail, sizeof d->syntax.tail);
     if (ep_is_parted_by(&d->syntax, ' '))
-      fputs("blanks", draft.out);
+      fputs("blanks", stream.out);
     else
-      fprintf(draft.out, "'%s'", ep_excerpt_of((ep_text){delimiter, 1U + d->syntax.tail_length}).text);
+      fprintf(stream.out, "'%s'", ep_excerpt_of((ep_text){delimiter, 1U + d->syntax.tail_length}).text);
   }
-  if (r->binding.spelling.marks.decimal == ',') fputs(", decimal commas", draft.out);
-  if (d->comment_lines) fprintf(draft.out, ", %" PRIu64 " comment line(s) skipped", d->comment_lines);
-  if (d->title_lines) fprintf(draft.out, ", %" PRIu64 " title line(s) skipped", d->title_lines);
-  if (r->schema->undirected && !r->options->undirected) fputs("; the graph is undirected", draft.out);
-  EP_TRY(ep_draft_finish(&draft, &r->job->device, &text, NULL));
+  if (r->binding.notation.marks.decimal == ',') fputs(", decimal commas", stream.out);
+  if (d->comment_lines) fprintf(stream.out, ", %" PRIu64 " comment line(s) skipped", d->comment_lines);
+  if (d->title_lines) fprintf(stream.out, ", %" PRIu64 " title line(s) skipped", d->title_lines);
+  if (r->schema->undirected && !r->options->undirected) fputs("; the graph is undirected", stream.out);
+  EP_TRY(ep_memstream_finish(&stream, &r->job->device, &text, NULL));
   ep_say(r->job, "%s: %s", d->name, text);
   return EP_OK;
 }

@@ -68,11 +68,11 @@ void ep_print_dry_run(const ep_replay *replay, const ep_manifest *earlier) {
                  edges = earlier->edges + (replay->inserts << schema->undirected);
   const uint64_t edge_bytes = EDGE_BYTES + VALUE_BYTES * (uint64_t)schema->column_count;
   ep_erase_progress();
-  printf("events   %s (%s inserts, %s deletes), %s bad rows\n", ep_spell_count(events).text,
-         ep_spell_count(replay->inserts).text, ep_spell_count(replay->deletes).text,
-         ep_spell_count(replay->reader.bad_rows).text);
+  printf("events   %s (%s inserts, %s deletes), %s bad rows\n", ep_format_count(events).text,
+         ep_format_count(replay->inserts).text, ep_format_count(replay->deletes).text,
+         ep_format_count(replay->reader.bad_rows).text);
   if (*schema->expire)
-    printf("expire   %s; %s late events dropped\n", schema->expire, ep_spell_count(replay->reader.times.dropped).text);
+    printf("expire   %s; %s late events dropped\n", schema->expire, ep_format_count(replay->reader.times.dropped).text);
   printf("ids      %s, %s\n", ep_describe_ids(schema), schema->undirected ? "undirected" : "directed");
   for (int role = 0; role < EP_NAMED_ROLES; role++)
     if (*schema->roles[role])
@@ -84,8 +84,8 @@ void ep_print_dry_run(const ep_replay *replay, const ep_manifest *earlier) {
   const uint64_t batch = job->device.peak_bytes + ep_batch_memory(replay, replay->most_rows);
   printf(
       "memory   up to %s over all ranks, if each insert is a new edge (%s edges of %d B, and %s a rank for a batch);\n",
-      ep_spell_bytes((double)edges * (double)edge_bytes + (double)batch * job->comm.size).text,
-      ep_spell_count(edges).text, (int)edge_bytes, ep_spell_bytes((double)batch).text);
+      ep_format_bytes((double)edges * (double)edge_bytes + (double)batch * job->comm.size).text,
+      ep_format_count(edges).text, (int)edge_bytes, ep_format_bytes((double)batch).text);
   printf("         besides, %d B a vertex, and for each distinct string its length and %d B\n", VERTEX_BYTES,
          DISTINCT_STRING_BYTES);
 }
@@ -109,8 +109,8 @@ void ep_explain_shortfall(const ep_replay *replay, const ep_manifest *earlier) {
   ep_describe(&job->error,
               "out of %s memory: a rank needed %s, and had %s; %s about %s, which %s ranks would hold, each with as "
               "much memory of its own",
-              job->device.is_gpu ? "GPU" : "host", ep_spell_bytes(wanted).text,
-              ep_spell_bytes((double)job->memory).text,
+              job->device.is_gpu ? "GPU" : "host", ep_format_bytes(wanted).text,
+              ep_format_bytes((double)job->memory).text,
               replay->bytes_in_all || !replay->inserts ? "the whole job needs" : "the input so far needs",
-              ep_spell_bytes(bytes).text, ep_spell_count(enough).text);
+              ep_format_bytes(bytes).text, ep_format_count(enough).text);
 }

@@ -9,8 +9,8 @@
 #include "src/ingest/twin_ids.h"
 #include "src/read/bad_rows.h"
 
-static ep_spelled spell_time(const ep_schema *schema, uint64_t key) {
-  return ep_spell_time(ep_time_column(schema)->type, key);
+static ep_formatted format_time(const ep_schema *schema, uint64_t key) {
+  return ep_format_time(ep_time_column(schema)->type, key);
 }
 
 ep_status ep_note_conflict_at(ep_replay *replay, const ep_batch *batch, bool is_mine, uint32_t row) {
@@ -22,7 +22,7 @@ ep_status ep_note_conflict_at(ep_replay *replay, const ep_batch *batch, bool is_
   *c = (ep_conflicting_row){.found = (int)batch->found, .column = batch->detail};
   if (batch->found == EP_STALE_ROW)
     snprintf(c->words, sizeof c->words, "line %" PRIu64 ": '%s' is older than its edge, whose time is %s", line,
-             text.text, spell_time(r->schema, batch->detail).text);
+             text.text, format_time(r->schema, batch->detail).text);
   else
     snprintf(c->words, sizeof c->words, "line %" PRIu64 ": '%s' repeats a pair, and would replace its value of '%s'",
              line, text.text, ep_excerpt_of(ep_text_of(r->schema->columns[batch->detail].name)).text);
@@ -215,7 +215,7 @@ ep_status ep_judge_input(ep_run *run) {
     return EP_MISUSE(&run->job->error,
                      "all events of %s are older than all of the input before it: its newest is at %s, and that one's "
                      "oldest at %s; give the inputs in the order of their times (day10 sorts before day2), or %s",
-                     r->dialect.name, spell_time(&run->schema, r->survey.newest).text,
-                     spell_time(&run->schema, run->manifest.oldest_time).text, advise_on_order(&run->replay));
+                     r->dialect.name, format_time(&run->schema, r->survey.newest).text,
+                     format_time(&run->schema, run->manifest.oldest_time).text, advise_on_order(&run->replay));
   return judge_rows_and_ids(run);
 }

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "io/schema/format.h"
-#include "kernels/runtime/step.h"
+#include "kernels/parse/id_steps.h"
 
 #define CURE "write the ids as integers everywhere, or pass --ids string if they are different vertices"
 
@@ -19,8 +19,8 @@ static bool comes_first(const twins *a, const twins *b) {
 }
 
 // Both columns are on the host.
-static ep_status spell_as_integers(ep_device *device, ep_column floats, uint64_t count, ep_text prefix,
-                                   ep_column *integers, uint64_t *size) {
+static ep_status format_as_integers(ep_device *device, ep_column floats, uint64_t count, ep_text prefix,
+                                    ep_column *integers, uint64_t *size) {
   *integers = (ep_column){0};
   EP_TRY(EP_HOST_SCRATCH(device, integers->cells, count));
   EP_TRY(EP_HOST_SCRATCH(device, integers->bytes, count * (prefix.length + INTEGER_BYTES)));
@@ -50,7 +50,7 @@ static ep_status find_twins(ep_comm *comm, ep_numbering *numbering, ep_text pref
   EP_TRY(ep_select(device, a.flags, numbering->owned.count, &chosen));
   EP_TRY(ep_gather_column(device, a.ids, chosen, &floats));
   EP_TRY(ep_download_column(device, floats, chosen.count, &floats));
-  EP_TRY(spell_as_integers(device, floats, chosen.count, prefix, &integers, &size));
+  EP_TRY(format_as_integers(device, floats, chosen.count, prefix, &integers, &size));
   ep_key_batch batch = {.count = chosen.count};
   EP_TRY(ep_upload_column(device, integers, batch.count, size, &batch.keys));
   EP_TRY(EP_FILLED(device, batch.ops, EP_DELETE, batch.count));

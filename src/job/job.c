@@ -69,26 +69,26 @@ static void *open_device(void *context) {
   return NULL;
 }
 
-static ep_status find_seats(ep_job *job, ep_seat **seats) {
+static ep_status gather_gpus(ep_job *job, ep_rank_gpu **gpus_of_ranks) {
   const ep_device *device = &job->device;
-  ep_seat mine = {.identity = device->identity,
-                  .ordinal = device->ordinal,
-                  .gpus_on_node = (int)ep_max((uint64_t)device->visible, ep_tunable("SLURM_GPUS_ON_NODE", 0))};
+  ep_rank_gpu mine = {.identity = device->identity,
+                      .ordinal = device->ordinal,
+                      .gpus_on_node = (int)ep_max((uint64_t)device->visible, ep_tunable("SLURM_GPUS_ON_NODE", 0))};
   (void)gethostname(mine.node, sizeof mine.node - 1); // a name that is cut short will do
   memcpy(mine.address, device->address, sizeof mine.address);
-  return EP_ALLGATHER(&job->comm, *seats, &mine);
+  return EP_ALLGATHER(&job->comm, *gpus_of_ranks, &mine);
 }
 
-static uint64_t share_of_memory(const ep_job *job, const ep_seat *seats) {
+static uint64_t share_of_memory(const ep_job *job, const ep_rank_gpu *gpus_of_ranks) {
   const ep_comm *comm = &job->comm;
-  if (job->device.is_gpu) return job->device.free_bytes / ep_count_sharers(seats, comm->size, comm->rank);
+  if (job->device.is_gpu) return job->device.free_bytes / ep_count_sharers(gpus_of_ranks, comm->size, comm->rank);
   return ep_min(ep_min(job->device.free_bytes, ep_group_memory_limit("")) / (uint64_t)comm->node_size,
                 ep_process_memory_left());
 }
 
-static ep_status size_batches(ep_job *job, const ep_seat *seats) {
+static ep_status size_batches(ep_job *job, const ep_rank_gpu *gpus_of_ranks) {
   const ep_device *device = &job->device;
-  job->memory = ep_min(share_of_memory(job, seats), device->most_bytes);
+  job->memory = ep_min(share_of_memory(job, gpus_of_ranks), device->most_bytes);
   const uint64_t fitting =
       ep_min(device->is_gpu ? GPU_SLICE_BYTES : CPU_SLICE_BYTES, job->memory / MEMORY_PER_TEXT_BYTE);
   uint64_t *all;
@@ -98,20 +98,20 @@ static ep_status size_batches(ep_job *job, const ep_seat *seats) {
   return EP_OK;
 }
 
-static ep_status announce_gpus(ep_job *job, const ep_seat *seats) {
-  ep_draft draft;
+static ep_status announce_gpus(ep_job *job, const ep_rank_gpu *gpus_of_ranks) {
+  ep_memstream stream;
   char *lines;
   if (job->comm.rank != 0) return EP_OK;
-  EP_TRY(ep_draft_open(&draft, &job->error));
-  ep_put_placement(draft.out, seats, job->comm.size);
-  EP_TRY(ep_draft_finish(&draft, &job->device, &lines, NULL));
+  EP_TRY(ep_memstream_open(&stream, &job->error));
+  ep_put_placement(stream.out, gpus_of_ranks, job->comm.size);
+  EP_TRY(ep_memstream_finish(&stream, &job->device, &lines, NULL));
   for (const char *line; (line = strsep(&lines, "\n")) && *line;)
     if (!job->is_quiet || strncmp(line, "warning", strlen("warning")) == 0) ep_warn(job, "%s", line);
   if (job->comm.passes_device_memory) ep_say(job, "MPI is CUDA-aware, and is given GPU memory");
   return EP_OK;
 }
 
-static ep_status announce(ep_job *job, ep_backend_choice backend, const ep_seat *seats) {
+static ep_status announce(ep_job *job, ep_backend_choice backend, const ep_rank_gpu *gpus_of_ranks) {
   const int ranks = job->comm.size;
   const char *description = job->device.description;
   uint64_t on_gpus = job->device.is_gpu;
@@ -120,14 +120,14 @@ static ep_status announce(ep_job *job, ep_backend_choice backend, const ep_seat 
     return EP_FAIL(&job->error,
                    "rank %d on %s has no GPU (%s), and would hold back the %d that do; give every rank a GPU, or pass "
                    "--backend cpu",
-                   job->comm.rank, seats[job->comm.rank].node, description, (int)on_gpus);
+                   job->comm.rank, gpus_of_ranks[job->comm.rank].node, description, (int)on_gpus);
   EP_TRY(ep_agree(&job->comm, EP_OK));
   if (on_gpus && on_gpus < (uint64_t)ranks)
     ep_warn(job, "back end cuda on only %d of %d ranks, cpu on the others", (int)on_gpus, ranks);
   else
     ep_say(job, "back end %s%s%s%s, %d rank%s", job->device.backend->name, *description ? " (" : "", description,
            *description ? ")" : "", ranks, ranks == 1 ? "" : "s");
-  return on_gpus ? announce_gpus(job, seats) : EP_OK;
+  return on_gpus ? announce_gpus(job, gpus_of_ranks) : EP_OK;
 }
 
 static void *discard_stdin(void *unused) {
@@ -164,10 +164,10 @@ ep_status ep_job_start(ep_job *job, bool with_device, ep_backend_choice backend,
   EP_TRY(o.status);
   if (!with_device) return EP_OK;
   EP_TRY(job->device.backend->adopt(&job->device));
-  ep_seat *seats;
-  EP_TRY(find_seats(job, &seats));
-  EP_TRY(size_batches(job, seats));
-  EP_TRY(announce(job, backend, seats));
+  ep_rank_gpu *gpus_of_ranks;
+  EP_TRY(gather_gpus(job, &gpus_of_ranks));
+  EP_TRY(size_batches(job, gpus_of_ranks));
+  EP_TRY(announce(job, backend, gpus_of_ranks));
   return ep_lap(job, EP_PHASE_start);
 }
 

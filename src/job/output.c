@@ -6,7 +6,7 @@
 
 static ep_status open_output(ep_output *o, ep_comm *comm, const char *path, bool needs_name) {
   *o = (ep_output){.comm = comm};
-  EP_TRY(ep_draft_open(&o->text, comm->device->error));
+  EP_TRY(ep_memstream_open(&o->text, comm->device->error));
   return comm->rank == 0 ? ep_output_file_open(comm->device, path, needs_name, &o->file) : EP_OK;
 }
 
@@ -24,13 +24,13 @@ ep_status ep_output_flush(ep_output *o) {
   char *text;
   uint8_t *all;
   uint64_t size, *offsets;
-  EP_TRY(ep_draft_finish(&o->text, comm->device, &text, &size));
+  EP_TRY(ep_memstream_finish(&o->text, comm->device, &text, &size));
   EP_TRY(ep_gather_bytes(comm, text, size, &all, &offsets));
   if (o->file.stream && isatty(fileno(o->file.stream))) ep_erase_progress();
   if (comm->rank == 0 && fwrite(all, 1, offsets[comm->size], o->file.stream) != offsets[comm->size])
     return ep_output_file_failure(&o->file);
   ep_rewind_scratch(comm->device, mark);
-  return ep_draft_open(&o->text, comm->device->error);
+  return ep_memstream_open(&o->text, comm->device->error);
 }
 
 ep_status ep_output_check(const ep_output *o) {
@@ -44,7 +44,7 @@ ep_status ep_output_finish(ep_output *o) {
 }
 
 void ep_output_discard(ep_output *o) {
-  ep_draft_discard(&o->text);
+  ep_memstream_discard(&o->text);
   ep_output_file_discard(&o->file);
   *o = (ep_output){0};
 }

@@ -8,7 +8,7 @@
 typedef struct {
   ep_comm *comm;
   ep_output_file file; // on rank 0
-  ep_draft text;       // this rank's part of the round
+  ep_memstream text;   // this rank's part of the round
 } ep_output;
 
 // Neither is collective. NULL or "-" is stdout. The second is for a library that opens the draft by its path. Discard

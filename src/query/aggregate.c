@@ -95,14 +95,14 @@ static ep_status print_row(const aggregator *a, uint64_t row, const uint64_t *to
                             a->columns[k]->name, &a->scan.job->error));
     putc(',', out);
   }
-  fputs(ep_spell_sum(0, totals[0], 0).text, out);
+  fputs(ep_format_sum(0, totals[0], 0).text, out);
   for (uint64_t k = 0; k < a->sum_count; k++) {
     const ep_type type = a->columns[a->key_count + k]->type;
     const uint64_t *sum = totals + 1 + 2 * k;
     fprintf(out, ",%s",
             ep_is_float(type.kind)
-                ? ep_spell_cell((ep_type){.kind = EP_FLOAT64}, ep_float_cell(ep_as_double(*sum))).text
-                : ep_spell_sum(type.scale, sum[0], sum[1]).text);
+                ? ep_format_cell((ep_type){.kind = EP_FLOAT64}, ep_float_cell(ep_as_double(*sum))).text
+                : ep_format_sum(type.scale, sum[0], sum[1]).text);
   }
   putc('\n', out);
   return EP_OK;

@@ -130,7 +130,7 @@ static ep_status put_history(exporter *e) {
       if (ids[k].cells)
         EP_TRY(put_id(e, ep_figure_specs[k].name, ids[k], 2 * i));
       else
-        fputs(ep_spell_cell(ep_figure_type(k, history->time), cell).text, out);
+        fputs(ep_format_cell(ep_figure_type(k, history->time), cell).text, out);
     }
     putc('\n', out);
   }

@@ -169,8 +169,8 @@ static ep_status match_list(ep_job *job, const ep_id_table *table, id_list *list
   EP_TRY(ep_broadcast(comm, count, sizeof *count));
   if (comm->rank != 0) *numbers = found;
   if (*count < meant)
-    ep_warn(job, "%s of the %s listed ids are not in the graph", ep_spell_count(meant - *count).text,
-            ep_spell_count(meant).text);
+    ep_warn(job, "%s of the %s listed ids are not in the graph", ep_format_count(meant - *count).text,
+            ep_format_count(meant).text);
   return ep_broadcast(comm, *numbers, *count * sizeof *found);
 }
 

@@ -1,6 +1,6 @@
 #include "src/query/ids.h"
 
-#include "kernels/runtime/step.h"
+#include "kernels/query/csr_steps.h"
 #include "src/comm/route.h"
 
 ep_status ep_load_id_table(ep_comm *comm, ep_snapshot *snapshot, ep_id_table *table) {

@@ -14,7 +14,7 @@ static json_t *json_of_cell(ep_type type, uint64_t cell) {
   if (type.kind == EP_BOOL) return json_boolean(cell);
   if (type.kind <= EP_INT64 || (type.kind == EP_UINT64 && cell <= INT64_MAX)) return json_integer((json_int_t)cell);
   if (ep_is_float(type.kind) && (cell & ~EP_SIGN) < EP_INFINITY) return json_real(ep_as_double(cell));
-  return json_string(ep_spell_cell(type, cell).text);
+  return json_string(ep_format_cell(type, cell).text);
 }
 
 static json_t *json_of_statistics(ep_type type, const ep_column_summary *summary, const ep_stats *stats) {
@@ -69,7 +69,7 @@ static json_t *json_of_checkpoint(ep_device *device, const ep_manifest *m) {
 }
 
 static void print_checkpoint(const ep_manifest *m) {
-  printf("checkpoint of an unfinished run, after %s events in all", ep_spell_count(m->inserts + m->deletes).text);
+  printf("checkpoint of an unfinished run, after %s events in all", ep_format_count(m->inserts + m->deletes).text);
   if (m->resume.input < m->run.paths.count) {
     fputs(", at ", stdout);
     ep_put_escaped(stdout, ep_text_of(m->run.paths.items[m->resume.input]), true);
@@ -90,13 +90,13 @@ static json_t *json_of_census(ep_type type, const ep_census *s, uint64_t runs) {
 }
 
 static void print_census(ep_type type, const ep_census *s, uint64_t runs) {
-  printf("            %s categories in %s runs", ep_spell_count(s->count).text, ep_spell_count(runs).text);
+  printf("            %s categories in %s runs", ep_format_count(s->count).text, ep_format_count(runs).text);
   for (uint64_t k = 0; k < ep_min(s->shown, SHOWN_IN_TEXT); k++) {
     const uint64_t cell = s->categories.cells[k];
     printf("%s '%s' %s", k ? "," : ":",
            type.kind == EP_STRING ? ep_excerpt_of(ep_cell_text(cell, s->categories.bytes)).text
-                                  : ep_spell_cell(type, cell).text,
-           ep_spell_count(s->counts[k]).text);
+                                  : ep_format_cell(type, cell).text,
+           ep_format_count(s->counts[k]).text);
   }
   puts(s->count > SHOWN_IN_TEXT ? ", ..." : "");
 }
@@ -131,7 +131,7 @@ static void add_live_state(json_t **object, const ep_manifest *m) {
   uint64_t cell;
   ep_json_set(object, "expire", *m->schema.expire ? json_string(m->schema.expire) : json_null());
   ep_json_set(object, "max_leap",
-              *m->schema.expire ? json_string(ep_spell_longest_leap(&m->schema).text) : json_null());
+              *m->schema.expire ? json_string(ep_format_longest_leap(&m->schema).text) : json_null());
   ep_json_set(object, "order", m->schema.order ? json_string(ep_order_names[m->schema.order]) : json_null());
   ep_json_set(object, "late", json_integer((json_int_t)m->late));
   ep_json_set(object, "watermark", ep_find_watermark(m, &type, &cell) ? json_of_cell(type, cell) : json_null());
@@ -180,19 +180,19 @@ static void print_column(const ep_column_spec *column, const ep_column_summary *
   printf("column    %s: %s, %s, %s\n", ep_excerpt_of(ep_text_of(column->name)).text,
          column->typed ? ep_name_type(type).text : "all null so far", ep_encoding_names[column->encoding],
          ep_rule_names[column->rule]);
-  printf("            %s values, %s nulls", ep_spell_count(stats->count).text, ep_spell_count(stats->nulls).text);
-  if (stats->nans) printf(", %s NaNs", ep_spell_count(stats->nans).text);
+  printf("            %s values, %s nulls", ep_format_count(stats->count).text, ep_format_count(stats->nulls).text);
+  if (stats->nans) printf(", %s NaNs", ep_format_count(stats->nans).text);
   uint64_t cell;
   for (int greatest = 0; greatest < 2 && ep_stats_bound(type, stats, greatest, &cell); greatest++) {
     printf(", %s ", greatest ? "max" : "min");
     if (type.kind == EP_STRING)
       printf("'%s'", ep_excerpt_of(greatest ? summary->greatest : summary->least).text);
     else
-      fputs(ep_spell_cell(type, cell).text, stdout);
+      fputs(ep_format_cell(type, cell).text, stdout);
   }
   ep_type sum_type;
   if (ep_is_summable(type.kind) && ep_stats_sum(type, stats, &sum_type, &cell))
-    printf(", sum %s", ep_spell_cell(sum_type, cell).text);
+    printf(", sum %s", ep_format_cell(sum_type, cell).text);
   putchar('\n');
 }
 
@@ -202,11 +202,11 @@ static void print_live_state(const ep_manifest *m) {
   if (m->schema.order) printf("order     %s\n", ep_order_names[m->schema.order]);
   if (*m->schema.expire) {
     printf("expire    %s, with leaps of up to %s; late events %s, %s dropped so far\n", m->schema.expire,
-           ep_spell_longest_leap(&m->schema).text, m->schema.drops_late ? "are dropped" : "fail",
-           ep_spell_count(m->late).text);
-    if (ep_find_watermark(m, &type, &cell)) printf("watermark %s\n", ep_spell_cell(type, cell).text);
+           ep_format_longest_leap(&m->schema).text, m->schema.drops_late ? "are dropped" : "fail",
+           ep_format_count(m->late).text);
+    if (ep_find_watermark(m, &type, &cell)) printf("watermark %s\n", ep_format_cell(type, cell).text);
   }
-  if (ep_history_length(m)) printf("history   %s row(s)\n", ep_spell_count(ep_history_length(m)).text);
+  if (ep_history_length(m)) printf("history   %s row(s)\n", ep_format_count(ep_history_length(m)).text);
   for (ep_algorithm a = 0; a < EP_ALGORITHMS; a++) {
     if (!m->results.has[a]) continue;
     printf("%-9s ", ep_algorithm_names[a]);
@@ -217,13 +217,13 @@ static void print_live_state(const ep_manifest *m) {
 
 static void print_snapshot(const ep_manifest *m, const findings *f) {
   const ep_schema *schema = &m->schema;
-  printf("vertices  %s (%s ids)\n", ep_spell_count(m->vertices).text, ep_describe_ids(schema));
-  printf("edges     %s (%s)\n", ep_spell_count(ep_edges_once(m)).text, schema->undirected ? "undirected" : "directed");
+  printf("vertices  %s (%s ids)\n", ep_format_count(m->vertices).text, ep_describe_ids(schema));
+  printf("edges     %s (%s)\n", ep_format_count(ep_edges_once(m)).text, schema->undirected ? "undirected" : "directed");
   printf("digest    %016" PRIx64 "\n", m->digest);
-  printf("size      %s in %s shard(s), format %d, codec %s\n", ep_spell_bytes((double)f->bytes).text,
-         ep_spell_count(m->shards.files.count).text, (int)m->version, ep_name_codec(m->codec).text);
-  printf("events    %s inserts, %s deletes, %s bad rows skipped\n", ep_spell_count(m->inserts).text,
-         ep_spell_count(m->deletes).text, ep_spell_count(m->rejected).text);
+  printf("size      %s in %s shard(s), format %d, codec %s\n", ep_format_bytes((double)f->bytes).text,
+         ep_format_count(m->shards.files.count).text, (int)m->version, ep_name_codec(m->codec).text);
+  printf("events    %s inserts, %s deletes, %s bad rows skipped\n", ep_format_count(m->inserts).text,
+         ep_format_count(m->deletes).text, ep_format_count(m->rejected).text);
   for (int role = 0; role < EP_NAMED_ROLES; role++)
     if (*schema->roles[role])
       printf("%-9s %s\n", ep_role_names[role], ep_excerpt_of(ep_text_of(schema->roles[role])).text);
@@ -236,8 +236,8 @@ static void print_snapshot(const ep_manifest *m, const findings *f) {
   for (uint64_t k = 0; k < m->inputs.names.count; k++) {
     fputs("input     ", stdout);
     ep_put_escaped(stdout, ep_text_of(m->inputs.names.items[k]), true);
-    printf(": %s, %s events\n", ep_spell_bytes((double)m->inputs.sizes[k]).text,
-           ep_spell_count(m->inputs.events[k]).text);
+    printf(": %s, %s events\n", ep_format_bytes((double)m->inputs.sizes[k]).text,
+           ep_format_count(m->inputs.events[k]).text);
   }
   if (f->checkpoint.folder) print_checkpoint(&f->checkpoint.manifest);
 }

@@ -2,7 +2,7 @@
 
 #include "io/schema/condition.h"
 #include "io/schema/format.h"
-#include "kernels/runtime/step.h"
+#include "kernels/query/steps.h"
 #include "src/query/id_list.h"
 
 // Row groups, numbered through all shards. Only the part of one that is in `spans` will be read.
@@ -75,9 +75,9 @@ static void say_skipped(const ep_scan *scan, const row_groups *groups) {
     for (uint64_t k = 0; k < count; k++) skipped_groups += groups->spans[g++].count == 0;
     skipped_shards += skipped_groups - before == count;
   }
-  ep_say(scan->job, "skipped %s of %s shards and %s of %s row groups", ep_spell_count(skipped_shards).text,
-         ep_spell_count(shards->files.count).text, ep_spell_count(skipped_groups).text,
-         ep_spell_count(groups->count).text);
+  ep_say(scan->job, "skipped %s of %s shards and %s of %s row groups", ep_format_count(skipped_shards).text,
+         ep_format_count(shards->files.count).text, ep_format_count(skipped_groups).text,
+         ep_format_count(groups->count).text);
 }
 
 // Neighbouring spans join, unless that would leave some rank without work.

@@ -161,8 +161,8 @@ static ep_status verify(verifier *v, const char *folder) {
   ep_erase_progress();
   if (comm->rank == 0)
     printf("%s: ok, %s vertices, %s edges, %s shard(s), digest %016" PRIx64 "\n", folder,
-           ep_spell_count(m->vertices).text, ep_spell_count(ep_edges_once(m)).text,
-           ep_spell_count(m->shards.files.count).text, m->digest);
+           ep_format_count(m->vertices).text, ep_format_count(ep_edges_once(m)).text,
+           ep_format_count(m->shards.files.count).text, m->digest);
   return EP_OK;
 }
 

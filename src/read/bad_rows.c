@@ -70,17 +70,17 @@ ep_status ep_reject_bad_rows(ep_reader *r) {
   if (faulty.count > allowed) faulty.count = allowed + 1;
 
   ep_bad_rows rows;
-  ep_draft draft;
+  ep_memstream stream;
   char *text;
   uint8_t *all;
   uint64_t size;
   int first;
   EP_TRY(ep_fetch_bad_rows(device, &r->block.scanned, parsed, faulty, &rows));
-  EP_TRY(ep_draft_open(&draft, device->error));
-  const ep_status listed = list_bad_rows(r, &rows, allowed, draft.out);
-  if (listed != EP_OK) ep_draft_discard(&draft);
+  EP_TRY(ep_memstream_open(&stream, device->error));
+  const ep_status listed = list_bad_rows(r, &rows, allowed, stream.out);
+  if (listed != EP_OK) ep_memstream_discard(&stream);
   EP_TRY(listed);
-  EP_TRY(ep_draft_finish(&draft, device, &text, &size));
+  EP_TRY(ep_memstream_finish(&stream, device, &text, &size));
   EP_TRY(ep_take_first(comm, r->fatal_row.failure.status != EP_OK, &r->fatal_row, sizeof r->fatal_row, &first));
   if (comm->rank > first) parsed->rows.count = 0;
   if (first < comm->size) return EP_OK;

@@ -4,7 +4,7 @@
 #include "io/schema/combine.h"
 #include "io/schema/infer.h"
 #include "io/system/signals.h"
-#include "kernels/runtime/step.h"
+#include "kernels/store/expiry_steps.h"
 #include "src/read/bad_rows.h"
 
 // With `only_as` it finds the dialect under that schema, and binds nothing.
@@ -274,7 +274,7 @@ static ep_status look_at_suspects(ep_reader *r) {
   uint64_t *looks;
   r->sightings |= sightings;
   if (count == 0) return EP_OK;
-  EP_TRY(ep_look_at_fields(comm->device, &b->scanned, b->first_line, &r->binding.spelling, &b->parsed.rows, fields,
+  EP_TRY(ep_look_at_fields(comm->device, &b->scanned, b->first_line, &r->binding.notation, &b->parsed.rows, fields,
                            count));
   EP_TRY(EP_HOST_SCRATCH(comm->device, looks, count));
   for (uint32_t k = 0; k < count; k++) looks[k] = fields[k].looks;

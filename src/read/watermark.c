@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "kernels/runtime/step.h"
+#include "kernels/parse/row_steps.h"
 
 // Leaves `leap` as it is if `count` is 0.
 static ep_status take_last_of_leaps(ep_device *device, const ep_time_watch *w, uint64_t count, ep_leap *leap) {
@@ -83,8 +83,8 @@ void ep_explain_untimely_row(const ep_schema *schema, uint64_t watermark, ep_bad
   const bool late = bad->fault == EP_FAULT_LATE;
   snprintf(bad->cause, sizeof bad->cause, "the time '%s' is %s %.40s %s the watermark, %s",
            ep_excerpt_of(bad->offender.text).text, late ? "late: it lies" : "too far ahead: it lies more than",
-           late ? schema->expire : ep_spell_longest_leap(schema).text, late ? "or more before" : "past",
-           ep_spell_time(bad->field->reading.type, watermark).text);
+           late ? schema->expire : ep_format_longest_leap(schema).text, late ? "or more before" : "past",
+           ep_format_time(bad->field->reading.type, watermark).text);
   if (!late) snprintf(bad->cure, sizeof bad->cure, "correct the time, or if the gap is real pass a longer --max-leap");
 }
 
@@ -104,7 +104,7 @@ ep_status ep_advise_on_late_row(ep_device *device, const ep_time_watch *w, uint6
              leap.line, otherwise);
   else if (leap.from)
     snprintf(bad->cure, sizeof bad->cure, "check line %" PRIu64 ", which moved the watermark from %s to %s; else %s",
-             leap.line, ep_spell_time(type, leap.from).text, ep_spell_time(type, leap.to).text, otherwise);
+             leap.line, ep_format_time(type, leap.from).text, ep_format_time(type, leap.to).text, otherwise);
   else
     snprintf(bad->cure, sizeof bad->cure, "check that all times are in one unit; else %s", otherwise);
   return EP_OK;

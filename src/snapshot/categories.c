@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "kernels/runtime/step.h"
+#include "kernels/dictionary/dictionary_steps.h"
 #include "kernels/runtime/tunable.h"
 #include "src/comm/route.h"
 

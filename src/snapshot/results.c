@@ -43,16 +43,16 @@ ep_status ep_describe_results(const ep_analysis *analysis, const ep_results *res
   const uint64_t *cells = results->figures.cells,
                  places = analysis->options->runs[EP_PAGERANK] ? ep_min(EP_TOP_VERTICES, graph->vertices) : 0;
   for (uint64_t k = 0; k < places; k++) EP_TRY(ep_name_vertex(graph, (uint32_t)cells[EP_FIGURE_TOP + 2 * k], &top[k]));
-  ep_draft draft;
-  EP_TRY(ep_draft_open(&draft, &graph->job->error));
+  ep_memstream stream;
+  EP_TRY(ep_memstream_open(&stream, &graph->job->error));
   for (ep_algorithm a = 0; a < EP_ALGORITHMS; a++) {
     if (!analysis->options->runs[a]) continue;
-    fprintf(draft.out, "%s: ", ep_algorithm_names[a]);
-    ep_put_result(draft.out, results, a);
+    fprintf(stream.out, "%s: ", ep_algorithm_names[a]);
+    ep_put_result(stream.out, results, a);
     for (uint64_t k = 0; a == EP_PAGERANK && k < places; k++)
-      fprintf(draft.out, "%s '%s' %.6g", k ? "," : "; top", top[k].text,
+      fprintf(stream.out, "%s '%s' %.6g", k ? "," : "; top", top[k].text,
               ep_as_double(cells[EP_FIGURE_TOP + 2 * k + 1]));
-    putc('\n', draft.out);
+    putc('\n', stream.out);
   }
-  return ep_draft_finish(&draft, &graph->job->device, lines, NULL);
+  return ep_memstream_finish(&stream, &graph->job->device, lines, NULL);
 }

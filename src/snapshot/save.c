@@ -3,7 +3,8 @@
 #include <sys/stat.h>
 
 #include "io/snapshot/loops.h"
-#include "kernels/runtime/step.h"
+#include "kernels/array/steps.h"
+#include "kernels/query/csr_steps.h"
 #include "src/job/progress.h"
 #include "src/snapshot/categories.h"
 #include "src/snapshot/summary.h"

@@ -3,7 +3,8 @@
 #include "io/snapshot/folder.h"
 #include "io/snapshot/piece.h"
 #include "io/snapshot/virtual.h"
-#include "kernels/runtime/step.h"
+#include "kernels/array/steps.h"
+#include "kernels/query/csr_steps.h"
 #include "kernels/runtime/tunable.h"
 
 // A reader of the virtual datasets opens every file, and 1,024 descriptors is a common limit.

@@ -7,25 +7,25 @@
 #define SAY(member, ...) snprintf(bad->member, sizeof bad->member, __VA_ARGS__)
 
 // A number that is no time in the column's unit may be one in a finer unit.
-static void explain_epoch(const ep_schema *schema, const ep_spelling *spelling, const char *text, ep_bad_row *bad) {
+static void explain_epoch(const ep_schema *schema, const ep_notation *notation, const char *text, ep_bad_row *bad) {
   ep_reading reading = bad->field->reading;
   SAY(cause, "'%s' is outside the years 0000 to 9999 under --time-unit %s", text, schema->time_unit);
   for (int unit = ep_find_word(ep_time_units, schema->time_unit) + 1; ep_time_units[unit]; unit++) {
     uint64_t cell;
     reading.epoch_digits -= 3;
-    if (!ep_parse_value(bad->offender.text, &reading, spelling, &cell)) continue;
+    if (!ep_parse_value(bad->offender.text, &reading, notation, &cell)) continue;
     SAY(cure, "in %s it is %s, so give all times in one unit, and name that, as with --time-unit %s",
-        ep_time_units[unit], ep_spell_cell(reading.type, cell).text, ep_time_units[unit]);
+        ep_time_units[unit], ep_format_cell(reading.type, cell).text, ep_time_units[unit]);
     return;
   }
 }
 
-static bool explain_lost_digits(const ep_column_spec *column, const ep_spelling *spelling, const char *text,
+static bool explain_lost_digits(const ep_column_spec *column, const ep_notation *notation, const char *text,
                                 ep_bad_row *bad) {
   const ep_type_name type = ep_name_type(column->type);
   const ep_excerpt name = ep_shell_word(ep_text_of(bad->column));
   if (bad->field->untyped ||
-      !ep_parse_roughly(bad->offender.text, &bad->field->reading, spelling, &(uint64_t){0}, &bad->loses_digits))
+      !ep_parse_roughly(bad->offender.text, &bad->field->reading, notation, &(uint64_t){0}, &bad->loses_digits))
     return bad->loses_digits = false;
   SAY(cause, "%s cannot hold all of '%s'", type.text, text);
   if ((column->rule == EP_SUM && (column->has_own_rule || column->inherited)) || column->expiring ||
@@ -47,12 +47,12 @@ static void explain_misfit(const ep_schema *schema, const ep_binding *binding, c
     return;
   }
   const ep_column_spec *column = &schema->columns[bad->field->column];
-  if (explain_lost_digits(column, &binding->spelling, text, bad)) return;
+  if (explain_lost_digits(column, &binding->notation, text, bad)) return;
   if (bad->field->untyped)
     SAY(cause, "'%s' is the column's first value", text);
   else
     SAY(cause, "'%s' is not a value of type %s", text, ep_name_type(type).text);
-  const uint32_t evidence = ep_gather_evidence(bad->offender, &binding->spelling, 0);
+  const uint32_t evidence = ep_gather_evidence(bad->offender, &binding->notation, 0);
   const bool is_time = type.kind == EP_DATE || type.kind == EP_TIMESTAMP, numeric = ep_is_summable(type.kind),
              fits_float = !(evidence & 1U << EP_FLOAT64), from_epoch = bad->field->reading.from_epoch;
   const char *wider = "string";
@@ -66,13 +66,13 @@ static void explain_misfit(const ep_schema *schema, const ep_binding *binding, c
   if (needs_string) other = ", or pass --null with the word if it means no value";
   if (is_time && needs_string) other = fits_float ? ", or check --time-unit" : ", or pass --time-format";
   if (numeric && !fits_float && !(evidence & EP_NOT_UNCLEAR_NUMBER))
-    other = binding->spelling.marks.decimal == ',' ? ", or pass --decimal-mark ." : ", or pass --decimal-mark ,";
+    other = binding->notation.marks.decimal == ',' ? ", or pass --decimal-mark ." : ", or pass --decimal-mark ,";
   if (strcmp(wider, "uint64") == 0) other = " (or float64, if any value is negative)";
   if (type.kind == EP_DECIMAL && fits_float) other = ", or a decimal with another scale";
   bad->fits_no_type =
       needs_string && !bad->field->untyped && (column->rule == EP_SUM || column->expiring || from_epoch);
   if (from_epoch && fits_float)
-    explain_epoch(schema, &binding->spelling, text, bad);
+    explain_epoch(schema, &binding->notation, text, bad);
   else if (bad->fits_no_type)
     SAY(cure, "correct the row%s", other);
   else

@@ -23,11 +23,11 @@ static bool is_dropped(const char *name) {
 }
 
 static ep_status list_names(const binder *b, char **list) {
-  ep_draft draft;
-  EP_TRY(ep_draft_open(&draft, b->device->error));
+  ep_memstream stream;
+  EP_TRY(ep_memstream_open(&stream, b->device->error));
   for (uint32_t k = 0; k < b->binding->field_count; k++)
-    fprintf(draft.out, "%s%s", k ? ", " : "", ep_excerpt_of(ep_text_of(b->binding->names[k])).text);
-  return ep_draft_finish(&draft, b->device, list, NULL);
+    fprintf(stream.out, "%s%s", k ? ", " : "", ep_excerpt_of(ep_text_of(b->binding->names[k])).text);
+  return ep_memstream_finish(&stream, b->device, list, NULL);
 }
 
 // An end is not stored under its name, so that may be any.
@@ -340,12 +340,12 @@ ep_status ep_bind_input(ep_device *device, const ep_dialect *dialect, const ep_i
   EP_TRY(name_fields(&b));
   EP_TRY(assign_roles(&b, continuing));
   if (!schema->settled) EP_TRY(settle_schema(&b));
-  binding->spelling.is_fortran = dialect->symmetry;
-  binding->spelling.quotes_all = dialect->quotes_all;
-  snprintf(binding->spelling.time_format, EP_SPELLING_BYTES, "%s", schema->time_format);
+  binding->notation.is_fortran = dialect->symmetry;
+  binding->notation.quotes_all = dialect->quotes_all;
+  snprintf(binding->notation.time_format, EP_NOTATION_BYTES, "%s", schema->time_format);
   size_t at = 0;
-  for (uint64_t k = 0; k < schema->null_words.count && at + 1 < EP_SPELLING_BYTES; k++)
-    at += (size_t)snprintf(binding->spelling.null_words + at, EP_SPELLING_BYTES - 1 - at, "%s",
+  for (uint64_t k = 0; k < schema->null_words.count && at + 1 < EP_NOTATION_BYTES; k++)
+    at += (size_t)snprintf(binding->notation.null_words + at, EP_NOTATION_BYTES - 1 - at, "%s",
                            schema->null_words.items[k]) +
           1;
   EP_TRY(match_columns(&b));
@@ -402,7 +402,7 @@ ep_row_plan ep_plan_rows(const ep_dialect *dialect, const ep_schema *schema, ep_
   ep_row_plan plan = {.fields = binding->fields,
                       .field_count = binding->field_count,
                       .column_count = schema->column_count,
-                      .spelling = &binding->spelling,
+                      .notation = &binding->notation,
                       .doubts = dialect->doubts,
                       .needs_line_end = dialect->needs_line_end};
   for (int end = EP_SRC; end <= EP_DST && schema->prefixes[end] && !binding->is_list; end++)

@@ -9,7 +9,7 @@ typedef struct {
   const char **names; // per field
   ep_field_plan *fields;
   ep_field_looks *looks; // per field, over the input so far
-  ep_spelling spelling;
+  ep_notation notation;
   uint32_t field_count;
   bool has_guessed_ends, is_list;
   int roles[EP_NAMED_ROLES]; // fields, or -1

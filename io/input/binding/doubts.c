@@ -57,7 +57,7 @@ static bool knows_mark(const ep_dialect *d, const ep_schema *schema) {
 
 ep_status ep_choose_marks(const ep_dialect *d, const ep_input_options *options, ep_schema *schema, ep_binding *binding,
                           ep_error *error) {
-  ep_marks *marks = &binding->spelling.marks;
+  ep_marks *marks = &binding->notation.marks;
   *marks = (ep_marks){'.', 0};
   if (!d->is_written_table) return EP_OK;
   if (options->decimal_mark)

@@ -2,17 +2,17 @@
 
 ep_status ep_read_rendered(ep_source *source, uint8_t *to, uint64_t room, uint64_t *got, ep_error *error) {
   ep_rendered *rendered = (ep_rendered *)source;
-  ep_draft *draft = &rendered->draft;
-  if (rendered->at == draft->size) {
-    ep_draft_discard(draft);
+  ep_memstream *stream = &rendered->stream;
+  if (rendered->at == stream->size) {
+    ep_memstream_discard(stream);
     rendered->at = 0;
-    EP_TRY(ep_draft_open(draft, error));
-    EP_TRY(rendered->render(rendered, draft->out, error));
-    if (fflush(draft->out) != 0 || ferror(draft->out))
+    EP_TRY(ep_memstream_open(stream, error));
+    EP_TRY(rendered->render(rendered, stream->out, error));
+    if (fflush(stream->out) != 0 || ferror(stream->out))
       return EP_FAIL(error, "out of host memory while reading %s; ask for more memory", source->name);
   }
-  *got = ep_min(room, draft->size - rendered->at);
-  memcpy(to, draft->text + rendered->at, *got);
+  *got = ep_min(room, stream->size - rendered->at);
+  memcpy(to, stream->text + rendered->at, *got);
   rendered->at += *got;
   return EP_OK;
 }

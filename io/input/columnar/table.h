@@ -13,7 +13,7 @@ struct ep_rendered {
   ep_source base;
   // Writes some more rows, or none at the end.
   ep_status (*render)(ep_rendered *rendered, FILE *out, ep_error *error);
-  ep_draft draft;
+  ep_memstream stream;
   size_t at;
   uint64_t size;                        // of the files
   _Atomic uint64_t consumed;            // of that size

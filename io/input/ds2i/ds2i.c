@@ -76,7 +76,7 @@ static void close_collection(ep_source *source) {
   collection *c = (collection *)source;
   if (c->docs) (void)fclose(c->docs);
   if (c->freqs) (void)fclose(c->freqs);
-  ep_draft_discard(&c->rendered.draft);
+  ep_memstream_discard(&c->rendered.stream);
   free(c);
 }
 

@@ -181,7 +181,7 @@ static void close_table(ep_source *source) {
   }
   ep_h5_drop(&t->h5, t->group);
   (void)ep_h5_close(&t->h5);
-  ep_draft_discard(&t->rendered.draft);
+  ep_memstream_discard(&t->rendered.stream);
   free(t);
 }
 

@@ -124,7 +124,7 @@ static ep_looks looks_of_words(ep_field field) {
 }
 
 ep_looks ep_looks_of(ep_field field, ep_names null_words) {
-  static const ep_spelling usual = {.marks = {'.', 0}};
+  static const ep_notation usual = {.marks = {'.', 0}};
   // NaN and inf may be names too, so they say as little as a null.
   if (ep_is_null_word(field, true, &usual) || ep_is_one_of(field.text, null_words) ||
       ep_parse_float_word(field.text, &(uint64_t){0}))

@@ -1,8 +1,9 @@
 // The cuckoo table against an array of flags, with every invariant checked after every batch.
 #include <xxhash.h>
 
+#include "kernels/array/steps.h"
+#include "kernels/cuckoo/bucket.h"
 #include "kernels/cuckoo/cuckoo.h"
-#include "kernels/runtime/step.h"
 #include "tests/unit/harness.h"
 
 enum { MOST_KEYS = 20000, STRING_ROOM = 96 };

@@ -23,7 +23,7 @@ __attribute__((format(printf, 1, 2))) static void add_line(const char *format, .
 }
 
 static uint64_t *parse_as(ep_kind kind) {
-  const ep_spelling spelling = {.marks = {'.', 0}};
+  const ep_notation notation = {.marks = {'.', 0}};
   const ep_field_plan field = {.role = EP_ROLE_VALUE, .reading = {.type.kind = kind, .declared = true}};
   ep_slice slice = {.owned = size, .size = size};
   ep_scanned_slice scanned;
@@ -36,7 +36,7 @@ static uint64_t *parse_as(ep_kind kind) {
   OK(ep_scan_quotes(device, slice, ep_plain_syntax(','), &scanned));
   OK(ep_find_rows(device, &scanned, EP_ROW_START));
   OK(ep_parse_rows(device, &scanned,
-                   &(ep_row_plan){.fields = &field, .field_count = 1, .column_count = 1, .spelling = &spelling},
+                   &(ep_row_plan){.fields = &field, .field_count = 1, .column_count = 1, .notation = &notation},
                    &parsed));
   OK(ep_select(device, parsed.faulty, parsed.rows.count, &faulty));
   assert_int_equal(parsed.rows.count, lines);
