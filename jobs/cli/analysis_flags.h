@@ -2,7 +2,7 @@
 #pragma once
 
 #include "jobs/cli/command.h"
-#include "src/algorithms/analysis.h"
+#include "src/analysis/analysis.h"
 
 // clang-format off
 #define EP_ANALYSIS_FLAGS                                                                                              \

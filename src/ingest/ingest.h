@@ -3,7 +3,7 @@
 
 #include "io/schema/options.h"
 #include "kernels/codec/codec.h"
-#include "src/algorithms/analysis.h"
+#include "src/analysis/analysis.h"
 
 typedef struct {
   ep_names inputs;

@@ -2,10 +2,10 @@
 #pragma once
 
 #include "io/snapshot/applied.h"
-#include "src/algorithms/analysis.h"
+#include "src/analysis/analysis.h"
 #include "src/job/progress.h"
 #include "src/read/reader.h"
-#include "src/snapshot/history.h"
+#include "src/analysis/history.h"
 
 // An input's first row that comes out of order, or that would replace a value.
 typedef struct {

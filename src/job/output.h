@@ -2,7 +2,7 @@
 #pragma once
 
 #include "io/schema/format.h"
-#include "io/system/output_file.h"
+#include "io/export/output_file.h"
 #include "src/comm/comm.h"
 
 typedef struct {

@@ -1,7 +1,7 @@
 #include "src/query/export.h"
 
 #include "io/input/input.h"
-#include "src/snapshot/history.h"
+#include "src/analysis/history.h"
 #include "src/snapshot/load.h"
 
 // Rank 0 holds a whole round's text.

@@ -7,7 +7,7 @@
 #include "io/snapshot/loops.h"
 #include "io/snapshot/virtual.h"
 #include "src/job/progress.h"
-#include "src/snapshot/history.h"
+#include "src/analysis/history.h"
 #include "src/snapshot/load.h"
 #include "src/snapshot/summary.h"
 

@@ -1,7 +1,7 @@
 // Turning the live graph into a snapshot that is ready to publish.
 #pragma once
 
-#include "src/snapshot/results.h"
+#include "src/analysis/results.h"
 
 typedef struct {
   const char *folder;

@@ -1,4 +1,4 @@
-#include "src/snapshot/history.h"
+#include "src/analysis/history.h"
 
 #include "io/schema/span.h"
 #include "io/schema/widen.h"

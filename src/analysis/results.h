@@ -1,8 +1,8 @@
 // Which algorithms' results a new snapshot has, and writing them.
 #pragma once
 
-#include "src/algorithms/analysis.h"
-#include "src/snapshot/history.h"
+#include "src/analysis/analysis.h"
+#include "src/analysis/history.h"
 
 typedef struct {
   const ep_analysis *analysis; // NULL if none of its columns is to be written

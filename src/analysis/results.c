@@ -1,4 +1,4 @@
-#include "src/snapshot/results.h"
+#include "src/analysis/results.h"
 
 #include "src/graph/vertices.h"
 

@@ -1,4 +1,4 @@
-#include "src/algorithms/analysis.h"
+#include "src/analysis/analysis.h"
 
 #include "io/schema/rules.h"
 #include "kernels/algorithms/path_steps.h"

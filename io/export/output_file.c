@@ -1,4 +1,4 @@
-#include "io/system/output_file.h"
+#include "io/export/output_file.h"
 
 #include <errno.h>
 #include <fcntl.h>
