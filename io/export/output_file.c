@@ -10,7 +10,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "io/input/stream/source.h"
 #include "io/snapshot/folder.h"
 #include "io/system/access.h"
 

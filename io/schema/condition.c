@@ -1,5 +1,7 @@
 #include "io/schema/condition.h"
 
+#include <stdio.h>
+
 #include "io/schema/rules.h"
 
 enum { ANY_ORDER = EP_IS_LESS | EP_IS_EQUAL | EP_IS_GREATER };

@@ -59,3 +59,10 @@ static inline ep_syntax ep_given_syntax(const ep_input_options *options) {
   if (!options->has_quote) syntax.quote = '"';
   return syntax;
 }
+
+// Options that name columns wait in a snapshot until an input has shown any.
+bool ep_has_column_options(const ep_input_options *options);
+// Only those options.
+ep_input_options ep_column_options_of(const ep_input_options *options);
+// Adds the waiting options to those of this run, which win.
+ep_status ep_add_waiting_options(ep_device *device, const ep_input_options *waiting, ep_input_options *options);

@@ -3,7 +3,6 @@
 #include "io/schema/combine.h"
 #include "io/schema/span.h"
 #include "io/schema/widen.h"
-#include "io/snapshot/waiting_options.h"
 
 // Null words add to those that the schema has.
 static ep_status take_notation(ep_device *device, const ep_input_options *options, ep_schema *schema) {
@@ -122,26 +121,6 @@ ep_status ep_apply_column_options(const ep_input_options *options, ep_schema *sc
   }
   EP_TRY(ep_check_order(schema, error));
   return apply_expiry(options, schema, error);
-}
-
-ep_status ep_apply_format_rules(const ep_dialect *d, const ep_input_options *options, ep_schema *schema,
-                                ep_error *error) {
-  if (!d->has_indices) return EP_OK;
-  if (ep_has_prefixes(schema))
-    return EP_MISUSE(error, "%s numbers its own vertices, so they can have no --src-prefix or --dst-prefix", d->name);
-  if (d->symmetry == EP_SYMMETRIC && options->directed)
-    return EP_MISUSE(error, "%s is symmetric, and holds only half of its entries; leave out --directed", d->name);
-  if (!schema->settled && schema->ids == EP_IDS_AUTO && !schema->has_ids) schema->ids = EP_IDS_INDEX;
-  if (!schema->settled && d->symmetry == EP_SYMMETRIC) schema->undirected = true;
-  if (schema->ids != EP_IDS_INDEX)
-    return EP_MISUSE(error, "%s numbers its own vertices, which needs --ids index%s", d->name,
-                     options->ids ? "" : " from the graph's first input on");
-  if (d->symmetry == EP_SYMMETRIC && !schema->undirected)
-    return EP_MISUSE(error, "%s is symmetric, but the graph is directed; pass --undirected from its first input on",
-                     d->name);
-  if (d->symmetry == EP_SKEW && schema->undirected)
-    return EP_MISUSE(error, "%s is skew-symmetric, so its graph cannot be undirected; leave out --undirected", d->name);
-  return EP_OK;
 }
 
 static ep_status contradiction(ep_error *error, const char *flag, const char *value, const char *stored) {

@@ -172,3 +172,11 @@ ep_status ep_check_categories(ep_snapshot *s, uint32_t c) {
   }
   return EP_OK;
 }
+
+ep_status ep_decode_stored(ep_device *device, const ep_stored_values *stored, uint64_t count, ep_column *column) {
+  *column = stored->values;
+  if (!stored->coded) return EP_OK;
+  EP_TRY(EP_SCRATCH(device, column->cells, count));
+  EP_TRY(EP_SCRATCH(device, column->nulls, count));
+  return ep_run_decode_stored(device, count, &(ep_decode_args){*stored, *column});
+}

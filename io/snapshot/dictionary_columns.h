@@ -3,16 +3,10 @@
 
 #include "io/snapshot/snapshot.h"
 
-typedef struct ep_coded_column {
-  ep_buffer cells, bytes; // a small dictionary, or the strings of the last rows read
-  uint64_t count;
-  bool is_large;
-  ep_map codes; // of the last rows read
-} ep_coded_column;
-
 // The rows of a large dictionary come decoded.
 ep_status ep_read_coded(ep_snapshot *snapshot, uint32_t column, uint64_t first, uint64_t count,
                         ep_stored_values *stored);
+ep_status ep_decode_stored(ep_device *device, const ep_stored_values *stored, uint64_t count, ep_column *column);
 
 // On the host: the `most` commonest categories, or all if they are fewer, and the edges that have each.
 typedef struct {

@@ -11,7 +11,6 @@
 #include <unistd.h>
 #include <xxhash.h>
 
-#include "io/input/binding/bad_row_words.h"
 #include "io/snapshot/manifest.h"
 
 #define LOCK_NAME ".edgepack-lock"

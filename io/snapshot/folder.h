@@ -4,12 +4,10 @@
 
 #include <stdio.h>
 
+#include "io/snapshot/layout.h"
 #include "io/system/access.h"
 #include "kernels/runtime/device.h"
 
-#define EP_INDEX_NAME "graph.h5"
-#define EP_REJECTED_NAME "rejected.csv"
-#define EP_CHECKPOINT_NAME "checkpoint"
 enum { EP_TOKEN_LENGTH = 12 };
 
 typedef struct {

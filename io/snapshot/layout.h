@@ -1,8 +1,13 @@
-// Where a column's arrays lie in a snapshot, which elements they have, and the codecs' names.
+// The names of a snapshot's files, where a column's arrays lie, which elements they have, and the codecs' names.
 #pragma once
 
 #include "io/schema/schema.h"
 #include "kernels/codec/codec.h"
+
+#define EP_INDEX_NAME "graph.h5"
+#define EP_REJECTED_NAME "rejected.csv"
+#define EP_CHECKPOINT_NAME "checkpoint"
+#define EP_REJECTED_HEADER "file,line,column,cause,row\n"
 
 typedef struct {
   char text[3 * EP_MAX_NAME_BYTES + 128];

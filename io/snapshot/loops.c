@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "io/snapshot/edges.h"
 #include "kernels/query/csr_steps.h"
 
 ep_status ep_select_loops(ep_device *device, const uint64_t *keys, uint64_t count, ep_selection *loops) {

@@ -7,7 +7,6 @@
 #include "io/hdf5/heaps.h"
 #include "io/hdf5/small_values.h"
 #include "io/schema/span.h"
-#include "io/snapshot/folder.h"
 #include "io/snapshot/piece.h"
 #include "io/snapshot/waiting_options.h"
 
@@ -60,19 +59,6 @@ static uint64_t visit_cell(ep_fields *f, const char *object, const char *name, e
                                       : H5T_NATIVE_INT64,
                   &cell);
   return cell;
-}
-
-// Values that follow from others are visited as copies: reading them only checks them against the hash.
-void ep_visit_column_group(ep_fields *f, const char *group, const char *name, uint64_t position, ep_type *type,
-                           ep_encoding *encoding) {
-  const ep_type_name formatted = ep_name_type(*type);
-  const char *type_name = formatted.text;
-  ep_field_text(f, group, "name", &name);
-  ep_field_count(f, group, "position", &position);
-  ep_field_text(f, group, "type", &type_name);
-  if (!ep_parse_type(type_name, type)) ep_h5_damaged(f->h5, group, "its type is unknown");
-  *encoding = (ep_encoding)ep_field_word(f, group, "encoding", ep_encoding_names, (int)*encoding);
-  if (type->kind == EP_DECIMAL) visit_cell(f, group, "scale", EP_INT64, (uint64_t)type->scale);
 }
 
 static void visit_statistics(ep_fields *f, const ep_column_spec *column, uint64_t shards, ep_column_summary *summary) {
@@ -171,12 +157,12 @@ static void visit_shards(ep_fields *f, ep_shard_table *shards) {
   ep_field_table(f, "/shards/hash", H5T_NATIVE_UINT64, count, 1, &shards->hashes);
 }
 
-static void visit_arrays(ep_fields *f, ep_manifest *m) {
+static ep_names visit_arrays(ep_fields *f, ep_manifest *m) {
   ep_names paths = {.count = m->array_count};
   if (f->h5->writing) (void)EP_FIELD_ROOM(f, paths.items, paths.count);
   for (uint64_t k = 0; paths.items && k < paths.count; k++) paths.items[k] = m->arrays[k].path;
   ep_field_names(f, "/shards/arrays", &paths);
-  if (!take(f, &m->arrays, paths.count * sizeof *m->arrays)) return;
+  if (!take(f, &m->arrays, paths.count * sizeof *m->arrays)) return (ep_names){0};
   m->array_count = paths.count;
   for (uint64_t k = 0; k < paths.count && paths.items; k++) {
     ep_array_entry *array = &m->arrays[k];
@@ -188,6 +174,7 @@ static void visit_arrays(ep_fields *f, ep_manifest *m) {
                    &array->starts);
     ep_field_table(f, ep_member_path(group.text, "/hashes").text, H5T_NATIVE_UINT64, array->pieces, 1, &array->hashes);
   }
+  return paths;
 }
 
 static void visit_checksum(ep_fields *f, const char *name) {
@@ -206,9 +193,8 @@ static void visit_watermark(ep_fields *f, ep_manifest *m) {
     m->watermark = ep_time_key(kind, visit_cell(f, "/state", "watermark", kind, cell));
 }
 
-static void visit_results_and_run(ep_fields *f, ep_manifest *m) {
+static void visit_progress(ep_fields *f, ep_manifest *m) {
   visit_watermark(f, m);
-  ep_visit_results(f, &m->results);
   ep_visit_run(f, m->version, &m->run);
   ep_visit_resume_point(f, m->version, m->schema.column_count, &m->resume);
   if (f->h5->status == EP_OK && ep_history_length(m)) {
@@ -311,7 +297,7 @@ static ep_status visit(ep_device *device, ep_h5 *h5, ep_manifest *m) {
   ep_field_group(f, "/history");
   visit_state(f, m);
   visit_shards(f, &m->shards);
-  visit_arrays(f, m);
+  const ep_names arrays = visit_arrays(f, m);
   visit_columns(f, m);
 
   if (m->version == 1) { // it has a second checksum, for the rest
@@ -322,7 +308,8 @@ static ep_status visit(ep_device *device, ep_h5 *h5, ep_manifest *m) {
     visit_choices(f, m);
     if (m->schema.undirected) visit_loops(f, m);
   }
-  visit_results_and_run(f, m);
+  ep_visit_results(f, arrays, &m->results);
+  visit_progress(f, m);
   if (m->version == 1 && h5->status == EP_OK) infer_oldest_time(m);
   visit_checksum(f, m->version == 1 ? "additions_checksum" : "checksum");
   return h5->status;

@@ -58,9 +58,6 @@ ep_status ep_read_manifest(ep_device *device, ep_h5 *h5, ep_manifest *manifest);
 const char *ep_peek_token(ep_device *device, const char *path);
 bool ep_peek_is_checkpoint(ep_device *device, const char *path);
 
-// Writes or reads the attributes that every column has.
-void ep_visit_column_group(ep_fields *f, const char *group, const char *name, uint64_t position, ep_type *type,
-                           ep_encoding *encoding);
 // NULL if the snapshot has no such array.
 const ep_array_entry *ep_listed_array(const ep_manifest *manifest, const char *path);
 uint64_t ep_history_length(const ep_manifest *manifest);

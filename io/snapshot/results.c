@@ -1,100 +1,94 @@
 #include "io/snapshot/results.h"
 
-#include "io/snapshot/manifest.h"
+#define PARENT "/vertices/columns"
 
-const char *const ep_algorithm_names[] = {"degree", "wcc", "pagerank", "bfs", "sssp", NULL};
+enum { MOST_ATTRIBUTES = 64 };
 
-#define COLUMN(name, algorithm, kind)                                                                                  \
-  { name, "/vertices/columns/" name, algorithm, kind }
-const ep_vertex_column_spec ep_vertex_columns[] = {
-    COLUMN("out_degree", EP_DEGREE, EP_INT64), COLUMN("in_degree", EP_DEGREE, EP_INT64),
-    COLUMN("wcc", EP_WCC, EP_INT64),           COLUMN("pagerank", EP_PAGERANK, EP_FLOAT64),
-    COLUMN("bfs", EP_BFS, EP_INT64),           COLUMN("sssp", EP_SSSP, EP_FLOAT64)};
-
-#define PLACE(place)                                                                                                   \
-  {"pagerank_top" #place, EP_PAGERANK, EP_A_VERTEX}, {                                                                 \
-    "pagerank_top" #place "_rank", EP_PAGERANK, EP_A_REAL                                                              \
-  }
-const ep_figure_spec ep_figure_specs[] = {{"events", EP_ALGORITHMS, EP_A_COUNT},
-                                          {"vertices", EP_ALGORITHMS, EP_A_COUNT},
-                                          {"edges", EP_ALGORITHMS, EP_A_COUNT},
-                                          {"watermark", EP_ALGORITHMS, EP_A_TIME},
-                                          {"seconds", EP_ALGORITHMS, EP_A_REAL},
-                                          {"max_out_degree", EP_DEGREE, EP_A_COUNT},
-                                          {"max_in_degree", EP_DEGREE, EP_A_COUNT},
-                                          {"wcc_components", EP_WCC, EP_A_COUNT},
-                                          {"wcc_largest", EP_WCC, EP_A_COUNT},
-                                          {"pagerank_iterations", EP_PAGERANK, EP_A_COUNT},
-                                          {"pagerank_residual", EP_PAGERANK, EP_A_REAL},
-                                          PLACE(1),
-                                          PLACE(2),
-                                          PLACE(3),
-                                          PLACE(4),
-                                          PLACE(5),
-                                          {"bfs_root", EP_BFS, EP_A_VERTEX},
-                                          {"bfs_reached", EP_BFS, EP_A_COUNT},
-                                          {"bfs_depth", EP_BFS, EP_A_COUNT},
-                                          {"sssp_root", EP_SSSP, EP_A_VERTEX},
-                                          {"sssp_reached", EP_SSSP, EP_A_COUNT},
-                                          {"sssp_distance", EP_SSSP, EP_A_REAL}};
-
-ep_type ep_figure_type(ep_figure figure, ep_type time) {
-  if (ep_figure_specs[figure].is == EP_A_TIME) return time;
-  return (ep_type){.kind = ep_figure_specs[figure].is == EP_A_REAL ? EP_FLOAT64 : EP_INT64};
+ep_path ep_vertex_column_path(const char *name) {
+  return ep_column_path(PARENT, name, "");
 }
 
-uint64_t ep_absent_figure(ep_figure figure, ep_type time) {
-  if (ep_is_float(ep_figure_type(figure, time).kind)) return EP_NAN;
-  return ep_figure_specs[figure].is == EP_A_TIME ? ep_cell_of_order_key(time.kind, 0) : UINT64_MAX;
+const ep_vertex_column *ep_find_vertex_column(const ep_results *results, const char *name) {
+  for (uint64_t c = 0; c < results->count; c++)
+    if (strcmp(results->columns[c].name, name) == 0) return &results->columns[c];
+  return NULL;
 }
 
-ep_figures ep_no_figures(ep_type time) {
-  ep_figures none;
-  for (ep_figure k = 0; k < EP_FIGURES; k++) none.cells[k] = ep_absent_figure(k, time);
-  return none;
+const ep_attribute *ep_find_attribute(const ep_vertex_column *column, const char *name) {
+  for (uint64_t k = 0; k < column->attribute_count; k++)
+    if (strcmp(column->attributes[k].name, name) == 0) return &column->attributes[k];
+  return NULL;
 }
 
-static void visit_parameters(ep_fields *f, const char *group, ep_algorithm algorithm, ep_results *results) {
-  if (algorithm == EP_BFS || algorithm == EP_SSSP) ep_field_text(f, group, "root", &results->roots[algorithm]);
-  if (algorithm == EP_SSSP) ep_field_text(f, group, "weight", &results->weight);
-  if (algorithm == EP_PAGERANK) {
-    ep_field_number(f, group, "damping", H5T_NATIVE_DOUBLE, &results->damping);
-    ep_field_number(f, group, "tolerance", H5T_NATIVE_DOUBLE, &results->tolerance);
-    ep_field_count(f, group, "iterations", &results->figures.cells[EP_FIGURE_ITERATIONS]);
-  }
-  for (ep_figure k = 0; k < EP_FIGURES; k++)
-    if (ep_figure_specs[k].algorithm == algorithm)
-      ep_field_number(f, group, ep_figure_specs[k].name,
-                      ep_figure_specs[k].is == EP_A_REAL ? H5T_NATIVE_DOUBLE : H5T_NATIVE_INT64,
-                      &results->figures.cells[k]);
+// Values that follow from others are visited as copies: reading them only checks them against the hash.
+void ep_visit_column_group(ep_fields *f, const char *group, const char *name, uint64_t position, ep_type *type,
+                           ep_encoding *encoding) {
+  const ep_type_name formatted = ep_name_type(*type);
+  const char *type_name = formatted.text;
+  ep_field_text(f, group, "name", &name);
+  ep_field_count(f, group, "position", &position);
+  ep_field_text(f, group, "type", &type_name);
+  if (!ep_parse_type(type_name, type)) ep_h5_damaged(f->h5, group, "its type is unknown");
+  *encoding = (ep_encoding)ep_field_word(f, group, "encoding", ep_encoding_names, (int)*encoding);
+  if (type->kind == EP_DECIMAL) ep_field_count(f, group, "scale", &(uint64_t){(uint64_t)type->scale});
 }
 
-void ep_visit_results(ep_fields *f, ep_results *results) {
-  uint64_t position = 0;
-  for (const ep_vertex_column_spec *c = ep_vertex_columns; c < ep_vertex_columns + EP_VERTEX_COLUMNS; c++) {
-    results->has[c->algorithm] = ep_field_exists(f, c->group, NULL, results->has[c->algorithm]);
-    if (!results->has[c->algorithm]) continue;
-    ep_visit_column_group(f, c->group, c->name, position++, &(ep_type){.kind = c->kind}, &(ep_encoding){EP_PLAIN});
-    visit_parameters(f, c->group, c->algorithm, results);
+typedef struct {
+  ep_fields *fields;
+  ep_vertex_column *column;
+} listing;
+
+static herr_t list_attribute(hid_t group, const char *name, const H5A_info_t *info, void *context) {
+  (void)info;
+  const listing *l = context;
+  ep_h5 *h5 = l->fields->h5;
+  if (ep_find_word((const char *[]){"name", "position", "type", "encoding", NULL}, name) >= 0) return 0;
+  const hid_t handle = H5Aopen(group, name, H5P_DEFAULT), type = H5Aget_type(handle);
+  const H5T_class_t class = H5Tget_class(type);
+  ep_h5_drop(h5, type);
+  ep_h5_drop(h5, handle);
+  if (l->column->attribute_count == MOST_ATTRIBUTES) ep_h5_damaged(h5, l->column->name, "it has too many attributes");
+  if (h5->status != EP_OK) return -1;
+  ep_attribute *attribute = &l->column->attributes[l->column->attribute_count++];
+  attribute->kind = class == H5T_STRING ? EP_STRING : class == H5T_FLOAT ? EP_FLOAT64 : EP_INT64;
+  h5->status = ep_lasting_text(l->fields->device, &attribute->name, "%s", name);
+  return h5->status == EP_OK ? 0 : -1;
+}
+
+// Every plain column has a mask.
+static void list_columns(ep_fields *f, ep_names arrays, ep_results *results) {
+  const size_t start = strlen(PARENT "/");
+  if (!EP_FIELD_ROOM(f, results->columns, arrays.count)) return;
+  for (uint64_t k = 0; k < arrays.count && f->h5->status == EP_OK; k++) {
+    const char *path = arrays.items[k], *member = strrchr(path, '/');
+    if (strncmp(path, PARENT "/", start) != 0 || member < path + start || strcmp(member, "/mask") != 0) continue;
+    ep_vertex_column *column = &results->columns[results->count];
+    f->h5->status = ep_lasting_text(f->device, &column->name, "%.*s",
+                                    (int)ep_min((uint64_t)(member - path) - start, EP_MAX_NAME_BYTES), path + start);
+    if (!EP_FIELD_ROOM(f, column->attributes, (uint64_t)MOST_ATTRIBUTES)) return;
+    const ep_path group = ep_vertex_column_path(column->name);
+    results->count++;
+    ep_h5_ok(f->h5,
+             H5Aiterate_by_name(f->h5->file, group.text, H5_INDEX_NAME, H5_ITER_NATIVE, NULL, list_attribute,
+                                &(listing){f, column}, H5P_DEFAULT),
+             group.text);
   }
 }
 
-void ep_put_result(FILE *out, const ep_results *r, ep_algorithm algorithm) {
-  const uint64_t *cells = r->figures.cells;
-  if (algorithm == EP_DEGREE)
-    fprintf(out, "at most %s out and %s in", ep_format_count(cells[EP_FIGURE_OUT_DEGREE]).text,
-            ep_format_count(cells[EP_FIGURE_IN_DEGREE]).text);
-  if (algorithm == EP_WCC)
-    fprintf(out, "%s component(s), the largest of %s vertices", ep_format_count(cells[EP_FIGURE_COMPONENTS]).text,
-            ep_format_count(cells[EP_FIGURE_LARGEST]).text);
-  if (algorithm == EP_PAGERANK)
-    fprintf(out, "damping %g, %s iteration(s), residual %.3g", r->damping,
-            ep_format_count(cells[EP_FIGURE_ITERATIONS]).text, ep_as_double(cells[EP_FIGURE_RESIDUAL]));
-  if (algorithm == EP_BFS)
-    fprintf(out, "from '%s', %s vertices reached, depth %s", ep_excerpt_of(ep_text_of(r->roots[EP_BFS])).text,
-            ep_format_count(cells[EP_FIGURE_BFS_REACHED]).text, ep_format_count(cells[EP_FIGURE_BFS_DEPTH]).text);
-  if (algorithm == EP_SSSP)
-    fprintf(out, "from '%s' by '%s', %s vertices reached, the farthest at %g",
-            ep_excerpt_of(ep_text_of(r->roots[EP_SSSP])).text, ep_excerpt_of(ep_text_of(r->weight)).text,
-            ep_format_count(cells[EP_FIGURE_SSSP_REACHED]).text, ep_as_double(cells[EP_FIGURE_SSSP_DISTANCE]));
+void ep_visit_results(ep_fields *f, ep_names arrays, ep_results *results) {
+  if (!f->h5->writing) list_columns(f, arrays, results);
+  for (uint64_t c = 0; c < results->count; c++) {
+    ep_vertex_column *column = &results->columns[c];
+    const ep_path group = ep_vertex_column_path(column->name);
+    ep_type type = {.kind = column->kind};
+    ep_visit_column_group(f, group.text, column->name, c, &type, &(ep_encoding){EP_PLAIN});
+    column->kind = type.kind;
+    for (uint64_t k = 0; k < column->attribute_count; k++) {
+      ep_attribute *a = &column->attributes[k];
+      if (a->kind == EP_STRING)
+        ep_field_text(f, group.text, a->name, &a->text);
+      else
+        ep_field_number(f, group.text, a->name, a->kind == EP_FLOAT64 ? H5T_NATIVE_DOUBLE : H5T_NATIVE_INT64, &a->cell);
+    }
+  }
 }

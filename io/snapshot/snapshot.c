@@ -4,8 +4,6 @@
 #include <unistd.h>
 
 #include "io/hdf5/heaps.h"
-#include "io/input/stream/source.h"
-#include "io/snapshot/dictionary_columns.h"
 #include "io/snapshot/folder.h"
 #include "io/snapshot/piece.h"
 #include "io/snapshot/virtual.h"
@@ -169,23 +167,6 @@ ep_status ep_read_plain(ep_snapshot *s, const char *group, ep_kind kind, uint64_
   return ep_run_blank_nulls(s->device, count, &(ep_blank_args){*column, 0});
 }
 
-ep_status ep_read_stored(ep_snapshot *s, uint32_t c, uint64_t first, uint64_t count, ep_stored_values *stored) {
-  const ep_column_spec *spec = &s->manifest.schema.columns[c];
-  const ep_path group = ep_column_path("/edges/columns", spec->name, "");
-  *stored = (ep_stored_values){0};
-  if (spec->encoding != EP_DICTIONARY)
-    return ep_read_plain(s, group.text, spec->type.kind, first, count, &stored->values, &(uint64_t){0});
-  return ep_read_coded(s, c, first, count, stored);
-}
-
-ep_status ep_decode_stored(ep_device *device, const ep_stored_values *stored, uint64_t count, ep_column *column) {
-  *column = stored->values;
-  if (!stored->coded) return EP_OK;
-  EP_TRY(EP_SCRATCH(device, column->cells, count));
-  EP_TRY(EP_SCRATCH(device, column->nulls, count));
-  return ep_run_decode_stored(device, count, &(ep_decode_args){*stored, *column});
-}
-
 ep_status ep_read_ids(ep_snapshot *s, uint64_t first, uint64_t count, ep_column *ids) {
   EP_TRY(ep_read_plain(s, "/vertices/id", s->manifest.schema.string_ids ? EP_STRING : EP_INT64, first, count, ids,
                        &(uint64_t){0}));
@@ -193,10 +174,9 @@ ep_status ep_read_ids(ep_snapshot *s, uint64_t first, uint64_t count, ep_column 
   return EP_OK;
 }
 
-ep_status ep_read_vertex_column(ep_snapshot *s, ep_vertex_column column, uint64_t first, uint64_t count,
+ep_status ep_read_vertex_column(ep_snapshot *s, const ep_vertex_column *column, uint64_t first, uint64_t count,
                                 ep_column *values) {
-  const ep_vertex_column_spec *spec = &ep_vertex_columns[column];
-  return ep_read_plain(s, spec->group, spec->kind, first, count, values, &(uint64_t){0});
+  return ep_read_plain(s, ep_vertex_column_path(column->name).text, column->kind, first, count, values, &(uint64_t){0});
 }
 
 ep_status ep_read_indptr(ep_snapshot *s, uint64_t first, uint64_t count, uint64_t **indptr) {
@@ -238,20 +218,6 @@ ep_status ep_read_keys(ep_snapshot *s, uint64_t first, uint64_t count, uint64_t 
   EP_TRY(ep_require_order(s, (ep_order_args){.values.cells = *keys, .kind = EP_UINT64, .strictly = true}, count,
                           "/edges/indices"));
   ep_rewind_scratch(s->device, mark);
-  return EP_OK;
-}
-
-ep_status ep_read_edges(ep_snapshot *s, uint64_t first, uint64_t count, ep_events *edges) {
-  const uint32_t columns = s->manifest.schema.column_count;
-  *edges = (ep_events){.count = count};
-  EP_TRY(ep_read_keys(s, first, count, &edges->keys));
-  EP_TRY(EP_FILLED(s->device, edges->ops, EP_INSERT, count));
-  EP_TRY(EP_HOST_SCRATCH(s->device, edges->columns, columns));
-  for (uint32_t c = 0; c < columns; c++) {
-    ep_stored_values stored;
-    EP_TRY(ep_read_stored(s, c, first, count, &stored));
-    EP_TRY(ep_decode_stored(s->device, &stored, count, &edges->columns[c]));
-  }
   return EP_OK;
 }
 

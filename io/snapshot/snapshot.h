@@ -7,12 +7,19 @@
 #include "kernels/store/store.h"
 
 typedef struct {
+  ep_buffer cells, bytes; // a small dictionary, or the strings of the last rows read
+  uint64_t count;
+  bool is_large;
+  ep_map codes; // of the last rows read
+} ep_coded_column;
+
+typedef struct {
   ep_device *device;
   const char *folder, *checkpoint; // where one would lie
   ep_manifest manifest;
   ep_h5 index, shard; // one shard is open at a time
   const char **shard_paths;
-  struct ep_coded_column *coded; // per column, read when first needed
+  ep_coded_column *coded; // per column, read when first needed
 } ep_snapshot;
 
 // Close it even if this fails.
@@ -40,15 +47,9 @@ ep_status ep_read_array(ep_snapshot *snapshot, const char *path, uint64_t first,
 ep_status ep_read_plain(ep_snapshot *snapshot, const char *group, ep_kind kind, uint64_t first, uint64_t count,
                         ep_column *column, uint64_t *string_bytes);
 ep_status ep_read_ids(ep_snapshot *snapshot, uint64_t first, uint64_t count, ep_column *ids);
-ep_status ep_read_vertex_column(ep_snapshot *snapshot, ep_vertex_column column, uint64_t first, uint64_t count,
+ep_status ep_read_vertex_column(ep_snapshot *snapshot, const ep_vertex_column *column, uint64_t first, uint64_t count,
                                 ep_column *values);
 ep_status ep_read_indptr(ep_snapshot *snapshot, uint64_t first, uint64_t count, uint64_t **indptr);
 ep_status ep_read_keys(ep_snapshot *snapshot, uint64_t first, uint64_t count, uint64_t **keys);
-// A dictionary column's codes and strings last until it is read again.
-ep_status ep_read_stored(ep_snapshot *snapshot, uint32_t column, uint64_t first, uint64_t count,
-                         ep_stored_values *stored);
-ep_status ep_decode_stored(ep_device *device, const ep_stored_values *stored, uint64_t count, ep_column *column);
 // On the host: the statistics of `count` row groups, numbered through all shards.
 ep_status ep_read_row_groups(ep_snapshot *snapshot, uint32_t column, uint64_t first, uint64_t count, ep_stats **groups);
-// As inserts.
-ep_status ep_read_edges(ep_snapshot *snapshot, uint64_t first, uint64_t count, ep_events *edges);

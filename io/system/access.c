@@ -7,6 +7,11 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
+bool ep_names_a_descriptor(const char *path) {
+  return strcmp(path, "-") == 0 || strncmp(path, "/dev/std", 8) == 0 || strncmp(path, "/dev/fd/", 8) == 0 ||
+         strncmp(path, "/proc/self/", 11) == 0;
+}
+
 bool ep_same_file(const char *a, const char *b) {
   struct stat first, second;
   return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&

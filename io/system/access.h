@@ -6,6 +6,8 @@
 
 #include "kernels/runtime/error.h"
 
+// Such a name, like /dev/stdin, means another file on each rank, so it is read as a pipe.
+bool ep_names_a_descriptor(const char *path);
 bool ep_same_file(const char *a, const char *b);
 
 // As for open(2), before the umask.

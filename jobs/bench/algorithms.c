@@ -1,11 +1,12 @@
 // Each algorithm on a live GPMA and on a packed CSR of the same R-MAT graph. Both must give the same bits.
-#include "src/algorithms/algorithm.h"
-
 #include "jobs/bench/bench.h"
 #include "kernels/array/steps.h"
 #include "kernels/bench/synthetic_steps.h"
 #include "kernels/query/csr_steps.h"
 #include "kernels/store/store.h"
+#include "src/algorithms/frontier.h"
+#include "src/algorithms/table.h"
+#include "src/algorithms/vertex_sums.h"
 
 enum { SCALE = 24, EDGES_PER_VERTEX = 16, BATCHES = 64, ITERATIONS = 20 };
 
@@ -13,37 +14,31 @@ typedef struct {
   ep_graph_view graph;
   ep_weights weights;
   uint32_t root;
-  uint64_t *result; // a word a vertex
+  uint64_t *result; // a word a vertex, for each column
+  const ep_algorithm *algorithm;
 } layout;
 
-static ep_status run_degree(void *context) {
-  const layout *l = context;
-  EP_TRY(ep_out_degrees(&l->graph, l->result));
-  return ep_in_degrees(&l->graph, l->result);
+static bool counts_iterations(const ep_parameter *parameter) {
+  return strcmp(parameter->name, "iterations") == 0;
 }
 
-static ep_status run_wcc(void *context) {
+static ep_status run_algorithm(void *context) {
   const layout *l = context;
-  return ep_components(&l->graph, NULL, (uint32_t *)l->result, (uint64_t[2]){0});
-}
-
-static ep_status run_pagerank(void *context) {
-  const layout *l = context;
-  return ep_pagerank(&l->graph, &(ep_pagerank_rule){0.85, 0, ITERATIONS}, 0, l->result, &(ep_convergence){0});
-}
-
-static ep_status run_bfs(void *context) {
-  const layout *l = context;
-  return ep_bfs(&l->graph, l->root, (uint32_t *)l->result, (uint64_t[2]){0});
-}
-
-static ep_status run_sssp(void *context) {
-  const layout *l = context;
-  const bool live = l->graph.edges.keys;
-  double *lengths = (double *)l->weights.values.cells; // a CSR's are in order already
-  if (live) EP_TRY(EP_SCRATCH(l->graph.comm->device, lengths, l->graph.edges.slots));
-  EP_TRY(ep_lay_out_weights(&l->graph, &l->weights, live ? lengths : NULL, &(uint64_t){0}));
-  return ep_sssp(&l->graph, lengths, l->root, l->result, (uint64_t[2]){0});
+  ep_argument arguments[EP_MOST_PARAMETERS];
+  ep_pass pass = {.graph = l->graph, .arguments = arguments, .outcome = &(ep_outcome){.figures = {0}}};
+  EP_EACH_OF(c, l->algorithm->columns) pass.columns[c] = l->result + c * l->graph.vertices;
+  EP_EACH_OF(k, l->algorithm->parameters) {
+    const ep_parameter *p = &l->algorithm->parameters[k];
+    const bool live = l->graph.edges.keys;
+    arguments[k] = ep_usual_argument(p);
+    if (p->takes == EP_TAKES_VERTEX) arguments[k].cell = l->root;
+    if (counts_iterations(p)) arguments[k].cell = ITERATIONS;
+    if (p->takes != EP_TAKES_WEIGHTS || !p->is_required) continue;
+    pass.weights = (double *)l->weights.values.cells; // a CSR's are in order already
+    if (live) EP_TRY(EP_SCRATCH(l->graph.comm->device, pass.weights, l->graph.edges.slots));
+    EP_TRY(ep_lay_out_weights(&l->graph, &l->weights, live ? pass.weights : NULL, &(uint64_t){0}));
+  }
+  return l->algorithm->run(&pass);
 }
 
 // Batch by batch, so that the records lie as an ingest leaves them.
@@ -135,14 +130,16 @@ static ep_status time_product(ep_bench *b, const layout *packed, planned_product
   return EP_OK;
 }
 
-static ep_status compare(ep_bench *b, layout layouts[2], ep_timed *run, double divisor, double *live) {
+static ep_status compare(ep_bench *b, layout layouts[2], const ep_algorithm *algorithm, double divisor, double *live) {
   double medians[2];
   uint64_t hashes[2];
   for (int k = 0; k < 2; k++) {
+    const uint64_t words = layouts[k].graph.vertices * EP_MOST_RESULT_COLUMNS;
     ep_samples seconds;
-    EP_TRY(ep_fill(b->device, layouts[k].result, 0x55, layouts[k].graph.vertices * sizeof(uint64_t)));
-    EP_TRY(ep_time_runs(b, run, &layouts[k], &seconds));
-    EP_TRY(ep_hash_words(b, layouts[k].result, layouts[k].graph.vertices, &hashes[k]));
+    layouts[k].algorithm = algorithm;
+    EP_TRY(ep_fill(b->device, layouts[k].result, 0x55, words * sizeof(uint64_t)));
+    EP_TRY(ep_time_runs(b, run_algorithm, &layouts[k], &seconds));
+    EP_TRY(ep_hash_words(b, layouts[k].result, words, &hashes[k]));
     medians[k] = ep_put_milliseconds(b, k ? "packed CSR" : "live GPMA", &seconds, divisor);
   }
   *live = medians[0];
@@ -151,29 +148,27 @@ static ep_status compare(ep_bench *b, layout layouts[2], ep_timed *run, double d
 }
 
 static ep_status run_suite(ep_bench *b, ep_store *store, planned_product *product) {
-  static const struct {
-    const char *name;
-    ep_timed *run;
-  } cases[] = {
-      {"degree", run_degree}, {"wcc", run_wcc}, {"bfs", run_bfs}, {"sssp", run_sssp}, {"pagerank step", run_pagerank}};
   const uint64_t scale = SCALE - b->shrink;
   EP_TRY(grow(b, store, scale));
   layout layouts[2] = {{.graph = {.comm = &b->alone, .vertices = UINT64_C(1) << scale},
                         .weights = {ep_stored_view(&store->columns[0]), EP_FLOAT64, 1},
                         .root = (uint32_t)ep_scramble(0, scale)}}; // the largest hub
-  EP_TRY(EP_SCRATCH(b->device, layouts[0].result, layouts[0].graph.vertices));
+  EP_TRY(EP_SCRATCH(b->device, layouts[0].result, layouts[0].graph.vertices * EP_MOST_RESULT_COLUMNS));
   layouts[1] = layouts[0];
   EP_TRY(pack(b->device, store, &layouts[1]));
   layouts[0].graph.edges = ep_gpma_adjacency(&store->gpma);
   ep_start_case(b, "R-MAT %u", (unsigned)scale);
   ep_put_figure(b, "edges", "count", (double)store->gpma.count);
   ep_put_figure(b, "density", "share", (double)store->gpma.count / (double)layouts[0].graph.edges.slots);
-  for (size_t k = 0; k < sizeof cases / sizeof *cases; k++) {
-    const bool is_pagerank = cases[k].run == run_pagerank;
+  for (size_t a = 0; a < ep_algorithm_count; a++) {
+    const ep_algorithm *algorithm = ep_algorithms[a];
+    bool iterates = false;
     double live;
-    if (!ep_start_case(b, "R-MAT %u %s", (unsigned)scale, cases[k].name)) continue;
-    EP_TRY(compare(b, layouts, cases[k].run, is_pagerank ? ITERATIONS : 1, &live));
-    if (is_pagerank && b->device->backend->baselines) EP_TRY(time_product(b, &layouts[1], product, live));
+    EP_EACH_OF(k, algorithm->parameters) iterates |= counts_iterations(&algorithm->parameters[k]);
+    if (!ep_start_case(b, "R-MAT %u %s%s", (unsigned)scale, algorithm->name, iterates ? " step" : "")) continue;
+    EP_TRY(compare(b, layouts, algorithm, iterates ? ITERATIONS : 1, &live));
+    if (strcmp(algorithm->name, "pagerank") == 0 && b->device->backend->baselines)
+      EP_TRY(time_product(b, &layouts[1], product, live));
   }
   return EP_OK;
 }

@@ -7,7 +7,7 @@
 #include "kernels/query/csr_steps.h"
 #include "kernels/stats/stats.h"
 #include "kernels/store/store.h"
-#include "src/algorithms/algorithm.h"
+#include "src/algorithms/vertex_sums.h"
 
 enum { EDGES_PER_VERTEX_BITS = 4, EVENTS_AT_ONCE = 1 << 24, WATCHED_KEYS = 1 << 15, SAMPLES = 512 };
 

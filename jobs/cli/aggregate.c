@@ -36,4 +36,5 @@ static ep_status run(ep_job *job, const void *room) {
 }
 
 const ep_command ep_aggregate_command = {
-    "aggregate", "count and sum edges by one or two columns", help, flags, false, read_options, run, sizeof(options)};
+    "aggregate",    "count and sum edges by one or two columns", help, flags, EP_USES_DEVICE, read_options, run,
+    sizeof(options)};

@@ -80,5 +80,5 @@ static ep_status run(ep_job *job, const void *room) {
   return status;
 }
 
-const ep_command ep_bench_command = {"bench", "time edgepack's parts", help, flags, false, read_options,
+const ep_command ep_bench_command = {"bench", "time edgepack's parts", help, flags, EP_USES_DEVICE, read_options,
                                      run,     sizeof(options)};

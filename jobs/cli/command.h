@@ -21,8 +21,8 @@ typedef struct {
 
 typedef struct {
   const char *name, *summary, *help;
-  const ep_flag *flags; // ends with a NULL name
-  bool needs_no_gpu;    // --backend auto then spares the wait for one
+  const ep_flag *flags;                                              // ends with a NULL name
+  enum { EP_USES_DEVICE, EP_NEEDS_NO_GPU, EP_RUNS_ALGORITHMS } kind; // the last has their flags and their help too
   // Runs before the job starts, so that wrong usage is quick. It may keep what it reads in `options`, which is zeroed.
   ep_status (*read)(const ep_arguments *arguments, void *options, ep_error *error);
   ep_status (*run)(ep_job *job, const void *options);

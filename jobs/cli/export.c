@@ -55,6 +55,11 @@ static ep_status run(ep_job *job, const void *room) {
   return ep_export(job, &((const options *)room)->export);
 }
 
-const ep_command ep_export_command = {
-    "export",       "write edges, vertices or history as CSV, or a matrix", help, flags, false, read_options, run,
-    sizeof(options)};
+const ep_command ep_export_command = {"export",
+                                      "write edges, vertices or history as CSV, or a matrix",
+                                      help,
+                                      flags,
+                                      EP_USES_DEVICE,
+                                      read_options,
+                                      run,
+                                      sizeof(options)};

@@ -40,5 +40,5 @@ static ep_status run(ep_job *job, const void *options) {
   return ep_generate(job, options);
 }
 
-const ep_command ep_generate_command = {"generate", "write a synthetic log",    help, flags, true, read_options,
-                                        run,        sizeof(ep_generate_options)};
+const ep_command ep_generate_command = {
+    "generate", "write a synthetic log", help, flags, EP_NEEDS_NO_GPU, read_options, run, sizeof(ep_generate_options)};

@@ -23,5 +23,5 @@ static ep_status run(ep_job *job, const void *room) {
   return ep_print_info(job, o->folder, o->as_json);
 }
 
-const ep_command ep_info_command = {"info",         "show what a snapshot holds", help, flags, true, read_options, run,
-                                    sizeof(options)};
+const ep_command ep_info_command = {
+    "info", "show what a snapshot holds", help, flags, EP_NEEDS_NO_GPU, read_options, run, sizeof(options)};

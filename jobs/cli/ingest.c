@@ -20,6 +20,7 @@ static const char help[] =
     "  --checkpoint-every SPAN  save the state in DIR/checkpoint, every 30m say; SIGUSR1 and SIGTERM\n"
     "                       save it too, and then exit with 75\n"
     "  --resume             continue from the checkpoint, if there is one, at any rank count\n"
+    "  --every N            run the algorithms after each N events too, for the history\n"
     "  --dry-run            read the inputs; show columns, types and memory; write nothing\n"
     "  --report FILE        write phase times, bytes exchanged and balance as JSON\n\n"
     "Columns (COL is a name; for the first four, also a position from 1):\n"
@@ -43,8 +44,6 @@ static const char help[] =
     "  --expire SPAN        drop edges idle for 7d, 12h, 30m or 45s; a bare number for numeric times\n"
     "  --late fail|drop     for an event that is older than that (default: fail)\n"
     "  --max-leap SPAN      how far an event may lie past all before it (default: 180d, or 100 spans)\n\n"
-    "Algorithms, which run at the end:\n" EP_ANALYSIS_HELP
-    "  --every N            also after each N events, with their summaries in the history\n\n"
     "Text that is ambiguous:\n"
     "  --header, --no-header, --skip-lines N, --delimiter TEXT|tab|blank, --quote CHAR|none,\n"
     "  --escape backslash|none, --comment CHAR|none, --decimal-mark .|,\n"
@@ -93,7 +92,6 @@ static const ep_flag flags[] = {{"output", EP_ONE_VALUE},
                                 {"src-prefix", EP_ONE_VALUE},
                                 {"dst-prefix", EP_ONE_VALUE},
                                 EP_TEXT_FLAGS,
-                                EP_ANALYSIS_FLAGS,
                                 {NULL, EP_NO_VALUE}};
 
 enum { MOST_COLUMN_OPTIONS = 3 * EP_MAX_FIELDS };
@@ -282,4 +280,4 @@ static ep_status run(ep_job *job, const void *room) {
 }
 
 const ep_command ep_ingest_command = {
-    "ingest", "replay event logs into a snapshot", help, flags, false, read_options, run, sizeof(options)};
+    "ingest", "replay event logs into a snapshot", help, flags, EP_RUNS_ALGORITHMS, read_options, run, sizeof(options)};

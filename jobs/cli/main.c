@@ -1,9 +1,11 @@
 #include <getopt.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "io/snapshot/manifest.h"
+#include "jobs/cli/analysis_flags.h"
 #include "jobs/cli/command.h"
 
 enum { MOST_FLAGS = 128, FIRST_FLAG_CODE = 256 };
@@ -14,6 +16,7 @@ static const ep_command *const commands[] = {&ep_ingest_command,   &ep_info_comm
 
 typedef struct {
   const ep_command *command;
+  ep_flag flags[MOST_FLAGS]; // all that it takes
   enum { RUN, SHOW_HELP, SHOW_VERSION } action;
   ep_arguments arguments;
   int backend;
@@ -22,7 +25,10 @@ typedef struct {
 
 static void print_help(const ep_command *command) {
   if (command) {
-    fputs(command->help, stdout);
+    const char *examples = command->kind == EP_RUNS_ALGORITHMS ? strstr(command->help, "Example") : NULL;
+    printf("%.*s", examples ? (int)(examples - command->help) : INT_MAX, command->help);
+    if (examples) ep_print_analysis_help();
+    if (examples) printf("\n%s", examples);
     puts("\nEvery command takes --backend auto|cuda|cpu and --quiet, and runs alone or under mpirun or srun.");
     return;
   }
@@ -49,7 +55,7 @@ static bool may_be_empty(const char *flag) {
 // Letting one of two values win would ignore the other.
 static ep_status add_flag(request *r, const char *name, char *value, ep_error *error) {
   ep_arguments *a = &r->arguments;
-  const ep_flag *flag = r->command->flags;
+  const ep_flag *flag = r->flags;
   const char *earlier = ep_flag_value(a, name);
   while (flag->name && strcmp(flag->name, name) != 0) flag++;
   if (earlier && value && flag->takes != EP_MANY_VALUES && strcmp(earlier, value) != 0)
@@ -65,7 +71,9 @@ static ep_status read_flags(int argc, char **argv, request *r, ep_error *error) 
                                      {"quiet", no_argument, NULL, FIRST_FLAG_CODE + 2}};
   const char *letters = "-:h";
   int count = 3;
-  for (const ep_flag *flag = r->command->flags; flag->name; flag++, count++) {
+  for (int k = 0; r->command->flags[k].name; k++) r->flags[k] = r->command->flags[k];
+  if (r->command->kind == EP_RUNS_ALGORITHMS) ep_add_analysis_flags(r->flags);
+  for (const ep_flag *flag = r->flags; flag->name; flag++, count++) {
     table[count] =
         (struct option){flag->name, flag->takes ? required_argument : no_argument, NULL, FIRST_FLAG_CODE + count};
     if (strcmp(flag->name, "output") == 0) letters = "-:ho:";
@@ -113,7 +121,7 @@ static ep_status read_request(int argc, char **argv, request *r, ep_error *error
   EP_TRY(read_flags(argc - 1, argv + 1, r, error));
   if (r->action != RUN) return EP_OK;
   EP_TRY(ep_flag_choice(&r->arguments, "backend", (const char *[]){"auto", "cuda", "cpu", NULL}, &r->backend, error));
-  if (r->backend == EP_BACKEND_AUTO && r->command->needs_no_gpu) r->backend = EP_BACKEND_CPU;
+  if (r->backend == EP_BACKEND_AUTO && r->command->kind == EP_NEEDS_NO_GPU) r->backend = EP_BACKEND_CPU;
   return r->command->read(&r->arguments, r->options, error);
 }
 

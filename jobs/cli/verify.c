@@ -15,5 +15,11 @@ static ep_status run(ep_job *job, const void *folder) {
   return ep_verify(job, *(const char *const *)folder);
 }
 
-const ep_command ep_verify_command = {
-    "verify", "check that a snapshot is whole and right", help, flags, false, read_options, run, sizeof(const char *)};
+const ep_command ep_verify_command = {"verify",
+                                      "check that a snapshot is whole and right",
+                                      help,
+                                      flags,
+                                      EP_USES_DEVICE,
+                                      read_options,
+                                      run,
+                                      sizeof(const char *)};

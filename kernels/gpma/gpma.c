@@ -62,14 +62,6 @@ ep_status ep_gpma_locate(ep_device *device, const ep_gpma *gpma, const uint64_t 
                             &(ep_gpma_locate_args){gpma->view, keys, places->places, places->values, places->found});
 }
 
-ep_status ep_make_changes(ep_device *device, uint64_t most, ep_gpma_changes *changes) {
-  *changes = (ep_gpma_changes){.most = most};
-  EP_TRY(EP_SCRATCH(device, changes->keys, most));
-  EP_TRY(EP_SCRATCH(device, changes->places, most));
-  EP_TRY(EP_SCRATCH(device, changes->values, most));
-  return EP_SCRATCH(device, changes->inserts_before, most + 1);
-}
-
 static ep_status take_next_stamp(ep_device *device, ep_gpma *gpma) {
   ep_verdicts *verdicts = &gpma->verdicts;
   if (verdicts->stamp <= UINT8_MAX - 2 * EP_VERDICTS) {
@@ -106,7 +98,7 @@ ep_status ep_gpma_apply(ep_device *device, ep_gpma *gpma, ep_gpma_changes change
   return EP_OK;
 }
 
-ep_status ep_gpma_pack(ep_device *device, ep_gpma *gpma, uint64_t *keys, uint32_t *values, bool renumber) {
+ep_status ep_gpma_pack(ep_device *device, const ep_gpma *gpma, uint64_t *keys, uint32_t *values, bool renumber) {
   ep_gpma_pack_args a = {.array = gpma->view, .keys = keys, .values = values, .renumber = renumber};
   EP_TRY(ep_sum_bytes(device, a.array.counts, a.array.leaves, &a.starts, NULL));
   return ep_run_gpma_pack(device, a.array.leaves * EP_LEAF_SLOTS, &a);

@@ -2,19 +2,7 @@
 // with gaps, under density bounds for each size of window.
 #pragma once
 
-#include "kernels/array/array.h"
-#include "kernels/gpma/adjacency.h"
-
-enum { EP_GPMA_ARRAYS = 4 }; // keys, values, fences, and counts with the verdicts after them
-
-typedef struct {
-  ep_gpma_view view;
-  uint64_t count, row_count;
-  ep_verdicts verdicts;
-  ep_buffer arrays[EP_GPMA_ARRAYS], row_memory;
-  uint64_t leaves_set_aside;           // in growing, so many are quicker to copy than to move in rounds
-  uint64_t rebuilds, rewritten_leaves; // the latter in spreading
-} ep_gpma;
+#include "kernels/gpma/state.h"
 
 ep_status ep_gpma_init(ep_device *device, ep_gpma *gpma);
 void ep_gpma_free(ep_device *device, ep_gpma *gpma);
@@ -34,14 +22,12 @@ typedef struct {
 
 ep_status ep_gpma_locate(ep_device *device, const ep_gpma *gpma, const uint64_t *keys, uint64_t count,
                          ep_gpma_places *places);
-// Room in scratch, with no totals.
-ep_status ep_make_changes(ep_device *device, uint64_t most, ep_gpma_changes *changes);
 // Waits for the device, and gives the totals on the host.
 ep_status ep_gpma_apply(ep_device *device, ep_gpma *gpma, ep_gpma_changes changes, ep_gpma_totals *totals);
 
 // Copies out the keys, unless `keys` is NULL, and the values, in order. Renumbering then makes each value its key's
 // rank.
-ep_status ep_gpma_pack(ep_device *device, ep_gpma *gpma, uint64_t *keys, uint32_t *values, bool renumber);
+ep_status ep_gpma_pack(ep_device *device, const ep_gpma *gpma, uint64_t *keys, uint32_t *values, bool renumber);
 
 // The first keys in [low, high) and their values: all of them, or about `most`.
 ep_status ep_gpma_list(ep_device *device, const ep_gpma *gpma, uint64_t low, uint64_t high, uint64_t most,

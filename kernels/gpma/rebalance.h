@@ -1,7 +1,7 @@
 // The GPMA's changes that no segment can take alone. Only gpma.c calls these.
 #pragma once
 
-#include "kernels/gpma/gpma.h"
+#include "kernels/gpma/state.h"
 
 // Applies those of the `most` changes whose segments were deferred. The array then has `keys`, and is resized if that
 // doesn't suit its size. Its count is that after the whole batch.

@@ -1,7 +1,7 @@
 // The GPMA's memory. Only gpma.c and rebalance.c call these.
 #pragma once
 
-#include "kernels/gpma/gpma.h"
+#include "kernels/gpma/state.h"
 
 // So many hold these keys at the density of a fresh array.
 uint64_t ep_leaves_for(uint64_t keys);

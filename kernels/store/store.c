@@ -261,7 +261,7 @@ ep_status ep_store_expire(ep_device *device, ep_store *store, const ep_lifetime 
   return EP_OK;
 }
 
-ep_status ep_store_pack(ep_device *device, ep_store *store, uint64_t **keys, ep_selection *records) {
+ep_status ep_store_pack(ep_device *device, const ep_store *store, uint64_t **keys, ep_selection *records) {
   records->count = store->gpma.count;
   EP_TRY(EP_SCRATCH(device, *keys, records->count));
   EP_TRY(EP_SCRATCH(device, records->positions, records->count));

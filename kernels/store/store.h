@@ -48,7 +48,7 @@ ep_status ep_store_erase(ep_device *device, ep_store *store, const uint64_t *key
 ep_status ep_store_expire(ep_device *device, ep_store *store, const ep_lifetime *life, uint64_t watermark,
                           const ep_merge_rule *rules);
 // The keys in order, and their records.
-ep_status ep_store_pack(ep_device *device, ep_store *store, uint64_t **keys, ep_selection *records);
+ep_status ep_store_pack(ep_device *device, const ep_store *store, uint64_t **keys, ep_selection *records);
 // Leaves a string column's dictionary with only the strings in use.
 ep_status ep_store_prune(ep_device *device, ep_store *store, uint32_t column);
 ep_status ep_store_read(ep_device *device, const ep_stored_column *column, ep_kind kind, ep_selection records,

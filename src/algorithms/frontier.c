@@ -1,7 +1,4 @@
-// BFS and shortest paths, one frontier at a time. Each rank advances it over its own edges and tells the others what it
-// found, so a round costs what its frontier does, however many vertices there are.
-#include "kernels/algorithms/path_steps.h"
-#include "src/algorithms/algorithm.h"
+#include "src/algorithms/frontier.h"
 
 enum { OFFERS_AT_ONCE = 1 << 24 };
 
@@ -48,7 +45,7 @@ static ep_status advance(ep_comm *comm, ep_path_args *a) {
   return ep_fetch(device, &a->frontier_count, a->next_count, sizeof a->frontier_count);
 }
 
-static ep_status search(const ep_graph_view *graph, ep_path_args a, uint32_t root, uint64_t totals[EP_PATH_TOTALS]) {
+ep_status ep_search(const ep_graph_view *graph, ep_path_args a, uint32_t root, uint64_t totals[EP_PATH_TOTALS]) {
   ep_device *device = graph->comm->device;
   a.edges = graph->edges;
   a.vertices = graph->vertices;
@@ -71,20 +68,6 @@ static ep_status search(const ep_graph_view *graph, ep_path_args a, uint32_t roo
   EP_TRY(EP_FILLED(device, a.totals, 0, (uint64_t)EP_PATH_TOTALS));
   EP_TRY(ep_run_survey_distances(device, ep_lane_count(a.vertices), &a));
   return ep_fetch(device, totals, a.totals, EP_PATH_TOTALS * sizeof *totals);
-}
-
-ep_status ep_bfs(const ep_graph_view *graph, uint32_t root, uint32_t *depths, uint64_t totals[EP_PATH_TOTALS]) {
-  return search(graph, (ep_path_args){.rounds = depths}, root, totals);
-}
-
-// Bellman and Ford's method. Adding is monotonic, so every order of relaxing ends at the same distances.
-ep_status ep_sssp(const ep_graph_view *graph, double *lengths, uint32_t root, uint64_t *distances,
-                  uint64_t totals[EP_PATH_TOTALS]) {
-  ep_device *device = graph->comm->device;
-  ep_path_args a = {.lengths = lengths, .distances = distances};
-  EP_TRY(EP_SCRATCH(device, a.rounds, graph->vertices));
-  EP_TRY(ep_run_widen_label(device, graph->vertices, &(ep_label_args){NULL, distances, EP_INFINITY}));
-  return search(graph, a, root, totals);
 }
 
 ep_status ep_lay_out_weights(const ep_graph_view *graph, const ep_weights *weights, double *lengths,

@@ -1,35 +1,20 @@
-// Degrees and PageRank: every rank adds up what its own edges carry, and the ranks add their sums.
-#include "kernels/algorithms/pagerank_steps.h"
-#include "src/algorithms/algorithm.h"
+// PageRank, as LDBC Graphalytics defines it, in fixed point.
+#include <math.h>
 
-ep_status ep_out_degrees(const ep_graph_view *graph, uint64_t *degrees) {
-  ep_device *device = graph->comm->device;
-  const uint64_t leaves = graph->edges.keys ? graph->edges.slots / EP_LEAF_SLOTS : 0;
-  uint64_t *starts;
-  EP_TRY(ep_sum_bytes(device, graph->edges.leaf_counts, leaves, &starts, NULL));
-  EP_TRY(ep_run_measure_row(device, graph->vertices, &(ep_degree_args){graph->edges, starts, degrees}));
-  return ep_add_arrays(graph->comm, degrees, graph->vertices);
-}
+#include "src/algorithms/vertex_sums.h"
 
-static ep_status spread(const ep_graph_view *graph, const uint64_t *shares, uint64_t *sums) {
-  EP_TRY(ep_run_spread_share(graph->comm->device, graph->edges.slots, &(ep_spread_args){graph->edges, shares, sums}));
-  return ep_add_arrays(graph->comm, sums, graph->vertices);
-}
+enum { DAMPING, ITERATIONS, TOLERANCE };
+enum { STEPS_TAKEN, RESIDUAL, TOP, PLACES = 5 }; // a vertex and its rank, for each place
 
-ep_status ep_in_degrees(const ep_graph_view *graph, uint64_t *degrees) {
-  EP_TRY(ep_fill(graph->comm->device, degrees, 0, graph->vertices * sizeof *degrees));
-  return spread(graph, NULL, degrees);
-}
+typedef struct {
+  double damping, tolerance;
+  uint64_t iterations; // UINT64_MAX to run until the ranks change by at most the tolerance, in all
+} stopping_rule;
 
-ep_status ep_find_top(ep_device *device, const uint64_t *values, uint64_t vertices, uint64_t count, ep_top **top) {
-  ep_top_args a = {.values = values, .vertices = vertices};
-  EP_TRY(EP_FILLED(device, a.top, 0, count));
-  for (; a.place < count; a.place++) {
-    EP_TRY(ep_run_find_top_value(device, ep_lane_count(vertices), &a));
-    EP_TRY(ep_run_find_top_vertex(device, vertices, &a));
-  }
-  return EP_DOWNLOAD(device, *top, a.top, count);
-}
+typedef struct {
+  uint64_t iterations;
+  double residual;
+} progress;
 
 static ep_status update(ep_device *device, const ep_rank_args *a, uint64_t totals[EP_RANK_TOTALS]) {
   EP_TRY(ep_fill(device, a->totals, 0, EP_RANK_TOTALS * sizeof *totals));
@@ -37,13 +22,14 @@ static ep_status update(ep_device *device, const ep_rank_args *a, uint64_t total
   return ep_fetch(device, totals, a->totals, EP_RANK_TOTALS * sizeof *totals);
 }
 
-ep_status ep_pagerank(const ep_graph_view *graph, const ep_pagerank_rule *rule, uint64_t known, uint64_t *ranks,
-                      ep_convergence *convergence) {
+// `ranks` are doubles. The first `known` vertices start from theirs.
+static ep_status iterate(const ep_graph_view *graph, const stopping_rule *rule, uint64_t known, uint64_t *ranks,
+                         progress *convergence) {
   ep_device *device = graph->comm->device;
   const uint64_t vertices = graph->vertices;
   ep_rank_args a = {.vertices = vertices, .ranks = ranks, .known = known, .factor = UINT64_MAX};
   uint64_t *degrees, totals[EP_RANK_TOTALS];
-  *convergence = (ep_convergence){0};
+  *convergence = (progress){0};
   if (vertices == 0) return EP_OK;
   EP_TRY(EP_SCRATCH(device, degrees, vertices));
   EP_TRY(EP_SCRATCH(device, a.shares, vertices));
@@ -62,7 +48,7 @@ ep_status ep_pagerank(const ep_graph_view *graph, const ep_pagerank_rule *rule, 
               ep_multiply_high(totals[EP_DANGLING_RANK], a.factor) + vertices / 2) /
              vertices;
     if (graph->may_stop) EP_TRY(ep_stop_together(graph->comm));
-    EP_TRY(spread(graph, a.shares, a.sums));
+    EP_TRY(ep_spread(graph, a.shares, a.sums));
     EP_TRY(update(device, &a, totals));
     convergence->iterations++;
     convergence->residual = (double)totals[EP_RANK_CHANGE] * 0x1p-62;
@@ -71,3 +57,68 @@ ep_status ep_pagerank(const ep_graph_view *graph, const ep_pagerank_rule *rule, 
   }
   return ep_run_rank_to_float(device, vertices, &a);
 }
+
+// A fixed number of iterations is defined from even ranks, so only a run to a tolerance may start from the last.
+static ep_status run(const ep_pass *p) {
+  const stopping_rule rule = {ep_as_double(p->arguments[DAMPING].cell), ep_as_double(p->arguments[TOLERANCE].cell),
+                              p->arguments[ITERATIONS].cell};
+  const bool to_tolerance = rule.iterations == UINT64_MAX;
+  const uint64_t places = ep_min(PLACES, p->graph.vertices);
+  ep_device *device = p->graph.comm->device;
+  uint64_t *figures = p->outcome->figures;
+  progress reached;
+  ep_top *top;
+  if (p->is_unchanged) return EP_OK;
+  EP_TRY(iterate(&p->graph, &rule, to_tolerance ? p->known : 0, p->columns[0], &reached));
+  if (to_tolerance && reached.residual > rule.tolerance)
+    return EP_MISUSE(device->error, "rounding keeps PageRank's residual at %g; pass a --tolerance above that",
+                     reached.residual);
+  if (!to_tolerance) p->outcome->arguments[TOLERANCE].cell = EP_NAN;
+  figures[STEPS_TAKEN] = p->outcome->arguments[ITERATIONS].cell = reached.iterations;
+  figures[RESIDUAL] = ep_as_bits(reached.residual);
+  EP_TRY(ep_find_top(device, p->columns[0], p->graph.vertices, places, &top));
+  for (uint64_t k = 0; k < PLACES; k++) {
+    figures[TOP + 2 * k] = k < places ? ~top[k].inverted_vertex : UINT64_MAX;
+    figures[TOP + 2 * k + 1] = k < places ? top[k].value : EP_NAN;
+  }
+  return EP_OK;
+}
+
+static ep_status check(const ep_argument *arguments, ep_error *error) {
+  if (ep_as_double(arguments[DAMPING].cell) == 1 && !arguments[ITERATIONS].text)
+    return EP_MISUSE(error, "with --damping 1 PageRank need not converge; pass --iterations");
+  if (arguments[ITERATIONS].text && arguments[TOLERANCE].text)
+    return EP_MISUSE(error, "--iterations runs exactly so many, which leaves no use for --tolerance; give one of them");
+  return EP_OK;
+}
+
+static void describe(FILE *out, const ep_outcome *outcome, const ep_excerpt *names) {
+  const uint64_t *figures = outcome->figures;
+  fprintf(out, "damping %g, %s iteration(s), residual %.3g", ep_as_double(outcome->arguments[DAMPING].cell),
+          ep_format_count(figures[STEPS_TAKEN]).text, ep_as_double(figures[RESIDUAL]));
+  for (int k = TOP; names && k < TOP + 2 * PLACES && figures[k] != UINT64_MAX; k += 2)
+    fprintf(out, "%s '%s' %.6g", k > TOP ? "," : "; top", names[k].text, ep_as_double(figures[k + 1]));
+}
+
+// clang-format off
+#define PLACE(place) {"pagerank_top" #place, EP_A_VERTEX, true}, {"pagerank_top" #place "_rank", EP_A_REAL, true}
+// clang-format on
+
+const ep_algorithm ep_pagerank_algorithm = {
+    .name = "pagerank",
+    .parameters = {{"damping", "the chance of following an edge", EP_TAKES_REAL, .most = 1, .usual = 0.85},
+                   {"iterations", "run exactly so many", EP_TAKES_COUNT, .is_figure_too = true, .usual = NAN},
+                   {"tolerance", "else run until the ranks change by at most this in all", EP_TAKES_REAL,
+                    .least = 1e-16, .most = 2, .usual = 1e-9}},
+    .columns = {{"pagerank", EP_FLOAT64, false}},
+    .figures = {{"pagerank_iterations", EP_A_COUNT, false},
+                {"pagerank_residual", EP_A_REAL, false},
+                PLACE(1),
+                PLACE(2),
+                PLACE(3),
+                PLACE(4),
+                PLACE(5)},
+    .check = check,
+    .run = run,
+    .describe = describe,
+};

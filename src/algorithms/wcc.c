@@ -21,10 +21,13 @@ static ep_status merge_forests(ep_comm *comm, ep_forest_args *a) {
   return EP_OK;
 }
 
-ep_status ep_components(const ep_graph_view *graph, const ep_additions *additions, uint32_t *labels,
-                        uint64_t totals[2]) {
+// While no edge has died, components can only merge.
+static ep_status run(const ep_pass *p) {
+  const ep_graph_view *graph = &p->graph;
+  const ep_additions *additions = p->additions;
   ep_device *device = graph->comm->device;
-  const uint64_t known = additions ? additions->known : 0, lanes = ep_lane_count(graph->vertices);
+  uint32_t *labels = p->columns[0];
+  const uint64_t known = additions ? p->known : 0, lanes = ep_lane_count(graph->vertices);
   ep_forest_args a = {.parents = labels, .vertices = graph->vertices, .edges = graph->edges};
   EP_TRY(ep_run_count_up(device, a.vertices - known, &(ep_count_up_args){.narrow = labels + known, .first = known}));
   a.keys = additions ? additions->keys : NULL;
@@ -36,5 +39,20 @@ ep_status ep_components(const ep_graph_view *graph, const ep_additions *addition
   EP_TRY(EP_FILLED(device, a.totals, 0, (uint64_t)EP_COMPONENT_TOTALS));
   EP_TRY(ep_run_count_members(device, lanes, &a));
   EP_TRY(ep_run_count_components(device, lanes, &a));
-  return ep_fetch(device, totals, a.totals, EP_COMPONENT_TOTALS * sizeof *totals);
+  return ep_fetch(device, p->outcome->figures, a.totals, EP_COMPONENT_TOTALS * sizeof *a.totals);
 }
+
+static void describe(FILE *out, const ep_outcome *outcome, const ep_excerpt *names) {
+  (void)names;
+  fprintf(out, "%s component(s), the largest of %s vertices", ep_format_count(outcome->figures[0]).text,
+          ep_format_count(outcome->figures[1]).text);
+}
+
+const ep_algorithm ep_wcc_algorithm = {
+    .name = "wcc",
+    .columns = {{"wcc", EP_INT64, true}},
+    .figures = {{"wcc_components", EP_A_COUNT, false}, {"wcc_largest", EP_A_COUNT, false}},
+    .uses_additions = true,
+    .run = run,
+    .describe = describe,
+};

@@ -2,29 +2,37 @@
 #pragma once
 
 #include "io/snapshot/snapshot.h"
+#include "src/analysis/analysis.h"
 #include "src/snapshot/writer.h"
 
+// One figure at each step. Where it is absent it is -1, NaN, or the time whose order key is 0.
 typedef struct {
-  ep_buffer rows; // of ep_figures, on the host
-  uint64_t count;
-  bool has[EP_ALGORITHMS];
+  const ep_figure *figure;
+  bool exists;     // it is the graph's own, or its algorithm has run at some step
+  ep_buffer cells; // on the host
+} ep_series;
+
+// All zero is empty. It owns its series' cells.
+typedef struct {
+  ep_series series[EP_MAX_HISTORY_COLUMNS]; // the graph's own figures, then each algorithm's
+  uint64_t series_count, steps;
   ep_type time; // of the watermarks
 } ep_history;
 
-// None of these is collective.
-// Replaces the rows by the snapshot's.
+// None but the last is collective.
+void ep_history_free(ep_device *device, ep_history *history);
+// Replaces the steps by the snapshot's.
 ep_status ep_load_history(ep_snapshot *snapshot, ep_history *history);
 // Converts the watermarks to the type that the schema's time column has now.
 ep_status ep_retype_history(ep_device *device, const ep_schema *schema, ep_history *history);
-ep_status ep_extend_history(ep_device *device, ep_history *history, const ep_figures *row,
-                            const bool ran[EP_ALGORITHMS]);
+// Adds a step with the analysis's last run, which came after so many events.
+ep_status ep_extend_history(ep_history *history, const ep_analysis *analysis, uint64_t events);
 
-static inline const ep_figures *ep_history_rows(const ep_history *history) {
-  return history->rows.data;
-}
-static inline bool ep_history_has(const ep_history *history, ep_figure figure) {
-  const ep_algorithm algorithm = ep_figure_specs[figure].algorithm;
-  return algorithm == EP_ALGORITHMS || history->has[algorithm];
+// `time` is the type of the graph's watermark.
+ep_type ep_figure_type(const ep_figure *figure, ep_type time);
+uint64_t ep_absent_figure(const ep_figure *figure, ep_type time);
+static inline uint64_t *ep_series_cells(const ep_series *series) {
+  return series->cells.data;
 }
 
 ep_status ep_write_history(ep_writer *writer, const ep_history *history);

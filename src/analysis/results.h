@@ -1,7 +1,6 @@
-// Which algorithms' results a new snapshot has, and writing them.
+// Between the algorithms' runs and a snapshot's vertex columns.
 #pragma once
 
-#include "src/analysis/analysis.h"
 #include "src/analysis/history.h"
 
 typedef struct {
@@ -10,8 +9,12 @@ typedef struct {
   const ep_history *history;
 } ep_result_sources;
 
-// Runs the algorithms for the last time. `results` comes with those that are still true, and gains theirs.
-ep_status ep_finish_analysis(ep_analysis *analysis, ep_results *results);
-ep_status ep_write_results(ep_writer *writer, const ep_result_sources *sources);
+// Not collective. Says whether the results have the algorithm's, and gives what they record of its run.
+bool ep_recall_outcome(const ep_results *results, const ep_algorithm *algorithm, ep_outcome *outcome);
+
+// The rest is collective. Runs the algorithms for the last time, and lists their results among those `still_true`.
+ep_status ep_finish_analysis(ep_analysis *analysis, const ep_results *still_true, ep_results *results);
+// Takes an ep_result_sources, as ep_further_arrays does.
+ep_status ep_write_results(ep_writer *writer, const void *sources);
 // The figures of the algorithms that ran, a line each. `lines` is in host scratch.
-ep_status ep_describe_results(const ep_analysis *analysis, const ep_results *results, char **lines);
+ep_status ep_describe_results(const ep_analysis *analysis, char **lines);

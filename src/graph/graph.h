@@ -24,20 +24,12 @@ typedef struct {
   const char **null_words; // per column, what all its loaded nulls say if it turns out to be text; or NULL
 } ep_graph;
 
-typedef enum { EP_AS_GIVEN, EP_MIRRORED, EP_MIRRORED_NEGATED } ep_mirroring;
-
-// How a batch is to be applied, and what was found in it.
+// This rank's edges in order, in device scratch. They are right until the graph changes.
 typedef struct {
-  ep_mirroring mirroring;
-  bool is_in_order; // each event has a time, and none is older than any before it
-  bool finds_stale, finds_replacements;
-  uint64_t most_arrivals; // of events, on one rank
-
-  uint64_t excess_arrivals; // if a rank would get more, how many; no edge has changed then
-  enum { EP_NO_CONFLICTING_ROW, EP_STALE_ROW, EP_REPLACING_ROW } found; // the first such
-  uint64_t row;                                                         // on the rank that has it, else UINT64_MAX
-  uint64_t detail; // its edge's newer time, or the column that it would replace
-} ep_batch;
+  uint64_t *keys;
+  ep_selection records;
+  uint64_t total; // over all ranks
+} ep_packed_edges;
 
 // None of these is collective.
 ep_graph ep_graph_make(ep_job *job, const ep_schema *schema);
@@ -45,15 +37,8 @@ void ep_graph_free(ep_graph *graph);
 // Of device memory.
 uint64_t ep_graph_bytes(const ep_graph *graph);
 
-// One batch: the ranks' rows, in rank order.
-ep_status ep_graph_apply(ep_graph *graph, const ep_rows *rows, ep_batch *batch);
-// Only numbers each row's src.
-ep_status ep_graph_add_vertices(ep_graph *graph, const ep_rows *rows);
-
 // Not collective. Turns loaded nulls back into their words, in the columns that have turned out to be text.
 ep_status ep_graph_restore_words(ep_graph *graph);
 
-// Readies the graph for reading: there is a store, even if no event has come, and it holds no expired edge.
-ep_status ep_graph_settle(ep_graph *graph, uint64_t *edges);
 // Fails if an integer sum has overflowed; until the `end`, only in a column whose type can no longer widen.
 ep_status ep_graph_check_sums(ep_graph *graph, bool end);

@@ -1,6 +1,7 @@
 #include "src/ingest/batches.h"
 
 #include "kernels/store/event_steps.h"
+#include "src/graph/update.h"
 #include "src/ingest/stops.h"
 
 // A batch's scratch for each event and each of its values, with room for the graph to grow.
@@ -73,15 +74,8 @@ static ep_status apply_batch(ep_replay *replay, const block_events *mine, uint64
 }
 
 static ep_status record_step(ep_replay *replay, uint64_t events) {
-  ep_graph *graph = replay->graph;
-  ep_history *history = &replay->history;
-  EP_TRY(ep_retype_history(&graph->job->device, graph->schema, history));
-  ep_figures row = ep_no_figures(history->time);
-  EP_TRY(ep_analyze(&replay->analysis, false, &row));
-  row.cells[EP_FIGURE_EVENTS] = events;
-  row.cells[EP_FIGURE_SECONDS] = ep_as_bits(ep_now() - graph->job->started);
-  if (graph->watermark) row.cells[EP_FIGURE_WATERMARK] = ep_cell_of_order_key(history->time.kind, graph->watermark);
-  return ep_extend_history(&graph->job->device, history, &row, replay->analysis.options->runs);
+  EP_TRY(ep_analyze(&replay->analysis, false));
+  return ep_extend_history(&replay->history, &replay->analysis, events);
 }
 
 static uint64_t row_bytes(const ep_schema *schema) {

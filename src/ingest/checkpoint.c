@@ -1,6 +1,8 @@
 #include "src/ingest/checkpoint.h"
 
 #include "io/system/signals.h"
+#include "src/analysis/results.h"
+#include "src/graph/update.h"
 #include "src/snapshot/load.h"
 #include "src/snapshot/save.h"
 
@@ -57,7 +59,11 @@ static ep_status save_checkpoint(ep_run *run, ep_folder *folder) {
   EP_TRY(describe_point(run, &m.resume));
   if (run->folder.rejected) EP_TRY(ep_folder_keep_rejected(&run->folder, folder, &m.resume.rejected_hash));
   EP_TRY(ep_retype_history(comm->device, &run->schema, &run->replay.history));
-  EP_TRY(ep_save_graph(&run->graph, &(ep_result_sources){.history = &run->replay.history}, destination, &m));
+  ep_packed_edges edges;
+  EP_TRY(ep_graph_pack(&run->graph, &edges));
+  EP_TRY(ep_save_graph(&run->graph, &edges,
+                       (ep_further_arrays){ep_write_results, &(ep_result_sources){.history = &run->replay.history}},
+                       destination, &m));
   EP_TRY(ep_agree(comm, EP_OK));
   return comm->rank == 0 ? ep_folder_publish_checkpoint(folder) : EP_OK;
 }

@@ -7,7 +7,9 @@
 #include "io/schema/rules.h"
 #include "io/snapshot/waiting_options.h"
 #include "io/system/signals.h"
+#include "src/analysis/results.h"
 #include "src/graph/balance.h"
+#include "src/graph/update.h"
 #include "src/ingest/checkpoint.h"
 #include "src/ingest/report.h"
 #include "src/ingest/restarts.h"
@@ -174,14 +176,14 @@ static ep_status gather_results(ep_run *run, char **lines) {
   const ep_manifest *earlier = &run->earlier.manifest;
   ep_results *results = &run->manifest.results;
   const bool unchanged = run->replay.inserts + run->replay.deletes == 0 && run->graph.vertices == earlier->vertices;
-  if (unchanged) *results = earlier->results;
   EP_TRY(ep_retype_history(&run->job->device, &run->schema, &run->replay.history));
-  EP_TRY(ep_finish_analysis(&run->replay.analysis, results));
-  for (ep_algorithm k = 0; k < EP_ALGORITHMS; k++)
-    if (earlier->results.has[k] && !results->has[k])
-      ep_warn(run->job, "the results of %s are out of date, and dropped; --run %s renews them", ep_algorithm_names[k],
-              ep_algorithm_names[k]);
-  return ep_describe_results(&run->replay.analysis, results, lines);
+  EP_TRY(ep_finish_analysis(&run->replay.analysis, unchanged ? &earlier->results : &(ep_results){0}, results));
+  for (size_t a = 0; a < ep_algorithm_count; a++) {
+    const char *name = ep_algorithms[a]->name, *column = ep_algorithms[a]->columns[0].name;
+    if (ep_find_vertex_column(&earlier->results, column) && !ep_find_vertex_column(results, column))
+      ep_warn(run->job, "the results of %s are out of date, and dropped; --run %s renews them", name, name);
+  }
+  return ep_describe_results(&run->replay.analysis, lines);
 }
 
 static void print_outcome(const ep_run *run, const char *remark) {
@@ -229,7 +231,12 @@ static ep_status write_snapshot(ep_run *run) {
   ep_destination destination = {o->output, o->single_file || (o->only_analyzes && ep_is_single_file(earlier)),
                                 run->folder.model};
   EP_TRY(ep_broadcast(&job->comm, &destination.is_private, sizeof destination.is_private));
-  EP_TRY(ep_save_graph(&run->graph, &(ep_result_sources){&run->replay.analysis, &run->earlier, &run->replay.history},
+  ep_packed_edges edges;
+  EP_TRY(ep_graph_pack(&run->graph, &edges));
+  ep_gpma_free(&job->device, &run->graph.store.gpma);
+  EP_TRY(ep_save_graph(&run->graph, &edges,
+                       (ep_further_arrays){ep_write_results, &(ep_result_sources){&run->replay.analysis, &run->earlier,
+                                                                                  &run->replay.history}},
                        destination, m));
   EP_TRY(ep_lap(job, EP_PHASE_write));
 
@@ -292,7 +299,7 @@ ep_status ep_ingest(ep_job *job, const ep_ingest_options *options) {
   ep_output_discard(&run.report);
   ep_slicer_free(&run.replay.reader.slicer);
   ep_analysis_free(&run.replay.analysis);
-  ep_buffer_free(&job->device, &run.replay.history.rows);
+  ep_history_free(&job->device, &run.replay.history);
   ep_graph_free(&run.graph);
   ep_snapshot_close(&run.earlier);
   return status;

@@ -3,9 +3,10 @@
 
 #include "io/snapshot/applied.h"
 #include "src/analysis/analysis.h"
+#include "src/analysis/history.h"
+#include "src/graph/update.h"
 #include "src/job/progress.h"
 #include "src/read/reader.h"
-#include "src/analysis/history.h"
 
 // An input's first row that comes out of order, or that would replace a value.
 typedef struct {

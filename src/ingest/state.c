@@ -4,17 +4,8 @@
 
 // What to do with bad rows and late events may change, since a run that failed on one is resumed with the cure.
 static uint64_t hash_rules(const ep_ingest_options *o) {
-  const ep_analysis_options *a = &o->analysis;
-  const uint64_t numbers[] = {o->vertices != NULL,
-                              o->from != NULL,
-                              o->reapply,
-                              a->every,
-                              a->pagerank.iterations,
-                              ep_as_bits(a->pagerank.damping),
-                              ep_as_bits(a->pagerank.tolerance)};
-  uint64_t hash = ep_hash_bytes((const uint8_t *)a->runs, sizeof a->runs, ep_hash_reading(&o->reading));
-  hash = ep_hash_bytes((const uint8_t *)numbers, sizeof numbers, hash);
-  return ep_hash_option(a->root, ep_hash_option(a->weight, hash)) | 1;
+  const uint64_t flags = (uint64_t)(o->vertices != NULL) << 2 | (uint64_t)(o->from != NULL) << 1 | o->reapply;
+  return ep_hash_analysis(&o->analysis, ep_hash_word(flags, ep_hash_reading(&o->reading))) | 1;
 }
 
 // A missing last input should not be found out hours into the job.
@@ -125,7 +116,7 @@ ep_status ep_start_from(ep_run *run, ep_snapshot *snapshot) {
   replay->deletes = m->deletes - earlier->deletes;
   if (reader->folder) EP_TRY(ep_folder_start_rejected(reader->folder));
   EP_TRY(ep_copy_applied(&run->job->device, &m->inputs, run->inputs.count, &run->manifest.inputs));
-  replay->history = (ep_history){.rows = replay->history.rows};
+  ep_history_free(&run->job->device, &replay->history);
   if (!snapshot->folder || replay->dry_run) return EP_OK;
   EP_TRY(ep_load_history(snapshot, &replay->history));
   return ep_load_graph(&run->graph, snapshot);

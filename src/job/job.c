@@ -13,7 +13,6 @@
 #include "io/system/host_memory.h"
 #include "kernels/runtime/tunable.h"
 #include "kernels/stats/steps.h"
-#include "src/job/progress.h"
 
 // A batch of short rows needs about a hundred times its text in memory. Larger slices than these gain nothing.
 enum {
@@ -35,6 +34,18 @@ ep_status ep_lap(ep_job *job, ep_phase phase) {
   job->seconds[phase] += now - job->last_lap;
   job->last_lap = now;
   return EP_OK;
+}
+
+static bool bar_is_shown; // there is one screen
+
+void ep_draw_progress(const char *doing, const char *bar, const char *figures) {
+  fprintf(stderr, "\r%s [%s] %s\033[K", doing, bar, figures);
+  bar_is_shown = true;
+}
+
+void ep_erase_progress(void) {
+  if (bar_is_shown) fputs("\r\033[K", stderr);
+  bar_is_shown = false;
 }
 
 void ep_warn(const ep_job *job, const char *format, ...) {

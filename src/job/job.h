@@ -31,6 +31,9 @@ ep_status ep_lap(ep_job *job, ep_phase phase);
 // A line on stderr, from rank 0. --quiet leaves only the warnings, which say what the user may not want.
 #define ep_say(job, ...) ((job)->is_quiet ? (void)0 : ep_warn(job, __VA_ARGS__))
 __attribute__((format(printf, 2, 3))) void ep_warn(const ep_job *job, const char *format, ...);
+// A bar stays on the terminal's last line until it is erased, as it is before any message.
+void ep_draw_progress(const char *doing, const char *bar, const char *figures);
+void ep_erase_progress(void);
 // Of the rank's share of memory, what only scratch holds, if anything does.
 uint64_t ep_spare_memory(const ep_job *job);
 // How many stored edges or ids a rank takes at once: whole row groups, in about a batch's memory.

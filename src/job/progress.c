@@ -7,16 +7,9 @@
 
 enum { BAR_WIDTH = 16, TERMINAL_MILLISECONDS = 200, LOG_MILLISECONDS = 15000 };
 
-static bool bar_is_shown; // there is one screen
-
 ep_progress ep_start_progress(const ep_job *job, const char *doing, const char *unit) {
   const double now = ep_now();
   return (ep_progress){job, doing, unit, now, now};
-}
-
-void ep_erase_progress(void) {
-  if (bar_is_shown) fputs("\r\033[K", stderr);
-  bar_is_shown = false;
 }
 
 void ep_show_progress(ep_progress *p, uint64_t count, uint64_t done, uint64_t total) {
@@ -42,6 +35,5 @@ void ep_show_progress(ep_progress *p, uint64_t count, uint64_t done, uint64_t to
   }
   char bar[BAR_WIDTH + 1] = {0};
   for (int k = 0; k < BAR_WIDTH; k++) bar[k] = k < (int)(fraction * BAR_WIDTH) ? '#' : '.';
-  fprintf(stderr, "\r%s [%s] %s\033[K", p->doing, bar, line);
-  bar_is_shown = true;
+  ep_draw_progress(p->doing, bar, line);
 }

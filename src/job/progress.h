@@ -12,5 +12,3 @@ typedef struct {
 ep_progress ep_start_progress(const ep_job *job, const char *doing, const char *unit);
 // `count` is in the unit. `done` and `total` are in any one measure; a total of 0 is unknown.
 void ep_show_progress(ep_progress *progress, uint64_t count, uint64_t done, uint64_t total);
-// Takes the bar off the screen, if it is there.
-void ep_erase_progress(void);

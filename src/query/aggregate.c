@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "io/schema/rules.h"
+#include "io/snapshot/edges.h"
 #include "kernels/query/groups.h"
 #include "src/job/output.h"
 #include "src/snapshot/load.h"

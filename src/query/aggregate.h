@@ -1,6 +1,7 @@
 // Counts and sums of a snapshot's edges by group, as CSV.
 #pragma once
 
+#include "io/schema/format.h"
 #include "src/query/scan.h"
 
 typedef struct {

@@ -79,19 +79,18 @@ static ep_status put_vertices(exporter *e, uint64_t round) {
   ep_show_progress(&e->scan.progress, done, round, e->scan.rounds);
   EP_TRY(ep_read_ids(&e->scan.snapshot, done + first, count, &ids));
   EP_TRY(ep_download_column(comm->device, ids, count, &ids));
-  ep_column results[EP_VERTEX_COLUMNS] = {0};
-  for (ep_vertex_column c = 0; c < EP_VERTEX_COLUMNS; c++) {
-    if (!e->scan.snapshot.manifest.results.has[ep_vertex_columns[c].algorithm]) continue;
-    EP_TRY(ep_read_vertex_column(&e->scan.snapshot, c, done + first, count, &results[c]));
+  const ep_results *listed = &e->scan.snapshot.manifest.results;
+  ep_column *results;
+  EP_TRY(EP_HOST_SCRATCH(comm->device, results, listed->count));
+  for (uint64_t c = 0; c < listed->count; c++) {
+    EP_TRY(ep_read_vertex_column(&e->scan.snapshot, &listed->columns[c], done + first, count, &results[c]));
     EP_TRY(ep_download_column(comm->device, results[c], count, &results[c]));
   }
   for (uint64_t i = 0; i < count; i++) {
     EP_TRY(put_id(e, "id", ids, i));
-    for (ep_vertex_column c = 0; c < EP_VERTEX_COLUMNS; c++) {
-      if (!results[c].cells) continue;
+    for (uint64_t c = 0; c < listed->count; c++) {
       putc_unlocked(',', e->outputs[0].text.out);
-      ep_put_csv_cell(e->outputs[0].text.out, (ep_type){.kind = ep_vertex_columns[c].kind}, results[c], i,
-                      (ep_names){0});
+      ep_put_csv_cell(e->outputs[0].text.out, (ep_type){.kind = listed->columns[c].kind}, results[c], i, (ep_names){0});
     }
     putc_unlocked('\n', e->outputs[0].text.out);
   }
@@ -99,14 +98,13 @@ static ep_status put_vertices(exporter *e, uint64_t round) {
 }
 
 // The ids of a column of the history, on the host, at every second place. Where it has no vertex they mean nothing.
-static ep_status name_vertices(exporter *e, ep_figure figure, uint64_t count, ep_column *ids) {
+static ep_status name_vertices(exporter *e, const ep_series *series, uint64_t count, ep_column *ids) {
   ep_comm *comm = &e->scan.job->comm;
   const uint64_t vertices = e->scan.snapshot.manifest.vertices;
   uint64_t *keys;
   if (vertices == 0) count = 0;
   EP_TRY(EP_HOST_SCRATCH(comm->device, keys, count));
-  for (uint64_t i = 0; i < count; i++)
-    keys[i] = ep_edge_key(ep_min(ep_history_rows(&e->history)[i].cells[figure], vertices - 1), 0);
+  for (uint64_t i = 0; i < count; i++) keys[i] = ep_edge_key(ep_min(ep_series_cells(series)[i], vertices - 1), 0);
   EP_TRY(EP_UPLOAD(comm->device, keys, keys, count));
   EP_TRY(ep_look_up_ids(comm, &e->scan.ids, keys, count, ids));
   return ep_download_column(comm->device, *ids, 2 * count, ids);
@@ -115,22 +113,23 @@ static ep_status name_vertices(exporter *e, ep_figure figure, uint64_t count, ep
 static ep_status put_history(exporter *e) {
   ep_comm *comm = &e->scan.job->comm;
   const ep_history *history = &e->history;
-  const uint64_t count = comm->rank == 0 ? history->count : 0;
+  const ep_series *series = history->series;
+  const uint64_t count = comm->rank == 0 ? history->steps : 0;
   FILE *out = e->outputs[0].text.out;
-  ep_column ids[EP_FIGURES] = {0};
+  ep_column ids[EP_MAX_HISTORY_COLUMNS] = {0};
   EP_TRY(ep_load_id_table(comm, &e->scan.snapshot, &e->scan.ids));
-  for (ep_figure k = 0; k < EP_FIGURES; k++)
-    if (ep_figure_specs[k].is == EP_A_VERTEX && ep_history_has(history, k)) EP_TRY(name_vertices(e, k, count, &ids[k]));
+  for (uint64_t k = 0; k < history->series_count; k++)
+    if (series[k].figure->is == EP_A_VERTEX && series[k].exists) EP_TRY(name_vertices(e, &series[k], count, &ids[k]));
   for (uint64_t i = 0; i < count; i++) {
-    for (ep_figure k = 0; k < EP_FIGURES; k++) {
-      if (!ep_history_has(history, k)) continue;
-      const uint64_t cell = ep_history_rows(history)[i].cells[k];
+    for (uint64_t k = 0; k < history->series_count; k++) {
+      if (!series[k].exists) continue;
+      const uint64_t cell = ep_series_cells(&series[k])[i];
       if (k) putc(',', out);
-      if (cell == ep_absent_figure(k, history->time)) continue;
+      if (cell == ep_absent_figure(series[k].figure, history->time)) continue;
       if (ids[k].cells)
-        EP_TRY(put_id(e, ep_figure_specs[k].name, ids[k], 2 * i));
+        EP_TRY(put_id(e, series[k].figure->name, ids[k], 2 * i));
       else
-        fputs(ep_format_cell(ep_figure_type(k, history->time), cell).text, out);
+        fputs(ep_format_cell(ep_figure_type(series[k].figure, history->time), cell).text, out);
     }
     putc('\n', out);
   }
@@ -141,11 +140,10 @@ static ep_status put_header(const exporter *e, ep_table table) {
   const ep_schema *schema = &e->scan.snapshot.manifest.schema;
   FILE *out = e->outputs[0].text.out;
   fputs(table == EP_EDGE_TABLE ? "src,dst" : table == EP_VERTEX_TABLE ? "id" : "", out);
-  for (ep_figure k = 0; table == EP_HISTORY_TABLE && k < EP_FIGURES; k++)
-    if (ep_history_has(&e->history, k)) fprintf(out, "%s%s", k ? "," : "", ep_figure_specs[k].name);
-  for (ep_vertex_column c = 0; table == EP_VERTEX_TABLE && c < EP_VERTEX_COLUMNS; c++)
-    if (e->scan.snapshot.manifest.results.has[ep_vertex_columns[c].algorithm])
-      fprintf(out, ",%s", ep_vertex_columns[c].name);
+  for (uint64_t k = 0; table == EP_HISTORY_TABLE && k < e->history.series_count; k++)
+    if (e->history.series[k].exists) fprintf(out, "%s%s", k ? "," : "", e->history.series[k].figure->name);
+  for (uint64_t c = 0; table == EP_VERTEX_TABLE && c < e->scan.snapshot.manifest.results.count; c++)
+    fprintf(out, ",%s", e->scan.snapshot.manifest.results.columns[c].name);
   for (uint32_t c = 0; table == EP_EDGE_TABLE && c < schema->column_count; c++) {
     putc(',', out);
     EP_TRY(ep_put_safe_name(out, schema->columns[c].name, e->options->formulas, &e->scan.job->error));
@@ -167,7 +165,7 @@ static ep_status export_table(exporter *e) {
                         ep_min(ROWS_PER_ROUND / (uint64_t)comm->size, ep_window(scan->job, m->schema.column_count))));
   } else if (o->table == EP_HISTORY_TABLE) {
     EP_TRY(ep_load_history(&scan->snapshot, &e->history));
-    if (e->history.count == 0) ep_warn(scan->job, "%s has no history; `ingest --every N` records one", o->folder);
+    if (e->history.steps == 0) ep_warn(scan->job, "%s has no history; `ingest --every N` records one", o->folder);
   } else {
     scan->rounds = ep_ceil_div(m->vertices, ROWS_PER_ROUND);
     scan->progress = ep_start_progress(scan->job, "exporting", "vertices");
@@ -191,7 +189,7 @@ ep_status ep_export(ep_job *job, const ep_export_options *options) {
   ep_erase_progress();
   ep_output_discard(&e.outputs[0]);
   ep_output_discard(&e.outputs[1]);
-  ep_buffer_free(&job->device, &e.history.rows);
+  ep_history_free(&job->device, &e.history);
   ep_snapshot_close(&e.scan.snapshot);
   return status;
 }

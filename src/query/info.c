@@ -6,6 +6,7 @@
 #include "io/snapshot/dictionary_columns.h"
 #include "io/snapshot/folder.h"
 #include "io/snapshot/loops.h"
+#include "src/analysis/results.h"
 #include "src/job/json.h"
 #include "src/snapshot/load.h"
 
@@ -105,24 +106,32 @@ static json_t *json_of_hash(uint64_t hash) {
   return json_sprintf("%016" PRIx64, hash);
 }
 
+static json_t *json_of_outcome(const ep_algorithm *algorithm, const ep_outcome *outcome) {
+  json_t *object = json_object();
+  EP_EACH_OF(k, algorithm->parameters) {
+    const ep_parameter *p = &algorithm->parameters[k];
+    const ep_argument given = outcome->arguments[k];
+    if (p->is_figure_too) continue;
+    ep_json_set(&object, p->name,
+                p->takes == EP_TAKES_COUNT                          ? json_integer((json_int_t)given.cell)
+                : p->takes == EP_TAKES_REAL && given.cell != EP_NAN ? json_real(ep_as_double(given.cell))
+                : p->takes != EP_TAKES_REAL && given.text           ? json_string(given.text)
+                                                                    : json_null());
+  }
+  EP_EACH_OF(k, algorithm->figures) {
+    const ep_figure *figure = &algorithm->figures[k];
+    if (!figure->is_detail)
+      ep_json_set(&object, figure->name, json_of_cell(ep_figure_type(figure, (ep_type){0}), outcome->figures[k]));
+  }
+  return object;
+}
+
 static json_t *json_of_results(const ep_results *results) {
   json_t *all = json_object();
-  for (ep_algorithm a = 0; a < EP_ALGORITHMS; a++) {
-    if (!results->has[a]) continue;
-    json_t *one = json_object();
-    if (results->roots[a]) ep_json_set(&one, "root", json_string(results->roots[a]));
-    if (a == EP_SSSP) ep_json_set(&one, "weight", json_string(results->weight));
-    if (a == EP_PAGERANK) {
-      ep_json_set(&one, "damping", json_real(results->damping));
-      ep_json_set(&one, "tolerance", results->tolerance > 0 ? json_real(results->tolerance) : json_null());
-    }
-    for (ep_figure k = 0; k < EP_FIGURES; k++)
-      if (ep_figure_specs[k].algorithm == a && ep_figure_specs[k].is != EP_A_VERTEX &&
-          k - EP_FIGURE_TOP >= 2 * EP_TOP_VERTICES)
-        ep_json_set(&one, ep_figure_specs[k].name,
-                    json_of_cell(ep_figure_type(k, (ep_type){0}), results->figures.cells[k]));
-    ep_json_set(&all, ep_algorithm_names[a], one);
-  }
+  ep_outcome outcome;
+  for (size_t a = 0; a < ep_algorithm_count; a++)
+    if (ep_recall_outcome(results, ep_algorithms[a], &outcome))
+      ep_json_set(&all, ep_algorithms[a]->name, json_of_outcome(ep_algorithms[a], &outcome));
   return all;
 }
 
@@ -207,10 +216,11 @@ static void print_live_state(const ep_manifest *m) {
     if (ep_find_watermark(m, &type, &cell)) printf("watermark %s\n", ep_format_cell(type, cell).text);
   }
   if (ep_history_length(m)) printf("history   %s row(s)\n", ep_format_count(ep_history_length(m)).text);
-  for (ep_algorithm a = 0; a < EP_ALGORITHMS; a++) {
-    if (!m->results.has[a]) continue;
-    printf("%-9s ", ep_algorithm_names[a]);
-    ep_put_result(stdout, &m->results, a);
+  for (size_t a = 0; a < ep_algorithm_count; a++) {
+    ep_outcome outcome;
+    if (!ep_recall_outcome(&m->results, ep_algorithms[a], &outcome)) continue;
+    printf("%-9s ", ep_algorithms[a]->name);
+    ep_algorithms[a]->describe(stdout, &outcome, NULL);
     putchar('\n');
   }
 }

@@ -2,6 +2,7 @@
 
 #include "io/schema/condition.h"
 #include "io/schema/format.h"
+#include "io/snapshot/edges.h"
 #include "kernels/query/steps.h"
 #include "src/query/id_list.h"
 

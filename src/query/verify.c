@@ -4,10 +4,11 @@
 
 #include "io/schema/format.h"
 #include "io/snapshot/dictionary_columns.h"
+#include "io/snapshot/edges.h"
 #include "io/snapshot/loops.h"
 #include "io/snapshot/virtual.h"
-#include "src/job/progress.h"
 #include "src/analysis/history.h"
+#include "src/job/progress.h"
 #include "src/snapshot/load.h"
 #include "src/snapshot/summary.h"
 
@@ -45,8 +46,8 @@ static ep_status verify_vertices(verifier *v) {
     EP_TRY(ep_read_ids(s, first, count, &ids));
     EP_TRY(ep_digest_vertices(comm->device, ids, first, count, &v->digest));
     EP_TRY(ep_read_indptr(s, first, count + 1, &indptr));
-    for (ep_vertex_column c = 0; c < EP_VERTEX_COLUMNS; c++)
-      if (m->results.has[ep_vertex_columns[c].algorithm]) EP_TRY(ep_read_vertex_column(s, c, first, count, &ids));
+    for (uint64_t c = 0; c < m->results.count; c++)
+      EP_TRY(ep_read_vertex_column(s, &m->results.columns[c], first, count, &ids));
     ep_rewind_scratch(comm->device, mark);
   }
   for (int last = 0; last < 2; last++) {
@@ -169,7 +170,7 @@ static ep_status verify(verifier *v, const char *folder) {
 ep_status ep_verify(ep_job *job, const char *folder) {
   verifier v = {.job = job};
   const ep_status status = verify(&v, folder);
-  ep_buffer_free(&job->device, &v.history.rows);
+  ep_history_free(&job->device, &v.history);
   ep_snapshot_close(&v.snapshot);
   return status;
 }

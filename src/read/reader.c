@@ -1,5 +1,6 @@
 #include "src/read/reader.h"
 
+#include "io/input/binding/bind.h"
 #include "io/input/binding/doubts.h"
 #include "io/schema/combine.h"
 #include "io/schema/infer.h"

@@ -3,6 +3,7 @@
 #include "io/schema/infer.h"
 #include "io/schema/span.h"
 #include "io/schema/widen.h"
+#include "io/snapshot/edges.h"
 #include "io/system/signals.h"
 #include "src/graph/shard.h"
 #include "src/job/progress.h"

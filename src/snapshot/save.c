@@ -8,20 +8,20 @@
 #include "src/job/progress.h"
 #include "src/snapshot/categories.h"
 #include "src/snapshot/summary.h"
-#include "src/snapshot/writer.h"
 
 enum { VALUES_AT_ONCE = 1 << 25 };
 
 typedef struct {
-  ep_graph *graph;
+  const ep_graph *graph;
   ep_comm *comm;
   ep_device *device;
   ep_manifest *manifest;
   ep_writer writer;
   uint64_t *keys;
   ep_selection records;
-  ep_selection loops; // of an undirected graph
-  ep_map codes;       // of the column being written
+  ep_selection loops;    // of an undirected graph
+  ep_dictionary numbers; // of the column being written, if it is asked to have one and isn't strings
+  ep_map codes;          // of the column being written
 } saver;
 
 // Every rank's `mine`, in lasting memory.
@@ -112,7 +112,10 @@ static ep_status save_loop_statistics(saver *s, uint32_t c, ep_column values) {
 }
 
 // For a column that isn't strings, whose stored values are not codes yet. A null flag reads as "only look up".
-static ep_status encode_values(saver *s, ep_dictionary *dictionary, ep_column values) {
+static ep_status encode_values(saver *s, ep_column values) {
+  ep_dictionary *dictionary = &s->numbers;
+  ep_dictionary_free(s->device, dictionary);
+  *dictionary = ep_dictionary_make();
   for (uint64_t first = 0; first < s->records.count; first += VALUES_AT_ONCE) {
     const ep_scratch_mark mark = ep_mark_scratch(s->device);
     const ep_key_batch batch = {
@@ -154,7 +157,8 @@ static ep_status take_codes(saver *s, uint32_t c, ep_column values, const uint32
 }
 
 static ep_status merge_categories(saver *s, uint32_t c, ep_column values, uint64_t most, ep_categories *categories) {
-  const ep_dictionary *mine = &s->graph->store.columns[c].strings;
+  const ep_dictionary *mine =
+      s->manifest->schema.columns[c].type.kind == EP_STRING ? &s->graph->store.columns[c].strings : &s->numbers;
   uint64_t largest = mine->count, *counts;
   EP_TRY(ep_reduce(s->comm, &largest, 1, EP_REDUCE_MAX));
   if (largest > most) return EP_OK;
@@ -188,18 +192,17 @@ static ep_status save_codes(saver *s, uint32_t c, ep_column values, const ep_cat
 
 static ep_status save_column(saver *s, uint32_t c) {
   ep_column_spec *spec = &s->manifest->schema.columns[c];
-  ep_stored_column *stored = &s->graph->store.columns[c];
+  const ep_stored_column *stored = &s->graph->store.columns[c];
   const ep_kind kind = spec->type.kind;
   const ep_path group = ep_column_path("/edges/columns", spec->name, "");
   ep_column values;
-  if (kind == EP_STRING) EP_TRY(ep_store_prune(s->device, &s->graph->store, c));
   EP_TRY(ep_store_read(s->device, stored, kind, s->records, &values));
   EP_TRY(save_statistics(s, c, values));
   if (s->manifest->schema.undirected) EP_TRY(save_loop_statistics(s, c, values));
 
   ep_categories categories = {0};
   const bool asked = spec->encoding == EP_DICTIONARY;
-  if (asked && kind != EP_STRING) EP_TRY(encode_values(s, &stored->strings, values));
+  if (asked && kind != EP_STRING) EP_TRY(encode_values(s, values));
   if (asked || (kind == EP_STRING && spec->encoding == EP_UNDECIDED))
     EP_TRY(merge_categories(s, c, values, asked ? INT32_MAX : EP_MAX_AUTOMATIC_CATEGORIES, &categories));
   if (asked && !categories.map)
@@ -213,7 +216,7 @@ static ep_status save_column(saver *s, uint32_t c) {
   return save_codes(s, c, values, &categories);
 }
 
-// Writing decides the encodings. A checkpoint's bind no one, so it takes those that cost least and leave the graph be.
+// Writing decides the encodings. A checkpoint's bind no one, so it takes those that cost least.
 static ep_status copy_schema(saver *s) {
   ep_schema *schema = &s->manifest->schema;
   uint64_t *changed;
@@ -231,15 +234,12 @@ static ep_status copy_schema(saver *s) {
   return EP_OK;
 }
 
-static ep_status save(saver *s, const ep_result_sources *results, ep_destination destination) {
+static ep_status save(saver *s, ep_further_arrays further, ep_destination destination) {
   ep_manifest *m = s->manifest;
   const uint64_t parts = 2 + (uint64_t)m->schema.column_count;
-  EP_TRY(ep_graph_settle(s->graph, &m->edges));
   EP_TRY(copy_schema(s));
   EP_TRY(EP_LASTING(s->device, m->summaries, m->schema.column_count));
   EP_TRY(ep_writer_start(&s->writer, s->comm, destination.folder, destination.single_file, m));
-  EP_TRY(ep_store_pack(s->device, &s->graph->store, &s->keys, &s->records));
-  if (!m->resume.columns) ep_gpma_free(s->device, &s->graph->store.gpma);
   if (m->schema.undirected) {
     EP_TRY(ep_select_loops(s->device, s->keys, s->records.count, &s->loops));
     m->loops = s->loops.count;
@@ -253,26 +253,31 @@ static ep_status save(saver *s, const ep_result_sources *results, ep_destination
     ep_show_progress(&progress, m->edges * ep_max(part, 1), part + 1, parts);
     ep_rewind_scratch(s->device, mark);
   }
-  EP_TRY(ep_write_results(&s->writer, results));
+  EP_TRY(further.write(&s->writer, further.context));
   EP_TRY(ep_reduce(s->comm, &m->digest, 1, EP_REDUCE_SUM));
   return ep_writer_finish(&s->writer);
 }
 
-ep_status ep_save_graph(ep_graph *graph, const ep_result_sources *results, ep_destination destination,
-                        ep_manifest *manifest) {
+ep_status ep_save_graph(const ep_graph *graph, const ep_packed_edges *edges, ep_further_arrays further,
+                        ep_destination destination, ep_manifest *manifest) {
   saver s = {.graph = graph,
              .comm = &graph->job->comm,
              .device = &graph->job->device,
              .manifest = manifest,
+             .keys = edges->keys,
+             .records = edges->records,
+             .numbers = ep_dictionary_make(),
              .codes = EP_EMPTY_MAP};
   manifest->schema = *graph->schema;
+  manifest->edges = edges->total;
   manifest->vertices = graph->vertices;
   manifest->watermark = graph->watermark;
   manifest->digest = 0;
   const mode_t usual = umask(077); // HDF5 takes no mode for the files that it makes
   if (!destination.is_private) (void)umask(usual);
-  const ep_status status = save(&s, results, destination);
+  const ep_status status = save(&s, further, destination);
   (void)umask(usual);
+  ep_dictionary_free(s.device, &s.numbers);
   ep_writer_free(&s.writer);
   ep_buffer_free(s.device, &s.codes.memory);
   return status;

@@ -1,7 +1,8 @@
 // Turning the live graph into a snapshot that is ready to publish.
 #pragma once
 
-#include "src/analysis/results.h"
+#include "src/graph/graph.h"
+#include "src/snapshot/writer.h"
 
 typedef struct {
   const char *folder;
@@ -9,7 +10,13 @@ typedef struct {
   bool is_private; // until it takes on the access of the snapshot that it replaces
 } ep_destination;
 
-// The manifest brings the token, the codec, the event counts, the inputs and the results; the rest is filled in.
-// Unless it has a point to resume from, the graph gives up its GPMA to make room, and can only be freed.
-ep_status ep_save_graph(ep_graph *graph, const ep_result_sources *results, ep_destination destination,
-                        ep_manifest *manifest);
+// Writes the arrays that aren't the graph's own. It is collective.
+typedef struct {
+  ep_status (*write)(ep_writer *writer, const void *context);
+  const void *context;
+} ep_further_arrays;
+
+// Collective. The manifest brings the token, the codec, the event counts, the inputs and the results; the rest is
+// filled in. It only reads the graph, and its GPMA not at all.
+ep_status ep_save_graph(const ep_graph *graph, const ep_packed_edges *edges, ep_further_arrays further,
+                        ep_destination destination, ep_manifest *manifest);

@@ -8,7 +8,7 @@
 #include "kernels/runtime/tunable.h"
 
 // A reader of the virtual datasets opens every file, and 1,024 descriptors is a common limit.
-enum { MOST_SHARD_FILES = 256, ARRAYS_PER_COLUMN = 7, OTHER_ARRAYS = 5 + 2 * EP_VERTEX_COLUMNS + EP_FIGURES };
+enum { MOST_SHARD_FILES = 256, ARRAYS_PER_COLUMN = 7, OTHER_ARRAYS = 5 + EP_MAX_HISTORY_COLUMNS };
 
 static ep_status name_shards(ep_writer *w, const char *folder) {
   ep_device *device = w->comm->device;
@@ -48,8 +48,9 @@ ep_status ep_writer_start(ep_writer *w, ep_comm *comm, const char *folder, bool 
                                                              ep_tunable("EDGEPACK_SHARD_FILES", MOST_SHARD_FILES))};
   EP_TRY(name_shards(w, folder));
   manifest->array_count = 0;
-  EP_TRY(
-      EP_LASTING(device, manifest->arrays, OTHER_ARRAYS + ARRAYS_PER_COLUMN * (uint64_t)manifest->schema.column_count));
+  EP_TRY(EP_LASTING(device, manifest->arrays,
+                    OTHER_ARRAYS + 2 * manifest->results.count +
+                        ARRAYS_PER_COLUMN * (uint64_t)manifest->schema.column_count));
   ep_h5 h5;
   if (comm->rank == 0 && !w->single_file)
     EP_TRY(first_failure(ep_h5_open(&h5, w->draft_path, EP_H5_CREATE, device->error), &h5));

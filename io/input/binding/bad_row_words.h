@@ -35,5 +35,4 @@ static inline bool ep_may_skip(ep_fault fault) {
 // The file, line, column and cause, then `advice`.
 void ep_describe_row(const ep_dialect *dialect, const ep_bad_row *bad, const char *advice, ep_error *error);
 
-#define EP_REJECTED_HEADER "file,line,column,cause,row\n"
 void ep_put_rejected(FILE *out, const ep_dialect *dialect, const ep_bad_row *bad);

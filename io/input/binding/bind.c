@@ -1,10 +1,9 @@
-#include "io/input/binding/binding.h"
+#include "io/input/binding/bind.h"
 
 #include "io/input/binding/declarations.h"
 #include "io/input/binding/doubts.h"
 #include "io/input/binding/guessed_ends.h"
 #include "io/schema/combine.h"
-#include "io/schema/infer.h"
 #include "io/schema/rules.h"
 
 typedef struct {
@@ -335,8 +334,7 @@ ep_status ep_bind_input(ep_device *device, const ep_dialect *dialect, const ep_i
                         ep_schema *schema, ep_binding *binding) {
   const binder b = {device, dialect, options, schema, binding};
   EP_TRY(start_binding(device, dialect->field_count, binding));
-  EP_TRY(ep_apply_format_rules(dialect, options, schema, device->error));
-  EP_TRY(ep_heed_declarations(dialect, schema, device->error));
+  EP_TRY(ep_heed_declarations(dialect, options, schema, device->error));
   EP_TRY(name_fields(&b));
   EP_TRY(assign_roles(&b, continuing));
   if (!schema->settled) EP_TRY(settle_schema(&b));
@@ -370,42 +368,4 @@ ep_status ep_bind_list(ep_device *device, const ep_dialect *dialect, ep_binding 
     binding->fields[k] = (ep_field_plan){.role = (int)k == dialect->id_field ? EP_ROLE_SRC : EP_ROLE_DROPPED};
   }
   return EP_OK;
-}
-
-static void plan_id(const ep_dialect *d, const ep_schema *schema, uint32_t k, ep_field_plan *field) {
-  field->reading.type.kind = schema->string_ids ? EP_STRING : EP_INT64;
-  field->can_widen = schema->ids == EP_IDS_AUTO || schema->inherited_ids;
-  field->header_hash = d->header.count ? ep_hash_bytes((const uint8_t *)d->header.items[k], strlen(d->header.items[k]),
-                                                       d->quoted_names[k])
-                                       : 0;
-  field->is_inferred = schema->ids == EP_IDS_AUTO && d->format == EP_TEXT_INPUT;
-  field->among_integers = d->looks[k] & EP_LOOKS_MOSTLY_INTEGERS;
-  field->is_index = schema->ids == EP_IDS_INDEX;
-  field->first_index = d->symmetry != EP_NOT_A_MATRIX;
-  field->index_count = !d->symmetry ? EP_NONE : k == 0 ? d->matrix_rows : d->matrix_columns;
-}
-
-ep_row_plan ep_plan_rows(const ep_dialect *dialect, const ep_schema *schema, ep_binding *binding) {
-  for (uint32_t k = 0; k < binding->field_count; k++) {
-    ep_field_plan *field = &binding->fields[k];
-    if (field->role == EP_ROLE_SRC || field->role == EP_ROLE_DST) plan_id(dialect, schema, k, field);
-    if (field->role != EP_ROLE_VALUE) continue;
-    const ep_column_spec *column = &schema->columns[field->column];
-    field->reading = ep_column_reading(schema, column);
-    field->can_widen = !column->declared || column->inherited;
-    field->untyped = !column->typed;
-    field->watched = ep_is_unclear(column);
-    field->wants_numbers = column->mostly_numbers && dialect->is_written_table;
-    field->prefers_time = (int)k == binding->roles[EP_TIME];
-    field->evidence = column->evidence;
-  }
-  ep_row_plan plan = {.fields = binding->fields,
-                      .field_count = binding->field_count,
-                      .column_count = schema->column_count,
-                      .notation = &binding->notation,
-                      .doubts = dialect->doubts,
-                      .needs_line_end = dialect->needs_line_end};
-  for (int end = EP_SRC; end <= EP_DST && schema->prefixes[end] && !binding->is_list; end++)
-    plan.prefixes[end] = ep_text_of(schema->prefixes[end]);
-  return plan;
 }

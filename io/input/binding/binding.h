@@ -1,4 +1,4 @@
-// Which field of an input is which: its roles, and the schema's columns. The first input settles the schema.
+// Which field of an input is which: its roles, and the schema's columns.
 #pragma once
 
 #include "io/input/dialect.h"
@@ -20,9 +20,5 @@ static inline bool ep_is_left_out(const ep_field_plan *field) {
   return field->role == EP_ROLE_DROPPED && !field->must_be_null;
 }
 
-// `continuing` is for the first input after --from, whose options must not contradict the snapshot.
-ep_status ep_bind_input(ep_device *device, const ep_dialect *dialect, const ep_input_options *options, bool continuing,
-                        ep_schema *schema, ep_binding *binding);
-ep_status ep_bind_list(ep_device *device, const ep_dialect *dialect, ep_binding *binding);
 // The plan for parsing under the schema's present types.
 ep_row_plan ep_plan_rows(const ep_dialect *dialect, const ep_schema *schema, ep_binding *binding);

@@ -46,7 +46,27 @@ static const char *advise_on_direction(const ep_schema *schema) {
                          : "pass --undirected, or --directed to keep each edge as it is written";
 }
 
-ep_status ep_heed_declarations(const ep_dialect *d, ep_schema *schema, ep_error *error) {
+static ep_status heed_matrix(const ep_dialect *d, const ep_input_options *options, ep_schema *schema, ep_error *error) {
+  if (ep_has_prefixes(schema))
+    return EP_MISUSE(error, "%s numbers its own vertices, so they can have no --src-prefix or --dst-prefix", d->name);
+  if (d->symmetry == EP_SYMMETRIC && options->directed)
+    return EP_MISUSE(error, "%s is symmetric, and holds only half of its entries; leave out --directed", d->name);
+  if (!schema->settled && schema->ids == EP_IDS_AUTO && !schema->has_ids) schema->ids = EP_IDS_INDEX;
+  if (!schema->settled && d->symmetry == EP_SYMMETRIC) schema->undirected = true;
+  if (schema->ids != EP_IDS_INDEX)
+    return EP_MISUSE(error, "%s numbers its own vertices, which needs --ids index%s", d->name,
+                     options->ids ? "" : " from the graph's first input on");
+  if (d->symmetry == EP_SYMMETRIC && !schema->undirected)
+    return EP_MISUSE(error, "%s is symmetric, but the graph is directed; pass --undirected from its first input on",
+                     d->name);
+  if (d->symmetry == EP_SKEW && schema->undirected)
+    return EP_MISUSE(error, "%s is skew-symmetric, so its graph cannot be undirected; leave out --undirected", d->name);
+  return EP_OK;
+}
+
+ep_status ep_heed_declarations(const ep_dialect *d, const ep_input_options *options, ep_schema *schema,
+                               ep_error *error) {
+  if (d->has_indices) return heed_matrix(d, options, schema, error);
   if (!d->is_written_table) return EP_OK;
   const declared says = read_preamble(d->preamble);
   if (says.two_sides && !schema->prefixes[EP_SRC])

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "io/system/access.h"
 #include "io/system/signals.h"
 #include "kernels/runtime/portable.h"
 
@@ -70,11 +71,6 @@ static void close_file(ep_source *source) {
   const ep_file_source *file = (ep_file_source *)source;
   if (file->descriptor >= 0) (void)close(file->descriptor);
   free(source);
-}
-
-bool ep_names_a_descriptor(const char *path) {
-  return strcmp(path, "-") == 0 || strncmp(path, "/dev/std", 8) == 0 || strncmp(path, "/dev/fd/", 8) == 0 ||
-         strncmp(path, "/proc/self/", 11) == 0;
 }
 
 // Some file systems make a file up as it is read, and state too small a size.

@@ -35,8 +35,6 @@ typedef struct {
 } ep_file_source;
 
 ep_status ep_input_changed(const char *name, ep_error *error);
-// Such a name, like /dev/stdin, means another file on each rank, so it is read as a pipe.
-bool ep_names_a_descriptor(const char *path);
 // "-" is standard input.
 ep_status ep_open_file(const char *path, ep_file_source **file, ep_error *error);
 

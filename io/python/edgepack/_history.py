@@ -12,11 +12,6 @@ from edgepack._columns import PandasValues, to_pandas
 from edgepack._files import Files
 
 _FIRST = ["events", "vertices", "edges", "watermark", "seconds"]
-_SUMMARIES = [
-    *["max_out_degree", "max_in_degree", "wcc_components", "wcc_largest", "pagerank_iterations", "pagerank_residual"],
-    *[f"pagerank_top{place}{part}" for place in range(1, 6) for part in ("", "_rank")],
-    *["bfs_root", "bfs_reached", "bfs_depth", "sssp_root", "sssp_reached", "sssp_distance"],
-]
 
 
 def _watermarks(kind: str, values: NDArray[Any]) -> PandasValues:
@@ -33,7 +28,8 @@ def read_history(files: Files, ids: Callable[[], NDArray[Any]]) -> pd.DataFrame:
         return pd.DataFrame(columns=_FIRST)
     table: dict[str, Any] = {}
     known = None
-    for name in [name for name in _FIRST + _SUMMARIES if name in group]:
+    paths = [path.decode() for path in files.index["shards/arrays"]]
+    for name in [path.removeprefix("/history/") for path in paths if path.startswith("/history/")]:
         values = files.read(f"history/{name}", 0, len(group["events"]))
         if name == "watermark":
             table[name] = _watermarks(group.attrs["watermark_type"], values)

@@ -1,0 +1,39 @@
+#include "io/schema/options.h"
+
+bool ep_has_column_options(const ep_input_options *o) {
+  return o->roles[EP_SRC] || o->roles[EP_DST] || o->roles[EP_OP] || o->roles[EP_TIME] || o->columns.count ||
+         o->has_keep || o->column_option_count || o->count || o->time_unit;
+}
+
+static void fill_in(const ep_input_options *from, ep_input_options *to) {
+  for (int role = 0; role < EP_NAMED_ROLES; role++)
+    if (!to->roles[role]) to->roles[role] = from->roles[role];
+  if (!to->columns.count) to->columns = from->columns;
+  if (!to->has_keep) to->keep = from->keep;
+  to->has_keep |= from->has_keep;
+  if (!to->count) to->count = from->count;
+  if (!to->time_unit) to->time_unit = from->time_unit;
+}
+
+ep_input_options ep_column_options_of(const ep_input_options *options) {
+  ep_input_options only = {.column_options = options->column_options,
+                           .column_option_count = options->column_option_count};
+  fill_in(options, &only);
+  return only;
+}
+
+ep_status ep_add_waiting_options(ep_device *device, const ep_input_options *waiting, ep_input_options *options) {
+  const uint64_t given = options->column_option_count;
+  ep_column_option *all;
+  EP_TRY(EP_LASTING(device, all, given + waiting->column_option_count));
+  for (uint64_t k = 0; k < given; k++) all[k] = options->column_options[k];
+  for (uint64_t w = 0; w < waiting->column_option_count; w++) {
+    const ep_column_option *old = &waiting->column_options[w];
+    uint64_t k = 0;
+    while (k < given && (all[k].sets != old->sets || strcmp(all[k].column, old->column) != 0)) k++;
+    if (k == given) all[options->column_option_count++] = *old;
+  }
+  options->column_options = all;
+  fill_in(waiting, options);
+  return EP_OK;
+}

@@ -1,0 +1,38 @@
+// Shortest paths by Bellman and Ford's method. Adding is monotonic, so every order of relaxing ends at the same
+// distances.
+#include "src/algorithms/frontier.h"
+
+enum { START, WEIGHT };
+enum { ROOT, REACHED, DISTANCE };
+
+static ep_status run(const ep_pass *p) {
+  ep_device *device = p->graph.comm->device;
+  const uint32_t root = (uint32_t)p->arguments[START].cell;
+  uint64_t *figures = p->outcome->figures;
+  ep_path_args a = {.lengths = p->weights, .distances = p->columns[0]};
+  EP_TRY(EP_SCRATCH(device, a.rounds, p->graph.vertices));
+  EP_TRY(ep_run_widen_label(device, p->graph.vertices, &(ep_label_args){NULL, a.distances, EP_INFINITY}));
+  EP_TRY(ep_search(&p->graph, a, root, figures + REACHED));
+  figures[ROOT] = root == EP_NONE ? UINT64_MAX : root;
+  if (root == EP_NONE) figures[DISTANCE] = EP_NAN;
+  return EP_OK;
+}
+
+static void describe(FILE *out, const ep_outcome *outcome, const ep_excerpt *names) {
+  (void)names;
+  fprintf(out, "from '%s' by '%s', %s vertices reached, the farthest at %g",
+          ep_excerpt_of(ep_text_of(outcome->arguments[START].text)).text,
+          ep_excerpt_of(ep_text_of(outcome->arguments[WEIGHT].text)).text,
+          ep_format_count(outcome->figures[REACHED]).text, ep_as_double(outcome->figures[DISTANCE]));
+}
+
+const ep_algorithm ep_sssp_algorithm = {
+    .name = "sssp",
+    .parameters = {EP_ROOT_PARAMETER, {"weight", "a column of edge lengths", EP_TAKES_WEIGHTS, .is_required = true}},
+    .columns = {{"sssp", EP_FLOAT64, false}},
+    .figures = {{"sssp_root", EP_A_VERTEX, true},
+                {"sssp_reached", EP_A_COUNT, false},
+                {"sssp_distance", EP_A_REAL, false}},
+    .run = run,
+    .describe = describe,
+};
