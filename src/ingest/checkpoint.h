@@ -1,7 +1,7 @@
 // Checkpoints. Each is a snapshot in DIR/checkpoint that also says where in its inputs the run stands.
 #pragma once
 
-#include "src/ingest/state.h"
+#include "src/ingest/ingestion.h"
 
 // Between blocks: writes one if --checkpoint-every says that it is time. After a signal it writes one, and fails with
 // EP_STOPPED.

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "src/ingest/batches.h"
+#include "src/ingest/updater.h"
 #include "src/ingest/stops.h"
 
 static ep_status say_columns(const ep_reader *r) {

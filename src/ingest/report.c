@@ -1,6 +1,6 @@
 #include "src/ingest/report.h"
 
-#include "src/ingest/batches.h"
+#include "src/ingest/updater.h"
 #include "src/job/json.h"
 
 typedef struct {

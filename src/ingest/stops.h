@@ -2,7 +2,7 @@
 // a row's stop is held while the rest of the input is read: that may widen a type, or show a fault of the whole.
 #pragma once
 
-#include "src/ingest/state.h"
+#include "src/ingest/ingestion.h"
 
 // Notes the row that a batch has found, which is this rank's `row` of the block if `is_mine`.
 ep_status ep_note_conflict_at(ep_replay *replay, const ep_batch *batch, bool is_mine, uint32_t row);

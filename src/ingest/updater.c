@@ -1,4 +1,4 @@
-#include "src/ingest/batches.h"
+#include "src/ingest/updater.h"
 
 #include "kernels/store/event_steps.h"
 #include "src/graph/update.h"

@@ -1,4 +1,4 @@
-#include "src/ingest/state.h"
+#include "src/ingest/ingestion.h"
 
 #include "src/snapshot/load.h"
 
