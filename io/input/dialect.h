@@ -33,7 +33,7 @@ enum {
 
 typedef struct {
   const char *name;
-  ep_input_format format;
+  bool is_text;
   ep_syntax syntax;
   ep_row_doubts doubts;
   ep_head preamble, data; // what stands above the header or the data, and the data; valid while the input is open
@@ -61,9 +61,8 @@ typedef struct {
 #define EP_CUT_OFF_CAUSE "the pipe ends in the middle of a line, as it would if its writer had been cut off"
 #define EP_CUT_OFF_CURE "run the writer again, or pass --no-final-newline if the line is whole"
 
-// `schema` lends the header that earlier inputs had.
-ep_status ep_find_dialect(ep_device *device, const char *name, const ep_input_facts *facts, const uint8_t *head,
-                          const ep_input_options *options, const ep_schema *schema, ep_dialect *dialect);
-// For --vertices: ids, one a line, or a table with the column `id`.
-ep_status ep_find_list_dialect(ep_device *device, const char *name, const ep_input_facts *facts, const uint8_t *head,
-                               const ep_input_options *options, ep_dialect *dialect);
+// Past any byte-order mark.
+ep_head ep_head_of(const ep_input *input);
+// Before and after a format describes its input.
+void ep_start_dialect(const ep_input *input, const char *name, const ep_input_options *options, ep_dialect *dialect);
+ep_status ep_finish_dialect(const ep_head *head, ep_dialect *dialect, ep_error *error);

@@ -1,50 +1,61 @@
-// One named input: which format it is, and its text.
+// One open input, of any format.
 #pragma once
 
-#include "io/input/columnar/table.h"
+#include "io/input/stream/source.h"
+#include "io/schema/format.h"
 #include "io/system/stamp.h"
 
-typedef enum { EP_TEXT_INPUT, EP_DS2I_INPUT, EP_TABLE_INPUT } ep_input_format;
+// What a name stands for.
+typedef struct {
+  const char *name, *path;
+  const char *group;    // what follows the path and a colon, or NULL
+  const char *encoding; // or NULL
+} ep_input_place;
+
+enum { EP_NO_KIND = 0xFF };
 
 // What the rank that opens an input tells the others.
 typedef struct {
-  ep_input_format format;
+  uint32_t format; // its row in the table of formats
+  bool is_text;
   bool sliceable; // plain text in a regular file: each rank reads its own part
   bool is_pipe;   // it can be read only once
   bool is_compressed;
   bool stopped; // by a signal, before its head was read
   uint64_t head_size;
-  uint64_t size;        // on disk; 0 for a pipe
-  uint64_t whole_lines; // if it is sliceable, how much of that size ends with a line end
-  uint8_t kinds[EP_MAX_FIELDS];
-  ep_excerpt unread; // as a table gives it
+  uint64_t size;                // on disk; 0 for a pipe
+  uint64_t whole_lines;         // if it is sliceable, how much of that size ends with a line end
+  uint8_t kinds[EP_MAX_FIELDS]; // the types that the format declares, or EP_NO_KIND
+  ep_excerpt unread;            // the name of a dataset that can't be a column, or ""
 } ep_input_facts;
 
 // Room for the lines before the data, and for the longest first row.
 enum { EP_HEAD_BYTES = 2 * EP_MAX_LINE_BYTES };
 
+// Memory that serves one input after another. Whoever reads them owns it.
 typedef struct {
-  ep_input_facts facts;
-  ep_source *text;
-  ep_file_source *file; // one of these two lies under `text`
-  ep_rendered *rendered;
-} ep_input;
+  ep_buffer text[2];       // on the device
+  ep_buffer staging;       // pinned
+  ep_buffer head, carried; // on the host
+} ep_input_buffers;
 
-// Checks that an input exists, without taking anything from a pipe. A file's stamp changes whenever the file
-// does; a pipe's is 0.
-ep_status ep_probe_input(ep_device *device, const char *name, uint64_t *size, uint64_t *stamp);
-// Of all the input's files.
-ep_status ep_stamp_input(ep_device *device, const char *name, ep_stamp *stamp);
-// The file that holds an input, as an absolute path without links. A pipe keeps its name.
-ep_status ep_locate_input(ep_device *device, const char *name, const char **path);
-// Whether writing to `output` would replace the input, or one of its files.
-ep_status ep_would_replace_input(ep_device *device, const char *output, const char *name, bool *would);
-// Also reads the first EP_HEAD_BYTES of text into `head`. Of a file of text it takes `most_bytes` at most.
-// Close the input even if this fails.
-ep_status ep_open_input(ep_device *device, const char *name, const char *encoding, uint64_t most_bytes, uint8_t *head,
-                        ep_input *input);
-// How much of a text ends with a line end.
-uint64_t ep_whole_lines(const uint8_t *text, uint64_t size);
-// How much of its size on disk has been read in sequence.
-uint64_t ep_input_consumed(const ep_input *input);
-void ep_close_input(ep_input *input);
+#define EP_NO_INPUT_BUFFERS                                                                                            \
+  ((ep_input_buffers){.text = {EP_DEVICE_BUFFER, EP_DEVICE_BUFFER}, .staging.memory = EP_PINNED_MEMORY})
+
+// It owns its sources and its format's state. Only the rank that opens it has the former.
+typedef struct {
+  ep_device *device;
+  ep_input_buffers *buffers;
+  const struct ep_input_format *format;
+  ep_input_facts facts;
+  ep_file_source *file;
+  ep_source *text; // on top of the file
+  void *state;
+
+  uint64_t end;         // of the data that is given out; it may be lowered to any place past that given so far
+  uint64_t whole_lines; // of text that has been read in sequence
+
+  // On the rank that opens it.
+  char *const *faults;                  // per field, why it can't be read, or NULL; the array may be NULL too
+  uint64_t matrix_rows, matrix_columns; // once it has ended, if its dialect didn't have them
+} ep_input;

@@ -2,7 +2,7 @@
 
 #include <sys/stat.h>
 
-#include "io/input/input.h"
+#include "io/input/formats/open.h"
 #include "io/system/access.h"
 
 ep_status ep_copy_applied(ep_device *device, const ep_applied_inputs *from, uint64_t more, ep_applied_inputs *to) {

@@ -132,7 +132,7 @@ void ep_visit_resume_point(ep_fields *f, uint64_t version, uint32_t column_count
   visit_word(f, group, "events", &point->events);
   visit_word(f, group, "offset", &point->position.offset);
   visit_word(f, group, "line", &point->position.line);
-  visit_word(f, group, "quote_state", &point->position.quote_state);
+  visit_word(f, group, "quote_state", &point->position.state);
   visit_word(f, group, "rows_rejected", &point->position.rows_rejected);
   visit_word(f, group, "fingerprint", &point->position.fingerprint);
   visit_word(f, group, "fingerprint_ahead", &point->position.fingerprint_ahead);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "io/hdf5/small_values.h"
+#include "io/input/cursor.h"
 #include "io/schema/schema.h"
 #include "kernels/parse/survey.h"
 
@@ -14,18 +15,6 @@ typedef struct {
   uint64_t *fingerprints;   // of the inputs that have been read
   ep_names paths;           // absolute; none in format 1
 } ep_run_record;
-
-// A border between two blocks of an input.
-typedef struct {
-  uint64_t offset; // in its data; whole tiles
-  uint64_t line, quote_state, rows_rejected;
-  uint64_t fingerprint;
-  uint64_t fingerprint_ahead; // of the next bytes, where the last row may end
-} ep_input_position;
-
-static inline bool ep_has_read_the_same(const ep_input_position *a, const ep_input_position *b) {
-  return a->offset == b->offset && a->fingerprint == b->fingerprint && a->fingerprint_ahead == b->fingerprint_ahead;
-}
 
 typedef struct {
   uint64_t input, events; // which input, and its events so far

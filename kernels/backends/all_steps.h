@@ -19,6 +19,7 @@
 #include "kernels/parse/parse_steps.h"
 #include "kernels/parse/row_steps.h"
 #include "kernels/parse/survey_steps.h"
+#include "kernels/parse/table_steps.h"
 #include "kernels/query/csr_steps.h"
 #include "kernels/query/steps.h"
 #include "kernels/stats/steps.h"
@@ -53,5 +54,6 @@
   EP_STATS_STEPS(X) \
   EP_SURVEY_STEPS(X) \
   EP_SYNTHETIC_STEPS(X) \
+  EP_TABLE_STEPS(X) \
   EP_REBALANCE_STEPS(X)
 // clang-format on

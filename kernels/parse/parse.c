@@ -99,61 +99,59 @@ ep_status ep_column_by_row(ep_device *device, const ep_parsed_slice *parsed, uin
   return ep_gather_column(device, *values, (ep_selection){(uint32_t *)parsed->slots, parsed->rows.count}, values);
 }
 
+ep_status ep_prepare_parse(ep_device *device, const ep_row_plan *plan, ep_parse_args *a) {
+  const uint64_t outcome[] = {UINT64_MAX, 0}, rows = a->slot_count = a->rows;
+  a->field_count = plan->field_count;
+  a->column_count = plan->column_count;
+  EP_TRY(EP_UPLOAD(device, a->notation, plan->notation, 1));
+  EP_TRY(EP_UPLOAD(device, a->fields, plan->fields, plan->field_count));
+  EP_TRY(EP_UPLOAD(device, a->first_narrow, outcome, 2));
+  a->news = a->first_narrow + 1;
+  EP_TRY(EP_FILLED(device, a->evidence, 0, plan->column_count + 2));
+  EP_TRY(EP_SCRATCH(device, a->ops, rows));
+  EP_TRY(EP_SCRATCH(device, a->faulty, rows));
+  EP_TRY(EP_SCRATCH(device, a->faults, rows));
+  EP_TRY(EP_SCRATCH(device, a->hashes, rows));
+  EP_TRY(EP_FILLED(device, a->ids, 0, 2 * rows));
+  if (a->starts && rows * plan->column_count > a->size) EP_TRY(give_slots_to_long_rows(device, a));
+  EP_TRY(EP_SCRATCH(device, a->cells, a->slot_count * plan->column_count));
+  return EP_SCRATCH(device, a->nulls, a->slot_count * plan->column_count);
+}
+
+ep_status ep_finish_parse(ep_device *device, const ep_row_plan *plan, const ep_parse_args *a, uint64_t narrow_row,
+                          ep_parsed_slice *parsed) {
+  *parsed = (ep_parsed_slice){
+      .narrow_row = narrow_row, .faults = a->faults, .faulty = a->faulty, .hashes = a->hashes, .slots = a->slots};
+  EP_TRY(EP_DOWNLOAD(device, parsed->evidence, a->evidence, plan->column_count + 2));
+  EP_TRY(describe_rows(device, a, plan, &parsed->rows));
+  return plan->prefixes[0].length || plan->prefixes[1].length ? prefix_ids(device, plan, &parsed->rows) : EP_OK;
+}
+
 ep_status ep_parse_rows(ep_device *device, const ep_scanned_slice *scanned, const ep_row_plan *plan,
                         ep_parsed_slice *parsed) {
   const ep_tiles *t = &scanned->tiles;
-  const uint64_t rows = scanned->rows;
   ep_parse_args a = {.text = t->text,
                      .size = t->size,
                      .unquoted = (uint8_t *)t->text + ep_text_room(t->size) / 2,
                      .starts = t->starts,
-                     .rows = rows,
-                     .slot_count = rows,
+                     .rows = scanned->rows,
                      .syntax = t->syntax,
                      .doubts = plan->doubts,
-                     .needs_line_end = plan->needs_line_end,
-                     .field_count = plan->field_count,
-                     .column_count = plan->column_count};
-  uint64_t outcome[] = {UINT64_MAX, 0};
-  EP_TRY(EP_UPLOAD(device, a.notation, plan->notation, 1));
-  EP_TRY(EP_UPLOAD(device, a.fields, plan->fields, plan->field_count));
-  EP_TRY(EP_UPLOAD(device, a.first_narrow, outcome, 2));
-  a.news = a.first_narrow + 1;
-  EP_TRY(EP_FILLED(device, a.evidence, 0, plan->column_count + 2));
-  EP_TRY(EP_SCRATCH(device, a.ops, rows));
-  EP_TRY(EP_SCRATCH(device, a.faulty, rows));
-  EP_TRY(EP_SCRATCH(device, a.faults, rows));
-  EP_TRY(EP_SCRATCH(device, a.hashes, rows));
-  EP_TRY(EP_FILLED(device, a.ids, 0, 2 * rows));
-  if (rows * plan->column_count > t->size) EP_TRY(give_slots_to_long_rows(device, &a));
-  EP_TRY(EP_SCRATCH(device, a.cells, a.slot_count * plan->column_count));
-  EP_TRY(EP_SCRATCH(device, a.nulls, a.slot_count * plan->column_count));
-  EP_TRY(ep_run_parse_row(device, rows, &a));
+                     .needs_line_end = plan->needs_line_end};
+  uint64_t outcome[2];
+  EP_TRY(ep_prepare_parse(device, plan, &a));
+  EP_TRY(ep_run_parse_row(device, a.rows, &a));
   EP_TRY(ep_fetch(device, outcome, a.first_narrow, sizeof outcome));
-  if (outcome[1]) EP_TRY(ep_run_weigh_row(device, rows, &a));
-  *parsed = (ep_parsed_slice){
-      .narrow_row = outcome[0], .faults = a.faults, .faulty = a.faulty, .hashes = a.hashes, .slots = a.slots};
-  EP_TRY(EP_DOWNLOAD(device, parsed->evidence, a.evidence, plan->column_count + 2));
-  EP_TRY(describe_rows(device, &a, plan, &parsed->rows));
-  return plan->prefixes[0].length || plan->prefixes[1].length ? prefix_ids(device, plan, &parsed->rows) : EP_OK;
+  if (outcome[1]) EP_TRY(ep_run_weigh_row(device, a.rows, &a));
+  return ep_finish_parse(device, plan, &a, outcome[0], parsed);
 }
 
-ep_status ep_fetch_bad_rows(ep_device *device, const ep_scanned_slice *scanned, const ep_parsed_slice *parsed,
-                            ep_selection rows, ep_bad_rows *bad) {
+ep_status ep_fetch_lines(ep_device *device, const ep_scanned_slice *scanned, ep_selection rows, uint64_t **lines,
+                         ep_column *texts) {
   ep_line_args a = {.tiles = scanned->tiles, .rows = rows.positions};
-  uint32_t *faults;
-  bad->count = rows.count;
   EP_TRY(EP_SCRATCH(device, a.lines, rows.count));
   EP_TRY(EP_SCRATCH(device, a.texts, rows.count));
   EP_TRY(ep_run_find_line(device, rows.count, &a));
-  EP_TRY(EP_GATHER(device, faults, parsed->faults, rows));
-  if (parsed->rows.watermarks) {
-    EP_TRY(EP_GATHER(device, bad->watermarks, parsed->rows.watermarks, rows));
-    EP_TRY(EP_DOWNLOAD(device, bad->watermarks, bad->watermarks, rows.count));
-  }
-  EP_TRY(EP_DOWNLOAD(device, bad->rows, rows.positions, rows.count));
-  EP_TRY(EP_DOWNLOAD(device, bad->faults, faults, rows.count));
-  EP_TRY(EP_DOWNLOAD(device, bad->lines, a.lines, rows.count));
-  return ep_download_column(device, (ep_column){.cells = a.texts, .bytes = (uint8_t *)a.tiles.text}, rows.count,
-                            &bad->texts);
+  EP_TRY(EP_DOWNLOAD(device, *lines, a.lines, rows.count));
+  return ep_download_column(device, (ep_column){.cells = a.texts, .bytes = (uint8_t *)a.tiles.text}, rows.count, texts);
 }

@@ -64,14 +64,11 @@ ep_status ep_parse_rows(ep_device *device, const ep_scanned_slice *scanned, cons
                         ep_parsed_slice *parsed);
 ep_status ep_column_by_row(ep_device *device, const ep_parsed_slice *parsed, uint32_t column, ep_column *values);
 
-// On the host.
-typedef struct {
-  uint64_t *lines; // line ends in the slice before each row
-  uint32_t *rows, *faults;
-  uint64_t *watermarks; // if the rows have them
-  ep_column texts;
-  uint64_t count;
-} ep_bad_rows;
+// For other sources of rows than text, round their own step. `a` brings the number of rows and the strings' bytes.
+ep_status ep_prepare_parse(ep_device *device, const ep_row_plan *plan, ep_parse_args *a);
+ep_status ep_finish_parse(ep_device *device, const ep_row_plan *plan, const ep_parse_args *a, uint64_t narrow_row,
+                          ep_parsed_slice *parsed);
 
-ep_status ep_fetch_bad_rows(ep_device *device, const ep_scanned_slice *scanned, const ep_parsed_slice *parsed,
-                            ep_selection rows, ep_bad_rows *bad);
+// In host scratch: the line ends in the slice before each of the rows, and its text.
+ep_status ep_fetch_lines(ep_device *device, const ep_scanned_slice *scanned, ep_selection rows, uint64_t **lines,
+                         ep_column *texts);

@@ -78,7 +78,9 @@ typedef struct {
 typedef struct {
   uint32_t fault, narrow; // packed as in `faults`
   uint32_t header_names, sightings;
-  bool has_odd_id; // no integer, among integers
+  uint8_t op;
+  bool has_odd_id;    // no integer, among integers
+  bool is_remarkable; // it would add to the evidence
 } ep_row_notes;
 
 EP_INLINE ep_fault ep_read_string(const ep_parse_args *a, ep_field field, uint64_t *cell, ep_row_notes *notes) {
@@ -179,6 +181,51 @@ EP_INLINE void ep_record_row(const ep_parse_args *a, uint64_t row, uint8_t op, u
   a->faults[row] = fault ? fault : narrow;
 }
 
+// The slot is UINT64_MAX for a row that has none.
+EP_INLINE void ep_take_field(const ep_parse_args *a, uint64_t row, uint64_t slot, uint32_t index, ep_field field,
+                             ep_row_notes *notes) {
+  const ep_field_plan *plan = &a->fields[index];
+  ep_fault found = EP_NO_FAULT;
+  uint64_t cell = 0;
+  if (plan->role == EP_ROLE_VALUE) {
+    uint32_t remark = 0;
+    uint8_t null;
+    found = ep_read_value(a, plan, field, &cell, &null, &remark, notes);
+    if (slot != UINT64_MAX) {
+      a->cells[plan->column * a->slot_count + slot] = cell;
+      a->nulls[plan->column * a->slot_count + slot] = null;
+    }
+    notes->is_remarkable |= plan->can_widen && remark & ~plan->evidence;
+  } else if (plan->role == EP_ROLE_OP) {
+    notes->op = ep_parse_op(field.text);
+    if (notes->op == EP_SKIP) found = EP_FAULT_OP;
+  } else if (plan->role == EP_ROLE_DROPPED) {
+    if (plan->must_be_null && !ep_is_null_word(field, true, a->notation)) found = EP_FAULT_UNNAMED;
+  } else {
+    found = ep_read_id(a, plan, field, &cell, notes);
+    a->ids[2 * row + plan->role] = cell;
+    if (plan->header_hash && (found || plan->reading.type.kind == EP_STRING))
+      notes->header_names += ep_hash_bytes(field.text.at, field.text.length, field.quoted) == plan->header_hash;
+  }
+  // Such a cell may be good, so any other fault of the row comes first.
+  const bool outranks = !notes->fault || ((notes->fault & 0xFF) == EP_FAULT_ODD_CELL && found != EP_FAULT_ODD_CELL);
+  if (found == EP_FAULT_NARROW && !notes->narrow) notes->narrow = index << 8 | found;
+  if (found && found != EP_FAULT_NARROW && outranks) notes->fault = index << 8 | found;
+}
+
+// The hash is 0 for a blank row.
+EP_INLINE void ep_finish_row(const ep_parse_args *a, uint64_t row, const ep_row_notes *notes, uint32_t fault,
+                             uint64_t hash) {
+  ep_record_row(a, row, fault || !hash ? (uint8_t)EP_SKIP : notes->op, hash, fault, notes->narrow);
+  if (fault || !hash) return;
+  if (notes->narrow) ep_atomic_min(a->first_narrow, row);
+  if (notes->narrow || notes->is_remarkable) ep_atomic_or(a->news, 1);
+  const uint32_t ids = notes->sightings & (EP_INSERTED_INTEGER | EP_INSERTED_FLOAT);
+  if (notes->sightings)
+    ep_atomic_or(&a->evidence[a->column_count + 1],
+                 (notes->sightings ^ ids) | (notes->op == EP_DELETE ? ids * EP_DELETED_INTEGER : ids));
+}
+
 // A row that is blank, or only delimiters as spreadsheets write one, is skipped without a fault.
 EP_INLINE void ep_step_parse_row(const ep_parse_args *a, uint64_t row) {
   const uint32_t start = a->starts[row];
@@ -191,47 +238,18 @@ EP_INLINE void ep_step_parse_row(const ep_parse_args *a, uint64_t row) {
     ep_record_row(a, row, EP_SKIP, 0, is_cut_off ? EP_FAULT_CUT_OFF : EP_NO_FAULT, 0);
     return;
   }
-  ep_row_notes notes = {0, 0, 0, 0, false};
+  ep_row_notes notes = {0, 0, 0, 0, EP_INSERT, false, false};
   uint32_t index = 0;
   uint64_t hash = 0;
-  uint8_t op = EP_INSERT;
-  bool blank = true, remarkable = false, spans_lines = false;
-  const bool has_slot = !a->slots || ep_is_long_row(a, row);
-  const uint64_t slot = a->slots ? a->slots[row] : row;
+  bool blank = true, spans_lines = false;
+  const uint64_t slot = !a->slots ? row : ep_is_long_row(a, row) ? a->slots[row] : UINT64_MAX;
   for (; cursor.more; index++) {
     const ep_field field = ep_next_field(&cursor);
     blank &= field.text.length == 0;
     if (a->doubts.quotes && field.quoted)
       spans_lines |= ep_holds_byte(field.text, '\n') || ep_holds_byte(field.text, '\r');
     hash += ep_hash_field(field, index < a->field_count ? a->fields[index].seed : index);
-    if (index >= a->field_count) continue;
-    const ep_field_plan *plan = &a->fields[index];
-    ep_fault found = EP_NO_FAULT;
-    uint64_t cell = 0;
-    if (plan->role == EP_ROLE_VALUE) {
-      uint32_t remark = 0;
-      uint8_t null;
-      found = ep_read_value(a, plan, field, &cell, &null, &remark, &notes);
-      if (has_slot) {
-        a->cells[plan->column * a->slot_count + slot] = cell;
-        a->nulls[plan->column * a->slot_count + slot] = null;
-      }
-      remarkable |= plan->can_widen && remark & ~plan->evidence;
-    } else if (plan->role == EP_ROLE_OP) {
-      op = ep_parse_op(field.text);
-      if (op == EP_SKIP) found = EP_FAULT_OP;
-    } else if (plan->role == EP_ROLE_DROPPED) {
-      if (plan->must_be_null && !ep_is_null_word(field, true, a->notation)) found = EP_FAULT_UNNAMED;
-    } else {
-      found = ep_read_id(a, plan, field, &cell, &notes);
-      a->ids[2 * row + plan->role] = cell;
-      if (plan->header_hash && (found || plan->reading.type.kind == EP_STRING))
-        notes.header_names += ep_hash_bytes(field.text.at, field.text.length, field.quoted) == plan->header_hash;
-    }
-    // Such a cell may be good, so any other fault of the row comes first.
-    const bool outranks = !notes.fault || ((notes.fault & 0xFF) == EP_FAULT_ODD_CELL && found != EP_FAULT_ODD_CELL);
-    if (found == EP_FAULT_NARROW && !notes.narrow) notes.narrow = index << 8 | found;
-    if (found && found != EP_FAULT_NARROW && outranks) notes.fault = index << 8 | found;
+    if (index < a->field_count) ep_take_field(a, row, slot, index, field, &notes);
   }
 
   uint32_t fault = notes.fault;
@@ -247,37 +265,31 @@ EP_INLINE void ep_step_parse_row(const ep_parse_args *a, uint64_t row) {
     fault = EP_FAULT_SWALLOWED_ROWS;
   if (a->needs_line_end && cursor.at == a->size && fault != EP_FAULT_OPEN_QUOTE) fault = EP_FAULT_CUT_OFF;
   if (cursor.at - start > EP_MAX_LINE_BYTES && cursor.fault != EP_FAULT_OPEN_QUOTE) fault = EP_FAULT_LONG_LINE;
-  ep_record_row(a, row, fault || blank ? (uint8_t)EP_SKIP : op, blank ? 0 : hash ? hash : 1, fault, notes.narrow);
-  if (fault || blank) return;
-  if (notes.narrow) ep_atomic_min(a->first_narrow, row);
-  if (notes.narrow || remarkable) ep_atomic_or(a->news, 1);
-  const uint32_t ids = notes.sightings & (EP_INSERTED_INTEGER | EP_INSERTED_FLOAT);
-  if (notes.sightings)
-    ep_atomic_or(&a->evidence[a->column_count + 1],
-                 (notes.sightings ^ ids) | (op == EP_DELETE ? ids * EP_DELETED_INTEGER : ids));
+  ep_finish_row(a, row, &notes, fault, blank ? 0 : hash ? hash : 1);
+}
+
+EP_INLINE void ep_weigh_field(const ep_parse_args *a, uint64_t row, const ep_field_plan *plan, ep_field field) {
+  uint64_t cell;
+  if (!plan->can_widen || (plan->reading.type.kind == EP_STRING && !plan->watched)) return;
+  if (plan->role != EP_ROLE_VALUE) {
+    if (!ep_parse_plain_integer(field.text, &cell)) ep_atomic_or(&a->evidence[a->column_count], 1U << EP_INT64);
+  } else if (ep_is_null_word(field, false, a->notation)) {
+    if (plan->untyped && a->ops[row] == EP_INSERT)
+      ep_atomic_or(&a->evidence[plan->column], ep_null_evidence(field, a->notation));
+  } else {
+    ep_moment moment;
+    const bool is_time = plan->prefers_time && ep_match_time(field.text, a->notation->time_format, &moment);
+    ep_atomic_or(&a->evidence[plan->column],
+                 ep_gather_evidence(field, a->notation, (uint32_t)a->evidence[plan->column]) |
+                     (is_time ? 1U << EP_INT64 | 1U << EP_UINT64 | 1U << EP_FLOAT64 : 0));
+  }
 }
 
 // Records what a good row says about the types. It runs only on slices in which parsing met something new.
 EP_INLINE void ep_step_weigh_row(const ep_parse_args *a, uint64_t row) {
   if (a->ops[row] == EP_SKIP) return;
   ep_cursor cursor = ep_row_cursor(a->text, a->starts[row], a->size, a->syntax);
-  for (const ep_field_plan *plan = a->fields; cursor.more; plan++) {
-    const ep_field field = ep_next_field(&cursor);
-    uint64_t cell;
-    if (!plan->can_widen || (plan->reading.type.kind == EP_STRING && !plan->watched)) continue;
-    if (plan->role != EP_ROLE_VALUE) {
-      if (!ep_parse_plain_integer(field.text, &cell)) ep_atomic_or(&a->evidence[a->column_count], 1U << EP_INT64);
-    } else if (ep_is_null_word(field, false, a->notation)) {
-      if (plan->untyped && a->ops[row] == EP_INSERT)
-        ep_atomic_or(&a->evidence[plan->column], ep_null_evidence(field, a->notation));
-    } else {
-      ep_moment moment;
-      const bool is_time = plan->prefers_time && ep_match_time(field.text, a->notation->time_format, &moment);
-      ep_atomic_or(&a->evidence[plan->column],
-                   ep_gather_evidence(field, a->notation, (uint32_t)a->evidence[plan->column]) |
-                       (is_time ? 1U << EP_INT64 | 1U << EP_UINT64 | 1U << EP_FLOAT64 : 0));
-    }
-  }
+  for (const ep_field_plan *plan = a->fields; cursor.more; plan++) ep_weigh_field(a, row, plan, ep_next_field(&cursor));
 }
 
 EP_PARSE_STEPS(EP_DECLARE_STEP)

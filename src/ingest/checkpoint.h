@@ -1,17 +1,20 @@
-// Checkpoints. Each is a snapshot in DIR/checkpoint that also says where in its inputs the run stands.
+// The stage that writes checkpoints. Each is a snapshot in DIR/checkpoint that also says where in its inputs the run
+// stands. It only reads the graph.
 #pragma once
 
-#include "src/ingest/ingestion.h"
+#include "src/ingest/replay.h"
 
-// Between blocks: writes one if --checkpoint-every says that it is time. After a signal it writes one, and fails with
-// EP_STOPPED.
-ep_status ep_offer_checkpoint(ep_run *run);
+typedef struct {
+  const char *path;
+  ep_folder *output;  // borrowed; claimed on rank 0
+  bool resumes;       // the run goes on from the one that is there
+  bool is_superseded; // that one, once the run is published
+  double written_at;
+  bool has_news; // since then
+} ep_checkpointer;
 
-// Whether the output folder holds the snapshot that this very run would write. If so, its manifest is given, and a
-// checkpoint that it left is removed.
-ep_status ep_find_finished_run(ep_run *run, bool may_replace, bool *finished, ep_manifest *manifest);
-// Starts the replay from the checkpoint, and gives its place in the current input.
-ep_status ep_resume(ep_run *run, ep_resume_point *point);
-// Fails if the run would lose the checkpoint of another, and else says whether it replaces the folder's, or resumes it.
-// `changes_base` is for a run without inputs, after which that checkpoint could not be resumed.
-ep_status ep_guard_checkpoint(ep_run *run, bool changes_base);
+// Collective. Between blocks: writes one if --checkpoint-every says that it is time. After a signal it writes one, and
+// fails with EP_STOPPED.
+ep_status ep_offer_checkpoint(ep_checkpointer *checkpointer, ep_replay *replay);
+// Fails, for a folder in its place that holds something else.
+ep_status ep_refuse_checkpoint_folder(const ep_checkpointer *checkpointer, ep_error *error);

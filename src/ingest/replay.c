@@ -1,104 +1,177 @@
 #include "src/ingest/replay.h"
 
 #include <inttypes.h>
+#include <unistd.h>
 
-#include "src/ingest/updater.h"
-#include "src/ingest/stops.h"
+#include "io/input/formats/open.h"
+#include "io/schema/combine.h"
+#include "io/snapshot/waiting_options.h"
+#include "kernels/store/rows.h"
+#include "src/analysis/results.h"
+#include "src/snapshot/load.h"
 
-static ep_status say_columns(const ep_reader *r) {
-  const ep_dialect *d = &r->dialect;
-  ep_memstream stream;
-  char *text;
-  EP_TRY(ep_memstream_open(&stream, &r->job->error));
-  for (int role = 0; role < EP_NAMED_ROLES; role++) {
-    const int field = r->binding.roles[role];
-    if (field >= 0)
-      fprintf(stream.out, "%s%s is '%s' (column %d)", role ? ", " : "", ep_role_names[role],
-              ep_excerpt_of(ep_text_of(r->binding.names[field])).text, field + 1);
-  }
-  if (d->is_written_table) {
-    fprintf(stream.out, "; %s, parted by ", d->header.count ? "a header" : "no header");
-    uint8_t delimiter[1 + sizeof d->syntax.tail] = {d->syntax.delimiter};
-    memcpy(delimiter + 1, &d->syntax.tail, sizeof d->syntax.tail);
-    if (ep_is_parted_by(&d->syntax, ' '))
-      fputs("blanks", stream.out);
-    else
-      fprintf(stream.out, "'%s'", ep_excerpt_of((ep_text){delimiter, 1U + d->syntax.tail_length}).text);
-  }
-  if (r->binding.notation.marks.decimal == ',') fputs(", decimal commas", stream.out);
-  if (d->comment_lines) fprintf(stream.out, ", %" PRIu64 " comment line(s) skipped", d->comment_lines);
-  if (d->title_lines) fprintf(stream.out, ", %" PRIu64 " title line(s) skipped", d->title_lines);
-  if (r->schema->undirected && !r->options->undirected) fputs("; the graph is undirected", stream.out);
-  EP_TRY(ep_memstream_finish(&stream, &r->job->device, &text, NULL));
-  ep_say(r->job, "%s: %s", d->name, text);
-  return EP_OK;
+// Slices shrink to about a batch of rows this long, so that every rank has a part in each batch, and to a few --every
+// steps, so that a signal is soon heard.
+enum { USUAL_ROW_BYTES = 64, STEPS_PER_BLOCK = 16, SMALLEST_SLICE_BYTES = 1 << 20, GPU_READERS = 12 };
+
+ep_status ep_replay_prepare(ep_replay *replay, ep_folder *rejected) {
+  const ep_ingest_options *o = replay->options;
+  const ep_manifest *earlier = replay->earlier;
+  ep_job *job = replay->job;
+  const uint64_t cores = (uint64_t)sysconf(_SC_NPROCESSORS_ONLN) / (uint64_t)job->comm.node_size,
+                 base[] = {earlier->digest,   earlier->inserts, earlier->deletes,
+                           earlier->rejected, earlier->late,    earlier->watermark};
+  uint64_t events = ep_min(o->batch, UINT32_MAX);
+  if (o->analysis.every) events = ep_min(events, ep_min(o->analysis.every, UINT32_MAX) * STEPS_PER_BLOCK);
+  replay->inputs.record.base = ep_hash_bytes((const uint8_t *)base, sizeof base, ep_hash_schema(&earlier->schema));
+  replay->dry_run = o->dry_run;
+  replay->buffers = EP_NO_INPUT_BUFFERS;
+  replay->reading = o->reading;
+  replay->reader = (ep_reader){
+      .job = job,
+      .comm = &job->comm,
+      .schema = &replay->schema,
+      .options = &replay->reading,
+      .buffers = &replay->buffers,
+      .slice_bytes =
+          ep_min(job->slice_bytes, ep_max(SMALLEST_SLICE_BYTES, events * USUAL_ROW_BYTES / (uint64_t)job->comm.size)),
+      .threads = job->device.is_gpu ? (int)ep_min(GPU_READERS, ep_max(cores, 3) - 1) : 1,
+      .bad_rows = {.skips = o->skip_bad_rows,
+                   .most = o->max_errors,
+                   .folder = rejected->path && o->skip_bad_rows && replay->inputs.names.count ? rejected : NULL}};
+  return ep_add_waiting_options(&job->device, &earlier->schema.waiting, &replay->reading);
 }
 
-// Format 1 knows an input only by its size and its bytes, so the bytes up to that size tell whether this one has grown
-// from it.
-static ep_status compare_with_format_1(ep_replay *replay) {
-  const ep_reader *r = &replay->reader;
-  const ep_applied_inputs *applied = replay->applied;
-  const ep_tiles *slice = &r->block.scanned.tiles;
-  const uint64_t begin = r->dialect.data_offset + slice->first_tile * EP_TILE_BYTES;
-  ep_device *device = &r->job->device;
-  uint64_t *lengths, *inputs, *fingerprints, count = 0;
-  bool has_any = false;
-  EP_TRY(EP_HOST_SCRATCH(device, lengths, applied->names.count));
-  EP_TRY(EP_HOST_SCRATCH(device, inputs, applied->names.count));
-  for (uint64_t k = 0; k < applied->names.count; k++) {
-    if (!ep_is_known_by_bytes_alone(applied, k)) continue;
-    has_any = true;
-    inputs[count] = k;
-    lengths[count] = applied->sizes[k] - begin;
-    count += applied->sizes[k] > begin && lengths[count] <= slice->owned;
-  }
-  if (count) EP_TRY(ep_fingerprint_starts(device, &r->block.scanned, lengths, count, &fingerprints));
-  for (uint64_t k = 0; k < count; k++)
-    if (r->block.fingerprint_before + fingerprints[k] == applied->fingerprints[inputs[k]])
-      replay->grown_from = ep_max(replay->grown_from, inputs[k] + 1);
-  return has_any ? ep_reduce(&r->job->comm, &replay->grown_from, 1, EP_REDUCE_MAX) : EP_OK;
+void ep_replay_free(ep_replay *replay) {
+  ep_free_input_buffers(&replay->job->device, &replay->buffers);
+  ep_updater_free(&replay->updater);
 }
 
-static ep_status replay_block(ep_replay *replay, bool is_list) {
+ep_status ep_replay_start(ep_replay *replay, ep_snapshot *snapshot) {
+  const ep_manifest *m = &snapshot->manifest, *earlier = replay->earlier;
+  ep_reader *reader = &replay->reader;
+  ep_schema *schema = &replay->schema;
+  ep_updater *updater = &replay->updater;
+  ep_updater_free(updater);
+  ep_updater_start(updater, replay->job, schema, replay->options);
+  updater->events = m->inserts + m->deletes;
+  schema->has_ids = m->vertices > 0;
+  schema->id_spellings = m->schema.id_spellings;
+  schema->decimal_mark = m->schema.decimal_mark;
+  schema->marked_delimiter = m->schema.marked_delimiter;
+  schema->parts_thousands = m->schema.parts_thousands;
+  EP_TRY(ep_inherit_times(m, schema, &updater->graph.watermark, &replay->inputs.oldest_time, &replay->job->error));
+  updater->graph.swept_watermark = updater->graph.watermark;
+
+  reader->times = (ep_time_watch){.watermark = updater->graph.watermark, .dropped = m->late - earlier->late};
+  reader->bad_rows.count = m->rejected - earlier->rejected;
+  reader->must_restart = false;
+  replay->inserts = m->inserts - earlier->inserts;
+  replay->deletes = m->deletes - earlier->deletes;
+  if (reader->bad_rows.folder) EP_TRY(ep_folder_start_rejected(reader->bad_rows.folder));
+  EP_TRY(ep_copy_applied(&replay->job->device, &m->inputs, replay->inputs.names.count, &replay->inputs.applied));
+  if (!snapshot->folder || replay->dry_run) return EP_OK;
+  EP_TRY(ep_load_history(snapshot, &updater->history));
+  return ep_load_graph(&updater->graph, snapshot);
+}
+
+ep_manifest ep_manifest_so_far(const ep_replay *replay) {
+  const ep_manifest *earlier = replay->earlier;
+  return (ep_manifest){.inserts = earlier->inserts + replay->inserts,
+                       .deletes = earlier->deletes + replay->deletes,
+                       .rejected = earlier->rejected + replay->reader.bad_rows.count,
+                       .late = earlier->late + replay->reader.times.dropped,
+                       .oldest_time = replay->inputs.oldest_time,
+                       .inputs = replay->inputs.applied,
+                       .run = replay->inputs.record};
+}
+
+bool ep_has_deletes(const ep_replay *replay) {
+  return replay->earlier->deletes || replay->deletes || replay->reader.survey.deletes;
+}
+
+bool ep_order_matters(const ep_replay *replay) {
+  return replay->schema.order == EP_ORDER_CHECKED && (ep_has_deletes(replay) || ep_rules_follow_order(&replay->schema));
+}
+
+bool ep_conflict_stops(const ep_replay *replay) {
+  return replay->conflict.found == EP_REPLACING_ROW ||
+         (replay->conflict.found == EP_STALE_ROW && ep_order_matters(replay));
+}
+
+bool ep_must_stop(const ep_replay *replay) {
+  return replay->reader.bad_rows.fatal.failure.status != EP_OK || ep_conflict_stops(replay);
+}
+
+// `origins` are the events' rows in the block, or NULL if none was skipped.
+static ep_status note_conflict(ep_replay *replay, const ep_first_conflict *conflict, const uint32_t *origins) {
+  const ep_schema *schema = &replay->schema;
+  const bool is_mine = conflict->event != UINT64_MAX;
+  ep_conflicting_row *c = &replay->conflict;
+  uint32_t row = (uint32_t)conflict->event;
+  uint64_t line = 0;
+  ep_excerpt text = {0};
+  if (is_mine && origins) EP_TRY(ep_fetch(&replay->job->device, &row, origins + row, sizeof row));
+  if (is_mine) EP_TRY(ep_show_row(&replay->reader.block, row, &line, &text));
+  *c = (ep_conflicting_row){.found = conflict->found, .column = conflict->detail};
+  if (conflict->found == EP_STALE_ROW)
+    snprintf(c->words, sizeof c->words, "line %" PRIu64 ": '%s' is older than its edge, whose time is %s", line,
+             text.text, ep_format_time(ep_time_column(schema)->type, conflict->detail).text);
+  else
+    snprintf(c->words, sizeof c->words, "line %" PRIu64 ": '%s' repeats a pair, and would replace its value of '%s'",
+             line, text.text, ep_excerpt_of(ep_text_of(schema->columns[conflict->detail].name)).text);
+  return ep_take_first(&replay->job->comm, is_mine, c, sizeof *c, &(int){0});
+}
+
+static ep_status apply_block(ep_replay *replay) {
+  const ep_row_block *block = &replay->reader.block;
+  ep_event_rows events = {.rows = block->parsed.rows,
+                          .survey = block->survey,
+                          .negates_mirrors = block->dialect->symmetry == EP_SKEW,
+                          .has_ops = block->binding->roles[EP_OP] >= 0,
+                          .finds_stale = replay->schema.order == EP_ORDER_CHECKED && !replay->conflict.found,
+                          .stops_at_stale = ep_order_matters(replay)};
+  const uint32_t *origins = NULL;
+  ep_first_conflict conflict;
+  if (block->has_skipped_rows)
+    EP_TRY(ep_drop_skipped_rows(&replay->job->device, replay->schema.column_count, &block->parsed, &events.rows,
+                                &origins));
+  EP_TRY(ep_apply_events(&replay->updater, &events, &conflict));
+  return conflict.found ? note_conflict(replay, &conflict, origins) : EP_OK;
+}
+
+void ep_count_events(ep_replay *replay, const ep_survey *survey, uint64_t bytes) {
+  replay->schema.has_ids |= survey->inserts > 0;
+  replay->reader.has_given_rows |= survey->inserts + survey->deletes > 0;
+  replay->inserts += survey->inserts;
+  replay->deletes += survey->deletes;
+  ep_show_progress(&replay->progress, replay->inserts + replay->deletes, bytes, replay->inputs.bytes_in_all);
+}
+
+static ep_status replay_block(ep_replay *replay) {
+  const ep_input_list *inputs = &replay->inputs;
+  const bool is_list = ep_is_list(inputs, inputs->current);
   ep_reader *r = &replay->reader;
-  const ep_survey *block = &r->block.survey;
   EP_TRY(ep_reader_next(r));
   if (r->must_restart || r->stopped) return EP_OK;
-  const uint64_t bytes = replay->bytes_done + ep_reader_consumed(r);
-  if (replay->bytes_in_all && !is_list) replay->share_read = (double)bytes / (double)replay->bytes_in_all;
-  EP_TRY(ep_check_analysis(replay->analysis.options, r->schema, &r->job->error));
+  const uint64_t bytes = ep_bytes_before_input(inputs) + ep_reader_consumed(r);
+  if (inputs->bytes_in_all && !is_list) replay->share_read = (double)bytes / (double)inputs->bytes_in_all;
+  EP_TRY(ep_check_analysis(&replay->options->analysis, r->schema, &r->job->error));
   if (!replay->dry_run && !r->only_surveys && !ep_conflict_stops(replay))
-    EP_TRY(is_list ? ep_graph_add_vertices(replay->graph, &r->block.parsed.rows) : ep_apply_block(replay));
+    EP_TRY(is_list ? ep_graph_add_vertices(&replay->updater.graph, &r->block.parsed.rows) : apply_block(replay));
   replay->most_rows = ep_max(replay->most_rows, r->block.parsed.rows.count);
   r->only_surveys = ep_must_stop(replay);
-  r->stop_is_final = r->only_surveys && !replay->conflict.found && r->fatal_row.fault != EP_FAULT_NARROW;
-  r->schema->has_ids |= block->inserts > 0;
-  r->has_given_rows |= !is_list && block->inserts + block->deletes > 0;
+  r->stop_is_final = r->only_surveys && !replay->conflict.found && r->bad_rows.fatal.fault != EP_FAULT_NARROW;
+  r->schema->has_ids |= r->block.survey.inserts > 0;
   if (is_list) return EP_OK;
-  replay->inserts += block->inserts;
-  replay->deletes += block->deletes;
-  ep_show_progress(&replay->progress, replay->inserts + replay->deletes, bytes, replay->bytes_in_all);
-  return compare_with_format_1(replay);
+  ep_count_events(replay, &r->block.survey, bytes);
+  return ep_find_grown_input(r, &inputs->applied, &replay->grown_from);
 }
 
-static ep_status take_declared_size(ep_replay *replay) {
-  ep_reader *r = &replay->reader;
-  const uint64_t events = r->survey.inserts + r->survey.deletes;
-  const ep_dialect *d = &r->dialect;
-  uint64_t size[] = {d->matrix_rows, d->matrix_columns};
-  if (r->input.rendered) {
-    size[0] = r->input.rendered->matrix_rows;
-    size[1] = r->input.rendered->matrix_columns;
-  }
-  EP_TRY(ep_broadcast(&r->job->comm, size, sizeof size));
-  if (d->symmetry && (events > d->matrix_entries || events + r->at.rows_rejected < d->matrix_entries))
-    return EP_FAIL(&r->job->error,
-                   "%s declares %" PRIu64 " entries but holds %" PRIu64 "; if it is cut off, copy it again", d->name,
-                   d->matrix_entries, events + r->at.rows_rejected);
-  r->schema->matrix_rows = ep_max(r->schema->matrix_rows, size[0]);
-  r->schema->matrix_columns = ep_max(r->schema->matrix_columns, size[1]);
-  replay->graph->vertices = ep_max(replay->graph->vertices, ep_max(size[0], size[1]));
+ep_status ep_replay_block(ep_replay *replay) {
+  const ep_scratch_mark mark = ep_mark_scratch(&replay->job->device);
+  EP_TRY(replay_block(replay));
+  ep_rewind_scratch(&replay->job->device, mark);
   return EP_OK;
 }
 
@@ -112,27 +185,44 @@ static void recall_findings(ep_replay *replay, const ep_resume_point *from) {
   for (uint64_t k = 0; k < ep_min(from->field_count, r->binding.field_count); k++) r->binding.looks[k] = from->looks[k];
 }
 
-ep_status ep_replay_open(ep_replay *replay, const char *name, bool is_list, const ep_resume_point *from) {
+ep_status ep_replay_open(ep_replay *replay, const ep_resume_point *from) {
+  ep_input_list *inputs = &replay->inputs;
+  const bool is_list = ep_is_list(inputs, inputs->current), is_quiet = replay->unclear.status != EP_OK;
   ep_reader *r = &replay->reader;
-  EP_TRY(ep_reader_open(r, name, is_list, from->position));
+  char *layout;
+  r->extent = inputs->extents[inputs->current];
+  EP_TRY(ep_reader_open(r, inputs->names.items[inputs->current], is_list, from->position));
   recall_findings(replay, from);
+  inputs->furthest = ep_max(inputs->furthest, inputs->current);
   if (r->stopped) return EP_OK;
-  if (is_list && r->dialect.field_count > 1 && !replay->quiet)
+  if (is_list && r->dialect.field_count > 1 && !is_quiet)
     ep_say(r->job, "%s: only the column id is read", r->dialect.name);
-  if (!r->ended) return is_list || replay->quiet ? EP_OK : say_columns(r);
-  ep_warn(r->job, "%s is empty", r->dialect.name);
+  if (r->ended) ep_warn(r->job, "%s is empty", r->dialect.name);
+  if (r->ended || is_list || is_quiet) return EP_OK;
+  EP_TRY(ep_describe_layout(r, &layout));
+  ep_say(r->job, "%s: %s", r->dialect.name, layout);
   return EP_OK;
 }
 
-ep_status ep_replay_block(ep_replay *replay, bool is_list) {
-  ep_device *device = &replay->reader.job->device;
-  const ep_scratch_mark mark = ep_mark_scratch(device);
-  EP_TRY(replay_block(replay, is_list));
-  ep_rewind_scratch(device, mark);
+static ep_status take_declared_size(ep_replay *replay) {
+  ep_reader *r = &replay->reader;
+  ep_graph *graph = &replay->updater.graph;
+  const uint64_t events = r->survey.inserts + r->survey.deletes;
+  const ep_dialect *d = &r->dialect;
+  uint64_t size[] = {ep_max(d->matrix_rows, r->input.matrix_rows), ep_max(d->matrix_columns, r->input.matrix_columns)};
+  EP_TRY(ep_broadcast(r->comm, size, sizeof size));
+  if (d->symmetry && (events > d->matrix_entries || events + r->at.rows_rejected < d->matrix_entries))
+    return EP_FAIL(&r->job->error,
+                   "%s declares %" PRIu64 " entries but holds %" PRIu64 "; if it is cut off, copy it again", d->name,
+                   d->matrix_entries, events + r->at.rows_rejected);
+  r->schema->matrix_rows = ep_max(r->schema->matrix_rows, size[0]);
+  r->schema->matrix_columns = ep_max(r->schema->matrix_columns, size[1]);
+  graph->vertices = ep_max(graph->vertices, ep_max(size[0], size[1]));
   return EP_OK;
 }
 
-ep_status ep_replay_finish(ep_replay *replay) {
+ep_status ep_replay_finish(ep_replay *replay, const ep_input_summary *summary) {
   if (replay->reader.dialect.has_indices) EP_TRY(take_declared_size(replay));
-  return ep_graph_check_sums(replay->graph, false);
+  EP_TRY(ep_graph_check_sums(&replay->updater.graph, false));
+  return ep_record_input(&replay->job->device, summary, &replay->inputs);
 }

@@ -1,12 +1,9 @@
-// Applying one input to the graph, in batches.
+// The way from the inputs to the graph: it takes blocks from the reader, and hands their events to the updater.
 #pragma once
 
-#include "io/snapshot/applied.h"
-#include "src/analysis/analysis.h"
-#include "src/analysis/history.h"
-#include "src/graph/update.h"
+#include "src/ingest/input_list.h"
+#include "src/ingest/updater.h"
 #include "src/job/progress.h"
-#include "src/read/reader.h"
 
 // An input's first row that comes out of order, or that would replace a value.
 typedef struct {
@@ -15,30 +12,53 @@ typedef struct {
   char words[1024];
 } ep_conflicting_row;
 
-// What lasts from one input to the next.
+// It owns its stages and the schema that they share, and must not move.
 typedef struct {
+  ep_job *job;
+  const ep_ingest_options *options;
+  const ep_manifest *earlier; // empty without --from
+  ep_input_options reading;   // with those that the snapshot had waiting
+  ep_schema schema;
+  ep_input_list inputs;
+  ep_input_buffers buffers;
   ep_reader reader;
-  ep_graph *graph;
-  bool dry_run, quiet;
-  uint64_t most_events; // in a batch
-  uint64_t most_rows;   // that this rank has had of a block
-  uint64_t earlier_events, earlier_deletes, inserts, deletes;
-  ep_analysis analysis;
-  ep_history history;
+  ep_updater updater;
+
+  bool dry_run;
+  ep_held_failure unclear;   // a column is, so the inputs are read again only to find the row to name
+  uint64_t inserts, deletes; // of this run
   uint64_t resumed_events;
+  uint64_t most_rows; // that this rank has had of a block
   ep_progress progress;
-  uint64_t bytes_done, bytes_in_all; // on disk; 0 in all if that is unknown
-  double share_read;                 // of them, with the current block
-  const ep_applied_inputs *applied;
+  double share_read; // of the logs, with the current block
 
   // The current input.
   ep_conflicting_row conflict;
-  uint64_t grown_from; // an input of format 1 with whose bytes it begins, counted from 1; or 0
+  uint64_t grown_from;
 } ep_replay;
 
+// Not collective. The caller has set the first three members, and probed the inputs. Bad rows go to `rejected`.
+ep_status ep_replay_prepare(ep_replay *replay, ep_folder *rejected);
+
+// These are collective.
+// Starts afresh from a snapshot, which may be empty, under the replay's schema.
+ep_status ep_replay_start(ep_replay *replay, ep_snapshot *snapshot);
 // Both end early, and well, if the reader says that the job must restart or has been stopped. A row that stops the job
 // is only noted. Close the reader even if opening fails.
-ep_status ep_replay_open(ep_replay *replay, const char *name, bool is_list, const ep_resume_point *from);
-ep_status ep_replay_block(ep_replay *replay, bool is_list);
+ep_status ep_replay_open(ep_replay *replay, const ep_resume_point *from);
+ep_status ep_replay_block(ep_replay *replay);
 // For an input that has been read to its end, with no stop.
-ep_status ep_replay_finish(ep_replay *replay);
+ep_status ep_replay_finish(ep_replay *replay, const ep_input_summary *summary);
+
+// The rest is not collective.
+void ep_replay_free(ep_replay *replay);
+// For events that have been applied. `bytes` of the logs have been read.
+void ep_count_events(ep_replay *replay, const ep_survey *survey, uint64_t bytes);
+// The manifest for the graph as it stands, without its results.
+ep_manifest ep_manifest_so_far(const ep_replay *replay);
+
+bool ep_has_deletes(const ep_replay *replay);
+// An event out of order stops the job only once order is known to matter.
+bool ep_order_matters(const ep_replay *replay);
+bool ep_conflict_stops(const ep_replay *replay);
+bool ep_must_stop(const ep_replay *replay);

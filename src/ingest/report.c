@@ -1,6 +1,5 @@
 #include "src/ingest/report.h"
 
-#include "src/ingest/updater.h"
 #include "src/job/json.h"
 
 typedef struct {
@@ -11,7 +10,7 @@ typedef struct {
 static json_t *describe_job(const ep_replay *replay, const ep_manifest *m, const rank_figures *figures) {
 #define NAME_PHASE(name) #name,
   static const char *const phase_names[] = {EP_PHASES(NAME_PHASE)};
-  const ep_job *job = replay->reader.job;
+  const ep_job *job = replay->job;
   json_t *phases = json_object(), *shards = json_array();
   uint64_t bytes_sent = 0, most_edges = 0, moved_edges = 0;
   for (int phase = 0; phase < EP_PHASE_COUNT; phase++) {
@@ -32,18 +31,18 @@ static json_t *describe_job(const ep_replay *replay, const ep_manifest *m, const
   }
   return json_pack("{ss si sI sI sI sI sI sI sI sI sI sI sI sf so sI sf so}", "backend", job->device.backend->name,
                    "ranks", job->comm.size, "events", replay->inserts + replay->deletes, "resumed_events",
-                   replay->resumed_events, "rejected", replay->reader.bad_rows, "late", replay->reader.times.dropped,
-                   "history_rows", ep_history_length(m), "incremental_wcc_runs", replay->analysis.incremental_runs,
-                   "moves", replay->graph->moves, "moved_edges", moved_edges, "batches", replay->graph->batches,
-                   "vertices", m->vertices, "edges", m->edges, "seconds", ep_now() - job->started, "phases", phases,
-                   "bytes_exchanged", bytes_sent, "balance",
+                   replay->resumed_events, "rejected", replay->reader.bad_rows.count, "late",
+                   replay->reader.times.dropped, "history_rows", ep_history_length(m), "incremental_wcc_runs",
+                   replay->updater.analysis.incremental_runs, "moves", replay->updater.graph.moves, "moved_edges",
+                   moved_edges, "batches", replay->updater.graph.batches, "vertices", m->vertices, "edges", m->edges,
+                   "seconds", ep_now() - job->started, "phases", phases, "bytes_exchanged", bytes_sent, "balance",
                    most_edges ? (double)most_edges * job->comm.size / (double)m->edges : 1.0, "shards", shards);
 }
 
 ep_status ep_write_report(ep_output *output, const ep_replay *replay, const ep_manifest *manifest,
                           uint64_t graph_bytes) {
-  ep_job *job = replay->reader.job;
-  const ep_gpma *gpma = &replay->graph->store.gpma;
+  ep_job *job = replay->job;
+  const ep_gpma *gpma = &replay->updater.graph.store.gpma;
   rank_figures mine = {{0},
                        job->comm.bytes_sent,
                        job->device.peak_bytes,
@@ -51,7 +50,7 @@ ep_status ep_write_report(ep_output *output, const ep_replay *replay, const ep_m
                        job->device.allocations,
                        gpma->rebuilds,
                        gpma->rewritten_leaves,
-                       replay->graph->moved_edges},
+                       replay->updater.graph.moved_edges},
                *all;
   memcpy(mine.seconds, job->seconds, sizeof mine.seconds);
   EP_TRY(EP_ALLGATHER(&job->comm, all, &mine));
@@ -59,10 +58,27 @@ ep_status ep_write_report(ep_output *output, const ep_replay *replay, const ep_m
   return ep_output_finish(output);
 }
 
+ep_status ep_say_types(const ep_replay *replay) {
+  ep_memstream stream;
+  char *text;
+  EP_TRY(ep_memstream_open(&stream, &replay->job->error));
+  fprintf(stream.out, "ids are %s", ep_describe_ids(&replay->schema));
+  for (uint32_t c = 0; c < replay->schema.column_count; c++) {
+    const ep_column_spec *column = &replay->schema.columns[c];
+    const ep_excerpt name = ep_excerpt_of(ep_text_of(column->name));
+    fprintf(stream.out, "%s'%s' %s", c ? ", " : "; columns ", name.text,
+            column->typed ? ep_name_type(column->type).text : "all null");
+  }
+  EP_TRY(ep_memstream_finish(&stream, &replay->job->device, &text, NULL));
+  ep_say(replay->job, "%s", text);
+  return EP_OK;
+}
+
 // Upper bounds, with the slack that each structure may carry, and with the packed copy that writing takes.
 enum { EDGE_BYTES = 62, VALUE_BYTES = 10, VERTEX_BYTES = 64, DISTINCT_STRING_BYTES = 32 };
 
-void ep_print_dry_run(const ep_replay *replay, const ep_manifest *earlier) {
+void ep_print_dry_run(const ep_replay *replay) {
+  const ep_manifest *earlier = replay->earlier;
   const ep_schema *schema = replay->reader.schema;
   const uint64_t events = replay->inserts + replay->deletes,
                  edges = earlier->edges + (replay->inserts << schema->undirected);
@@ -70,7 +86,7 @@ void ep_print_dry_run(const ep_replay *replay, const ep_manifest *earlier) {
   ep_erase_progress();
   printf("events   %s (%s inserts, %s deletes), %s bad rows\n", ep_format_count(events).text,
          ep_format_count(replay->inserts).text, ep_format_count(replay->deletes).text,
-         ep_format_count(replay->reader.bad_rows).text);
+         ep_format_count(replay->reader.bad_rows.count).text);
   if (*schema->expire)
     printf("expire   %s; %s late events dropped\n", schema->expire, ep_format_count(replay->reader.times.dropped).text);
   printf("ids      %s, %s\n", ep_describe_ids(schema), schema->undirected ? "undirected" : "directed");
@@ -80,8 +96,8 @@ void ep_print_dry_run(const ep_replay *replay, const ep_manifest *earlier) {
   for (const ep_column_spec *column = schema->columns; column < schema->columns + schema->column_count; column++)
     printf("column   %s: %s, %s\n", ep_excerpt_of(ep_text_of(column->name)).text,
            column->typed ? ep_name_type(column->type).text : "all null", ep_rule_names[column->rule]);
-  const ep_job *job = replay->reader.job;
-  const uint64_t batch = job->device.peak_bytes + ep_batch_memory(replay, replay->most_rows);
+  const ep_job *job = replay->job;
+  const uint64_t batch = job->device.peak_bytes + ep_batch_memory(&replay->updater, replay->most_rows);
   printf(
       "memory   up to %s over all ranks, if each insert is a new edge (%s edges of %d B, and %s a rank for a batch);\n",
       ep_format_bytes((double)edges * (double)edge_bytes + (double)batch * job->comm.size).text,
@@ -91,9 +107,10 @@ void ep_print_dry_run(const ep_replay *replay, const ep_manifest *earlier) {
 }
 
 // Rank 0's edges and strings stand for every rank's, and the input so far for the rest. Ranks may differ by a half.
-void ep_explain_shortfall(const ep_replay *replay, const ep_manifest *earlier) {
-  ep_job *job = replay->reader.job;
-  const ep_graph *graph = replay->graph;
+void ep_explain_shortfall(const ep_replay *replay) {
+  const ep_manifest *earlier = replay->earlier;
+  ep_job *job = replay->job;
+  const ep_graph *graph = &replay->updater.graph;
   const double ranks = job->comm.size, wanted = (double)job->error.wanted_bytes, share = replay->share_read;
   const double held = (double)graph->store.gpma.count * ranks, old = (double)earlier->edges;
   const double growth = share > 0 && !*graph->schema->expire ? 1 / share : 1;
@@ -111,6 +128,6 @@ void ep_explain_shortfall(const ep_replay *replay, const ep_manifest *earlier) {
               "much memory of its own",
               job->device.is_gpu ? "GPU" : "host", ep_format_bytes(wanted).text,
               ep_format_bytes((double)job->memory).text,
-              replay->bytes_in_all || !replay->inserts ? "the whole job needs" : "the input so far needs",
+              replay->inputs.bytes_in_all || !replay->inserts ? "the whole job needs" : "the input so far needs",
               ep_format_bytes(bytes).text, ep_format_count(enough).text);
 }

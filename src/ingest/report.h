@@ -5,10 +5,11 @@
 #include "src/ingest/replay.h"
 #include "src/job/output.h"
 
-// A manifest without shards is of a snapshot that these ranks did not write.
+// Collective. A manifest without shards is of a snapshot that these ranks did not write.
 ep_status ep_write_report(ep_output *output, const ep_replay *replay, const ep_manifest *manifest,
                           uint64_t graph_bytes);
-// Not collective. `earlier` is all zero without --from.
-void ep_print_dry_run(const ep_replay *replay, const ep_manifest *earlier);
+// Neither is collective.
+ep_status ep_say_types(const ep_replay *replay);
+void ep_print_dry_run(const ep_replay *replay);
 // Not collective. Rewrites the message of a rank that ran out of memory, with an estimate for the whole job.
-void ep_explain_shortfall(const ep_replay *replay, const ep_manifest *earlier);
+void ep_explain_shortfall(const ep_replay *replay);

@@ -1,72 +1,74 @@
 #include "src/ingest/safeguards.h"
 
-static ep_status guard_inputs(ep_run *run, const char *output, const char *advice) {
-  for (uint64_t k = 0; k < run->inputs.count; k++) {
+#include "io/input/formats/open.h"
+
+static ep_status guard_inputs(const ep_replay *replay, const char *output, const char *advice) {
+  for (uint64_t k = 0; k < replay->inputs.names.count; k++) {
     bool would;
-    EP_TRY(ep_would_replace_input(&run->job->device, output, run->inputs.items[k], &would));
-    if (would) return EP_MISUSE(&run->job->error, "writing %s would overwrite an input; %s", output, advice);
+    EP_TRY(ep_would_replace_input(&replay->job->device, output, replay->inputs.names.items[k], &would));
+    if (would) return EP_MISUSE(&replay->job->error, "writing %s would overwrite an input; %s", output, advice);
   }
   return EP_OK;
 }
 
 // The snapshot that --force replaces lists inputs too, if it can be read.
-static ep_status guard_report(ep_run *run) {
-  const ep_ingest_options *o = run->options;
+static ep_status guard_report(const ep_replay *replay, ep_snapshot *earlier) {
+  const ep_ingest_options *o = replay->options;
   ep_snapshot replaced;
-  EP_TRY(guard_inputs(run, o->report, "name another file for --report"));
-  if (o->from) EP_TRY(ep_guard_snapshot_files(&run->earlier, o->report));
+  EP_TRY(guard_inputs(replay, o->report, "name another file for --report"));
+  if (o->from) EP_TRY(ep_guard_snapshot_files(earlier, o->report));
   if (!o->force || !ep_holds_snapshot(o->output)) return EP_OK;
-  const ep_status status = ep_snapshot_open(&run->job->device, o->output, &replaced) == EP_OK
+  const ep_status status = ep_snapshot_open(&replay->job->device, o->output, &replaced) == EP_OK
                                ? ep_guard_snapshot_files(&replaced, o->report)
                                : EP_OK;
   ep_snapshot_close(&replaced);
   return status;
 }
 
-ep_status ep_guard_files(ep_run *run, bool may_replace) {
-  const ep_ingest_options *o = run->options;
+ep_status ep_guard_files(const ep_replay *replay, const ep_folder *folder, ep_snapshot *earlier, bool may_replace) {
+  const ep_ingest_options *o = replay->options;
   const char *list, *advice = "copy it out of the snapshot's folder first";
   if (!may_replace && ep_holds_snapshot(o->output) && o->only_analyzes)
-    return EP_MISUSE(&run->job->error, "%s already holds a snapshot; replace it with --force", o->output);
+    return EP_MISUSE(&replay->job->error, "%s already holds a snapshot; replace it with --force", o->output);
   if (!may_replace && ep_holds_snapshot(o->output))
-    return EP_MISUSE(&run->job->error,
+    return EP_MISUSE(&replay->job->error,
                      "%s already holds a snapshot%s; continue it with --from %s, or replace it with --force", o->output,
                      o->resume ? ", from other inputs or rules" : "", o->output);
-  EP_TRY(ep_lasting_text(&run->job->device, &list, "%s/" EP_REJECTED_NAME, o->output));
-  EP_TRY(guard_inputs(run, run->folder.index_path, advice));
-  EP_TRY(guard_inputs(run, list, advice));
-  return o->report ? guard_report(run) : EP_OK;
+  EP_TRY(ep_lasting_text(&replay->job->device, &list, "%s/" EP_REJECTED_NAME, o->output));
+  EP_TRY(guard_inputs(replay, folder->index_path, advice));
+  EP_TRY(guard_inputs(replay, list, advice));
+  return o->report ? guard_report(replay, earlier) : EP_OK;
 }
 
-ep_status ep_refuse_idle_options(const ep_run *run) {
-  const ep_input_options *o = &run->options->reading;
-  const uint64_t kinds = run->replay.reader.kinds_of_text;
-  const char *flag = kinds & EP_SOME_WRITTEN_TABLE                 ? NULL
-                     : o->header                                   ? o->header == EP_HEADER ? "header" : "no-header"
-                     : o->syntax.delimiter                         ? "delimiter"
-                     : o->decimal_mark                             ? "decimal-mark"
-                     : o->skip_lines                               ? "skip-lines"
-                     : o->has_quote && !run->options->vertices     ? "quote"
-                     : o->has_escape && !run->options->vertices    ? "escape"
-                     : o->comment_marks && !run->options->vertices ? "comment"
-                     : o->encoding && !(kinds & EP_SOME_TEXT)      ? "encoding"
-                                                                   : NULL;
-  return flag ? EP_MISUSE(&run->job->error, "--%s is for a table in text, and no input is one; leave it out", flag)
+ep_status ep_refuse_idle_options(const ep_replay *replay) {
+  const ep_input_options *o = &replay->options->reading;
+  const uint64_t kinds = replay->reader.kinds_of_text;
+  const char *flag = kinds & EP_SOME_WRITTEN_TABLE                    ? NULL
+                     : o->header                                      ? o->header == EP_HEADER ? "header" : "no-header"
+                     : o->syntax.delimiter                            ? "delimiter"
+                     : o->decimal_mark                                ? "decimal-mark"
+                     : o->skip_lines                                  ? "skip-lines"
+                     : o->has_quote && !replay->options->vertices     ? "quote"
+                     : o->has_escape && !replay->options->vertices    ? "escape"
+                     : o->comment_marks && !replay->options->vertices ? "comment"
+                     : o->encoding && !(kinds & EP_SOME_TEXT)         ? "encoding"
+                                                                      : NULL;
+  return flag ? EP_MISUSE(&replay->job->error, "--%s is for a table in text, and no input is one; leave it out", flag)
               : EP_OK;
 }
 
-ep_status ep_refuse_empty_inputs(ep_run *run) {
-  const ep_ingest_options *o = run->options;
-  if (run->schema.settled || o->dry_run || !run->inputs.count || (!o->inputs.count && run->graph.vertices) ||
-      !ep_holds_snapshot(o->output) || (o->from && ep_same_file(o->from, o->output)))
+ep_status ep_refuse_empty_inputs(const ep_replay *replay) {
+  const ep_ingest_options *o = replay->options;
+  if (replay->schema.settled || o->dry_run || !replay->inputs.names.count ||
+      (!o->inputs.count && replay->updater.graph.vertices) || !ep_holds_snapshot(o->output) || ep_continues_in_place(o))
     return EP_OK;
   ep_snapshot replaced;
   const bool is_empty =
-      ep_snapshot_open(&run->job->device, o->output, &replaced) == EP_OK && !replaced.manifest.vertices;
+      ep_snapshot_open(&replay->job->device, o->output, &replaced) == EP_OK && !replaced.manifest.vertices;
   ep_snapshot_close(&replaced);
   if (is_empty) return EP_OK;
-  return EP_FAIL(&run->job->error,
+  return EP_FAIL(&replay->job->error,
                  "%s is empty, with not even a header, and would replace the graph in %s; check the job that wrote it, "
                  "or delete the folder to start an empty graph",
-                 run->inputs.items[run->inputs.count - 1], o->output);
+                 replay->inputs.names.items[replay->inputs.names.count - 1], o->output);
 }

@@ -1,11 +1,11 @@
 // What an ingest refuses to replace or to ignore, before and after it reads its inputs. Nothing here is collective.
 #pragma once
 
-#include "src/ingest/ingestion.h"
+#include "src/ingest/replay.h"
 
 // For rank 0: the snapshot in the output folder, and the files that the job reads or that a snapshot lists.
-ep_status ep_guard_files(ep_run *run, bool may_replace);
+ep_status ep_guard_files(const ep_replay *replay, const ep_folder *folder, ep_snapshot *earlier, bool may_replace);
 // Once the last input is open.
-ep_status ep_refuse_idle_options(const ep_run *run);
+ep_status ep_refuse_idle_options(const ep_replay *replay);
 // Once all have been read.
-ep_status ep_refuse_empty_inputs(ep_run *run);
+ep_status ep_refuse_empty_inputs(const ep_replay *replay);

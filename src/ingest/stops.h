@@ -2,19 +2,18 @@
 // a row's stop is held while the rest of the input is read: that may widen a type, or show a fault of the whole.
 #pragma once
 
-#include "src/ingest/ingestion.h"
+#include "src/ingest/replay.h"
 
-// Notes the row that a batch has found, which is this rank's `row` of the block if `is_mine`.
-ep_status ep_note_conflict_at(ep_replay *replay, const ep_batch *batch, bool is_mine, uint32_t row);
+// Collective. For an input that has been read to its end: its columns first, then the input as a whole, then its rows.
+// It may instead have the reader restart, to find the row to name.
+ep_status ep_judge_input(ep_replay *replay, const ep_input_summary *input);
 
-// None of the next four is collective.
-// An event out of order stops the job only once order is known to matter.
-bool ep_conflict_stops(const ep_replay *replay);
-bool ep_must_stop(const ep_replay *replay);
+// The rest is not collective.
 // Whether to stop without reading on.
 bool ep_must_stop_now(const ep_replay *replay);
 // Fails with the first row's stop, if there is one.
-ep_status ep_judge_rows(const ep_run *run);
-// Collective. For an input that has been read to its end: its columns first, then the input as a whole, then its rows.
-// It may instead have the reader restart, to find the row to name.
-ep_status ep_judge_input(ep_run *run);
+ep_status ep_judge_rows(const ep_replay *replay);
+// Two parts of judging an input, for one that another reader has read under the same types: its columns, and how it
+// stands to the inputs before it.
+ep_status ep_judge_columns(const ep_replay *replay, const ep_reader *reader);
+ep_status ep_judge_sequence(const ep_replay *replay, const char *name, const ep_input_summary *input);

@@ -89,3 +89,9 @@ ep_status ep_refuse_twin_ids(ep_graph *graph, ep_schema *schema, const char *nam
   return EP_MISUSE(&graph->job->error, "%s: the ids '%s' and '%s' are the same number, once written as a float; " CURE,
                    name, first.integer.text, first.real.text);
 }
+
+bool ep_may_bring_twin_ids(const ep_schema *schema, uint64_t sightings) {
+  const uint64_t spellings = (sightings | sightings / EP_DELETED_INTEGER) & BOTH_SPELLINGS;
+  return schema->string_ids && schema->ids == EP_IDS_AUTO && spellings &&
+         (spellings != schema->id_spellings || spellings == BOTH_SPELLINGS);
+}

@@ -7,3 +7,5 @@
 // Without `has_all_ids` it judges only the deletes.
 ep_status ep_refuse_twin_ids(ep_graph *graph, ep_schema *schema, const char *name, uint64_t sightings,
                              bool has_all_ids);
+// Not collective. Whether that call could fail, or change the schema.
+bool ep_may_bring_twin_ids(const ep_schema *schema, uint64_t sightings);

@@ -1,9 +1,40 @@
-// Cutting a block of rows into batches: at --batch, and at each --every step.
+// The stage that owns the live graph, its analysis and its history. It cuts events into batches: at --batch, at each
+// --every step, and where memory is short.
 #pragma once
 
-#include "src/ingest/replay.h"
+#include "src/analysis/history.h"
+#include "src/graph/update.h"
+#include "src/ingest/options.h"
 
-// Applies the reader's block, up to any conflict that stops the job.
-ep_status ep_apply_block(ep_replay *replay);
-// Not collective. The most that applying so many rows of a block takes on a rank.
-uint64_t ep_batch_memory(const ep_replay *replay, uint64_t rows);
+// It must not move once it has started.
+typedef struct {
+  ep_graph graph;
+  ep_analysis analysis;
+  ep_history history;
+  uint64_t most_events; // in a batch
+  uint64_t events;      // that the graph has taken, in all runs
+} ep_updater;
+
+// This rank's events, which follow those of the ranks before it. None is skipped.
+typedef struct {
+  ep_rows rows;
+  ep_survey survey; // of all ranks' events
+  bool negates_mirrors, has_ops;
+  bool finds_stale, stops_at_stale; // an event that is older than its edge
+} ep_event_rows;
+
+// The first event that came out of order, or a later one that would replace a value, as in an ep_batch.
+typedef struct {
+  int found;
+  uint64_t event; // among this rank's, or UINT64_MAX if it is another's
+  uint64_t detail;
+} ep_first_conflict;
+
+// Collective. Applies the events, or some of them if there is a conflict that stops the job.
+ep_status ep_apply_events(ep_updater *updater, const ep_event_rows *events, ep_first_conflict *conflict);
+
+// The rest is not collective. The first starts with an empty graph; the updater must be all zero, or freed.
+void ep_updater_start(ep_updater *updater, ep_job *job, const ep_schema *schema, const ep_ingest_options *options);
+void ep_updater_free(ep_updater *updater);
+// The most that applying so many events takes on a rank.
+uint64_t ep_batch_memory(const ep_updater *updater, uint64_t events);

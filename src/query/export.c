@@ -1,6 +1,6 @@
 #include "src/query/export.h"
 
-#include "io/input/input.h"
+#include "io/input/formats/open.h"
 #include "src/analysis/history.h"
 #include "src/snapshot/load.h"
 

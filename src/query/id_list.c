@@ -2,18 +2,23 @@
 
 #include <inttypes.h>
 
-#include "io/input/dialect.h"
+#include "io/input/formats/open.h"
 #include "kernels/dictionary/dictionary.h"
 
 enum { MOST_LIST_BYTES = 1 << 30 };
 
 static ep_status read_whole(ep_device *device, const char *path, ep_buffer *text, uint64_t *size) {
-  ep_input input = {0};
+  ep_input_buffers buffers = EP_NO_INPUT_BUFFERS;
+  ep_input input;
   ep_stamp before, after;
   EP_TRY(ep_stamp_input(device, path, &before));
   ep_let_settle(&before);
-  ep_status status = ep_buffer_reserve(device, text, EP_HEAD_BYTES, 0);
-  if (status == EP_OK) status = ep_open_input(device, path, NULL, UINT64_MAX, text->data, &input);
+  ep_status status = ep_prepare_input(device, &buffers, &input);
+  if (status == EP_OK) status = ep_open_input(&input, path, NULL, UINT64_MAX);
+  if (status == EP_OK && !input.facts.is_text)
+    status = EP_MISUSE(device->error, "--only-src takes ids in text, which %s is not", path);
+  if (status == EP_OK) status = ep_buffer_resize(device, text, EP_HEAD_BYTES);
+  if (status == EP_OK) memcpy(text->data, buffers.head.data, input.facts.head_size);
   for (*size = input.facts.head_size; status == EP_OK && *size == text->bytes;) {
     uint64_t got = 0;
     if (*size >= MOST_LIST_BYTES)
@@ -25,6 +30,7 @@ static ep_status read_whole(ep_device *device, const char *path, ep_buffer *text
     *size += got;
   }
   ep_close_input(&input);
+  ep_free_input_buffers(device, &buffers);
   EP_TRY(status);
   EP_TRY(ep_stamp_input(device, path, &after));
   return after.written == before.written ? EP_OK : ep_input_changed(path, device->error);

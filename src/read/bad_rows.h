@@ -1,9 +1,22 @@
 // Counting and listing a block's bad rows, up to the first that may not be skipped.
 #pragma once
 
-#include "src/read/reader.h"
+#include "io/snapshot/folder.h"
+#include "src/read/watermark.h"
 
-// If there is such a row, the reader gets it as its `fatal_row`, and the block's rows end before it.
-ep_status ep_reject_bad_rows(ep_reader *reader);
-// Not collective. One of this rank's rows in the block: its line, and its text without what the user left out.
-ep_status ep_show_row(const ep_reader *reader, uint32_t row, uint64_t *line, ep_excerpt *text);
+// The first bad row that may not be skipped. It stops the job unless the input gives an earlier or a graver reason.
+typedef struct {
+  ep_held_failure failure;
+  ep_fault fault;
+} ep_fatal_row;
+
+typedef struct {
+  bool skips;
+  uint64_t most, count; // over all inputs
+  ep_folder *folder;    // takes the rejected rows on rank 0, unless it is NULL
+  ep_fatal_row fatal;   // of the current input
+} ep_bad_rows;
+
+// If there is a fatal row, the block's rows end before it.
+ep_status ep_reject_bad_rows(ep_comm *comm, const ep_schema *schema, const ep_time_watch *times, ep_row_block *block,
+                             ep_bad_rows *bad_rows);

@@ -2,74 +2,95 @@
 
 #include "io/input/binding/bind.h"
 #include "io/input/binding/doubts.h"
+#include "io/input/formats/open.h"
+#include "io/input/text/sniff.h"
 #include "io/schema/combine.h"
 #include "io/schema/infer.h"
 #include "io/system/signals.h"
 #include "kernels/store/expiry_steps.h"
-#include "src/read/bad_rows.h"
 
-// With `only_as` it finds the dialect under that schema, and binds nothing.
-static ep_status open_input(ep_reader *r, const char *name, bool is_list, const ep_input_position *from,
-                            const ep_schema *only_as) {
-  ep_comm *comm = &r->job->comm;
-  ep_device *device = comm->device;
+// Rank 0 opens it, and tells the others what it has found.
+static ep_status share_head(ep_reader *r) {
+  ep_comm *comm = r->comm;
   ep_input_facts *facts = &r->input.facts;
-  uint8_t *head;
-  EP_TRY(EP_HOST_SCRATCH(device, head, (uint64_t)EP_HEAD_BYTES));
-  r->name = name;
+  EP_TRY(ep_prepare_input(comm->device, r->buffers, &r->input));
   r->is_first_reading = !r->extent.cuts_file;
   if (r->is_first_reading) r->extent.stamp = (ep_stamp){0};
-  if (r->is_first_reading && comm->rank == 0) EP_TRY(ep_stamp_input(device, name, &r->extent.stamp));
-  if (r->is_first_reading && comm->rank != 0) ep_add_to_stamp(name, &r->extent.stamp); // it may have its own copy
+  if (r->is_first_reading && comm->rank == 0) EP_TRY(ep_stamp_input(comm->device, r->name, &r->extent.stamp));
+  if (r->is_first_reading && comm->rank != 0) ep_add_to_stamp(r->name, &r->extent.stamp); // it may have its own copy
   ep_let_settle(&r->extent.stamp);
   if (comm->rank == 0) {
-    const ep_status opened = ep_open_input(device, name, r->options->encoding,
-                                           r->extent.cuts_file ? r->extent.file_bytes : UINT64_MAX, head, &r->input);
+    const ep_status opened = ep_open_input(&r->input, r->name, r->options->encoding,
+                                           r->extent.cuts_file ? r->extent.file_bytes : UINT64_MAX);
     facts->stopped = ep_stop_requested();
     if (!facts->stopped) EP_TRY(opened);
   }
   EP_TRY(ep_broadcast(comm, facts, sizeof *facts));
+  r->stopped = facts->stopped;
+  if (r->stopped) return EP_OK;
+  ep_join_input(&r->input);
+  if (r->extent.cuts_data) facts->head_size = ep_min(facts->head_size, r->extent.data_start + r->extent.data_bytes);
+  return ep_broadcast(comm, r->buffers->head.data, facts->head_size);
+}
+
+static ep_status find_dialect(ep_reader *r, bool is_list, const ep_schema *schema) {
+  ep_device *device = r->comm->device;
+  ep_head head = ep_head_of(&r->input);
+  ep_start_dialect(&r->input, strcmp(r->name, "-") == 0 ? "stdin" : r->name, r->options, &r->dialect);
+  if (is_list && !r->input.facts.is_text)
+    return EP_MISUSE(device->error, "--vertices takes ids in text, one a line, which %s is not", r->name);
+  EP_TRY(is_list ? ep_sniff_list(device, &head, r->options, &r->dialect)
+                 : r->input.format->describe(&r->input, &head, r->options, schema, &r->dialect));
+  return ep_finish_dialect(&head, &r->dialect, device->error);
+}
+
+static ep_status bind_fields(ep_reader *r) {
+  ep_device *device = r->comm->device;
+  r->binding = (ep_binding){0};
+  if (r->dialect.field_count == 0) return EP_OK;
+  EP_TRY(ep_bind_input(device, &r->dialect, r->options, r->continuing, r->schema, &r->binding));
+  r->continuing = false;
+  for (uint32_t k = 0; r->input.faults && k < r->binding.field_count; k++)
+    if (r->input.faults[k] && r->binding.fields[k].role != EP_ROLE_DROPPED)
+      return EP_FAIL(device->error, "%s", r->input.faults[k]);
+  return EP_OK;
+}
+
+// With `only_as` it finds the dialect under that schema, and binds nothing.
+static ep_status open_input(ep_reader *r, const char *name, bool is_list, const ep_input_position *from,
+                            const ep_schema *only_as) {
+  const ep_input_facts *facts = &r->input.facts;
+  r->name = name;
   r->at = *from;
   r->ended = r->only_surveys = r->stop_is_final = false;
   r->survey = (ep_survey){0};
-  r->fatal_row.failure.status = EP_OK;
-  r->stopped = facts->stopped;
+  r->sightings = 0;
+  r->bad_rows.fatal.failure.status = EP_OK;
+  r->block = (ep_row_block){.input = &r->input, .dialect = &r->dialect, .binding = &r->binding};
+  EP_TRY(share_head(r));
   if (r->stopped) return EP_OK;
-  if (r->extent.cuts_data) facts->head_size = ep_min(facts->head_size, r->extent.data_start + r->extent.data_bytes);
-  EP_TRY(ep_broadcast(comm, head, facts->head_size));
-  const char *shown = strcmp(name, "-") == 0 ? "stdin" : name;
-  if (is_list) {
-    EP_TRY(ep_find_list_dialect(device, shown, facts, head, r->options, &r->dialect));
-    EP_TRY(ep_bind_list(device, &r->dialect, &r->binding));
-  } else if (only_as) {
-    EP_TRY(ep_find_dialect(device, shown, facts, head, r->options, only_as, &r->dialect));
-  } else {
-    EP_TRY(ep_find_dialect(device, shown, facts, head, r->options, r->schema, &r->dialect));
-    r->binding = (ep_binding){0};
-    if (r->dialect.field_count)
-      EP_TRY(ep_bind_input(device, &r->dialect, r->options, r->continuing, r->schema, &r->binding));
-    r->continuing &= r->dialect.field_count == 0;
-    for (uint32_t k = 0; r->input.rendered && k < r->binding.field_count; k++)
-      if (r->input.rendered->faults[k] && r->binding.fields[k].role != EP_ROLE_DROPPED)
-        return EP_FAIL(device->error, "%s", r->input.rendered->faults[k]);
-  }
+  EP_TRY(find_dialect(r, is_list, only_as ? only_as : r->schema));
+  if (is_list) EP_TRY(ep_bind_list(r->comm->device, &r->dialect, &r->binding));
+  if (!is_list && !only_as) EP_TRY(bind_fields(r));
   r->has_read_pipe |= facts->is_pipe;
-  r->kinds_of_text |=
-      (facts->format == EP_TEXT_INPUT ? EP_SOME_TEXT : 0) | (r->dialect.is_written_table ? EP_SOME_WRITTEN_TABLE : 0);
+  r->kinds_of_text |= (facts->is_text ? EP_SOME_TEXT : 0) | (r->dialect.is_written_table ? EP_SOME_WRITTEN_TABLE : 0);
   r->ended = r->dialect.field_count == 0;
-  const bool seeks = from->offset && r->trusts_input && facts->sliceable;
-  if (!seeks)
-    r->at = (ep_input_position){
-        .line = r->dialect.first_line, .quote_state = EP_ROW_START, .fingerprint = r->dialect.preamble_hash};
+  const ep_split_plan plan = {.name = name,
+                              .dialect = &r->dialect,
+                              .rank = r->comm->rank,
+                              .ranks = r->comm->size,
+                              .threads = r->threads,
+                              .most_bytes = r->slice_bytes,
+                              .border = from->offset,
+                              .starts_at_border = from->offset && r->trusts_input && facts->sliceable};
+  if (!plan.starts_at_border)
+    r->at = (ep_input_position){.line = r->dialect.first_line, .fingerprint = r->dialect.preamble_hash};
   r->times = (ep_time_watch){.watermark = r->times.watermark, .dropped = r->times.dropped};
-  r->extent.cuts_file = facts->format == EP_TEXT_INPUT && !facts->is_pipe;
+  r->extent.cuts_file = facts->is_text && !facts->is_pipe;
   r->extent.file_bytes = facts->size;
   r->extent.data_start = r->dialect.data_offset;
-  if (r->ended) return EP_OK;
-  EP_TRY(
-      ep_slicer_start(&r->slicer, name, &r->input, head, r->dialect.data_offset, r->slice_bytes, from->offset, seeks));
-  if (r->extent.cuts_data) r->slicer.end = r->extent.data_bytes;
-  return EP_OK;
+  if (r->extent.cuts_data) r->input.end = r->extent.data_bytes;
+  return r->ended ? EP_OK : r->input.format->start(&r->input, &plan);
 }
 
 void ep_reader_close(ep_reader *r) {
@@ -77,14 +98,11 @@ void ep_reader_close(ep_reader *r) {
     r->extent.first_offset = r->at.offset;
     r->extent.first_fingerprint = r->at.fingerprint;
   }
-  ep_slicer_stop(&r->slicer);
   ep_close_input(&r->input);
 }
 
 uint64_t ep_reader_consumed(const ep_reader *r) {
-  if (r->input.facts.sliceable) return r->dialect.data_offset + r->at.offset;
-  const double share = (double)r->at.offset / (double)ep_max(r->slicer.produced, 1); // the rest is only read ahead
-  return (uint64_t)((double)ep_input_consumed(&r->input) * share);
+  return r->input.format->consumed(&r->input, r->at.offset);
 }
 
 // A last line without an end is a row, unless the file turns out to be growing. Only a restart can leave it out once it
@@ -96,45 +114,45 @@ static ep_status leave_out_unfinished_row(ep_reader *r) {
       facts->whole_lines == facts->size || facts->whole_lines < start + r->at.offset)
     return EP_OK;
   ep_stamp now = {0};
-  if (r->job->comm.rank == 0) ep_add_to_stamp(r->name, &now);
-  EP_TRY(ep_broadcast(&r->job->comm, &now, sizeof now));
+  if (r->comm->rank == 0) ep_add_to_stamp(r->name, &now);
+  EP_TRY(ep_broadcast(r->comm, &now, sizeof now));
   r->extent.cuts_data = now.size > facts->size;
-  if (r->extent.cuts_data) r->slicer.end = r->extent.data_bytes = facts->whole_lines - start;
+  if (r->extent.cuts_data) r->input.end = r->extent.data_bytes = facts->whole_lines - start;
   return EP_OK;
 }
 
-// Carries the quote state and the line number through the ranks' slices.
+// Carries the format's state and the line number through the ranks' splits.
 static ep_status find_rows(ep_reader *r) {
-  ep_comm *comm = &r->job->comm;
-  ep_scanned_slice *scanned = &r->block.scanned;
-  ep_slice slice;
-  bool last;
-  EP_TRY(ep_slicer_next(&r->slicer, &slice, &last));
+  ep_comm *comm = r->comm;
+  const ep_input_format *format = r->input.format;
+  struct {
+    ep_split_summary split;
+    uint64_t stop;
+  } mine, *all;
+  EP_TRY(format->fetch(&r->input, &mine.split));
   EP_TRY(ep_lap(r->job, EP_PHASE_read));
-  EP_TRY(ep_scan_quotes(comm->device, slice, r->dialect.syntax, scanned));
-  struct summary {
-    uint64_t transition, fingerprint, fingerprint_ahead, owned, last, stop;
-  } * all;
-  EP_TRY(EP_ALLGATHER(comm, all,
-                      (&(struct summary){scanned->transition, scanned->fingerprint, scanned->fingerprint_ahead,
-                                         slice.owned, last, ep_stop_requested()})));
+  if (format->scan) EP_TRY(format->scan(&r->input, &mine.split));
+  mine.stop = ep_stop_requested();
+  EP_TRY(EP_ALLGATHER(comm, all, &mine));
   for (int rank = 0; rank < comm->size; rank++) r->stopped |= all[rank].stop != 0;
   if (r->stopped) return EP_OK;
-  uint32_t my_state = EP_ROW_START;
+  uint64_t my_state = 0, my_lines, *lines;
   for (int rank = 0; rank < comm->size; rank++) {
+    const ep_split_summary *split = &all[rank].split;
     if (rank == comm->rank) {
-      my_state = (uint32_t)r->at.quote_state;
+      my_state = r->at.state;
+      r->block.offset = r->at.offset;
+      r->block.length = split->length;
       r->block.fingerprint_before = r->at.fingerprint;
     }
-    r->at.quote_state = ep_apply_transition(all[rank].transition, (uint32_t)r->at.quote_state);
-    r->at.fingerprint += all[rank].fingerprint;
-    r->at.offset += all[rank].owned;
-    if (all[rank].owned) r->at.fingerprint_ahead = all[rank].fingerprint_ahead;
+    if (format->advance) r->at.state = format->advance(r->at.state, split->change);
+    r->at.fingerprint += split->fingerprint;
+    r->at.offset += split->length;
+    if (split->length) r->at.fingerprint_ahead = split->fingerprint_ahead;
   }
-  r->ended = all[0].last;
-  uint64_t *lines;
-  EP_TRY(ep_find_rows(comm->device, scanned, my_state));
-  EP_TRY(ep_offsets(comm, scanned->lines, &lines));
+  r->ended = all[0].split.is_last;
+  EP_TRY(format->find_rows(&r->input, my_state, &my_lines));
+  EP_TRY(ep_offsets(comm, my_lines, &lines));
   r->block.first_line = r->at.line + lines[comm->rank];
   r->at.line += lines[comm->size];
   return EP_OK;
@@ -208,17 +226,18 @@ static bool widen_types(ep_reader *r, const uint64_t *evidence) {
 }
 
 // The evidence is the whole block's, so one more pass is always enough.
-static ep_status parse(ep_reader *r, const ep_scanned_slice *scanned, ep_parsed_slice *parsed) {
+static ep_status parse(ep_reader *r) {
+  ep_parsed_slice *parsed = &r->block.parsed;
   ep_device *device = &r->job->device;
   const ep_scratch_mark mark = ep_mark_scratch(device);
   ep_row_plan plan = ep_plan_rows(&r->dialect, r->schema, &r->binding);
-  EP_TRY(ep_parse_rows(device, scanned, &plan, parsed));
-  EP_TRY(ep_reduce(&r->job->comm, parsed->evidence, plan.column_count + 2, EP_REDUCE_OR));
+  EP_TRY(r->input.format->decode(&r->input, &plan, parsed));
+  EP_TRY(ep_reduce(r->comm, parsed->evidence, plan.column_count + 2, EP_REDUCE_OR));
   if (!widen_types(r, parsed->evidence) || r->must_restart) return EP_OK;
   ep_rewind_scratch(device, mark);
   plan = ep_plan_rows(&r->dialect, r->schema, &r->binding);
-  EP_TRY(ep_parse_rows(device, scanned, &plan, parsed));
-  return ep_reduce(&r->job->comm, parsed->evidence + plan.column_count + 1, 1, EP_REDUCE_OR);
+  EP_TRY(r->input.format->decode(&r->input, &plan, parsed));
+  return ep_reduce(r->comm, parsed->evidence + plan.column_count + 1, 1, EP_REDUCE_OR);
 }
 
 ep_status ep_gather_types(ep_reader *r) {
@@ -226,14 +245,14 @@ ep_status ep_gather_types(ep_reader *r) {
   while (!r->ended && !r->stopped) {
     EP_TRY(leave_out_unfinished_row(r));
     EP_TRY(find_rows(r));
-    if (!r->stopped) EP_TRY(parse(r, &r->block.scanned, &r->block.parsed));
+    if (!r->stopped) EP_TRY(parse(r));
     ep_rewind_scratch(&r->job->device, mark);
   }
   return ep_lap(r->job, EP_PHASE_parse);
 }
 
 static ep_status judge_times(ep_reader *r) {
-  ep_block_of_rows *b = &r->block;
+  ep_row_block *b = &r->block;
   const ep_schema *schema = r->schema;
   const int *roles = r->binding.roles;
   if (schema->order == EP_ORDER_TIME && roles[EP_DST] >= 0) {
@@ -247,36 +266,34 @@ static ep_status judge_times(ep_reader *r) {
   }
   if (!*schema->expire || roles[EP_TIME] < 0) return EP_OK;
   EP_TRY(ep_check_lifetime(schema, &r->job->error));
-  return ep_watch_times(&r->job->comm, schema, &b->scanned, b->first_line, (uint32_t)roles[EP_TIME], &b->parsed,
-                        &r->times);
+  return r->leaves_expiry ? EP_OK : ep_watch_times(r->comm, schema, b, &r->times);
 }
 
 static ep_status survey_block(ep_reader *r) {
-  ep_block_of_rows *b = &r->block;
+  ep_row_block *b = &r->block;
   ep_lifetime life;
   ep_survey mine, *all;
   const bool timed = r->binding.roles[EP_TIME] >= 0 && ep_find_lifetime(r->schema, &life);
   EP_TRY(ep_survey_rows(&r->job->device, &b->parsed, timed ? &life : NULL, &mine));
   b->has_skipped_rows = mine.inserts + mine.deletes < b->parsed.rows.count;
-  EP_TRY(EP_ALLGATHER(&r->job->comm, all, &mine));
+  EP_TRY(EP_ALLGATHER(r->comm, all, &mine));
   b->survey = (ep_survey){0};
-  for (int rank = 0; rank < r->job->comm.size; rank++) ep_extend_survey(&b->survey, &all[rank]);
+  for (int rank = 0; rank < r->comm->size; rank++) ep_extend_survey(&b->survey, &all[rank]);
   ep_extend_survey(&r->survey, &b->survey);
   return EP_OK;
 }
 
 // The survey is that of the blocks before this one.
 static ep_status look_at_suspects(ep_reader *r) {
-  ep_comm *comm = &r->job->comm;
-  const ep_block_of_rows *b = &r->block;
+  ep_comm *comm = r->comm;
+  const ep_row_block *b = &r->block;
   ep_field_looks *fields = r->binding.looks;
   const uint64_t sightings = b->parsed.evidence[r->schema->column_count + 1];
   const uint32_t count = ep_choose_suspects(&r->survey, sightings, &r->binding);
   uint64_t *looks;
   r->sightings |= sightings;
   if (count == 0) return EP_OK;
-  EP_TRY(ep_look_at_fields(comm->device, &b->scanned, b->first_line, &r->binding.notation, &b->parsed.rows, fields,
-                           count));
+  EP_TRY(r->input.format->look(&r->input, b->first_line, &r->binding.notation, &b->parsed.rows, fields, count));
   EP_TRY(EP_HOST_SCRATCH(comm->device, looks, count));
   for (uint32_t k = 0; k < count; k++) looks[k] = fields[k].looks;
   EP_TRY(ep_reduce(comm, looks, count, EP_REDUCE_OR));
@@ -289,11 +306,13 @@ ep_status ep_reader_next(ep_reader *r) {
   EP_TRY(leave_out_unfinished_row(r));
   EP_TRY(find_rows(r));
   if (r->stopped) return EP_OK;
-  EP_TRY(parse(r, &r->block.scanned, &r->block.parsed));
+  EP_TRY(parse(r));
   if (r->must_restart) return ep_lap(r->job, EP_PHASE_parse);
   EP_TRY(judge_times(r));
   EP_TRY(look_at_suspects(r));
   EP_TRY(survey_block(r));
-  if (!r->only_surveys) EP_TRY(ep_reject_bad_rows(r));
+  const uint64_t rejected = r->bad_rows.count;
+  if (!r->only_surveys) EP_TRY(ep_reject_bad_rows(r->comm, r->schema, &r->times, &r->block, &r->bad_rows));
+  r->at.rows_rejected += r->bad_rows.count - rejected;
   return ep_lap(r->job, EP_PHASE_parse);
 }

@@ -1,27 +1,8 @@
 // Reading one input on all ranks, block by block, into typed rows. It infers types, and sums up what it reads.
 #pragma once
 
-#include "io/input/binding/binding.h"
-#include "io/input/text/slicer.h"
-#include "io/snapshot/folder.h"
-#include "io/snapshot/resume.h"
 #include "src/job/job.h"
-#include "src/read/watermark.h"
-
-// The first bad row that may not be skipped. It stops the job unless the input gives an earlier or a graver reason.
-typedef struct {
-  ep_held_failure failure;
-  ep_fault fault;
-} ep_fatal_row;
-
-// This rank's part of a block, in scratch.
-typedef struct {
-  ep_scanned_slice scanned;
-  uint64_t first_line, fingerprint_before;
-  ep_parsed_slice parsed; // its rows end before any fatal row
-  bool has_skipped_rows;
-  ep_survey survey; // of the whole block, on all ranks
-} ep_block_of_rows;
+#include "src/read/bad_rows.h"
 
 // The part of a growing log that is read, which restarts keep. Zeros stand for all of it.
 typedef struct {
@@ -34,19 +15,19 @@ typedef struct {
 
 enum { EP_SOME_TEXT = 1, EP_SOME_WRITTEN_TABLE = 2 };
 
-// What lasts from one input to the next.
+// Its calls are collective over its `comm`. It must not move while an input is open.
 typedef struct {
   ep_job *job;
+  ep_comm *comm; // the ranks that read together
   ep_schema *schema;
   const ep_input_options *options;
-  ep_slicer slicer;
+  ep_input_buffers *buffers; // its owner's
   uint64_t slice_bytes;
+  int threads;
 
-  bool skips_bad_rows;
-  uint64_t most_bad_rows, bad_rows;
-  ep_folder *folder; // takes the rejected rows on rank 0, unless it is NULL
-
+  ep_bad_rows bad_rows;
   ep_time_watch times;
+  bool leaves_expiry; // to whoever joins its rows with others
 
   bool continuing; // no input has been checked against the snapshot's roles yet
   bool has_given_rows, has_read_pipe;
@@ -66,11 +47,10 @@ typedef struct {
   ep_input_position at;
   ep_survey survey;
   uint64_t sightings; // of the parser
-  ep_fatal_row fatal_row;
   bool ended, is_first_reading;
   bool only_surveys;  // the job is to stop, so no row is rejected or given
   bool stop_is_final; // and reading the rows before it again, under wider types, would not change that
-  ep_block_of_rows block;
+  ep_row_block block;
 } ep_reader;
 
 // A list has one id a line, which its rows give as src. Close the input even if this fails.

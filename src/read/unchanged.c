@@ -1,5 +1,7 @@
 #include "src/read/unchanged.h"
 
+#include "io/input/formats/open.h"
+
 enum { TOUCHED = 1, GROWN = 2, CHANGED = 4 };
 
 // A writer may be only halfway through, so reading again is no proof against a write that kept the size.
@@ -7,30 +9,33 @@ static ep_status find_change(const ep_reader *r, uint64_t *change) {
   const ep_input_facts *facts = &r->input.facts;
   ep_stamp now;
   *change = 0;
-  if (!r->extent.stamp.written || (r->job->comm.rank != 0 && !facts->sliceable)) return EP_OK;
+  if (!r->extent.stamp.written || (r->comm->rank != 0 && !facts->sliceable)) return EP_OK;
   EP_TRY(ep_stamp_input(&r->job->device, r->name, &now));
   if (now.written == r->extent.stamp.written)
     *change = now.touched != r->extent.stamp.touched && !facts->is_pipe ? TOUCHED : 0;
   else
-    *change = now.size > r->extent.stamp.size && facts->format == EP_TEXT_INPUT && !facts->is_pipe ? GROWN : CHANGED;
+    *change = now.size > r->extent.stamp.size && facts->is_text && !facts->is_pipe ? GROWN : CHANGED;
   return EP_OK;
 }
 
 static ep_status read_again(ep_reader *r, bool is_list, uint64_t offset, uint64_t fingerprint, bool *is_same) {
-  ep_slicer_stop(&r->slicer);
-  ep_reader again = {.job = r->job, .options = r->options, .slicer = r->slicer, .slice_bytes = r->slice_bytes};
+  ep_reader again = {.job = r->job,
+                     .comm = r->comm,
+                     .options = r->options,
+                     .buffers = r->buffers,
+                     .threads = r->threads,
+                     .slice_bytes = r->slice_bytes};
   const ep_extent whole = {.cuts_file = r->extent.cuts_file, .file_bytes = r->extent.file_bytes};
   const ep_status status = ep_skim_input(&again, r->schema, r->name, is_list, whole, offset);
-  r->slicer = again.slicer;
   *is_same = again.at.offset == offset && again.at.fingerprint == fingerprint;
   return status;
 }
 
 static ep_status note_last_row(ep_reader *r) {
   const ep_input_facts *facts = &r->input.facts;
-  uint64_t whole = facts->sliceable ? facts->whole_lines - ep_min(facts->whole_lines, r->dialect.data_offset)
-                                    : r->slicer.whole_lines;
-  EP_TRY(ep_broadcast(&r->job->comm, &whole, sizeof whole));
+  uint64_t whole =
+      facts->sliceable ? facts->whole_lines - ep_min(facts->whole_lines, r->dialect.data_offset) : r->input.whole_lines;
+  EP_TRY(ep_broadcast(r->comm, &whole, sizeof whole));
   r->extent.ends_in_row = r->extent.cuts_file && r->at.offset > whole;
   if (r->extent.ends_in_row) r->extent.data_bytes = whole;
   return EP_OK;
@@ -41,7 +46,7 @@ ep_status ep_confirm_unchanged(ep_reader *r, bool is_list) {
   uint64_t change;
   EP_TRY(note_last_row(r));
   EP_TRY(find_change(r, &change));
-  EP_TRY(ep_reduce(&r->job->comm, &change, 1, EP_REDUCE_OR));
+  EP_TRY(ep_reduce(r->comm, &change, 1, EP_REDUCE_OR));
   if (!change) return EP_OK;
   const bool ends_in_header = change & GROWN && facts->sliceable && facts->whole_lines < r->dialect.data_offset;
   bool is_same = !(change & CHANGED) && !ends_in_header;

@@ -8,7 +8,7 @@ static void plan_id(const ep_dialect *d, const ep_schema *schema, uint32_t k, ep
   field->header_hash = d->header.count ? ep_hash_bytes((const uint8_t *)d->header.items[k], strlen(d->header.items[k]),
                                                        d->quoted_names[k])
                                        : 0;
-  field->is_inferred = schema->ids == EP_IDS_AUTO && d->format == EP_TEXT_INPUT;
+  field->is_inferred = schema->ids == EP_IDS_AUTO && d->is_text;
   field->among_integers = d->looks[k] & EP_LOOKS_MOSTLY_INTEGERS;
   field->is_index = schema->ids == EP_IDS_INDEX;
   field->first_index = d->symmetry != EP_NOT_A_MATRIX;

@@ -1,33 +1,37 @@
-// Binary inputs, rendered as CSV with a header. They then take the text's path, so every option means the same for
-// them.
+// A source of typed columns, which a binary format provides. It is read in order, on the main thread of the rank that
+// opened it.
 #pragma once
 
-#include "io/input/stream/source.h"
 #include "io/schema/format.h"
-#include "io/system/stamp.h"
 
-enum { EP_NO_KIND = 0xFF };
+// On the host. Column c starts at cells[c * room], and its nulls likewise.
+typedef struct {
+  ep_device *device;
+  uint64_t *cells;
+  uint8_t *nulls; // all 0 to begin with
+  uint64_t room, count;
+  ep_buffer *bytes; // of the strings
+  uint64_t size;
+} ep_table_rows;
 
-typedef struct ep_rendered ep_rendered;
-struct ep_rendered {
-  ep_source base;
-  // Writes some more rows, or none at the end.
-  ep_status (*render)(ep_rendered *rendered, FILE *out, ep_error *error);
-  ep_memstream stream;
-  size_t at;
-  uint64_t size;                        // of the files
-  _Atomic uint64_t consumed;            // of that size
-  uint64_t matrix_rows, matrix_columns; // once it has ended
-  ep_excerpt unread;                    // the name of a dataset with several dimensions, or ""
-  char *faults[EP_MAX_FIELDS]; // why a field is given as empty, which fails the job unless it is dropped; or NULL
+typedef struct ep_table ep_table;
+struct ep_table {
+  // Adds `most` rows, or fewer at the end.
+  ep_status (*read)(ep_table *table, ep_table_rows *rows, uint64_t most);
+  ep_status (*rewind)(ep_table *table);
+  void (*close)(ep_table *table); // frees it too
+  const char *const *names;
+  const uint8_t *kinds;
+  uint32_t column_count;
+  bool quotes_names;
+  uint64_t row_bytes; // about, in memory
+  uint64_t consumed;  // of the input's size on disk
 };
 
-// The `read` of every rendered source.
-ep_status ep_read_rendered(ep_source *source, uint8_t *to, uint64_t room, uint64_t *got, ep_error *error);
+// In scratch, with the strings in a buffer that stays the caller's.
+ep_status ep_make_table_rows(ep_device *device, uint32_t columns, uint64_t room, ep_buffer *bytes, ep_table_rows *rows);
+ep_status ep_add_string(ep_table_rows *rows, ep_text text, uint64_t *cell);
 
-// Both set *rendered as soon as there is something to close, and fill `kinds` with each field's ep_kind.
-ep_status ep_open_ds2i(const char *docs_path, ep_rendered **rendered, uint8_t *kinds, ep_error *error);
-ep_status ep_open_table(const char *name, const char *path, const char *group, ep_rendered **rendered, uint8_t *kinds,
-                        ep_error *error);
-// Adds the files that hold a table's values. What keeps it from being read is left for opening it to say.
-void ep_stamp_table(const char *path, const char *group, ep_stamp *stamp);
+// As CSV, without the line's end. Snapshots of format 1 know a table by this text, so it must not change.
+void ep_put_table_header(FILE *out, const ep_table *table);
+void ep_put_table_row(FILE *out, const ep_table *table, const ep_table_rows *rows, uint64_t row);

@@ -3,28 +3,28 @@
 #include <stdlib.h>
 
 #include "io/hdf5/h5.h"
-#include "io/input/columnar/table.h"
+#include "io/input/columnar/splits.h"
 #include "io/input/hdf5/storage.h"
-
-enum { BYTES_AT_ONCE = 4 << 20 };
+#include "io/input/text/sniff.h"
 
 typedef struct {
-  char *name;
   hid_t dataset, memory_type;
   ep_kind kind;
   size_t width; // of an element in memory
   bool variable;
-  uint8_t *values;
 } table_column;
 
 typedef struct {
-  ep_rendered rendered;
+  ep_table table;
   ep_h5 h5;
   hid_t group;
   table_column columns[EP_MAX_FIELDS];
   uint32_t column_count;
-  hsize_t rows, next_row, rows_at_once;
-  bool started;
+  char *names[EP_MAX_FIELDS];
+  char *faults[EP_MAX_FIELDS]; // why a column is given as null, which fails the job unless it is dropped
+  uint8_t kinds[EP_MAX_FIELDS];
+  ep_excerpt unread;
+  hsize_t rows, next_row, size;
   ep_stamp *stamp; // if it is opened only for that
 } table;
 
@@ -70,9 +70,10 @@ static ep_status add_column(table *t, const char *name, hid_t dataset, hsize_t r
   ep_error *error = t->h5.error;
   if (t->column_count == EP_MAX_FIELDS)
     return EP_FAIL(error, "%s has more than %d columns, which is the limit", t->h5.path, EP_MAX_FIELDS);
+  const char *copy = t->names[t->column_count] = strdup(name);
   table_column *column = &t->columns[t->column_count++];
-  *column = (table_column){.name = strdup(name), .dataset = dataset, .memory_type = H5I_INVALID_HID};
-  if (!column->name || !ep_h5_ok(&t->h5, H5Iinc_ref(dataset), name))
+  *column = (table_column){.dataset = dataset, .memory_type = H5I_INVALID_HID};
+  if (!copy || !ep_h5_ok(&t->h5, H5Iinc_ref(dataset), name))
     return EP_FAIL(error, "out of host memory while opening %s", t->h5.path);
   const hid_t type = H5Dget_type(dataset);
   const bool is_compound = type >= 0 && H5Tget_class(type) == H5T_COMPOUND;
@@ -89,11 +90,11 @@ static ep_status add_column(table *t, const char *name, hid_t dataset, hsize_t r
         t->h5.path, name);
   if (t->column_count > 1 && rows != t->rows)
     return EP_FAIL(error, "%s: dataset '%s' has %llu rows, but '%s' has %llu; put the columns in a group of their own",
-                   t->h5.path, name, (unsigned long long)rows, t->columns[0].name, (unsigned long long)t->rows);
+                   t->h5.path, name, (unsigned long long)rows, t->names[0], (unsigned long long)t->rows);
   t->rows = rows;
   if (t->h5.status != EP_OK) return t->h5.status;
   ep_check_storage(&t->h5, dataset, name, t->stamp);
-  if (t->h5.status != EP_OK && (t->rendered.faults[t->column_count - 1] = strdup(error->message))) t->h5.status = EP_OK;
+  if (t->h5.status != EP_OK && (t->faults[t->column_count - 1] = strdup(error->message))) t->h5.status = EP_OK;
   return t->h5.status;
 }
 
@@ -108,80 +109,81 @@ static herr_t visit_link(hid_t group, const char *name, const H5L_info_t *info, 
     if (ep_h5_ok(&t->h5, dimensions, name) && dimensions == 1 &&
         ep_h5_ok(&t->h5, H5Sget_simple_extent_dims(space, &rows, NULL), name))
       t->h5.status = add_column(t, name, object, rows);
-    if (dimensions > 1) t->rendered.unread = ep_excerpt_of(ep_text_of(name));
+    if (dimensions > 1) t->unread = ep_excerpt_of(ep_text_of(name));
     ep_h5_drop(&t->h5, space);
   }
   ep_h5_drop(&t->h5, object);
   return t->h5.status == EP_OK ? 0 : -1;
 }
 
-static void put_element(FILE *out, const table_column *column, hsize_t row) {
-  if (column->kind != EP_STRING) {
-    ep_put_csv_cell(out, (ep_type){.kind = column->kind}, (ep_column){.cells = (uint64_t *)column->values}, row,
-                    (ep_names){0});
-    return;
-  }
-  const char *text = column->variable ? ((char **)column->values)[row] : (char *)column->values + row * column->width;
-  if (text)
-    ep_put_quoted(out, (ep_text){(const uint8_t *)text,
-                                 (uint32_t)strnlen(text, column->variable ? EP_MAX_LINE_BYTES : column->width)});
-}
-
-static void read_rows(table *t, table_column *column, hsize_t rows) {
-  const hid_t in_file = H5Dget_space(column->dataset), in_memory = H5Screate_simple(1, &rows, NULL);
-  if (ep_h5_ok(&t->h5, H5Sselect_hyperslab(in_file, H5S_SELECT_SET, &t->next_row, NULL, &rows, NULL), column->name))
-    ep_h5_ok(&t->h5, H5Dread(column->dataset, column->memory_type, in_memory, in_file, H5P_DEFAULT, column->values),
-             column->name);
+static ep_status read_values(table *t, uint32_t c, hsize_t count, void *values) {
+  const table_column *column = &t->columns[c];
+  const hid_t in_file = H5Dget_space(column->dataset), in_memory = H5Screate_simple(1, &count, NULL);
+  if (ep_h5_ok(&t->h5, H5Sselect_hyperslab(in_file, H5S_SELECT_SET, &t->next_row, NULL, &count, NULL), t->names[c]))
+    ep_h5_ok(&t->h5, H5Dread(column->dataset, column->memory_type, in_memory, in_file, H5P_DEFAULT, values),
+             t->names[c]);
   ep_h5_drop(&t->h5, in_file);
   ep_h5_drop(&t->h5, in_memory);
-}
-
-static void free_strings(table_column *column, hsize_t rows) {
-  char **strings = (char **)column->values;
-  for (hsize_t row = 0; strings && column->variable && row < rows; row++) {
-    (void)H5free_memory(strings[row]);
-    strings[row] = NULL;
-  }
-}
-
-static ep_status render(ep_rendered *rendered, FILE *out, ep_error *error) {
-  table *t = (table *)rendered;
-  const hsize_t rows = ep_min(t->rows_at_once, t->rows - t->next_row);
-  t->h5.error = error;
-  for (uint32_t c = 0; c < t->column_count; c++) {
-    if (!t->started) {
-      ep_put_quoted(out, ep_text_of(t->columns[c].name));
-      putc_unlocked(c + 1 < t->column_count ? ',' : '\n', out);
-    }
-    if (rows && !rendered->faults[c]) read_rows(t, &t->columns[c], rows);
-  }
-  t->started = true;
-  for (hsize_t row = 0; row < rows && t->h5.status == EP_OK; row++) {
-    for (uint32_t c = 0; c < t->column_count; c++) {
-      if (!rendered->faults[c]) put_element(out, &t->columns[c], row);
-      putc_unlocked(c + 1 < t->column_count ? ',' : '\n', out);
-    }
-  }
-  for (uint32_t c = 0; c < t->column_count; c++) free_strings(&t->columns[c], rows);
-  t->next_row += rows;
-  if (rows) rendered->consumed = (uint64_t)((double)rendered->size * (double)t->next_row / (double)t->rows);
   return t->h5.status;
 }
 
-static void close_table(ep_source *source) {
-  table *t = (table *)source;
+static ep_status read_strings(table *t, uint32_t c, uint64_t count, ep_table_rows *rows) {
+  const table_column *column = &t->columns[c];
+  const ep_scratch_mark mark = ep_mark_scratch(rows->device);
+  const uint64_t first = c * rows->room + rows->count;
+  char *values;
+  EP_TRY(EP_HOST_SCRATCH(rows->device, values, count * column->width));
+  memset(values, 0, count * column->width);
+  ep_status status = read_values(t, c, count, values);
+  for (uint64_t i = 0; i < count; i++) {
+    char *text = column->variable ? ((char **)values)[i] : values + i * column->width;
+    const uint32_t length = text ? (uint32_t)strnlen(text, column->variable ? EP_MAX_LINE_BYTES : column->width) : 0;
+    rows->nulls[first + i] = !text;
+    rows->cells[first + i] = 0;
+    if (text && status == EP_OK)
+      status = ep_add_string(rows, (ep_text){(const uint8_t *)text, length}, &rows->cells[first + i]);
+    if (column->variable) (void)H5free_memory(text);
+  }
+  ep_rewind_scratch(rows->device, mark);
+  return status;
+}
+
+static ep_status read_rows(ep_table *base, ep_table_rows *rows, uint64_t most) {
+  table *t = (table *)base;
+  const uint64_t count = ep_min(most, t->rows - t->next_row);
+  for (uint32_t c = 0; c < t->column_count && count; c++) {
+    const uint64_t first = c * rows->room + rows->count;
+    if (t->faults[c]) {
+      memset(rows->cells + first, 0, count * sizeof *rows->cells);
+      memset(rows->nulls + first, 1, count);
+    } else {
+      EP_TRY(t->kinds[c] == EP_STRING ? read_strings(t, c, count, rows)
+                                      : read_values(t, c, count, rows->cells + first));
+    }
+  }
+  rows->count += count;
+  t->next_row += count;
+  if (count) base->consumed = (uint64_t)((double)t->size * (double)t->next_row / (double)t->rows);
+  return EP_OK;
+}
+
+static ep_status rewind_table(ep_table *base) {
+  ((table *)base)->next_row = base->consumed = 0;
+  return EP_OK;
+}
+
+static void close_table(ep_table *base) {
+  table *t = (table *)base;
   ep_error ignored;
   t->h5.error = &ignored;
-  for (table_column *column = t->columns; column < t->columns + t->column_count; column++) {
-    ep_h5_drop(&t->h5, column->dataset);
-    ep_h5_drop(&t->h5, column->memory_type);
-    free(column->name);
-    free(column->values);
-    free(t->rendered.faults[column - t->columns]);
+  for (uint32_t c = 0; c < t->column_count; c++) {
+    ep_h5_drop(&t->h5, t->columns[c].dataset);
+    ep_h5_drop(&t->h5, t->columns[c].memory_type);
+    free(t->names[c]);
+    free(t->faults[c]);
   }
   ep_h5_drop(&t->h5, t->group);
   (void)ep_h5_close(&t->h5);
-  ep_memstream_discard(&t->rendered.stream);
   free(t);
 }
 
@@ -204,36 +206,56 @@ static ep_status list_columns(table *t, const char *group) {
   return t->h5.status;
 }
 
-ep_status ep_open_table(const char *name, const char *path, const char *group, ep_rendered **rendered, uint8_t *kinds,
-                        ep_error *error) {
-  ep_source *source;
-  EP_TRY(ep_source_new((ep_source){ep_read_rendered, close_table, name}, sizeof(table), &source, error));
-  table *t = (table *)source;
-  *rendered = &t->rendered;
-  t->rendered.render = render;
-  t->group = H5I_INVALID_HID;
-  EP_TRY(ep_h5_open(&t->h5, path, EP_H5_READ_FOREIGN, error));
-  t->h5.path = name;
-  hsize_t size = 0;
-  ep_h5_ok(&t->h5, H5Fget_filesize(t->h5.file, &size), "its size");
-  t->rendered.size = size;
-  EP_TRY(list_columns(t, group));
-  size_t row_bytes = 1;
-  for (uint32_t c = 0; c < t->column_count; c++) row_bytes += t->columns[c].width;
-  t->rows_at_once = BYTES_AT_ONCE / row_bytes + 1;
-  for (uint32_t c = 0; c < t->column_count; c++) {
-    kinds[c] = (uint8_t)t->columns[c].kind;
-    t->columns[c].values = calloc(t->rows_at_once, t->columns[c].width);
-    if (!t->columns[c].values) return EP_FAIL(error, "out of host memory while opening %s; ask for more memory", name);
-  }
-  return EP_OK;
+// A user block may come before the signature.
+static bool recognises(const ep_input *input, const ep_input_place *place) {
+  const ep_file_source *file = input->file;
+  if (place->group || (file->magic_size == 8 && memcmp(file->magic, "\x89HDF\r\n\x1A\n", 8) == 0)) return true;
+  ep_h5_silence();
+  return file->regular && H5Fis_hdf5(place->path) > 0;
 }
 
-void ep_stamp_table(const char *path, const char *group, ep_stamp *stamp) {
-  ep_error ignored;
+static ep_status open_table(ep_input *input, const ep_input_place *place) {
+  ep_error *error = input->device->error;
+  if (!input->file->regular) return EP_FAIL(error, "an HDF5 file cannot be read from a pipe; name the file itself");
   table *t = calloc(1, sizeof *t);
+  if (!t) return EP_FAIL(error, "out of host memory while opening %s; ask for more memory", place->name);
+  t->table =
+      (ep_table){read_rows, rewind_table, close_table, (const char *const *)t->names, t->kinds, .quotes_names = true};
+  t->group = t->h5.file = t->h5.links = H5I_INVALID_HID;
+  EP_TRY(ep_adopt_table(input, &t->table));
+  EP_TRY(ep_h5_open(&t->h5, place->path, EP_H5_READ_FOREIGN, error));
+  t->h5.path = place->name;
+  ep_h5_ok(&t->h5, H5Fget_filesize(t->h5.file, &t->size), "its size");
+  EP_TRY(list_columns(t, place->group ? place->group : "/"));
+  for (uint32_t c = 0; c < t->column_count; c++) {
+    t->kinds[c] = (uint8_t)t->columns[c].kind;
+    t->table.row_bytes += t->columns[c].width + 1;
+  }
+  t->table.column_count = t->column_count;
+  input->facts.size = t->size;
+  input->facts.unread = t->unread;
+  input->faults = t->faults;
+  return ep_preview_table(input);
+}
+
+// What keeps the table from being read is left for opening it to say.
+static void stamp_table(const ep_input_place *place, ep_stamp *stamp) {
+  ep_error ignored;
+  ep_h5_silence();
+  table *t = H5Fis_hdf5(place->path) > 0 ? calloc(1, sizeof *t) : NULL;
   if (!t) return;
   t->stamp = stamp;
-  if (ep_h5_open(&t->h5, path, EP_H5_READ_FOREIGN, &ignored) == EP_OK) (void)list_columns(t, group);
-  close_table(&t->rendered.base);
+  if (ep_h5_open(&t->h5, place->path, EP_H5_READ_FOREIGN, &ignored) == EP_OK)
+    (void)list_columns(t, place->group ? place->group : "/");
+  close_table(&t->table);
 }
+
+static ep_status describe(ep_input *input, ep_head *head, const ep_input_options *options, const ep_schema *schema,
+                          ep_dialect *d) {
+  (void)options, (void)schema;
+  d->unordered = true;
+  return ep_sniff_own_csv(input->device, head, d);
+}
+
+const ep_input_format ep_hdf5_format = {
+    .recognises = recognises, .open = open_table, .stamp = stamp_table, .describe = describe, EP_TABLE_SPLITS};

@@ -30,6 +30,21 @@ ep_status ep_input_changed(const char *name, ep_error *error) {
                  name);
 }
 
+ep_status ep_read_at(int descriptor, const char *name, uint8_t *to, uint64_t size, uint64_t offset, ep_error *error) {
+  for (uint64_t done = 0; done < size;) {
+    const ssize_t got = pread(descriptor, to + done, size - done, (off_t)(offset + done));
+    if (got == 0) return ep_input_changed(name, error);
+    if (got < 0 && errno != EINTR) return EP_FAIL(error, "cannot read %s: %s", name, strerror(errno));
+    if (got > 0) done += (uint64_t)got;
+  }
+  return EP_OK;
+}
+
+uint64_t ep_whole_lines(const uint8_t *text, uint64_t size) {
+  while (size && text[size - 1] != '\n' && text[size - 1] != '\r') size--;
+  return size;
+}
+
 // MPICH's mpiexec gives up once the pipe to rank 0 is full, and the input then seems to end. Less than a pipe holds is
 // safe.
 enum { MOST_RELAYED = 60 << 10 };

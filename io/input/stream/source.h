@@ -35,6 +35,10 @@ typedef struct {
 } ep_file_source;
 
 ep_status ep_input_changed(const char *name, ep_error *error);
+// Fails if the file ends first, since then it has changed.
+ep_status ep_read_at(int descriptor, const char *name, uint8_t *to, uint64_t size, uint64_t offset, ep_error *error);
+// How much of a text ends with a line end.
+uint64_t ep_whole_lines(const uint8_t *text, uint64_t size);
 // "-" is standard input.
 ep_status ep_open_file(const char *path, ep_file_source **file, ep_error *error);
 

@@ -129,7 +129,7 @@ ep_looks ep_looks_of(ep_field field, ep_names null_words) {
   if (ep_is_null_word(field, true, &usual) || ep_is_one_of(field.text, null_words) ||
       ep_parse_float_word(field.text, &(uint64_t){0}))
     return EP_LOOKS_NULL | EP_LOOKS_NO_OP;
-  ep_number n;
+  ep_number n = {0};
   ep_moment moment;
   const ep_text text = field.text;
   const bool digit_last = ep_is_digit(text.at[text.length - 1]);

@@ -1,8 +1,7 @@
-#include "io/input/dialect.h"
+#include "io/input/text/sniff.h"
 
 #include <inttypes.h>
 
-#include "io/input/matrix_market/banner.h"
 #include "io/input/text/header.h"
 #include "io/input/text/vertex_list.h"
 
@@ -106,8 +105,9 @@ static ep_status read_table_start(ep_device *device, ep_head *head, const ep_inp
 }
 
 // Commas and semicolons mean RFC 4180, which leaves no doubt about quotes and backslashes.
-static ep_status read_written_table(ep_device *device, ep_head *head, const ep_input_options *options,
-                                    const ep_schema *schema, ep_dialect *d) {
+ep_status ep_sniff_table(ep_input *input, ep_head *head, const ep_input_options *options, const ep_schema *schema,
+                         ep_dialect *d) {
+  ep_device *device = input->device;
   const ep_syntax *syntax = &d->syntax;
   d->is_written_table = true;
   for (uint64_t k = 0; k < options->skip_lines && head->at < head->size; k++) ep_take_line(head);
@@ -120,60 +120,15 @@ static ep_status read_written_table(ep_device *device, ep_head *head, const ep_i
   return doubt_first_comments(d, device->error);
 }
 
-static ep_head start_dialect(const char *name, const ep_input_facts *facts, const uint8_t *text,
-                             const ep_input_options *options, ep_dialect *d) {
-  *d = (ep_dialect){.name = name,
-                    .format = facts->format,
-                    .needs_line_end = facts->is_pipe && !facts->is_compressed && !options->no_final_newline,
-                    .unread = *facts->unread.text ? facts->unread.text : NULL,
-                    .op_like = -1,
-                    .unordered = facts->format == EP_TABLE_INPUT,
-                    .has_indices = facts->format == EP_DS2I_INPUT};
-  memcpy(d->kinds, facts->kinds, sizeof d->kinds);
-  ep_head head = {.text = text, .size = facts->head_size, .line = 1, .whole = facts->head_size < EP_HEAD_BYTES};
-  while (ep_starts_with_bom((ep_text){text + head.at, (uint32_t)(head.size - head.at)})) head.at += 3;
-  return head;
+ep_status ep_sniff_own_csv(ep_device *device, ep_head *head, ep_dialect *d) {
+  const ep_input_options own = {.header = EP_HEADER, .syntax.delimiter = ','};
+  return read_table_start(device, head, &own, &(ep_schema){0}, d);
 }
 
-static ep_status finish_dialect(const ep_head *head, ep_dialect *d, ep_error *error) {
-  if (!head->whole && head->at > EP_HEAD_BYTES - EP_MAX_LINE_BYTES)
-    return EP_FAIL(error,
-                   "%s: more than 4 MiB of comments, blank and skipped lines stand before the data, which is the limit",
-                   d->name);
-  if (d->needs_line_end && head->whole && head->at == head->size && head->size &&
-      !ep_is_line_end(head->text[head->size - 1]))
-    return EP_MISUSE(error, "%s, line %" PRIu64 ": " EP_CUT_OFF_CAUSE "; " EP_CUT_OFF_CURE, d->name, head->line);
-  d->data = *head;
-  d->data_offset = head->at;
-  d->first_line = head->line;
-  d->preamble_hash = ep_hash_bytes(head->text, head->at, 0);
-  return EP_OK;
-}
-
-ep_status ep_find_dialect(ep_device *device, const char *name, const ep_input_facts *facts, const uint8_t *text,
-                          const ep_input_options *options, const ep_schema *schema, ep_dialect *d) {
-  ep_head head = start_dialect(name, facts, text, options, d);
-  if (facts->format != EP_TEXT_INPUT) {
-    const ep_input_options rendered = {.header = EP_HEADER, .syntax.delimiter = ','};
-    EP_TRY(read_table_start(device, &head, &rendered, &(ep_schema){0}, d));
-    head.line = 1; // so that lines are the table's rows
-  } else if (ep_find_matrix_banner(&head)) {
-    EP_TRY(ep_read_matrix_header(&head, d, device->error));
-    ep_skip_comments(&head);
-    d->doubts.comments = true;
-  } else {
-    EP_TRY(read_written_table(device, &head, options, schema, d));
-  }
-  return finish_dialect(&head, d, device->error);
-}
-
-ep_status ep_find_list_dialect(ep_device *device, const char *name, const ep_input_facts *facts, const uint8_t *text,
-                               const ep_input_options *options, ep_dialect *d) {
-  ep_head head = start_dialect(name, facts, text, options, d);
-  if (facts->format != EP_TEXT_INPUT)
-    return EP_MISUSE(device->error, "--vertices takes text with one id a line, which %s is not", name);
-  skip_first_comments(&head, options, d);
-  EP_TRY(ep_read_list_start(device, &head, ep_given_syntax(options), d));
-  EP_TRY(doubt_first_comments(d, device->error));
-  return finish_dialect(&head, d, device->error);
+ep_status ep_sniff_list(ep_device *device, ep_head *head, const ep_input_options *options, ep_dialect *d) {
+  if (!d->is_text)
+    return EP_MISUSE(device->error, "--vertices takes text with one id a line, which %s is not", d->name);
+  skip_first_comments(head, options, d);
+  EP_TRY(ep_read_list_start(device, head, ep_given_syntax(options), d));
+  return doubt_first_comments(d, device->error);
 }

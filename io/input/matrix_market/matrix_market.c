@@ -1,6 +1,7 @@
-#include "io/input/matrix_market/banner.h"
-
+// Matrix Market coordinate files. Below the banner and the size line, their entries are ordinary blank-separated text.
 #include <inttypes.h>
+
+#include "io/input/text/splits.h"
 
 enum { MOST_WORDS = 6 };
 
@@ -11,7 +12,8 @@ static int split(ep_text line, ep_text words[MOST_WORDS]) {
   return count;
 }
 
-bool ep_find_matrix_banner(ep_head *head) {
+// Moves to the banner, if only blank lines stand before it.
+static bool find_banner(ep_head *head) {
   ep_text words[MOST_WORDS] = {{0}};
   ep_head at = *head;
   for (ep_head next = at; next.at < next.size && words[0].length == 0;) {
@@ -55,7 +57,16 @@ static ep_status read_banner(ep_text line, ep_dialect *d, ep_error *error) {
   return EP_OK;
 }
 
-ep_status ep_read_matrix_header(ep_head *head, ep_dialect *d, ep_error *error) {
+static bool recognises(const ep_input *input, const ep_input_place *place) {
+  ep_head head = ep_head_of(input);
+  (void)place;
+  return find_banner(&head);
+}
+
+static ep_status describe(ep_input *input, ep_head *head, const ep_input_options *options, const ep_schema *schema,
+                          ep_dialect *d) {
+  ep_error *error = input->device->error;
+  (void)options, (void)schema, (void)find_banner(head);
   EP_TRY(read_banner(ep_take_line(head), d, error));
   ep_skip_comments(head);
   const uint64_t number = head->line;
@@ -76,6 +87,9 @@ ep_status ep_read_matrix_header(ep_head *head, ep_dialect *d, ep_error *error) {
   static const char *names[] = {"src", "dst", "value"};
   d->header = (ep_names){names, d->field_count};
   d->syntax = ep_plain_syntax(' ');
-  d->has_indices = true;
+  d->has_indices = d->doubts.comments = true;
+  ep_skip_comments(head);
   return EP_OK;
 }
+
+const ep_input_format ep_matrix_market_format = {.recognises = recognises, .describe = describe, EP_TEXT_SPLITS};

@@ -1,0 +1,15 @@
+#include "io/input/formats/table.h"
+
+// clang-format off
+#define FORMATS(X) \
+  X(ds2i)          \
+  X(hdf5)          \
+  X(matrix_market) \
+  X(delimited)
+// clang-format on
+
+#define DECLARE(name) extern const ep_input_format ep_##name##_format;
+FORMATS(DECLARE)
+
+#define LIST(name) &ep_##name##_format,
+const ep_input_format *const ep_input_formats[] = {FORMATS(LIST) NULL};

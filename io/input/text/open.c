@@ -1,0 +1,91 @@
+// Opening a file as text, and refusing what only looks like it.
+#include "io/input/text/splits.h"
+
+static bool starts_with(const uint8_t *bytes, uint64_t size, const char *magic) {
+  return size >= strlen(magic) && memcmp(bytes, magic, strlen(magic)) == 0;
+}
+
+// An object's first key, perhaps within an array.
+static bool looks_like_json(const uint8_t *head, uint64_t size) {
+  uint64_t at = ep_starts_with_bom((ep_text){head, (uint32_t)size}) ? 3 : 0;
+  for (const char *expected = "[{\""; *expected; expected++) {
+    while (at < size && head[at] && strchr(" \t\r\n", head[at])) at++;
+    if (at < size && head[at] == *expected)
+      at++;
+    else if (*expected != '[')
+      return false;
+  }
+  return true;
+}
+
+// Formats that are easy to mistake for ours get the command that converts them.
+static ep_status refuse_other_formats(const char *name, const uint8_t *head, uint64_t size, ep_error *error) {
+  static const struct {
+    const char *magic, *format, *command;
+  } packed[] = {{"\xFD"
+                 "7zXZ",
+                 "an xz", "xzcat"},
+                {"BZh91AY", "a bzip2", "bzcat"},
+                {"PK\x03\x04", "a zip or Excel", "unzip -p"},
+                {"\x04\x22\x4D\x18", "an lz4", "lz4cat"}};
+  if (starts_with(head, size, "PAR1") && size > 4 && head[4] < ' ' && head[4] != '\t')
+    return EP_FAIL(error,
+                   "%s is a Parquet file; pipe it in as CSV: duckdb -c \"COPY (FROM '%s') TO '/dev/stdout' (FORMAT "
+                   "csv, HEADER)\" | edgepack ingest - -o DIR",
+                   name, name);
+  if (looks_like_json(head, size))
+    return EP_FAIL(error,
+                   "%s is JSON; pipe it in as CSV: duckdb -c \"COPY (FROM read_json('FILE')) TO '/dev/stdout' (FORMAT "
+                   "csv, HEADER)\" | edgepack ingest - -o DIR",
+                   name);
+  for (size_t k = 0; k < sizeof packed / sizeof *packed; k++)
+    if (starts_with(head, size, packed[k].magic))
+      return EP_FAIL(error,
+                     "%s is %s file; edgepack reads plain, gzip and zstd text. If text is inside, pipe it in: %s FILE "
+                     "| edgepack ingest - -o DIR",
+                     name, packed[k].format, packed[k].command);
+  if (size > 262 && memcmp(head + 257, "ustar", 5) == 0 && memchr(head, 0, 257))
+    return EP_FAIL(
+        error, "%s is a tar archive; pipe in the file that you want: tar -xOf ARCHIVE FILE | edgepack ingest - -o DIR",
+        name);
+  if (starts_with(head, size, "\xFF\xFE") || starts_with(head, size, "\xFE\xFF"))
+    return EP_MISUSE(error, "%s is UTF-16, not UTF-8; pass --encoding utf-16", name);
+  if (memchr(head, 0, ep_min(size, 4)))
+    return EP_MISUSE(
+        error, "%s is not UTF-8 text: it starts with NUL bytes; if it is UTF-16, pass --encoding utf-16le or utf-16be",
+        name);
+  return EP_OK;
+}
+
+// A line past the limit is a bad row wherever it ends.
+static ep_status find_last_line_end(const ep_file_source *file, uint64_t *end, ep_error *error) {
+  uint8_t piece[4096];
+  for (*end = file->size; *end && file->size - *end <= EP_MAX_LINE_BYTES;) {
+    uint64_t size = ep_min(sizeof piece, *end);
+    EP_TRY(ep_read_at(file->descriptor, file->base.name, piece, size, *end - size, error));
+    const uint64_t whole = ep_whole_lines(piece, size);
+    *end -= size - whole;
+    if (whole) break;
+  }
+  return EP_OK;
+}
+
+ep_status ep_open_text(ep_input *input, const ep_input_place *place) {
+  const char *encoding = place->encoding;
+  ep_error *error = input->device->error;
+  uint8_t *head = input->buffers->head.data;
+  const ep_file_source *file = input->file;
+  const bool skippable_frame =
+      file->magic_size >= 4 && (file->magic[0] & 0xF0) == 0x50 && starts_with(file->magic + 1, 3, "\x2A\x4D\x18");
+  if (starts_with(file->magic, file->magic_size, "\x1F\x8B")) EP_TRY(ep_stack_gzip(&input->text, error));
+  if (starts_with(file->magic, file->magic_size, "\x28\xB5\x2F\xFD") || skippable_frame)
+    EP_TRY(ep_stack_zstd(&input->text, error));
+  input->facts.is_compressed = input->text != &file->base;
+  if (encoding) EP_TRY(ep_stack_decoder(&input->text, encoding, error));
+  input->facts.size = file->size;
+  input->facts.is_pipe = !file->regular;
+  input->facts.sliceable = file->regular && input->text == &file->base;
+  if (input->facts.sliceable) EP_TRY(find_last_line_end(file, &input->facts.whole_lines, error));
+  EP_TRY(ep_source_fill(input->text, head, EP_HEAD_BYTES, &input->facts.head_size, error));
+  return refuse_other_formats(input->text->name, head, input->facts.head_size, error);
+}

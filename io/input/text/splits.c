@@ -1,0 +1,79 @@
+#include "io/input/text/splits.h"
+
+#include <stdlib.h>
+
+#include "io/input/text/slicer.h"
+
+typedef struct {
+  ep_slicer slicer;
+  ep_slice slice;
+  ep_scanned_slice scanned;
+} text_state;
+
+static ep_scanned_slice *scanned_of(const ep_input *input) {
+  return &((text_state *)input->state)->scanned;
+}
+
+ep_status ep_text_start(ep_input *input, const ep_split_plan *plan) {
+  text_state *t = input->state = calloc(1, sizeof *t);
+  if (!t) return EP_FAIL(input->device->error, "out of host memory while opening %s; ask for more memory", plan->name);
+  return ep_slicer_start(&t->slicer, input, plan);
+}
+
+ep_status ep_text_fetch(ep_input *input, ep_split_summary *summary) {
+  text_state *t = input->state;
+  bool last;
+  EP_TRY(ep_slicer_next(&t->slicer, &t->slice, &last));
+  *summary = (ep_split_summary){.length = t->slice.owned, .is_last = last};
+  return EP_OK;
+}
+
+ep_status ep_text_scan(ep_input *input, ep_split_summary *summary) {
+  text_state *t = input->state;
+  EP_TRY(ep_scan_quotes(input->device, t->slice, t->slicer.plan.dialect->syntax, &t->scanned));
+  summary->change = t->scanned.transition;
+  summary->fingerprint = t->scanned.fingerprint;
+  summary->fingerprint_ahead = t->scanned.fingerprint_ahead;
+  return EP_OK;
+}
+
+uint64_t ep_text_advance(uint64_t state, uint64_t change) {
+  return ep_apply_transition(change, (uint32_t)state);
+}
+
+ep_status ep_text_find_rows(ep_input *input, uint64_t state, uint64_t *lines) {
+  EP_TRY(ep_find_rows(input->device, scanned_of(input), (uint32_t)state));
+  *lines = scanned_of(input)->lines;
+  return EP_OK;
+}
+
+ep_status ep_text_decode(ep_input *input, const ep_row_plan *plan, ep_parsed_slice *parsed) {
+  return ep_parse_rows(input->device, scanned_of(input), plan, parsed);
+}
+
+ep_status ep_text_look(ep_input *input, uint64_t first_line, const ep_notation *notation, const ep_rows *rows,
+                       ep_field_looks *fields, uint32_t count) {
+  return ep_look_at_fields(input->device, scanned_of(input), first_line, notation, rows, fields, count);
+}
+
+ep_status ep_text_show(const ep_input *input, ep_selection rows, ep_shown_rows *shown) {
+  return ep_fetch_lines(input->device, scanned_of(input), rows, &shown->lines, &shown->texts);
+}
+
+// What has been read in sequence is in part only read ahead.
+uint64_t ep_text_consumed(const ep_input *input, uint64_t offset) {
+  const ep_slicer *slicer = &((text_state *)input->state)->slicer;
+  if (input->facts.sliceable) return slicer->data_offset + offset;
+  return input->file ? (uint64_t)((double)input->file->consumed * (double)offset / (double)ep_max(slicer->produced, 1))
+                     : 0;
+}
+
+void ep_text_close(ep_input *input) {
+  ep_slicer_stop(&((text_state *)input->state)->slicer);
+  free(input->state);
+}
+
+ep_status ep_text_fingerprint_starts(ep_input *input, const uint64_t *lengths, uint64_t count,
+                                     uint64_t **fingerprints) {
+  return ep_fingerprint_starts(input->device, scanned_of(input), lengths, count, fingerprints);
+}

@@ -1,0 +1,80 @@
+#include "kernels/store/rows.h"
+
+#include "kernels/store/event_steps.h"
+
+ep_status ep_drop_skipped_rows(ep_device *device, uint32_t columns, const ep_parsed_slice *parsed, ep_rows *rows,
+                               const uint32_t **origins) {
+  ep_row_args a = {.ops = rows->ops, .ids = rows->ids.cells};
+  ep_selection kept;
+  EP_TRY(EP_SCRATCH(device, a.wanted, rows->count));
+  EP_TRY(ep_run_flag_row(device, rows->count, &a));
+  EP_TRY(ep_select(device, a.wanted, rows->count, &kept));
+  *origins = a.candidates = kept.positions;
+  EP_TRY(EP_SCRATCH(device, a.keys, 2 * kept.count));
+  EP_TRY(ep_run_gather_id(device, 2 * kept.count, &a));
+  rows->ids.cells = a.keys;
+  rows->count = kept.count;
+  if (rows->watermarks) EP_TRY(EP_GATHER(device, rows->watermarks, rows->watermarks, kept));
+  ep_selection slots = kept;
+  if (parsed->slots) EP_TRY(EP_GATHER(device, slots.positions, parsed->slots, kept));
+  for (uint32_t c = 0; c < columns; c++)
+    if (rows->columns[c].cells) EP_TRY(ep_gather_column(device, rows->columns[c], slots, &rows->columns[c]));
+  return EP_GATHER(device, rows->ops, rows->ops, kept);
+}
+
+static ep_column column_of(const ep_rows *rows, uint32_t c, uint32_t columns) {
+  return c < columns ? rows->columns[c] : rows->ids;
+}
+
+ep_status ep_detach_rows(ep_device *device, uint32_t columns, const ep_rows *rows, ep_detached_rows *detached) {
+  ep_column *own = detached->rows.columns;
+  detached->rows = *rows;
+  detached->rows.columns = own;
+  for (uint32_t c = 0; c <= columns; c++) {
+    const ep_column column = column_of(rows, c, columns);
+    if (c < columns) own[c] = column;
+    if (column.bytes) EP_TRY(ep_pack_strings(device, column, rows->count << (c == columns), &detached->strings[c]));
+  }
+  return EP_OK;
+}
+
+static ep_status join_column(ep_device *device, const ep_detached_rows *parts, uint64_t count, uint32_t c,
+                             uint32_t columns, ep_column joined) {
+  for (uint64_t k = 0, at = 0, size = 0; k < count; k++) {
+    const ep_column part = column_of(&parts[k].rows, c, columns);
+    const ep_packed_strings *strings = &parts[k].strings[c];
+    const uint64_t length = parts[k].rows.count << (c == columns);
+    if (joined.nulls) EP_TRY(ep_copy(device, joined.nulls + at, part.nulls, length));
+    if (joined.bytes) {
+      EP_TRY(ep_point_at_strings(device, strings->offsets, length, size, joined.cells + at));
+      EP_TRY(ep_copy(device, joined.bytes + size, strings->bytes, strings->size));
+      size += strings->size;
+    } else {
+      EP_TRY(ep_copy(device, joined.cells + at, part.cells, length * sizeof *part.cells));
+    }
+    at += length;
+  }
+  return EP_OK;
+}
+
+ep_status ep_join_rows(ep_device *device, uint32_t columns, const ep_column_form *forms, const ep_detached_rows *parts,
+                       uint64_t count, ep_rows *joined) {
+  *joined = (ep_rows){0};
+  for (uint64_t k = 0; k < count; k++) joined->count += parts[k].rows.count;
+  EP_TRY(EP_SCRATCH(device, joined->ops, joined->count));
+  EP_TRY(EP_HOST_SCRATCH(device, joined->columns, columns));
+  for (uint64_t k = 0, at = 0; k < count; at += parts[k++].rows.count)
+    EP_TRY(ep_copy(device, joined->ops + at, parts[k].rows.ops, parts[k].rows.count));
+  for (uint32_t c = 0; c <= columns; c++) {
+    ep_column *column = c < columns ? &joined->columns[c] : &joined->ids;
+    uint64_t size = 0;
+    *column = (ep_column){0};
+    if (forms[c] == EP_NO_VALUES) continue;
+    for (uint64_t k = 0; k < count && forms[c] == EP_STRINGS; k++) size += parts[k].strings[c].size;
+    EP_TRY(EP_SCRATCH(device, column->cells, joined->count << (c == columns)));
+    if (c < columns) EP_TRY(EP_SCRATCH(device, column->nulls, joined->count));
+    if (forms[c] == EP_STRINGS) EP_TRY(EP_SCRATCH(device, column->bytes, size));
+    EP_TRY(join_column(device, parts, count, c, columns, *column));
+  }
+  return EP_OK;
+}

@@ -1,0 +1,39 @@
+// A run's inputs: which it has come to, and the record of those that it has applied. Its arrays are in lasting memory.
+#pragma once
+
+#include "io/snapshot/resume.h"
+#include "src/ingest/options.h"
+#include "src/read/summary.h"
+
+typedef struct {
+  ep_names names; // the list of vertices, if there is one, and then the logs
+  bool has_list;
+  ep_extent *extents;    // of each, once it has been opened
+  uint64_t current;      // its place among them
+  uint64_t furthest;     // before any restart
+  uint64_t bytes_in_all; // of the logs on disk; 0 if that is unknown
+  bool are_files;
+  ep_run_record record;
+  ep_applied_inputs applied; // the earlier snapshot's too
+  uint64_t oldest_time;      // of the last log that had times
+} ep_input_list;
+
+static inline bool ep_is_list(const ep_input_list *inputs, uint64_t input) {
+  return input == 0 && inputs->has_list;
+}
+static inline bool ep_is_at_last_input(const ep_input_list *inputs) {
+  return inputs->current + 1 == inputs->names.count;
+}
+
+// Lists the inputs, checks that they are there, and starts the record of the run.
+ep_status ep_probe_inputs(ep_comm *comm, const ep_ingest_options *options, ep_input_list *inputs);
+// Collective. Gives the first of a record's first `count` inputs that isn't this run's, or `count`. An input that the
+// file system doesn't show to be untouched is read, as under `schema`.
+ep_status ep_find_changed_input(const ep_input_list *inputs, ep_reader *reader, const ep_run_record *record,
+                                uint64_t count, const ep_schema *schema, uint64_t *changed);
+
+// The rest is not collective.
+uint64_t ep_bytes_before_input(const ep_input_list *inputs);
+bool ep_has_applied_events(const ep_input_list *inputs);
+// Lists the current input as applied.
+ep_status ep_record_input(ep_device *device, const ep_input_summary *summary, ep_input_list *inputs);
