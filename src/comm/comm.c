@@ -25,6 +25,7 @@ static void check(int result, const char *call) {
   (void)MPI_Abort(MPI_COMM_WORLD, EP_FAILED);
 }
 #define MPI_CHECKED(call, ...) check(call(__VA_ARGS__), #call)
+#define MPI_COUNTED(call, ...) (comm->collectives++, MPI_CHECKED(call, __VA_ARGS__))
 
 static const char *first_variable(const char *const *names) {
   while (*names && !getenv(*names)) names++;
@@ -91,14 +92,14 @@ static ep_status agree_on(ep_comm *comm, ep_status mine, int operation) {
   if (comm->verdict != EP_OK) return comm->verdict;
   if (comm->size == 1) return comm->verdict = mine;
   int least[] = {mine == EP_OK ? INT_MAX : comm->rank, operation, -operation}, status = (int)mine;
-  MPI_CHECKED(MPI_Allreduce, MPI_IN_PLACE, least, 3, MPI_INT, MPI_MIN, MPI_COMM_WORLD);
+  MPI_COUNTED(MPI_Allreduce, MPI_IN_PLACE, least, 3, MPI_INT, MPI_MIN, MPI_COMM_WORLD);
   if (least[0] == INT_MAX && least[1] == -least[2]) return mine;
   if (least[0] == INT_MAX)
     return comm->verdict =
                EP_FAIL(comm->device->error,
                        "the ranks fell out of step; check that all run the same edgepack with the same arguments");
-  MPI_CHECKED(MPI_Bcast, &status, 1, MPI_INT, least[0], MPI_COMM_WORLD);
-  MPI_CHECKED(MPI_Bcast, comm->device->error, sizeof(ep_error), MPI_BYTE, least[0], MPI_COMM_WORLD);
+  MPI_COUNTED(MPI_Bcast, &status, 1, MPI_INT, least[0], MPI_COMM_WORLD);
+  MPI_COUNTED(MPI_Bcast, comm->device->error, sizeof(ep_error), MPI_BYTE, least[0], MPI_COMM_WORLD);
   return comm->verdict = (ep_status)status;
 }
 
@@ -117,11 +118,11 @@ ep_status ep_reduce(ep_comm *comm, uint64_t *values, uint64_t count, ep_reductio
   assert(count <= INT_MAX);
   if (reduction != EP_REDUCE_MAX) {
     MPI_Op op = reduction == EP_REDUCE_SUM ? MPI_SUM : MPI_BOR;
-    MPI_CHECKED(MPI_Allreduce, MPI_IN_PLACE, values, (int)count, MPI_UINT64_T, op, MPI_COMM_WORLD);
+    MPI_COUNTED(MPI_Allreduce, MPI_IN_PLACE, values, (int)count, MPI_UINT64_T, op, MPI_COMM_WORLD);
     return EP_OK;
   }
   flip_signs(values, count);
-  MPI_CHECKED(MPI_Allreduce, MPI_IN_PLACE, values, (int)count, MPI_INT64_T, MPI_MAX, MPI_COMM_WORLD);
+  MPI_COUNTED(MPI_Allreduce, MPI_IN_PLACE, values, (int)count, MPI_INT64_T, MPI_MAX, MPI_COMM_WORLD);
   flip_signs(values, count);
   return EP_OK;
 }
@@ -135,7 +136,7 @@ ep_status ep_stop_together(ep_comm *comm) {
 ep_status ep_broadcast(ep_comm *comm, void *data, uint64_t bytes) {
   EP_TRY(agree_on(comm, EP_OK, __LINE__));
   for (uint64_t at = 0; comm->size > 1 && at < bytes; at += ROUND_BYTES)
-    MPI_CHECKED(MPI_Bcast, (uint8_t *)data + at, (int)ep_min(ROUND_BYTES, bytes - at), MPI_BYTE, 0, MPI_COMM_WORLD);
+    MPI_COUNTED(MPI_Bcast, (uint8_t *)data + at, (int)ep_min(ROUND_BYTES, bytes - at), MPI_BYTE, 0, MPI_COMM_WORLD);
   return EP_OK;
 }
 
@@ -143,8 +144,8 @@ ep_status ep_take_first(ep_comm *comm, bool has, void *data, uint64_t bytes, int
   EP_TRY(agree_on(comm, EP_OK, __LINE__));
   *first = has ? comm->rank : comm->size;
   if (comm->size == 1) return EP_OK;
-  MPI_CHECKED(MPI_Allreduce, MPI_IN_PLACE, first, 1, MPI_INT, MPI_MIN, MPI_COMM_WORLD);
-  if (*first < comm->size) MPI_CHECKED(MPI_Bcast, data, (int)bytes, MPI_BYTE, *first, MPI_COMM_WORLD);
+  MPI_COUNTED(MPI_Allreduce, MPI_IN_PLACE, first, 1, MPI_INT, MPI_MIN, MPI_COMM_WORLD);
+  if (*first < comm->size) MPI_COUNTED(MPI_Bcast, data, (int)bytes, MPI_BYTE, *first, MPI_COMM_WORLD);
   return EP_OK;
 }
 
@@ -156,7 +157,7 @@ ep_status ep_allgather(ep_comm *comm, void *pointer, const void *mine, uint64_t 
   if (comm->size == 1)
     memcpy(all, mine, bytes);
   else
-    MPI_CHECKED(MPI_Allgather, mine, (int)bytes, MPI_BYTE, all, (int)bytes, MPI_BYTE, MPI_COMM_WORLD);
+    MPI_COUNTED(MPI_Allgather, mine, (int)bytes, MPI_BYTE, all, (int)bytes, MPI_BYTE, MPI_COMM_WORLD);
   return EP_OK;
 }
 
@@ -178,7 +179,7 @@ ep_status ep_swap_offsets(ep_comm *comm, const uint64_t *sent, uint64_t **receiv
   EP_TRY(EP_HOST_SCRATCH(comm->device, counts, (uint64_t)comm->size));
   for (int r = 0; r < comm->size; r++) counts[r] = sent[r + 1] - sent[r];
   EP_TRY(agree_on(comm, EP_OK, __LINE__));
-  if (comm->size > 1) MPI_CHECKED(MPI_Alltoall, MPI_IN_PLACE, 1, MPI_UINT64_T, counts, 1, MPI_UINT64_T, MPI_COMM_WORLD);
+  if (comm->size > 1) MPI_COUNTED(MPI_Alltoall, MPI_IN_PLACE, 1, MPI_UINT64_T, counts, 1, MPI_UINT64_T, MPI_COMM_WORLD);
   return sum_up(comm, counts, received);
 }
 
@@ -232,7 +233,7 @@ static ep_status exchange(ep_comm *comm, side out, side in, uint64_t width, uint
     EP_TRY(ep_wait(comm->device));
     EP_TRY(plan_round(comm, &in, width, done, share));
     EP_TRY(agree_on(comm, EP_OK, __LINE__));
-    MPI_CHECKED(MPI_Alltoallv, comm->outgoing.data, out.counts, out.places, MPI_BYTE, comm->incoming.data, in.counts,
+    MPI_COUNTED(MPI_Alltoallv, comm->outgoing.data, out.counts, out.places, MPI_BYTE, comm->incoming.data, in.counts,
                 in.places, MPI_BYTE, MPI_COMM_WORLD);
     EP_TRY(copy_round(comm, &in, width, done, false));
   }

@@ -12,7 +12,7 @@ typedef struct {
   int node_size; // ranks on this node
   bool uses_mpi, passes_device_memory;
   ep_status verdict; // once it is a failure, nothing more is sent
-  uint64_t round_bytes, bytes_sent;
+  uint64_t round_bytes, bytes_sent, collectives;
   ep_buffer outgoing, incoming, summands;
 } ep_comm;
 

@@ -95,26 +95,30 @@ static ep_status move_to_quantiles(ep_graph *graph, const ep_events *events, uin
   return move_borders(graph, bounds);
 }
 
+bool ep_must_move_borders(const ep_rank_load *loads, int ranks, uint64_t *events_owed) {
+  uint64_t total = 0, most = 0;
+  bool tight = false;
+  for (const ep_rank_load *load = loads; load < loads + ranks; load++) {
+    total += load->edges;
+    most = ep_max(most, load->edges);
+    tight |= load->is_tight != 0;
+    *events_owed -= ep_min(*events_owed, load->events);
+  }
+  const uint64_t limit = total / (uint64_t)ranks * (tight ? LIMIT_IN_TIGHT_MEMORY : USUAL_LIMIT) / 100;
+  return most > limit + NEGLIGIBLE_EDGES && (tight || !*events_owed);
+}
+
 ep_status ep_plan_balanced_route(ep_graph *graph, const ep_events *events, ep_route *route) {
   ep_comm *comm = &graph->job->comm;
   const ep_scratch_mark mark = ep_mark_scratch(comm->device);
   EP_TRY(ep_plan_route_by_range(comm, events->keys, events->count, graph->bounds, route));
-  struct load {
-    uint64_t edges, events, is_tight;
-  } mine = {graph->store.gpma.count + route->arrived, events->count,
-            ep_graph_bytes(graph) + route->arrived * ARRIVING_BYTES > graph->job->memory / 4},
-    *all;
-  uint64_t total = 0, most = 0;
-  bool tight = false;
+  ep_rank_load mine = {graph->store.gpma.count + route->arrived, events->count,
+                       ep_graph_bytes(graph) + route->arrived * ARRIVING_BYTES > graph->job->memory / 4},
+               *all;
+  uint64_t total = 0;
   EP_TRY(EP_ALLGATHER(comm, all, &mine));
-  for (int r = 0; r < comm->size; r++) {
-    total += all[r].edges;
-    most = ep_max(most, all[r].edges);
-    tight |= all[r].is_tight != 0;
-    graph->events_owed -= ep_min(graph->events_owed, all[r].events);
-  }
-  const uint64_t limit = total / (uint64_t)comm->size * (tight ? LIMIT_IN_TIGHT_MEMORY : USUAL_LIMIT) / 100;
-  if (most <= limit + NEGLIGIBLE_EDGES || (graph->events_owed && !tight)) return EP_OK;
+  if (!ep_must_move_borders(all, comm->size, &graph->events_owed)) return EP_OK;
+  for (int r = 0; r < comm->size; r++) total += all[r].edges;
   ep_rewind_scratch(comm->device, mark);
   EP_TRY(move_to_quantiles(graph, events, total));
   ep_rewind_scratch(comm->device, mark);

@@ -29,13 +29,14 @@ static json_t *describe_job(const ep_replay *replay, const ep_manifest *m, const
                              f->peak_bytes, "graph_memory_bytes", f->graph_bytes, "allocations", f->allocations,
                              "rebuilds", f->rebuilds, "rewritten_leaves", f->rewritten_leaves));
   }
-  return json_pack("{ss si sI sI sI sI sI sI sI sI sI sI sI sf so sI sf so}", "backend", job->device.backend->name,
+  return json_pack("{ss si sI sI sI sI sI sI sI sI sI sI sI sf so sI sI sf so}", "backend", job->device.backend->name,
                    "ranks", job->comm.size, "events", replay->inserts + replay->deletes, "resumed_events",
                    replay->resumed_events, "rejected", replay->reader.bad_rows.count, "late",
                    replay->reader.times.dropped, "history_rows", ep_history_length(m), "incremental_wcc_runs",
                    replay->updater.analysis.incremental_runs, "moves", replay->updater.graph.moves, "moved_edges",
                    moved_edges, "batches", replay->updater.graph.batches, "vertices", m->vertices, "edges", m->edges,
-                   "seconds", ep_now() - job->started, "phases", phases, "bytes_exchanged", bytes_sent, "balance",
+                   "seconds", ep_now() - job->started, "phases", phases, "bytes_exchanged", bytes_sent, "collectives",
+                   job->comm.collectives, "balance",
                    most_edges ? (double)most_edges * job->comm.size / (double)m->edges : 1.0, "shards", shards);
 }
 
