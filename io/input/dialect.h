@@ -25,10 +25,11 @@ enum {
   EP_LOOKS_UNDIRECTED = 1 << 12,     // it is that word
   EP_LOOKS_NO_DIRECTION = 1 << 13,
   EP_LOOKS_INTEGER = 1 << 14,
+  EP_LOOKS_FALSE = 1 << 15,
   // Of several rows, nulls aside.
-  EP_LOOKS_MOSTLY_TYPED = 1 << 15, // no more of them are text than numbers, dates or bools
-  EP_LOOKS_MOSTLY_NUMBERS = 1 << 16,
-  EP_LOOKS_MOSTLY_INTEGERS = 1 << 17
+  EP_LOOKS_MOSTLY_TYPED = 1 << 16, // no more of them are text than numbers, dates or bools
+  EP_LOOKS_MOSTLY_NUMBERS = 1 << 17,
+  EP_LOOKS_MOSTLY_INTEGERS = 1 << 18
 };
 
 typedef struct {
@@ -41,11 +42,12 @@ typedef struct {
   bool needs_line_end;    // after the last row: it is plain text from a pipe, whose writer may have died
   ep_looks looks[EP_MAX_FIELDS]; // of the first rows
   const char *unread;            // a dataset that can't be a column, or NULL
-  bool quotes_all, ends_with_delimiter;
-  uint32_t field_count; // 0 if the input is empty and has no header
-  ep_names header;      // empty if there is none
-  ep_names hints;       // from a last comment that has a word for each field, but is no header
-  int id_field;         // of a list of vertices
+  bool has_quotes, quotes_all, ends_with_delimiter;
+  uint32_t field_count;  // 0 if the input is empty and has no header
+  ep_names header;       // empty if there is none
+  ep_names hints;        // from a comment that has a word for each field, but is no header
+  uint64_t comment_line; // if that comment is the header, and no option says that there is one; else 0
+  int id_field;          // of a list of vertices
   bool quoted_names[EP_MAX_FIELDS];
   bool unordered; // its columns have no order to go by
   int op_like;    // a field that holds nothing but op words, or -1

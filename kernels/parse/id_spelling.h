@@ -14,10 +14,9 @@ EP_OUTLINE ep_id_spelling ep_judge_float_id(ep_text text, uint64_t *value) {
   if ((!ep_scan_number(text, point, &n) && !ep_scan_number(text, comma, &n)) || n.integer || n.leading_zero)
     return EP_OTHER_ID;
   const ep_text significand = {text.at, n.significand_length};
-  const bool has_exponent = n.significand_length < text.length, has_comma = ep_holds_byte(significand, ','),
-             has_mark = has_comma || ep_holds_byte(significand, '.');
-  if (has_exponent ? !has_mark && text.at[n.significand_length + 1] != '+'
-                   : !ep_is_digit(text.at[text.length - 1]) || has_comma)
+  const bool has_exponent = n.significand_length < text.length,
+             has_mark = ep_holds_byte(significand, ',') || ep_holds_byte(significand, '.');
+  if (has_exponent ? !has_mark && text.at[n.significand_length + 1] != '+' : !ep_is_digit(text.at[text.length - 1]))
     return EP_OTHER_ID;
   // Spreadsheets go over to exponents at twelve digits, and R writes a round 100000 as 1e+05.
   if (has_exponent && n.exponent >= (has_mark ? 1 : 11)) return EP_ROUNDED_ID;
@@ -28,5 +27,7 @@ EP_OUTLINE ep_id_spelling ep_judge_float_id(ep_text text, uint64_t *value) {
 EP_INLINE ep_id_spelling ep_spelling_of_id(ep_text text, uint64_t *value) {
   if (!text.length || (!ep_is_digit(text.at[0]) && text.at[0] != '-')) return EP_OTHER_ID;
   if (ep_parse_plain_integer(text, value)) return EP_INTEGER_ID;
-  return ep_holds_byte(text, '.') || ep_holds_byte(text, '+') ? ep_judge_float_id(text, value) : EP_OTHER_ID;
+  return ep_holds_byte(text, '.') || ep_holds_byte(text, ',') || ep_holds_byte(text, '+')
+             ? ep_judge_float_id(text, value)
+             : EP_OTHER_ID;
 }

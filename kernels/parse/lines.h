@@ -46,7 +46,7 @@ EP_OUTLINE bool ep_is_label_of_totals(ep_text text) {
   return (text.length > 1 && text.at[text.length - 1] == ':') || ep_starts_with_word(text, "total") ||
          ep_starts_with_word(text, "totals") || ep_starts_with_word(text, "subtotal") ||
          ep_starts_with_word(text, "grand total") || ep_starts_with_word(text, "sum") ||
-         ep_starts_with_word(text, "count");
+         ep_starts_with_word(text, "count") || ep_starts_with_word(text, "rows");
 }
 
 // Whether the first line of a row that ends at `end`, and a later one, would each be a whole row if quotes meant

@@ -4,6 +4,7 @@
 
 #include "io/input/binding/doubts.h"
 #include "io/input/binding/guessed_ends.h"
+#include "io/input/text/sample.h"
 #include "io/schema/combine.h"
 #include "io/schema/infer.h"
 #include "src/ingest/twin_ids.h"
@@ -94,15 +95,32 @@ static ep_status judge_types(const ep_replay *replay) {
   return EP_OK;
 }
 
-// One odd cell must not turn off the check of the order, or the rule that --combine RULE gave.
+// Text doesn't compare as numbers do, so any number among the first rows is reason enough, and so are rows that show
+// none.
+static ep_status refuse_extremes_of_text(const ep_reader *r, uint32_t field, const ep_column_spec *c) {
+  const ep_looks looks = r->dialect.looks[field];
+  if ((c->rule != EP_MIN && c->rule != EP_MAX) || !c->has_own_rule || !r->dialect.is_written_table ||
+      !r->survey.inserts || (looks & (EP_LOOKS_TYPED | EP_LOOKS_TEXT)) == EP_LOOKS_TEXT ||
+      (!(looks & EP_LOOKS_TYPED) && r->survey.rows <= EP_SAMPLE_ROWS))
+    return EP_OK;
+  return EP_MISUSE(&r->job->error,
+                   "%s, column %u (%s): some of its values make it text, in which 10 comes before 9; for %s give it a "
+                   "numeric or time --type, or pass --type %s=string to compare it as text",
+                   r->dialect.name, field + 1, c->name, ep_rule_names[c->rule], EP_AS_ARGUMENT(c->name));
+}
+
+// One odd cell must not turn off the check of the order, or the rule that --combine gave.
 static ep_status refuse_spoiled_columns(const ep_replay *replay, const ep_reader *r) {
   const ep_schema *schema = &replay->schema;
   for (uint32_t k = 0; k < r->binding.field_count; k++) {
-    if (r->binding.fields[k].role != EP_ROLE_VALUE || !(r->dialect.looks[k] & EP_LOOKS_MOSTLY_TYPED)) continue;
+    if (r->binding.fields[k].role != EP_ROLE_VALUE) continue;
     const ep_column_spec *c = &schema->columns[r->binding.fields[k].column];
     if (c->type.kind != EP_STRING || c->declared || c->inherited || ep_is_unclear(c)) continue;
+    EP_TRY(refuse_extremes_of_text(r, k, c));
     const bool is_time = c == ep_time_column(schema);
-    if (is_time ? !ep_order_matters(replay) : c->has_own_rule || schema->usual_rule <= EP_FIRST) continue;
+    if (!(r->dialect.looks[k] & EP_LOOKS_MOSTLY_TYPED) ||
+        (is_time ? !ep_order_matters(replay) : c->has_own_rule || schema->usual_rule <= EP_FIRST))
+      continue;
     return EP_MISUSE(&replay->job->error,
                      "%s, column %u (%s): its first rows are mostly numbers or dates, but other values make it text, "
                      "which %s; give it a numeric or time --type to have those named as bad rows, or pass --type "

@@ -37,8 +37,6 @@ static ep_status find_dialect(ep_reader *r, bool is_list, const ep_schema *schem
   ep_device *device = r->comm->device;
   ep_head head = ep_head_of(&r->input);
   ep_start_dialect(&r->input, strcmp(r->name, "-") == 0 ? "stdin" : r->name, r->options, &r->dialect);
-  if (is_list && !r->input.facts.is_text)
-    return EP_MISUSE(device->error, "--vertices takes ids in text, one a line, which %s is not", r->name);
   EP_TRY(is_list ? ep_sniff_list(device, &head, r->options, &r->dialect)
                  : r->input.format->describe(&r->input, &head, r->options, schema, &r->dialect));
   return ep_finish_dialect(&head, &r->dialect, device->error);

@@ -64,7 +64,10 @@ static void explain_misfit(const ep_schema *schema, const ep_binding *binding, c
   const bool needs_string = strcmp(wider, "string") == 0;
   const char *other = "";
   if (needs_string) other = ", or pass --null with the word if it means no value";
-  if (is_time && needs_string) other = fits_float ? ", or check --time-unit" : ", or pass --time-format";
+  if (is_time && needs_string)
+    other = fits_float             ? ", or check --time-unit"
+            : *schema->time_format ? ", or check --time-format"
+                                   : ", or pass --time-format";
   if (numeric && !fits_float && !(evidence & EP_NOT_UNCLEAR_NUMBER))
     other = binding->notation.marks.decimal == ',' ? ", or pass --decimal-mark ." : ", or pass --decimal-mark ,";
   if (strcmp(wider, "uint64") == 0) other = " (or float64, if any value is negative)";
@@ -112,6 +115,9 @@ static void explain_field(const ep_dialect *d, const ep_schema *schema, const ep
         ep_parse_plain_integer(bad->offender.text, &(uint64_t){0}) ? "int or --ids string" : "string");
   } else if (bad->fault == EP_FAULT_NO_ID) {
     SAY(cause, "the id is %s", *text.text ? "\\N, which means none" : "empty");
+    const uint8_t doubled[] = {d->syntax.delimiter, d->syntax.delimiter};
+    if (bad->position == 2 && !d->syntax.tail_length && !(d->looks[1] & (EP_LOOKS_TYPED | EP_LOOKS_TEXT)))
+      SAY(cure, "pass --delimiter %s if that parts the fields", ep_shell_word((ep_text){doubled, 2}).text);
   } else if (bad->fault == EP_FAULT_INDEX) {
     SAY(cause, "'%s' is not an index from %" PRIu64 " to %" PRId64, text.text, bad->field->first_index,
         (int64_t)(bad->field->first_index + bad->field->index_count - 1));

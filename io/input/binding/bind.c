@@ -214,6 +214,15 @@ static ep_role role_of_field(const ep_binding *binding, int field) {
 static ep_status settle_schema(const binder *b) {
   const ep_binding *binding = b->binding;
   ep_schema *schema = b->schema;
+  for (uint64_t k = 0; k < b->options->keep.count; k++) {
+    char *list;
+    const char *name = b->options->keep.items[k];
+    if (ep_find_name(names_of(binding), name) >= 0 || (b->options->count && strcmp(name, b->options->count) == 0))
+      continue;
+    EP_TRY(list_names(b, &list));
+    return EP_MISUSE(b->device->error, "--keep: there is no attribute column '%s'; %s has %.1200s", name,
+                     b->dialect->name, list);
+  }
   EP_TRY(EP_LASTING(b->device, schema->columns, binding->field_count + 1));
   EP_TRY(EP_LASTING(b->device, schema->layout.items, binding->field_count));
   memcpy(schema->layout.items, binding->names, binding->field_count * sizeof *binding->names);
@@ -337,6 +346,9 @@ ep_status ep_bind_input(ep_device *device, const ep_dialect *dialect, const ep_i
   EP_TRY(ep_heed_declarations(dialect, options, schema, device->error));
   EP_TRY(name_fields(&b));
   EP_TRY(assign_roles(&b, continuing));
+  if (dialect->comment_line && !schema->settled && !options->roles[EP_SRC] && !options->roles[EP_DST] &&
+      !options->columns.count)
+    EP_TRY(ep_doubt_comment(device, dialect, binding));
   if (!schema->settled) EP_TRY(settle_schema(&b));
   binding->notation.is_fortran = dialect->symmetry;
   binding->notation.quotes_all = dialect->quotes_all;

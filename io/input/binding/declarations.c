@@ -4,7 +4,7 @@
 
 // The lines that say each, or 0.
 typedef struct {
-  uint64_t symmetric, undirected, directed, two_sides;
+  uint64_t symmetric, asymmetric, undirected, directed, two_sides;
 } declared;
 
 static bool is_denied(ep_text before, ep_text rest) {
@@ -32,12 +32,20 @@ static declared read_preamble(ep_head preamble) {
     const ep_text keyword = ep_take_word(&rest);
     const bool opens = is_first && ep_is_comment(&preamble, line) && (!rest.length || ep_is_blank(rest.at[0], ' '));
     if (opens && ep_is_exactly(keyword, "sym")) says.symmetric = number;
-    if (opens && ep_is_exactly(keyword, "asym")) says.directed = number;
+    if (opens && ep_is_exactly(keyword, "asym")) says.asymmetric = says.directed = number;
     if (opens && ep_is_exactly(keyword, "bip")) says.two_sides = number;
+    if (!opens && ep_is_exactly(keyword, "sym")) says.undirected = number;
     read_words(line, number, &says);
     is_first &= !line.length;
   }
   return says;
+}
+
+static bool calls_edges_undirected(const ep_dialect *d, uint32_t field) {
+  ep_text name = ep_text_of(d->header.count ? d->header.items[field] : ""), word = ep_take_word(&name);
+  if (ep_is_word(word, "is")) word = ep_take_word(&name);
+  return (d->looks[field] & (EP_LOOKS_UNDIRECTED | EP_LOOKS_NO_DIRECTION)) == EP_LOOKS_UNDIRECTED ||
+         (ep_is_word(word, "directed") && !name.length && d->looks[field] & EP_LOOKS_FALSE);
 }
 
 static const char *advise_on_direction(const ep_schema *schema) {
@@ -77,12 +85,18 @@ ep_status ep_heed_declarations(const ep_dialect *d, const ep_input_options *opti
         "tell them apart with --src-prefix a: --dst-prefix b:, or pass --src-prefix '' if no id is on both sides",
         d->name, says.two_sides);
   if (says.symmetric && !schema->settled && !schema->stays_directed) schema->undirected = true;
+  if (says.asymmetric && schema->undirected && !options->undirected)
+    return EP_MISUSE(error,
+                     "%s, line %" PRIu64
+                     ": it calls its graph directed, but the graph is undirected; pass --undirected to "
+                     "take each of its edges both ways, or ingest the graph from its first input on with --directed",
+                     d->name, says.asymmetric);
   if (schema->undirected || schema->stays_directed) return EP_OK;
   if (says.symmetric || (says.undirected && !says.directed))
     return EP_MISUSE(error, "%s, line %" PRIu64 ": it calls its graph undirected; %s", d->name,
                      says.symmetric ? says.symmetric : says.undirected, advise_on_direction(schema));
   for (uint32_t k = 0; k < d->field_count; k++)
-    if ((d->looks[k] & (EP_LOOKS_UNDIRECTED | EP_LOOKS_NO_DIRECTION)) == EP_LOOKS_UNDIRECTED)
+    if (calls_edges_undirected(d, k))
       return EP_MISUSE(error, "%s, column %u: it calls edges undirected; %s", d->name, k + 1,
                        advise_on_direction(schema));
   return EP_OK;

@@ -87,6 +87,24 @@ static ep_status doubt_brackets(ep_device *device, const ep_dialect *d, const ep
       binding->fields[k].role == EP_ROLE_VALUE ? "drop them with --keep '', " : "");
 }
 
+// An export has the prefixes already.
+static ep_status doubt_prefixes(ep_device *device, const ep_dialect *d, const ep_schema *schema,
+                                const ep_binding *binding) {
+  ep_first_rows rows;
+  EP_TRY(ep_take_first_rows(device, d, &rows));
+  for (uint32_t k = 0; k < 2 * rows.rows; k++) {
+    const ep_text id = ep_field_at(&rows, k / 2, (uint32_t)binding->roles[k % 2]).text,
+                  prefix = ep_text_of(schema->prefixes[k % 2]);
+    if (id.length < prefix.length || memcmp(id.at, prefix.at, prefix.length) != 0) return EP_OK;
+  }
+  if (!rows.rows) return EP_OK;
+  return EP_MISUSE(
+      device->error,
+      "%s: its first ids start with the graph's prefixes already; pass --src-prefix '' --dst-prefix '' to take "
+      "them as they are, or give the prefixes again to add them",
+      d->name);
+}
+
 // Digits with leading zeros are codes, such as postal ones. Sums, expiry and matrices refuse text in their own words.
 static bool must_stay_numbers(const ep_schema *schema, const ep_column_spec *column, ep_looks looks) {
   return (looks & (EP_LOOKS_MOSTLY_NUMBERS | EP_LOOKS_LEADING_ZERO)) == EP_LOOKS_MOSTLY_NUMBERS && !column->declared &&
@@ -107,6 +125,8 @@ ep_status ep_doubt_fields(ep_device *device, const ep_dialect *d, const ep_input
       return EP_MISUSE(device->error, "%s, column %u (%s): in the first rows, each value " EP_APOSTROPHES_ADVICE,
                        d->name, k + 1, ep_excerpt_of(ep_text_of(binding->names[k])).text);
   }
+  if (ep_has_prefixes(schema) && !options->prefixes[EP_SRC] && !options->prefixes[EP_DST])
+    EP_TRY(doubt_prefixes(device, d, schema, binding));
   return d->header.count || options->columns.count || !schema->guesses_ends ? EP_OK
                                                                             : doubt_brackets(device, d, binding);
 }
@@ -138,12 +158,13 @@ static ep_status judge_backslashes(const ep_dialect *d, const ep_binding *bindin
     if (binding->looks[k].inverted_line > binding->looks[first].inverted_line) first = k;
   }
   if (!binding->looks[first].inverted_line) return EP_OK;
-  return EP_MISUSE(
-      error,
-      "%s, line %" PRIu64 ", column %u (%s): this backslash and all others in the file read as escapes, such as \\t or "
-      "\\\\; pass --escape backslash --quote none if a database wrote it, or --escape none if they are part of the "
-      "text",
-      d->name, ~binding->looks[first].inverted_line, first + 1, ep_excerpt_of(ep_text_of(binding->names[first])).text);
+  return EP_MISUSE(error,
+                   "%s, line %" PRIu64
+                   ", column %u (%s): this backslash and all others in the file read as escapes, such as \\t or "
+                   "\\\\; pass --escape backslash%s if a database wrote it, or --escape none if they are part of the "
+                   "text",
+                   d->name, ~binding->looks[first].inverted_line, first + 1,
+                   ep_excerpt_of(ep_text_of(binding->names[first])).text, d->has_quotes ? "" : " --quote none");
 }
 
 // A sparse column of single letters is more likely a flag or a grade.

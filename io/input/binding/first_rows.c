@@ -89,7 +89,9 @@ ep_status ep_measure_overlap(const ep_first_rows *t, uint32_t a, uint32_t b, ep_
   }
   qsort(hashes, count, sizeof *hashes, compare_words);
   *overlap = (ep_overlap){0};
-  for (uint64_t k = 1; k < count; k++) {
+  for (uint64_t k = 0; k < count; k++) {
+    overlap->distinct[hashes[k] & 1] += k == 0 || hashes[k] != hashes[k - 1];
+    if (k == 0) continue;
     overlap->shared += (hashes[k] ^ hashes[k - 1]) == 1;
     distinct += (hashes[k] ^ hashes[k - 1]) > 1;
   }

@@ -37,7 +37,7 @@ bool ep_is_constant(const ep_first_rows *rows, uint32_t column);
 
 // Of the distinct values of two columns.
 typedef struct {
-  uint32_t shared;
+  uint32_t shared, distinct[2];
   double share; // of all
 } ep_overlap;
 

@@ -38,7 +38,7 @@ __attribute__((format(printf, 2, 3))) static ep_status refuse(const guess *g, co
                    b->field_count > SHOWN_COLUMNS ? " and more" : "");
 }
 
-// A bit for src and one for dst. `plain` keeps only the words that could hardly mean anything else.
+// A bit for src and one for dst. `plain` keeps only a first word that could hardly mean anything else.
 static unsigned ends_in_name(const char *name, bool plain) {
   static const char *const words[][2] = {{"src", "dst"},          {"source", "target"}, {"from", "to"},
                                          {"origin", "dest"},      {"start", "end"},     {"sender", "receiver"},
@@ -57,8 +57,15 @@ static unsigned ends_in_name(const char *name, bool plain) {
               : -1;
       if (end >= 0) ends |= 1U << end;
     }
+    if (plain) break;
   }
   return ends;
+}
+
+static bool are_named_as_ends(const guess *g) {
+  const ep_names names = g->dialect->header;
+  return names.count && ends_in_name(names.items[g->ends[EP_SRC]], false) == 1U << EP_SRC &&
+         ends_in_name(names.items[g->ends[EP_DST]], false) == 1U << EP_DST;
 }
 
 static ep_status doubt_names(const guess *g) {
@@ -80,10 +87,22 @@ static ep_status doubt_names(const guess *g) {
                 ep_excerpt_of(ep_text_of(names.items[named[EP_DST]])).text);
 }
 
-static bool has_rival(const guess *g, ep_value_class class) {
-  for (uint32_t k = 0; k < g->rival_count; k++)
-    if (g->rival_classes[k] == class) return true;
-  return false;
+// Whether a further column could be the other end to this one. A rating or a kind of event beside many items can't, nor
+// can a time.
+static ep_status find_partner(const guess *g, int end, bool *found) {
+  const ep_first_rows *rows = &g->rows;
+  const uint32_t own = g->ends[end], length = ep_longest_value(rows, own);
+  *found = false;
+  for (uint32_t k = 0; k < g->rival_count && !*found; k++) {
+    const uint32_t rival = g->rivals[k], rival_length = ep_longest_value(rows, rival);
+    ep_overlap overlap;
+    if (g->rival_classes[k] != g->classes[end]) continue;
+    EP_TRY(ep_measure_overlap(rows, own, rival, &overlap));
+    const bool is_few = 4 * overlap.distinct[1] < overlap.distinct[0];
+    *found = g->classes[end] == EP_WORDS ? overlap.shared || !is_few
+                                         : rival_length + 1 >= length && !ep_holds_epoch_times(rows, rival);
+  }
+  return EP_OK;
 }
 
 // With a column that varies, and holds the same kind of value as `end`, that overlaps it most.
@@ -107,34 +126,46 @@ static ep_status find_best_rival(const guess *g, int end, bool *found, uint32_t 
 
 // Users and items may differ in type, so that counts only beside a column which would pair better.
 static ep_status doubt_classes(const guess *g, bool ids_are_strings) {
+  bool has_partner[2];
+  for (int end = EP_SRC; end <= EP_DST; end++) EP_TRY(find_partner(g, end, &has_partner[end]));
   for (int end = EP_SRC; end <= EP_DST; end++) {
     const ep_value_class class = g->classes[end], other = g->classes[!end];
     const uint32_t column = g->ends[end] + 1;
     if ((class == EP_DATES || class == EP_FRACTIONS) && !ids_are_strings)
       return refuse(g, "column %u holds %s", column, class == EP_DATES ? "dates or times" : "fractions");
     if (class == EP_MARKS && g->rival_count) return refuse(g, "column %u holds no letter or digit", column);
-    if (class == EP_WORDS && other == EP_WHOLE_NUMBERS && (has_rival(g, class) || has_rival(g, other)))
+    if (ep_holds_marked_numbers(&g->rows, g->ends[end]) && !ids_are_strings)
+      return refuse(g, "column %u holds numbers with marks round them, which would be part of the ids", column);
+    if (class == EP_WORDS && other == EP_WHOLE_NUMBERS && (has_partner[EP_SRC] || has_partner[EP_DST]))
       return refuse(g, "column %u holds text and column %u numbers", column, g->ends[!end] + 1);
-    if (class == EP_WHOLE_NUMBERS && has_rival(g, other) && ep_holds_epoch_times(&g->rows, g->ends[end]) &&
+    if (class == EP_WHOLE_NUMBERS && has_partner[!end] && ep_holds_epoch_times(&g->rows, g->ends[end]) &&
         ep_stays_below_epoch_times(&g->rows, g->ends[!end]))
       return refuse(g, "column %u looks like times since 1970", column);
   }
   return EP_OK;
 }
 
-// Ratings look like the first few users, so numbers count only after a sorted column, as times are.
+// Ratings look like the first few users, so numbers count only after a column that is sorted, as times are, or that
+// never repeats, as keys don't. A few of those may be ids by chance.
 static ep_status doubt_strangers(const guess *g) {
   const bool are_words = g->classes[EP_SRC] == EP_WORDS && g->classes[EP_DST] == EP_WORDS;
+  const uint32_t src = g->ends[EP_SRC];
   ep_overlap ends, overlap;
-  if (!g->rival_count || (!are_words && !ep_never_falls(&g->rows, g->ends[EP_SRC]))) return EP_OK;
-  EP_TRY(ep_measure_overlap(&g->rows, g->ends[EP_SRC], g->ends[EP_DST], &ends));
-  for (int end = are_words ? EP_SRC : EP_DST; end <= EP_DST && !ends.shared; end++) {
+  if (!g->rival_count) return EP_OK;
+  EP_TRY(ep_measure_overlap(&g->rows, src, g->ends[EP_DST], &ends));
+  const bool is_sorted = ep_never_falls(&g->rows, src) || ep_never_rises(&g->rows, src);
+  if (are_words ? ends.shared > 0
+                : (!is_sorted && ends.distinct[0] < g->rows.rows) || 4 * ends.shared > ends.distinct[0] ||
+                      (ends.shared && ep_counts_up(&g->rows, src, &(int64_t){0})))
+    return EP_OK;
+  for (int end = are_words ? EP_SRC : EP_DST; end <= EP_DST; end++) {
     bool found;
     uint32_t rival = 0;
     EP_TRY(find_best_rival(g, end, &found, &rival, &overlap));
     if (are_words ? overlap.shared >= 2 && overlap.share >= 0.01
-                  : overlap.shared >= 10 && overlap.share > 0.5 && !ep_is_constant(&g->rows, g->ends[EP_SRC]))
-      return refuse(g, "in the first rows they share no id, while columns %u and %u do", g->ends[end] + 1, rival + 1);
+                  : overlap.shared >= 10 && overlap.share > 0.5 && ends.distinct[0] > 1)
+      return refuse(g, "in the first rows they share %s, while columns %u and %u share many",
+                    ends.shared ? "few ids" : "no id", g->ends[end] + 1, rival + 1);
   }
   return EP_OK;
 }
@@ -151,7 +182,8 @@ static ep_status may_count_rows(const guess *g, int end, uint32_t rival, ep_over
   else if (rows < FEW_ROWS)
     *may = rows > 2 && pair.share > 0.5 && pair.share >= 2 * ends.share;
   else
-    *may = ends.share < 0.25 || pair.share >= ends.share || (rows >= MANY_ROWS && cross.share >= 0.8 * ends.share);
+    *may = ends.share < 0.25 || pair.share >= ends.share ||
+           (rows >= MANY_ROWS ? cross.share >= 0.8 * ends.share : pair.share > 0.5 && cross.share >= ends.share);
   return EP_OK;
 }
 
@@ -204,10 +236,28 @@ ep_status ep_doubt_ends(ep_device *device, const ep_dialect *d, const ep_input_o
     g.rivals[g.rival_count++] = k;
   }
   EP_TRY(doubt_names(&g));
+  if (are_named_as_ends(&g) && b->field_count == 2) return EP_OK;
   EP_TRY(doubt_classes(&g, options->ids == EP_IDS_STRING));
   EP_TRY(doubt_strangers(&g));
   for (int end = EP_SRC; end <= EP_DST; end++) EP_TRY(suspect_end(&g, end, &b->looks[g.ends[end]]));
   return EP_OK;
+}
+
+ep_status ep_doubt_comment(ep_device *device, const ep_dialect *d, const ep_binding *b) {
+  guess g;
+  ep_overlap named, first;
+  EP_TRY(start_guess(device, d, b, &g));
+  if (g.ends[EP_SRC] + g.ends[EP_DST] == 1 || b->roles[EP_OP] >= 0) return EP_OK;
+  EP_TRY(ep_measure_overlap(&g.rows, g.ends[EP_SRC], g.ends[EP_DST], &named));
+  EP_TRY(ep_measure_overlap(&g.rows, 0, 1, &first));
+  const bool are_alike = ep_class_of_column(&g.rows, g.ends[EP_SRC]) == ep_class_of_column(&g.rows, g.ends[EP_DST]);
+  if (named.share >= first.share && (are_alike || ep_class_of_column(&g.rows, 0) != ep_class_of_column(&g.rows, 1)))
+    return EP_OK;
+  return EP_MISUSE(device->error,
+                   "%s, line %" PRIu64
+                   ": as a header, this comment makes columns %u and %u an edge's ends, but the first two "
+                   "look more like them; pass --header if it names the columns, or --no-header if it is a sentence",
+                   d->name, d->comment_line, g.ends[EP_SRC] + 1, g.ends[EP_DST] + 1);
 }
 
 ep_status ep_judge_ends(ep_device *device, const ep_dialect *d, const ep_binding *b, const ep_survey *survey,

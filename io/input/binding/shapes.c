@@ -17,6 +17,33 @@ bool ep_never_falls(const ep_first_rows *t, uint32_t column) {
   return true;
 }
 
+bool ep_never_rises(const ep_first_rows *t, uint32_t column) {
+  int64_t value, last = INT64_MAX;
+  for (uint32_t row = 0; row < t->rows; row++, last = value)
+    if (!ep_integer_at(t, row, column, &value) || value > last) return false;
+  return true;
+}
+
+uint32_t ep_longest_value(const ep_first_rows *t, uint32_t column) {
+  uint64_t longest = 0;
+  for (uint32_t row = 0; row < t->rows; row++) longest = ep_max(longest, ep_field_at(t, row, column).text.length);
+  return (uint32_t)longest;
+}
+
+bool ep_holds_marked_numbers(const ep_first_rows *t, uint32_t column) {
+  for (uint32_t row = 0; row < t->rows; row++) {
+    const ep_field field = ep_field_at(t, row, column);
+    const uint8_t *at = field.text.at, *end = at + field.text.length;
+    while (at < end && ep_holds_byte(ep_text_of("([{"), *at)) at++;
+    while (at < end && ep_holds_byte(ep_text_of(")]}:;,"), end[-1])) end--;
+    const ep_text digits = {at, (uint32_t)(end - at)};
+    if (field.quoted || (digits.length && !ep_parse_plain_integer(digits, &(uint64_t){0})) ||
+        digits.length == field.text.length)
+      return false;
+  }
+  return t->rows > 0;
+}
+
 bool ep_holds_epoch_times(const ep_first_rows *t, uint32_t column) {
   int64_t value, unit = 1;
   for (uint32_t row = 0; row < t->rows; row++) {
@@ -41,7 +68,8 @@ static bool is_bounded(const ep_first_rows *t, uint32_t column, int64_t most) {
   return true;
 }
 
-// Rows, columns and entries; vertices and edges; or those two and a code, above a line of neighbours for each vertex.
+// Rows, columns and entries; vertices and edges, either way round; or those two and a code, above a line of neighbours
+// for each vertex.
 bool ep_starts_with_sizes(const ep_first_rows *t, uint64_t count) {
   const int64_t rest = (int64_t)count - 1;
   int64_t sizes[3] = {0};
@@ -50,6 +78,9 @@ bool ep_starts_with_sizes(const ep_first_rows *t, uint64_t count) {
     if (!ep_integer_at(t, 0, k, &sizes[k])) return false;
   if (sizes[2] == rest && is_bounded(t, 0, sizes[0]) && is_bounded(t, 1, sizes[1])) return true;
   if (sizes[1] == rest && is_bounded(t, 0, sizes[0]) && is_bounded(t, 1, sizes[0])) return true;
+  if (t->columns == 2 && rest > 3 && sizes[0] == rest && sizes[1] < rest && is_bounded(t, 0, sizes[1]) &&
+      is_bounded(t, 1, sizes[1]))
+    return true;
   const bool is_code = sizes[2] >= 0 && sizes[2] <= 111 && sizes[2] % 10 < 2 && sizes[2] / 10 % 10 < 2;
   return t->columns == 3 && is_code && sizes[0] == rest && sizes[1] > 0 && sizes[1] <= 3 * rest / 2 &&
          2 * sizes[1] % rest == 0 && is_bounded(t, 1, rest);

@@ -71,6 +71,7 @@ typedef struct {
   bool has_value;         // a number, a date or a bool
   bool text_over_values;  // in some column
   bool numbers_over_text; // in the first two
+  bool integer_over_fractions;
 } contrast;
 
 static contrast compare_first_row(const ep_sample *s) {
@@ -81,6 +82,8 @@ static contrast compare_first_row(const ep_sample *s) {
   for (uint32_t k = 0; k < s->counts[0]; k++) {
     c.has_value |= first[k] & EP_LOOKS_TYPED;
     c.text_over_values |= first[k] & EP_LOOKS_TEXT && (rest[k] & (EP_LOOKS_TYPED | EP_LOOKS_TEXT)) == EP_LOOKS_TYPED;
+    c.integer_over_fractions |= s->rows > 2 && first[k] & EP_LOOKS_INTEGER &&
+                                (rest[k] & (EP_LOOKS_FRACTION | EP_LOOKS_INTEGER)) == EP_LOOKS_FRACTION;
     c.numbers_over_text &=
         k >= 2 || (first[k] & EP_LOOKS_INTEGER && (rest[k] & (EP_LOOKS_TYPED | EP_LOOKS_TEXT)) == EP_LOOKS_TEXT);
   }
@@ -101,7 +104,8 @@ static ep_status guess_header(const ep_sample *s, const ep_input_options *option
   const bool is_numbered = numbers_its_columns(s, &has_index);
   *header = c.text_over_values || (is_numbered && has_index);
   if (is_numbered && has_index && !had_none) return EP_OK;
-  const bool may_be_numbered = is_numbered && (c.numbers_over_text || (s->counts[0] > 3 && s->rows > 2));
+  const bool may_be_numbered =
+      is_numbered && (c.numbers_over_text || c.integer_over_fractions || (s->counts[0] > 3 && s->rows > 2));
   if (!may_be_numbered && (*header ? !c.has_value && !had_none : c.has_value || options->columns.count)) return EP_OK;
   return EP_MISUSE(
       error,
@@ -140,26 +144,23 @@ ep_status ep_read_header(ep_device *device, ep_cursor row, uint64_t line, ep_dia
   return read_names(device, row, d->field_count, &d->header, d->quoted_names);
 }
 
-// Without its marks, and without a label such as "Columns:".
-static ep_text last_comment(ep_head preamble, uint64_t *number) {
-  ep_text last = {0};
-  while (preamble.at < preamble.size) {
-    const uint64_t line_number = preamble.line;
-    ep_text line = ep_take_line(&preamble);
-    if (!line.length) continue;
-    while (line.length && (ep_is_comment(&preamble, line) || ep_is_blank(line.at[0], ' ')))
+// The next that has words, without its marks, and without a label such as "Columns:". It is empty at the end.
+static ep_text take_comment(ep_head *preamble, uint64_t *number) {
+  while (preamble->at < preamble->size) {
+    *number = preamble->line;
+    ep_text line = ep_take_line(preamble);
+    while (line.length && (ep_is_comment(preamble, line) || ep_is_blank(line.at[0], ' ')))
       line = (ep_text){line.at + 1, line.length - 1};
-    if (ep_measure_rule(line, ep_plain_syntax(' ')) || !line.length) continue;
-    last = line;
-    *number = line_number;
+    if (!line.length || ep_measure_rule(line, ep_plain_syntax(' '))) continue;
+    ep_text rest = line;
+    ep_take_word(&rest);
+    const bool has_label = rest.length > 2 && rest.at[0] == ':' && ep_is_blank(rest.at[1], ' ');
+    return has_label ? (ep_text){rest.at + 2, rest.length - 2} : line;
   }
-  ep_text rest = last;
-  ep_take_word(&rest);
-  return rest.length > 1 && rest.at[0] == ':' && ep_is_blank(rest.at[1], ' ') ? (ep_text){rest.at + 2, rest.length - 2}
-                                                                              : last;
+  return (ep_text){0};
 }
 
-// Unlike "source -> target", "source to target" and "from users to items".
+// Unlike "source -> target", "source to target", "from users to items" and "data source: web".
 static bool reads_as_names(ep_cursor row) {
   const bool by_blanks = ep_is_parted_by(&row.syntax, ' ');
   int ends[2] = {0}, from = -1, to = -1;
@@ -167,7 +168,7 @@ static bool reads_as_names(ep_cursor row) {
     const ep_text name = ep_next_field(&row).text;
     const int role = ep_role_of_name(name);
     ep_text rest = name;
-    if (!ep_is_utf8(name) || name.length > EP_MAX_NAME_BYTES ||
+    if (!ep_is_utf8(name) || name.length > EP_MAX_NAME_BYTES || (name.length && name.at[name.length - 1] == ':') ||
         (!ep_take_word(&rest).length && (!name.length || name.at[0] < 0x80)))
       return false;
     if (role == EP_SRC || role == EP_DST) ends[role]++;
@@ -186,20 +187,34 @@ static bool only_confirms(const ep_schema *schema, const int ends[2]) {
 }
 
 // People often part its names otherwise than the program did the rows.
-static ep_status read_last_comment(ep_device *device, const ep_sample *s, const ep_schema *schema, bool *names_ends,
-                                   ep_dialect *d) {
-  uint64_t line = 0;
-  const ep_text comment = last_comment(d->preamble, &line);
+static bool has_name_for_each_field(ep_text comment, const ep_sample *s, ep_cursor *row) {
   const ep_syntax syntaxes[] = {s->known.syntax, ep_plain_syntax(','), ep_plain_syntax(' ')};
-  for (size_t k = 0; comment.length && k < sizeof syntaxes / sizeof *syntaxes; k++) {
-    const ep_cursor row = ep_line_cursor(comment, syntaxes[k]);
-    int ends[2];
-    if (ep_fields_in_line(comment, syntaxes[k]) != d->field_count || !reads_as_names(row)) continue;
-    *names_ends = ep_names_ends(row, &s->known, ends);
-    if (!*names_ends) return read_names(device, row, d->field_count, &d->hints, NULL);
-    return only_confirms(schema, ends) ? EP_OK : ep_read_header(device, row, line, d);
+  for (size_t k = 0; k < sizeof syntaxes / sizeof *syntaxes; k++) {
+    *row = ep_line_cursor(comment, syntaxes[k]);
+    if (ep_fields_in_line(comment, syntaxes[k]) == s->counts[0] && reads_as_names(*row)) return true;
   }
-  return EP_OK;
+  return false;
+}
+
+// Only the last can be the header. An earlier one that names the ends still casts doubt on other ends.
+static ep_status read_comments(ep_device *device, const ep_sample *s, const ep_schema *schema, bool *is_header,
+                               ep_dialect *d) {
+  ep_head preamble = d->preamble;
+  ep_cursor names = {0}, row;
+  uint64_t line = 0, next_line;
+  bool has_ends = false, is_last = false;
+  int ends[2];
+  for (ep_text comment; (comment = take_comment(&preamble, &next_line)).length;) {
+    is_last = has_name_for_each_field(comment, s, &row) && (ep_names_ends(row, &s->known, ends) || !has_ends);
+    if (!is_last) continue;
+    has_ends = ep_names_ends(names = row, &s->known, ends);
+    line = next_line;
+  }
+  *is_header = is_last && has_ends;
+  if (!*is_header) return is_last || has_ends ? read_names(device, names, d->field_count, &d->hints, NULL) : EP_OK;
+  if (only_confirms(schema, ends)) return EP_OK;
+  d->comment_line = line;
+  return ep_read_header(device, names, line, d);
 }
 
 // A comment with the fields of a row is left to the parser, which stops at it.
@@ -250,9 +265,10 @@ ep_status ep_find_header(ep_device *device, ep_sample *s, const ep_input_options
   bool is_first_row = named || options->header == EP_HEADER, is_comment = false;
   d->field_count = s->counts[0];
   EP_TRY(check_first_row(s, named || (is_first_row && s->role_row < 0), options, d->name, device->error));
-  if (may_have_one && !named && !stands_over_values(s)) EP_TRY(read_last_comment(device, s, schema, &is_comment, d));
+  if (may_have_one && !named && !stands_over_values(s)) EP_TRY(read_comments(device, s, schema, &is_comment, d));
   if (is_comment) {
     d->comment_lines -= d->header.count > 0;
+    if (is_first_row) d->comment_line = 0;
     return EP_OK;
   }
   if (!is_first_row && may_have_one) EP_TRY(guess_header(s, options, schema, d->name, &is_first_row, device->error));

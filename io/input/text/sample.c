@@ -45,6 +45,7 @@ static void add_row(ep_sample *s, ep_head *head) {
     const ep_field field = ep_next_field(&cursor);
     const ep_text text = field.text;
     unquoted |= !field.quoted;
+    s->has_quoted |= field.quoted && !cursor.fault;
     blank &= text.length == 0;
     roles |= 1U << (ep_role_of_name(text) + 1);
   }
@@ -114,12 +115,13 @@ void ep_take_sample(ep_head head, ep_sampling known, ep_sample *s) {
 static ep_looks looks_of_words(ep_field field) {
   const ep_text text = field.text;
   const uint8_t op = ep_parse_op(text);
+  uint64_t truth;
   const bool in_apostrophes =
                  !field.quoted && text.length > 1 && text.at[0] == '\'' && text.at[text.length - 1] == '\'',
              undirected = ep_is_word(text, "undirected");
   return (ep_is_op_word(text) ? 0 : EP_LOOKS_NO_OP_WORD) | (op == EP_SKIP ? EP_LOOKS_NO_OP : 0) |
          (op == EP_DELETE ? EP_LOOKS_DELETE : 0) | (in_apostrophes ? 0 : EP_LOOKS_NO_APOSTROPHES) |
-         (undirected ? EP_LOOKS_UNDIRECTED : 0) |
+         (undirected ? EP_LOOKS_UNDIRECTED : 0) | (ep_parse_bool(text, true, &truth) && !truth ? EP_LOOKS_FALSE : 0) |
          (undirected || ep_is_word(text, "directed") || ep_is_word(text, "mixed") ? 0 : EP_LOOKS_NO_DIRECTION);
 }
 

@@ -19,7 +19,7 @@ typedef struct {
   uint32_t rows;
   uint32_t starts[EP_SAMPLE_ROWS], ends[EP_SAMPLE_ROWS],
       counts[EP_SAMPLE_ROWS]; // a count is 0 if the quoting is broken
-  bool has_unquoted;
+  bool has_quoted, has_unquoted;
   uint32_t usual_count, agreeing; // the commonest count above 1, and how many rows have it
   int role_row;                   // the first row with the usual names of both src and dst, or -1
   int header_row; // the first that names both in any way, if it is the first or stands below a title; or -1

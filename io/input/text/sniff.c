@@ -48,6 +48,7 @@ static void judge_values(const ep_sample *top, ep_head data, bool may_loosen_tab
     if (d->op_like < 0 && d->field_count > 2 && looks[k] & EP_LOOKS_NO_NUMBER && !(looks[k] & EP_LOOKS_NO_OP))
       d->op_like = (int)k;
   }
+  d->has_quotes = top->has_quoted;
   d->quotes_all = !top->has_unquoted && !d->unordered;
   d->ends_with_delimiter = d->header.count && !*d->header.items[d->field_count - 1] &&
                            !(looks[d->field_count - 1] & ~(ep_looks)(EP_LOOKS_NULL | EP_LOOKS_NO_OP));
@@ -57,14 +58,28 @@ static bool has_several_fields(ep_text line) {
   return ep_holds_byte(line, ',') || ep_holds_byte(line, ';') || ep_holds_byte(line, '\t') || ep_holds_byte(line, '|');
 }
 
-// Where the first column is text, "#tag" above the data could be an id. A sentence has a blank after its mark.
+// "#tag" could be an id where the first column is text, or else if values follow it. Names over values are no row.
+static bool could_be_row(const ep_dialect *d, ep_text line) {
+  if (!d->field_count) return has_several_fields(line);
+  if (ep_fields_in_line(line, d->syntax) != d->field_count) return false;
+  ep_cursor cursor = ep_line_cursor(line, d->syntax);
+  bool has_values = d->field_count > 1 && !ep_is_digit(line.at[1]) && !ep_is_parted_by(&d->syntax, ' ');
+  ep_next_field(&cursor);
+  for (uint32_t k = 1; cursor.more; k++) {
+    const ep_looks looks = ep_looks_of(ep_next_field(&cursor), (ep_names){0});
+    if (looks & EP_LOOKS_TEXT && (d->looks[k] & (EP_LOOKS_TYPED | EP_LOOKS_TEXT)) == EP_LOOKS_TYPED) return false;
+    has_values &= !(looks & EP_LOOKS_TEXT);
+  }
+  return has_values || d->looks[0] & EP_LOOKS_TEXT;
+}
+
+// A sentence has a blank after its mark.
 static ep_status doubt_first_comments(const ep_dialect *d, ep_error *error) {
-  if (!d->doubts.comments || d->header.count || (d->field_count && !(d->looks[0] & EP_LOOKS_TEXT))) return EP_OK;
+  if (!d->doubts.comments || d->header.count) return EP_OK;
   for (ep_head head = d->preamble; head.at < head.size;) {
     const uint64_t number = head.line;
     const ep_text line = ep_take_line(&head);
-    if (line.length < 2 || !ep_is_comment(&head, line) || !ep_is_letter_or_digit(line.at[1]) ||
-        !(d->field_count ? ep_fields_in_line(line, d->syntax) == d->field_count : has_several_fields(line)))
+    if (line.length < 2 || !ep_is_comment(&head, line) || !ep_is_letter_or_digit(line.at[1]) || !could_be_row(d, line))
       continue;
     return EP_MISUSE(error,
                      "%s, line %" PRIu64

@@ -23,6 +23,11 @@ ELSEWHERE = {
     "weight between": (lines((u, k / 8, v) for k, (u, v) in enumerate(PAIRS)), "fractions", (1, 3)),
     "row numbers": (lines(((k, *p) for k, p in enumerate(PAIRS)), ","), "counts the rows", (2, 3)),
     "keys": (lines(((k + 7001, *p) for k, p in enumerate(PAIRS)), "\t"), "columns 2 and 3", (2, 3)),
+    "filtered row numbers": (lines((3 * k + k % 2, *p) for k, p in enumerate(PAIRS)), "few ids", (2, 3)),
+    "shuffled row numbers": (lines((k * 7 % 1009, *p) for k, p in enumerate(PAIRS)), "few ids", (2, 3)),
+    "seconds from the start": (lines((k // 2 * 5, *p) for k, p in enumerate(PAIRS)), "few ids", (2, 3)),
+    "row numbers of a path": ("0 0 1\n1 0 2\n2 1 2\n3 2 3\n4 3 4\n", "counts the rows", (2, 3)),
+    "names in an earlier comment": ("# step src dst\n# by me\n" + lines((k % 7, *p) for k, p in enumerate(PAIRS)), "src", (2, 3)),
     "row numbers of a ring": ("1 1 2\n2 2 3\n3 3 1\n", "counts the rows", (2, 3)),
     "named keys": (lines((f"e{k}", *p) for k, p in enumerate(NAMES)), "share no id", (2, 3)),
     "a graph's number": (lines((3, *p) for p in PAIRS), "never changes", (2, 3)),
@@ -42,7 +47,7 @@ def test_other_columns_hold_the_ends(ep, name):
     flags = ["--no-header"] * ("names" not in name)
     message = ep.refuse_text(text, *flags, status=2)
     assert doubt in message and "--src and --dst" in message
-    rows = [line.replace(",", " ").replace(";", " ").split() for line in text.splitlines()[not flags :]]
+    rows = [line.replace(",", " ").replace(";", " ").split() for line in text.splitlines()[not flags :] if line[0] != "#"]
     graph = ep.ingest_text(text, *flags, "--src", src, "--dst", dst)
     assert {tuple(map(str, edge)) for edge in graph.edges} == {(row[src - 1], row[dst - 1]) for row in rows}
 
@@ -52,6 +57,11 @@ NO_EDGES = {
     "a series": ("day,visits\n2024-01-01,5\n2024-01-02,8\n", "dates"),
     "sizes of a matrix": (f"59 59 {len(PAIRS)}\n" + lines((*p, 2) for p in PAIRS), "--skip-lines 1"),
     "sizes of a graph": (f"% made by hand\n59 {len(PAIRS)}\n" + lines(PAIRS), "--skip-lines 2"),
+    "sizes the other way round": (f"{len(PAIRS)} 59\n" + lines(PAIRS), "--skip-lines 1"),
+    "lists of neighbours": ("1: 2\n2: 3\n", "marks"),
+    "a sentence above": ("# Edges from to\n1 2 50\n2 3 70\n", "--no-header if it is a sentence"),
+    "numbered columns over fractions": ("0,1,2\n5,6,0.5\n6,7,1.5\n", "--header"),
+    "a tag above numbers": ("#rain,1,5\n7,2,6\n8,3,6\n", "--comment none"),
     "neighbours": ("4 6 0\n2 3 4\n1 3 4\n1 2 4\n1 2 3\n", "adjacency"),
     "nearest neighbours": (lines((k, (k + 1) % 40, (k + 2) % 40, (k + 7) % 40) for k in range(40)), "counts the rows"),
     "two rows": (lines(zip(*PAIRS)), "transposed"),
@@ -81,6 +91,10 @@ ORDINARY = {
     "ratings": [(1 + k // 20, 100 + k * 37 % 91, 1 + k % 5, 978300000 + k) for k in range(300)],
     "names and numbers": [("ann", 7), ("bob", 7), ("cy", 9)],
     "names, numbers and scores": [("ann", 7, 0.5), ("bob", 7, 1.5), ("cy", 9, 2.0)],
+    "reviews": [(f"A{k % 40:X}Z", 100000 + k * 7 % 90, 1 + k % 5, 1400000000 + k) for k in range(200)],
+    "clicks": [(f"u{k % 40}", k * 7 % 90, ["view", "buy"][k % 2]) for k in range(200)],
+    "accounts and shops": [(1000000000 + k * 7919 % 100 * 10**7, 100 + k % 70, k % 5) for k in range(200)],
+    "distances of all pairs": [(u, v, 1 + u * v % 59) for u in range(1, 60) for v in range(1, 60)],
     "two kinds of name": [(f"u{k % 9}", f"film{k % 14}", ["likes", "saw"][k % 2]) for k in range(60)],
     "large ids": [(1500000000 + k * 91 % 17, 1500000000 + k % 5, k) for k in range(40)],
     "addresses": [(f"10.0.0.{k}", f"10.0.1.{k % 3}", 80) for k in range(9)],
@@ -96,6 +110,20 @@ def test_ordinary_edges_raise_no_doubt(ep, name):
     rows = ORDINARY[name]
     graph = ep.ingest_text(lines(rows), "--no-header", "--combine", "last", slice_bytes=4096)
     assert {tuple(map(str, edge)) for edge in graph.edges} == {(str(row[0]), str(row[1])) for row in rows}
+
+
+@pytest.mark.parametrize(
+    "text, edge",
+    [
+        ("# Data source: SNAP\n1 2 7\n", (1, 2)),
+        ("paper,data_source\n1,2\n", (1, 2)),
+        ("citing,cited\n1001.0234,1002.1111\n1003.5,1001.0234\n", ("1001.0234", "1002.1111")),
+        ("#node1\tnode2\tscore\nash\telm\t0.5\nelm\toak\t0.7\n", ("ash", "elm")),
+        ("# time src dst\n50 1 2\n60 2 3\n", (1, 2)),
+    ],
+)
+def test_ordinary_names_raise_no_doubt(ep, text, edge):
+    assert edge in ep.ingest_text(text, *["--header"] * text.startswith("citing")).edges
 
 
 @pytest.mark.parametrize("name", ["row numbers", "a graph's number"])

@@ -225,3 +225,36 @@ def test_a_compound_dataset_is_named(ep):
     with h5py.File(ep.folder / "log.h5", "w") as file:
         file["log"] = numpy.zeros(2, [("src", "i4"), ("dst", "i4")])
     assert "compound" in ep.error("ingest", "log.h5", "-o", "no")
+
+
+@pytest.mark.parametrize("values", [["", "9", "None"], ["9", "10", "007"], [""] * 150 + ["9", "10", "None"]])
+def test_no_extreme_is_taken_of_numbers_as_text(ep, values):
+    text = "src,dst,v\n" + "".join(f"1,2,{value}\n" for value in values)
+    assert "--type v=string" in ep.refuse_text(text, "--combine", "v=max", status=2)
+    assert ep.ingest_text(text, "--combine", "v=max", "--type", "v=string").edges == {(1, 2): (max(values),)}
+
+
+@pytest.mark.parametrize("text", ["% a network\n% sym\n1 2\n", "src,dst,is_directed\n1,2,False\n"])
+def test_more_ways_to_say_undirected(ep, text):
+    assert "--undirected" in ep.refuse_text(text, status=2)
+    assert len(ep.ingest_text(text, "--undirected").edges) == 2
+
+
+def test_a_directed_file_does_not_join_an_undirected_graph_unasked(ep):
+    files = [ep.write("% sym\n1 2\n", "a"), ep.write("% asym\n2 3\n", "b")]
+    assert "calls its graph directed" in ep.stop(*files)
+    assert len(ep.ingest(*files, "--undirected").edges) == 4 and len(ep.ingest(*files, "--directed").edges) == 2
+
+
+def test_an_export_does_not_get_its_prefixes_twice(ep):
+    graph = ep.ingest_text("src,dst\n1,1\n", "--src-prefix", "u:", "--dst-prefix", "f:")
+    ep.run("export", graph.folder, "-o", "export.csv")
+    assert "--src-prefix '' --dst-prefix ''" in ep.stop("export.csv", "--from", graph.folder)
+    assert ep.ingest("export.csv", "--from", graph.folder, "--src-prefix", "", "--dst-prefix", "").ids == graph.ids
+
+
+def test_advice_fits_the_file(ep):
+    assert "'2' and '2,0'" in ep.refuse_text("src;dst\n1;2\n2,0;3\n", status=2)
+    assert "--delimiter '||'" in ep.refuse_text("1||101\n2||102\n")
+    assert "--escape backslash if" in ep.refuse_text('src\tdst\ts\n1\t2\t"a\\nb"\n', status=2)
+    assert "log.csv has c1, c2, c3" in ep.refuse_text("1 2 3\n", "--keep", "w", status=2)
