@@ -1,11 +1,11 @@
 #include "src/ingest/ingest.h"
 
 #include "io/schema/rules.h"
-#include "src/ingest/finished.h"
+#include "src/checkpoint/finished.h"
+#include "src/checkpoint/resume.h"
 #include "src/ingest/passes.h"
 #include "src/ingest/publish.h"
 #include "src/ingest/report.h"
-#include "src/ingest/resume.h"
 #include "src/ingest/safeguards.h"
 #include "src/snapshot/load.h"
 

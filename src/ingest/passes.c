@@ -1,11 +1,11 @@
 #include "src/ingest/passes.h"
 
-#include "src/ingest/finished.h"
-#include "src/ingest/restarts.h"
-#include "src/ingest/resume.h"
+#include "src/checkpoint/finished.h"
+#include "src/checkpoint/resume.h"
 #include "src/ingest/safeguards.h"
-#include "src/ingest/small_files.h"
-#include "src/ingest/stops.h"
+#include "src/replay/restarts.h"
+#include "src/replay/small_files.h"
+#include "src/replay/stops.h"
 
 typedef struct {
   ep_replay *replay;

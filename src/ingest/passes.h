@@ -1,7 +1,7 @@
 // Going through the inputs: once, and again from the top if a late value changes what earlier rows meant.
 #pragma once
 
-#include "src/ingest/checkpoint.h"
+#include "src/checkpoint/checkpoint.h"
 
 // Collective. It starts from the checkpoint if the checkpointer says so, and else from `earlier`. If a pipe shows that
 // the run only repeats the one that wrote that snapshot, the graph is of no use.

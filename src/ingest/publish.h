@@ -1,7 +1,7 @@
 // The last stage: it owns the output folder and the report, and fills them from a replay that has ended.
 #pragma once
 
-#include "src/ingest/checkpoint.h"
+#include "src/checkpoint/checkpoint.h"
 #include "src/job/output.h"
 
 typedef struct {

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "io/snapshot/manifest.h"
-#include "src/ingest/replay.h"
 #include "src/job/output.h"
+#include "src/replay/replay.h"
 
 // Collective. A manifest without shards is of a snapshot that these ranks did not write.
 ep_status ep_write_report(ep_output *output, const ep_replay *replay, const ep_manifest *manifest,

@@ -1,7 +1,7 @@
 // What an ingest refuses to replace or to ignore, before and after it reads its inputs. Nothing here is collective.
 #pragma once
 
-#include "src/ingest/replay.h"
+#include "src/replay/replay.h"
 
 // For rank 0: the snapshot in the output folder, and the files that the job reads or that a snapshot lists.
 ep_status ep_guard_files(const ep_replay *replay, const ep_folder *folder, ep_snapshot *earlier, bool may_replace);

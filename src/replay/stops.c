@@ -1,4 +1,4 @@
-#include "src/ingest/stops.h"
+#include "src/replay/stops.h"
 
 #include <inttypes.h>
 
@@ -7,7 +7,7 @@
 #include "io/input/text/sample.h"
 #include "io/schema/combine.h"
 #include "io/schema/infer.h"
-#include "src/ingest/twin_ids.h"
+#include "src/replay/twin_ids.h"
 
 static ep_formatted format_time(const ep_schema *schema, uint64_t key) {
   return ep_format_time(ep_time_column(schema)->type, key);

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "io/snapshot/resume.h"
-#include "src/ingest/options.h"
 #include "src/read/summary.h"
+#include "src/replay/options.h"
 
 typedef struct {
   ep_names names; // the list of vertices, if there is one, and then the logs

@@ -1,6 +1,6 @@
-#include "src/ingest/resume.h"
+#include "src/checkpoint/resume.h"
 
-#include "src/ingest/same_run.h"
+#include "src/checkpoint/same_run.h"
 #include "src/snapshot/load.h"
 
 // A pipe is compared as the run goes on with it.

@@ -4,7 +4,7 @@
 
 #include "src/analysis/history.h"
 #include "src/graph/update.h"
-#include "src/ingest/options.h"
+#include "src/replay/options.h"
 
 // It must not move once it has started.
 typedef struct {

@@ -2,7 +2,7 @@
 // a row's stop is held while the rest of the input is read: that may widen a type, or show a fault of the whole.
 #pragma once
 
-#include "src/ingest/replay.h"
+#include "src/replay/replay.h"
 
 // Collective. For an input that has been read to its end: its columns first, then the input as a whole, then its rows.
 // It may instead have the reader restart, to find the row to name.

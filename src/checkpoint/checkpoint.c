@@ -1,4 +1,4 @@
-#include "src/ingest/checkpoint.h"
+#include "src/checkpoint/checkpoint.h"
 
 #include "io/system/signals.h"
 #include "src/analysis/results.h"

@@ -2,7 +2,7 @@
 // stands. It only reads the graph.
 #pragma once
 
-#include "src/ingest/replay.h"
+#include "src/replay/replay.h"
 
 typedef struct {
   const char *path;

@@ -1,4 +1,4 @@
-#include "src/ingest/input_list.h"
+#include "src/replay/input_list.h"
 
 #include "io/input/formats/open.h"
 

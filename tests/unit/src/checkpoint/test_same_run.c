@@ -1,5 +1,5 @@
 // Which runs may go on from a checkpoint.
-#include "src/ingest/same_run.h"
+#include "src/checkpoint/same_run.h"
 #include "tests/unit/harness.h"
 
 typedef struct {

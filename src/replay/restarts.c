@@ -1,4 +1,4 @@
-#include "src/ingest/restarts.h"
+#include "src/replay/restarts.h"
 
 #include "io/schema/infer.h"
 #include "io/schema/rules.h"

@@ -1,7 +1,7 @@
 // Whose checkpoint a folder holds, and going on from it. Both calls are collective.
 #pragma once
 
-#include "src/ingest/checkpoint.h"
+#include "src/checkpoint/checkpoint.h"
 
 // Fails if the run would lose the checkpoint of another, and else notes whether it replaces the folder's, or resumes
 // it. `changes_base` is for a run without inputs, after which that checkpoint could not be resumed.

@@ -1,7 +1,7 @@
 // Reading the inputs again, from the top. Both calls are collective.
 #pragma once
 
-#include "src/ingest/replay.h"
+#include "src/replay/replay.h"
 
 // For an input that has been read to its end. Fails if it has changed meanwhile, and asks for a restart if its last row
 // turns out to have been half written. The last input asks that of all, since by then their writers have had most time.

@@ -1,9 +1,9 @@
 // The way from the inputs to the graph: it takes blocks from the reader, and hands their events to the updater.
 #pragma once
 
-#include "src/ingest/input_list.h"
-#include "src/ingest/updater.h"
 #include "src/job/progress.h"
+#include "src/replay/input_list.h"
+#include "src/replay/updater.h"
 
 // An input's first row that comes out of order, or that would replace a value.
 typedef struct {

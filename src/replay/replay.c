@@ -1,4 +1,4 @@
-#include "src/ingest/replay.h"
+#include "src/replay/replay.h"
 
 #include <inttypes.h>
 #include <unistd.h>

@@ -5,7 +5,7 @@
 // is then read alone, where all the stops and their words are. So the result is that of reading them one by one.
 #pragma once
 
-#include "src/ingest/replay.h"
+#include "src/replay/replay.h"
 
 typedef struct {
   uint64_t most_files;           // in the next block; it shrinks when blocks end early

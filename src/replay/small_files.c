@@ -1,10 +1,10 @@
-#include "src/ingest/small_files.h"
+#include "src/replay/small_files.h"
 
 #include "io/input/formats/open.h"
 #include "kernels/store/rows.h"
-#include "src/ingest/stops.h"
-#include "src/ingest/twin_ids.h"
 #include "src/read/unchanged.h"
+#include "src/replay/stops.h"
+#include "src/replay/twin_ids.h"
 
 // A rank's files fill only a part of a slice, since they may be compressed.
 enum { MOST_FILES = 1024, LARGEST_FILE_BYTES = 4 << 20, SLICE_PARTS = 4, LAYOUT_BYTES = 512 };

@@ -1,4 +1,4 @@
-#include "src/ingest/updater.h"
+#include "src/replay/updater.h"
 
 // A batch's scratch for each event and each of its values, with room for the graph to grow.
 enum { EVENT_BYTES = 512, VALUE_BYTES = 64, SMALLEST_BATCH = 1 << 12 };

@@ -1,7 +1,7 @@
 // Under --resume, telling that a run has been done already.
 #pragma once
 
-#include "src/ingest/checkpoint.h"
+#include "src/checkpoint/checkpoint.h"
 
 // Collective. Whether the output folder holds the snapshot that this very run would write. If so, its manifest is
 // given, and a checkpoint that it left is removed.

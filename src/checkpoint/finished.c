@@ -1,4 +1,4 @@
-#include "src/ingest/finished.h"
+#include "src/checkpoint/finished.h"
 
 #include "src/snapshot/load.h"
 

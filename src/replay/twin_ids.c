@@ -1,4 +1,4 @@
-#include "src/ingest/twin_ids.h"
+#include "src/replay/twin_ids.h"
 
 #include <inttypes.h>
 

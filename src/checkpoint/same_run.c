@@ -1,4 +1,4 @@
-#include "src/ingest/same_run.h"
+#include "src/checkpoint/same_run.h"
 
 const char *ep_find_other_command(const ep_run_record *now, const ep_run_record *then) {
   return then->rules != now->rules               ? "the rules in the options have"
