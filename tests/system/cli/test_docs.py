@@ -39,12 +39,10 @@ def test_the_examples_for_readers(ep, monkeypatch):
     (ep.folder / "build").symlink_to(Path(PROGRAM).parent)
     monkeypatch.chdir(ep.folder)
     monkeypatch.setenv("PATH", f"{Path(PROGRAM).parent}:{os.environ['PATH']}")
-    script = "".join(blocks("docs/reading.md", "sh") + blocks("docs/queries.md", "sh"))
+    script = "".join(blocks("docs/reading.md", "sh"))
     script = re.sub(r"^edgepack .*", rf"\g<0> --backend {ep.backend}", script, flags=re.MULTILINE)
     printed = subprocess.run(["bash", "-ec", script], capture_output=True, text=True, check=True).stdout
     assert printed.count("(0): 1, 3, 1, 5, 3") == 2
-    assert printed.endswith("kind,count,sum_amount\ncard,2,14.75\nwire,1,1200.0\n,1,18.0\n")
-    assert len((ep.folder / "large.csv").read_text().splitlines()) == 3
     snippets = blocks("README.md", "python") + blocks("docs/reading.md", "python")
     assert len(snippets) == 3
     for snippet in snippets:
@@ -66,3 +64,34 @@ def test_the_worked_example(ep, monkeypatch):
     assert len(shown) == 3 and all(line in printed for line in shown)
     exec(blocks("docs/live-graph.md", "python")[0], {})
     assert (ep.folder / "college.png").stat().st_size
+
+
+@pytest.mark.skipif(not shutil.which("h5ls"), reason="h5ls is not installed")
+@pytest.mark.parametrize("page", [path.name for path in (ROOT / "docs").glob("*.md") if blocks(path, "console")])
+def test_commands_print_what_is_shown(ep, page):
+    """`cat` shows a file that the reader saves, and ... stands for anything."""
+    (ep.folder / "jobs").symlink_to(ROOT / "jobs")
+    for step in ("\n" + "".join(blocks(f"docs/{page}", "console"))).split("\n$ ")[1:]:
+        command, _, shown = step.partition("\n")
+        program, *arguments = shlex.split(command)
+        if program == "cat":
+            ep.write(shown.rstrip("\n") + "\n", *arguments)
+            continue
+        if program == "edgepack":
+            result = ep.run(*arguments, status=None)
+            assert (result.returncode != 0) == ("edgepack: error:" in shown), result.stderr
+            said = [line for line in result.stderr.splitlines() if line in shown or "error:" in line]
+            printed = " ".join([*said, result.stdout.decode()])
+        else:
+            printed = subprocess.check_output([program, *arguments], cwd=ep.folder, text=True)
+        pattern = ".*".join(re.escape(" ".join(part.split())) for part in shown.split("..."))
+        assert re.fullmatch(pattern, " ".join(printed.split())), (command, printed)
+
+
+def test_links_lead_somewhere():
+    for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
+        for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+            target = page.parent / name if name else page
+            assert target.exists(), (page, name)
+            headings = re.findall(r"^#+ (.*)", target.read_text(), re.M) if anchor else [""]
+            assert anchor in [re.sub(r"[^\w-]", "", h.lower().replace(" ", "-")) for h in headings], (page, anchor)
