@@ -2,7 +2,7 @@
 
 #include "kernels/dictionary/dictionary_steps.h"
 #include "kernels/query/csr_steps.h"
-#include "src/comm/route.h"
+#include "src/exchange/route.h"
 
 ep_numbering ep_numbering_make(void) {
   return (ep_numbering){.owned = ep_dictionary_make(), .numbers = EP_DEVICE_BUFFER};

@@ -1,7 +1,7 @@
 // One rank's part of the live graph: taking in the events of its key range, and sweeping out expired edges.
 #pragma once
 
-#include "src/comm/route.h"
+#include "src/exchange/route.h"
 #include "src/graph/graph.h"
 
 // None but the last is collective.

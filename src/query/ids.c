@@ -1,7 +1,7 @@
 #include "src/query/ids.h"
 
 #include "kernels/query/csr_steps.h"
-#include "src/comm/route.h"
+#include "src/exchange/route.h"
 
 ep_status ep_load_id_table(ep_comm *comm, ep_snapshot *snapshot, ep_id_table *table) {
   EP_TRY(EP_HOST_SCRATCH(comm->device, table->starts, (uint64_t)comm->size + 1));

@@ -4,7 +4,7 @@
 
 #include "kernels/dictionary/dictionary_steps.h"
 #include "kernels/runtime/tunable.h"
-#include "src/comm/route.h"
+#include "src/exchange/route.h"
 
 enum { SAMPLES_PER_RANK = 32, MOST_ON_ONE_RANK = 1 << 20 };
 

@@ -1,4 +1,4 @@
-#include "src/comm/route.h"
+#include "src/exchange/route.h"
 
 #include "kernels/array/steps.h"
 #include "kernels/query/csr_steps.h"
