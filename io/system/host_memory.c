@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include "kernels/runtime/portable.h"
@@ -60,4 +61,12 @@ uint64_t ep_process_memory_left(void) {
   struct rlimit addresses, data;
   if (getrlimit(RLIMIT_AS, &addresses) != 0 || getrlimit(RLIMIT_DATA, &data) != 0) return UINT64_MAX;
   return ep_min(left_under(addresses, 0), left_under(data, 5));
+}
+
+uint64_t ep_shared_memory_left(void) {
+  struct statvfs facts;
+  struct rlimit file_size;
+  if (access("/dev/shm", W_OK) != 0 || statvfs("/dev/shm", &facts) != 0 || getrlimit(RLIMIT_FSIZE, &file_size) != 0)
+    return 0;
+  return ep_min(ep_min((uint64_t)facts.f_bavail * facts.f_frsize, file_size.rlim_cur), ep_process_memory_left() / 8);
 }

@@ -7,3 +7,5 @@
 uint64_t ep_group_memory_limit(const char *root);
 // What `ulimit -v` and `ulimit -d` still allow this process.
 uint64_t ep_process_memory_left(void);
+// The most that a file in /dev/shm, mapped by this process, may take.
+uint64_t ep_shared_memory_left(void);

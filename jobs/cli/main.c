@@ -19,7 +19,7 @@ typedef struct {
   ep_flag flags[MOST_FLAGS]; // all that it takes
   enum { RUN, SHOW_HELP, SHOW_VERSION } action;
   ep_arguments arguments;
-  int backend;
+  int backend, transport;
   void *options;
 } request;
 
@@ -29,7 +29,8 @@ static void print_help(const ep_command *command) {
     printf("%.*s", examples ? (int)(examples - command->help) : INT_MAX, command->help);
     if (examples) ep_print_analysis_help();
     if (examples) printf("\n%s", examples);
-    puts("\nEvery command takes --backend auto|cuda|cpu and --quiet, and runs alone or under mpirun or srun.");
+    puts("\nEvery command takes --backend auto|cuda|cpu, --transport auto|mpi and --quiet,\nand runs alone or under "
+         "mpirun or srun.");
     return;
   }
   puts("edgepack replays a log of edge events on GPUs and writes the graph to HDF5.\n\nUsage: edgepack COMMAND "
@@ -68,9 +69,10 @@ static ep_status add_flag(request *r, const char *name, char *value, ep_error *e
 static ep_status read_flags(int argc, char **argv, request *r, ep_error *error) {
   struct option table[MOST_FLAGS] = {{"help", no_argument, NULL, 'h'},
                                      {"backend", required_argument, NULL, FIRST_FLAG_CODE + 1},
-                                     {"quiet", no_argument, NULL, FIRST_FLAG_CODE + 2}};
+                                     {"quiet", no_argument, NULL, FIRST_FLAG_CODE + 2},
+                                     {"transport", required_argument, NULL, FIRST_FLAG_CODE + 3}};
   const char *letters = "-:h";
-  int count = 3;
+  int count = 4;
   for (int k = 0; r->command->flags[k].name; k++) r->flags[k] = r->command->flags[k];
   if (r->command->kind == EP_RUNS_ALGORITHMS) ep_add_analysis_flags(r->flags);
   for (const ep_flag *flag = r->flags; flag->name; flag++, count++) {
@@ -121,6 +123,7 @@ static ep_status read_request(int argc, char **argv, request *r, ep_error *error
   EP_TRY(read_flags(argc - 1, argv + 1, r, error));
   if (r->action != RUN) return EP_OK;
   EP_TRY(ep_flag_choice(&r->arguments, "backend", (const char *[]){"auto", "cuda", "cpu", NULL}, &r->backend, error));
+  EP_TRY(ep_flag_choice(&r->arguments, "transport", (const char *[]){"auto", "mpi", NULL}, &r->transport, error));
   if (r->backend == EP_BACKEND_AUTO && r->command->kind == EP_NEEDS_NO_GPU) r->backend = EP_BACKEND_CPU;
   return r->command->read(&r->arguments, r->options, error);
 }
@@ -141,8 +144,9 @@ int main(int argc, char **argv) {
   ep_error usage;
   const ep_status read = read_request(argc, argv, &r, &usage);
   // The ranks meet even after wrong usage, so that only one of them says so.
-  ep_status status = ep_job_start(&job, read == EP_OK && r.action == RUN, (ep_backend_choice)r.backend,
-                                  ep_flag_value(&r.arguments, "quiet"));
+  ep_status status =
+      ep_job_start(&job, (ep_job_options){read == EP_OK && r.action == RUN, (ep_backend_choice)r.backend,
+                                          (ep_transport_choice)r.transport, ep_flag_value(&r.arguments, "quiet")});
   if (read != EP_OK) {
     job.error = usage;
     status = read;

@@ -8,9 +8,10 @@
 #define EP_PAGERANK_STEPS(X)                                                                                           \
   X(measure_row, ep_degree_args)                                                                                       \
   X(spread_share, ep_spread_args)                                                                                      \
+  X(add_summand, ep_summand_args)                                                                                      \
   X(seed_rank, ep_rank_args)                                                                                           \
-  X(update_rank, ep_rank_args)                                                                                         \
-  X(rank_to_float, ep_rank_args) X(find_top_value, ep_top_args) X(find_top_vertex, ep_top_args)
+  X(update_rank, ep_rank_args) X(rank_to_float, ep_rank_args) X(find_top_value, ep_top_args)                           \
+      X(find_top_vertex, ep_top_args)
 
 #define EP_WHOLE_RANK (UINT64_C(1) << 63)
 
@@ -41,27 +42,39 @@ EP_INLINE void ep_step_spread_share(const ep_spread_args *a, uint64_t slot) {
   ep_atomic_add(&a->sums[ep_edge_dst(key)], a->shares ? a->shares[ep_edge_src(key)] : 1);
 }
 
+typedef struct {
+  const uint64_t *summands;
+  uint64_t *sums;
+} ep_summand_args;
+
+EP_INLINE void ep_step_add_summand(const ep_summand_args *a, uint64_t i) {
+  a->sums[i] += a->summands[i];
+}
+
 enum { EP_DANGLING_RANK, EP_RANK_CHANGE, EP_RANK_TOTALS };
 
 typedef struct {
   uint64_t vertices, *ranks, *shares, *sums;
   const uint64_t *degrees;
-  uint64_t base, factor; // a new rank is base + factor / 2^64 * its sum
-  uint64_t known;        // vertices that have a rank to start from
+  uint64_t base, factor;            // a new rank is base + factor / 2^64 * its sum
+  uint64_t known;                   // vertices that have a rank to start from
+  uint64_t first, counted_end, end; // of the vertices to update, and of those among them that count in the totals
   uint64_t *totals;
 } ep_rank_args;
 
 // Makes the sums such that an update takes the ranks from there.
 EP_INLINE void ep_step_seed_rank(const ep_rank_args *a, uint64_t vertex) {
   if (vertex >= a->known) a->ranks[vertex] = 0;
-  a->sums[vertex] = vertex < a->known
+  a->sums[vertex] = vertex < a->first || vertex >= a->end ? 0
+                    : vertex < a->known
                         ? (uint64_t)(ep_as_double(a->ranks[vertex]) * (double)a->known / (double)a->vertices * 0x1p63)
                         : EP_WHOLE_RANK / a->vertices;
 }
 
 EP_INLINE void ep_step_update_rank(const ep_rank_args *a, uint64_t lane) {
   uint64_t dangling = 0, change = 0;
-  for (uint64_t v = ep_lane_begin(lane); v < ep_lane_end(lane, a->vertices); v += EP_LANES) {
+  lane += ep_lane_count(a->first);
+  for (uint64_t v = ep_lane_begin(lane); v < ep_lane_end(lane, a->end); v += EP_LANES) {
     const uint64_t old = a->ranks[v], degree = a->degrees[v], rank = a->base + ep_multiply_high(a->sums[v], a->factor);
     change += ep_max(rank, old) - ep_min(rank, old);
     dangling += degree ? 0 : rank;
@@ -69,6 +82,7 @@ EP_INLINE void ep_step_update_rank(const ep_rank_args *a, uint64_t lane) {
     a->ranks[v] = rank;
     a->sums[v] = 0;
   }
+  if (ep_lane_begin(lane) >= a->counted_end) return;
   if (dangling) ep_atomic_add(&a->totals[EP_DANGLING_RANK], dangling);
   if (change) ep_atomic_add(&a->totals[EP_RANK_CHANGE], change / 2); // it may be as much as two wholes
 }

@@ -10,6 +10,7 @@
   X(visit_offered, ep_path_args)                                                                                       \
   X(relax_strip, ep_path_args)                                                                                         \
   X(relax_offered, ep_path_args)                                                                                       \
+  X(locate_vertex, ep_locate_args)                                                                                     \
   X(lay_out_weight, ep_path_args) X(survey_distances, ep_path_args) X(widen_label, ep_label_args)
 
 enum { EP_STRIP_SLOTS = 8 };
@@ -111,6 +112,15 @@ EP_INLINE void ep_step_relax_strip(const ep_path_args *a, uint64_t strip) {
 
 EP_INLINE void ep_step_relax_offered(const ep_path_args *a, uint64_t i) {
   if (a->offered_distances[i] < a->distances[a->offered[i]]) ep_shorten(a, a->offered[i], a->offered_distances[i]);
+}
+
+typedef struct {
+  const uint64_t *sorted;
+  uint64_t count, *values; // each is replaced by how many of those are less
+} ep_locate_args;
+
+EP_INLINE void ep_step_locate_vertex(const ep_locate_args *a, uint64_t i) {
+  a->values[i] = ep_lower_bound(a->sorted, 0, a->count, a->values[i]);
 }
 
 // Records lie in order of arrival, so fetching a weight is a random read, and is done once. Lowers totals[0] to the

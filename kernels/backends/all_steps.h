@@ -15,6 +15,7 @@
 #include "kernels/gpma/rebalance_steps.h"
 #include "kernels/gpma/resize_steps.h"
 #include "kernels/gpma/segment_steps.h"
+#include "kernels/message/steps.h"
 #include "kernels/parse/id_steps.h"
 #include "kernels/parse/parse_steps.h"
 #include "kernels/parse/row_steps.h"
@@ -44,6 +45,7 @@
   EP_GPMA_STEPS(X) \
   EP_ID_STEPS(X) \
   EP_MAP_STEPS(X) \
+  EP_MESSAGE_STEPS(X) \
   EP_PAGERANK_STEPS(X) \
   EP_PARSE_STEPS(X) \
   EP_PATH_STEPS(X) \

@@ -56,6 +56,15 @@ static ep_status append(ep_device *device, ep_dictionary *dictionary, ep_column 
   return EP_OK;
 }
 
+ep_status ep_dictionary_add(ep_device *device, ep_dictionary *dictionary, ep_column keys, uint64_t count) {
+  EP_TRY(append(device, dictionary, keys, count));
+  return ep_cuckoo_insert(device, &dictionary->index, ep_dictionary_keys(dictionary), dictionary->count - count, count);
+}
+
+uint64_t ep_dictionary_bytes(const ep_dictionary *d) {
+  return d->index.slots.bytes + d->cells.bytes + d->bytes.bytes;
+}
+
 ep_status ep_dictionary_encode(ep_device *device, ep_dictionary *dictionary, ep_key_batch batch, uint32_t *codes,
                                ep_selection *added) {
   ep_codes_args a = {.codes = codes, .ops = batch.ops, .first_code = dictionary->count};
@@ -76,8 +85,7 @@ ep_status ep_dictionary_encode(ep_device *device, ep_dictionary *dictionary, ep_
 
   ep_column keys;
   EP_TRY(ep_gather_column(device, unknown.keys, fresh, &keys));
-  EP_TRY(append(device, dictionary, keys, fresh.count));
-  EP_TRY(ep_cuckoo_insert(device, &dictionary->index, ep_dictionary_keys(dictionary), a.first_code, fresh.count));
+  EP_TRY(ep_dictionary_add(device, dictionary, keys, fresh.count));
   a.positions = added->positions;
   EP_TRY(ep_run_assign_codes(device, fresh.count, &a));
   a.positions = missing.positions;

@@ -24,6 +24,10 @@ ep_column ep_dictionary_keys(const ep_dictionary *dictionary);
 // Fills `codes`, with EP_NONE for keys that are skipped or stay absent. `added` says where each new key first stood.
 ep_status ep_dictionary_encode(ep_device *device, ep_dictionary *dictionary, ep_key_batch batch, uint32_t *codes,
                                ep_selection *added);
+// For keys that differ from each other, and from all that it has.
+ep_status ep_dictionary_add(ep_device *device, ep_dictionary *dictionary, ep_column keys, uint64_t count);
+// Of device memory.
+uint64_t ep_dictionary_bytes(const ep_dictionary *dictionary);
 // Turns a column of codes into one of keys, in place.
 ep_status ep_dictionary_decode(ep_device *device, const ep_dictionary *dictionary, ep_column *column, uint64_t count);
 // Drops the strings that a column of codes doesn't use, and gives the others' new codes, or NULL if none went.

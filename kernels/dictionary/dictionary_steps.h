@@ -13,7 +13,9 @@
   X(flag_used, ep_recode_args)                                                                                         \
   X(decode_keys, ep_recode_args)                                                                                       \
   X(look_up_number, ep_look_up_args)                                                                                   \
-  X(search_number, ep_search_args) X(value_to_owner, ep_value_owner_args) X(hash_to_owner, ep_owner_args)
+  X(flag_absent, ep_codes_args)                                                                                        \
+  X(flag_present, ep_codes_args) X(settle_number, ep_settle_args) X(search_number, ep_search_args)                     \
+      X(value_to_owner, ep_value_owner_args) X(hash_to_owner, ep_owner_args)
 
 // A throw-away table, linearly probed. A slot holds its key's best claim: inserts beat look-ups, then the earliest
 // wins.
@@ -72,6 +74,14 @@ typedef struct {
 EP_INLINE void ep_step_flag_missing(const ep_codes_args *a, uint64_t i) {
   a->flags[i] = a->codes[i] == EP_NONE && a->ops[i] != EP_SKIP;
 }
+EP_INLINE void ep_step_flag_absent(const ep_codes_args *a, uint64_t i) {
+  a->flags[i] = a->codes[i] == EP_NONE;
+}
+// Undoes that for codes that have lost their EP_NONE, and flags the others instead.
+EP_INLINE void ep_step_flag_present(const ep_codes_args *a, uint64_t i) {
+  if (a->flags[i]) a->codes[i] = EP_NONE;
+  a->flags[i] ^= 1;
+}
 EP_INLINE void ep_step_assign_codes(const ep_codes_args *a, uint64_t i) {
   a->codes[a->positions[i]] = (uint32_t)(a->first_code + i);
 }
@@ -111,6 +121,19 @@ typedef struct {
 
 EP_INLINE void ep_step_look_up_number(const ep_look_up_args *a, uint64_t i) {
   if (a->codes[i] != EP_NONE) a->codes[i] = a->numbers[a->codes[i]];
+}
+
+// An item is a new key, whose first sender has counted it among its own.
+typedef struct {
+  const uint32_t *positions, *counted; // the first says where it arrived
+  const uint64_t *firsts, *bases;      // by sender: its first arrival, and the new keys of the senders before it
+  uint64_t senders, first_number;
+  uint32_t *numbers;
+} ep_settle_args;
+
+EP_INLINE void ep_step_settle_number(const ep_settle_args *a, uint64_t i) {
+  const uint32_t at = a->positions[i];
+  a->numbers[i] = (uint32_t)(a->first_number + a->bases[ep_last_at_most(a->firsts, a->senders, at)] + a->counted[at]);
 }
 
 typedef struct {

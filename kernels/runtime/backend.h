@@ -6,6 +6,10 @@
 #include "kernels/runtime/memory.h"
 
 typedef struct {
+  uint8_t bytes[64];
+} ep_memory_handle;
+
+typedef struct {
   const char *name;
   // `ordinal` is taken modulo the visible devices. May run on another thread than the calls that follow.
   ep_status (*open)(ep_device *device, int ordinal);
@@ -18,6 +22,10 @@ typedef struct {
   // buffer stays as it is.
   ep_status (*stretch)(ep_device *device, ep_buffer *buffer, uint64_t bytes);
   void (*release)(ep_device *device, const ep_buffer *buffer);
+  // On a GPU, for the other processes of the node to read a plain allocation. Unmapping waits for the device.
+  ep_status (*share)(ep_device *device, void *data, ep_memory_handle *handle);
+  ep_status (*map)(ep_device *device, const ep_memory_handle *handle, void **data);
+  void (*unmap)(ep_device *device, void *data);
 
   // These run in order, perhaps after they return.
   ep_status (*copy)(ep_device *device, void *to, const void *from, uint64_t bytes);

@@ -17,6 +17,10 @@ ep_status ep_cuda_allocate(ep_device *device, ep_memory memory, uint64_t bytes, 
 ep_status ep_cuda_stretch(ep_device *device, ep_buffer *buffer, uint64_t bytes);
 void ep_cuda_release(ep_device *device, const ep_buffer *buffer);
 
+ep_status ep_cuda_share(ep_device *device, void *data, ep_memory_handle *handle);
+ep_status ep_cuda_map(ep_device *device, const ep_memory_handle *handle, void **data);
+void ep_cuda_unmap(ep_device *device, void *data);
+
 cudaError_t ep_cuda_make_upload_ring(ep_device *device);
 ep_status ep_cuda_copy(ep_device *device, void *to, const void *from, uint64_t bytes);
 

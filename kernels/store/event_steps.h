@@ -10,6 +10,7 @@
   X(spread_op, ep_row_args)                                                                                            \
   X(take_index, ep_row_args)                                                                                           \
   X(flag_event, ep_row_args)                                                                                           \
+  X(count_down, ep_row_args)                                                                                           \
   X(make_event, ep_row_args) X(negate_mirrored, ep_negate_args) X(key_to_owner, ep_key_owner_args)
 
 typedef struct {
@@ -60,6 +61,10 @@ EP_INLINE void ep_step_make_event(const ep_row_args *a, uint64_t i) {
   const uint64_t row = a->candidates[i] >> a->mirror, flipped = a->candidates[i] & a->mirror;
   a->keys[i] = ep_edge_key(a->numbers[2 * row + flipped], a->numbers[2 * row + 1 - flipped]);
   a->event_rows[i] = (uint32_t)row;
+}
+
+EP_INLINE void ep_step_count_down(const ep_row_args *a, uint64_t i) {
+  a->event_rows[i] = (uint32_t)(a->rows - 1 - i);
 }
 
 typedef struct {

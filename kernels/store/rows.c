@@ -78,3 +78,19 @@ ep_status ep_join_rows(ep_device *device, uint32_t columns, const ep_column_form
   }
   return EP_OK;
 }
+
+// A key's leader is its first, so the keys are taken from the end.
+ep_status ep_keep_last_events(ep_device *device, ep_events *events) {
+  ep_selection backwards = {.count = events->count}, last;
+  ep_key_batch batch = {.count = events->count};
+  EP_TRY(EP_SCRATCH(device, backwards.positions, batch.count));
+  EP_TRY(
+      ep_run_count_down(device, batch.count, &(ep_row_args){.rows = batch.count, .event_rows = backwards.positions}));
+  EP_TRY(EP_GATHER(device, batch.keys.cells, events->keys, backwards));
+  EP_TRY(EP_FILLED(device, batch.ops, EP_INSERT, batch.count));
+  EP_TRY(ep_find_leaders(device, batch, EP_INSERT, &(uint32_t *){NULL}, &last));
+  EP_TRY(EP_GATHER(device, last.positions, backwards.positions, last));
+  events->count = last.count;
+  EP_TRY(EP_GATHER(device, events->keys, events->keys, last));
+  return EP_GATHER(device, events->ops, events->ops, last);
+}

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/parse/parse.h"
+#include "kernels/store/store.h"
 
 // `rows` starts as the parsed ones. `origins` says which of those each that is kept was.
 ep_status ep_drop_skipped_rows(ep_device *device, uint32_t columns, const ep_parsed_slice *parsed, ep_rows *rows,
@@ -20,3 +21,6 @@ ep_status ep_detach_rows(ep_device *device, uint32_t columns, const ep_rows *row
 // `forms` is per column, then for the ids, since there may be no part.
 ep_status ep_join_rows(ep_device *device, uint32_t columns, const ep_column_form *forms, const ep_detached_rows *parts,
                        uint64_t count, ep_rows *joined);
+
+// For events without columns: keeps only the last of each key, in any order.
+ep_status ep_keep_last_events(ep_device *device, ep_events *events);

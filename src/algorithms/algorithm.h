@@ -49,7 +49,8 @@ typedef struct {
   ep_comm *comm;
   ep_adjacency edges;
   uint64_t vertices;
-  bool may_stop; // on a signal, between rounds
+  bool may_stop;          // on a signal, between rounds
+  const uint64_t *bounds; // each rank's first key, on the host; a lone rank needs none
 } ep_graph_view;
 
 // This rank's edges that have been added since the last run, in device memory.

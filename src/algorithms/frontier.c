@@ -1,48 +1,82 @@
 #include "src/algorithms/frontier.h"
 
+#include "kernels/query/csr_steps.h"
+#include "src/algorithms/rows.h"
+#include "src/exchange/exchange.h"
+
 enum { OFFERS_AT_ONCE = 1 << 24 };
 
-static ep_status take_offers(ep_comm *comm, ep_path_args *a, ep_selection mine) {
+// Sorted, the vertices for each rank lie together. One whose row spans ranks goes to them all.
+static ep_status find_offers(const ep_graph_view *graph, ep_selection *found, uint64_t **begins, uint64_t **ends) {
+  ep_comm *comm = graph->comm;
+  ep_device *device = comm->device;
+  const uint64_t ranks = (uint64_t)comm->size;
+  ep_number_args numbers = {.narrow = found->positions};
+  ep_locate_args a = {.count = found->count};
+  uint64_t *borders, *sorted;
+  EP_TRY(EP_SCRATCH(device, numbers.wide, found->count));
+  EP_TRY(ep_run_widen_number(device, found->count, &numbers));
+  EP_TRY(ep_sort(device, numbers.wide, found->count, (int)ep_bit_width(graph->vertices), 0, &sorted, &numbers.narrow));
+  EP_TRY(EP_GATHER(device, found->positions, found->positions, ((ep_selection){numbers.narrow, found->count})));
+  EP_TRY(EP_HOST_SCRATCH(device, borders, 2 * ranks));
+  for (int r = 0; r < comm->size; r++) {
+    borders[r] = ep_rows_of(graph, r).first;
+    borders[comm->size + r] = r == comm->rank ? borders[r] : ep_rows_of(graph, r).end;
+  }
+  a.sorted = sorted;
+  EP_TRY(EP_UPLOAD(device, a.values, borders, 2 * ranks));
+  EP_TRY(ep_run_locate_vertex(device, 2 * ranks, &a));
+  EP_TRY(EP_DOWNLOAD(device, *begins, a.values, 2 * ranks));
+  *ends = *begins + ranks;
+  return EP_OK;
+}
+
+static ep_status swap_offers(const ep_graph_view *graph, ep_path_args *a, ep_selection found) {
+  ep_comm *comm = graph->comm;
   ep_device *device = comm->device;
   const ep_scratch_mark mark = ep_mark_scratch(device);
-  uint64_t *distances, count;
-  EP_TRY(EP_SHARE(comm, a->offered, mine.positions, mine.count, &count));
+  uint64_t *begins, *ends, *starts, *distances;
+  EP_TRY(find_offers(graph, &found, &begins, &ends));
+  EP_TRY(ep_exchange(comm, found.positions, begins, ends, sizeof *a->offered, (void *)&a->offered, &starts));
   if (a->distances) {
-    EP_TRY(EP_GATHER(device, distances, a->distances, mine));
-    EP_TRY(EP_SHARE(comm, a->offered_distances, distances, mine.count, &count));
+    EP_TRY(EP_GATHER(device, distances, a->distances, found));
+    EP_TRY(ep_exchange(comm, distances, begins, ends, sizeof *distances, (void *)&a->offered_distances, &starts));
   }
-  EP_TRY(a->distances ? ep_run_relax_offered(device, count, a) : ep_run_visit_offered(device, count, a));
+  EP_TRY(a->distances ? ep_run_relax_offered(device, starts[comm->size], a)
+                      : ep_run_visit_offered(device, starts[comm->size], a));
   ep_rewind_scratch(device, mark);
   return EP_OK;
 }
 
-static ep_status exchange_findings(ep_comm *comm, ep_path_args *a) {
+// `most` is the most that any rank has found.
+static ep_status exchange_findings(const ep_graph_view *graph, ep_path_args *a, uint64_t *most) {
+  ep_comm *comm = graph->comm;
   const uint64_t share = ep_ceil_div(OFFERS_AT_ONCE, (uint64_t)comm->size);
-  uint64_t found;
-  EP_TRY(ep_fetch(comm->device, &found, a->next_count, sizeof found));
-  uint64_t most = found;
-  EP_TRY(ep_reduce(comm, &most, 1, EP_REDUCE_MAX));
-  for (uint64_t done = 0; done < most; done += share) {
+  EP_TRY(ep_fetch(comm->device, most, a->next_count, sizeof *most));
+  const uint64_t found = a->frontier_count = *most;
+  if (comm->size == 1) return EP_OK;
+  EP_TRY(ep_reduce(comm, most, 1, EP_REDUCE_MAX));
+  for (uint64_t done = 0; done < *most; done += share) {
     const uint64_t first = ep_min(done, found);
-    EP_TRY(take_offers(comm, a, (ep_selection){a->next + first, ep_min(share, found - first)}));
+    EP_TRY(swap_offers(graph, a, (ep_selection){a->next + first, ep_min(share, found - first)}));
   }
-  return EP_OK;
+  return ep_fetch(comm->device, &a->frontier_count, a->next_count, sizeof a->frontier_count);
 }
 
-static ep_status advance(ep_comm *comm, ep_path_args *a) {
-  ep_device *device = comm->device;
+static ep_status advance(const ep_graph_view *graph, ep_path_args *a, uint64_t *found) {
+  ep_device *device = graph->comm->device;
   const ep_scratch_mark mark = ep_mark_scratch(device);
   uint64_t strips;
   EP_TRY(ep_fill(device, a->next_count, 0, sizeof *a->next_count));
   EP_TRY(ep_run_count_strips(device, a->frontier_count, a));
   EP_TRY(ep_prefix_sum(device, a->strips, a->frontier_count, &strips));
   EP_TRY(a->distances ? ep_run_relax_strip(device, strips, a) : ep_run_visit_strip(device, strips, a));
-  if (comm->size > 1) EP_TRY(exchange_findings(comm, a));
+  EP_TRY(exchange_findings(graph, a, found));
   uint32_t *spent = a->frontier;
   a->frontier = a->next;
   a->next = spent;
   ep_rewind_scratch(device, mark);
-  return ep_fetch(device, &a->frontier_count, a->next_count, sizeof a->frontier_count);
+  return EP_OK;
 }
 
 ep_status ep_search(const ep_graph_view *graph, ep_path_args a, uint32_t root, uint64_t totals[EP_PATH_TOTALS]) {
@@ -60,10 +94,13 @@ ep_status ep_search(const ep_graph_view *graph, ep_path_args a, uint32_t root, u
     EP_TRY(ep_fill(device, a.rounds + root, 0, sizeof *a.rounds));
     if (a.distances) EP_TRY(ep_fill(device, a.distances + root, 0, sizeof *a.distances));
   }
-  for (a.round = 1; a.frontier_count; a.round++) {
+  a.round = 1;
+  for (uint64_t found = a.frontier_count; found; a.round++) {
     if (graph->may_stop) EP_TRY(ep_stop_together(graph->comm));
-    EP_TRY(advance(graph->comm, &a));
+    EP_TRY(advance(graph, &a, &found));
   }
+  EP_TRY(ep_join_parts(graph, a.rounds, sizeof *a.rounds));
+  if (a.distances) EP_TRY(ep_join_parts(graph, a.distances, sizeof *a.distances));
 
   EP_TRY(EP_FILLED(device, a.totals, 0, (uint64_t)EP_PATH_TOTALS));
   EP_TRY(ep_run_survey_distances(device, ep_lane_count(a.vertices), &a));

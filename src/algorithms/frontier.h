@@ -1,5 +1,5 @@
-// Searching from a root, one frontier at a time. Each rank advances it over its own edges and tells the others what it
-// found, so a round costs what its frontier does, however many vertices there are.
+// Searching from a root, one frontier at a time. Each rank advances it over its own edges and tells what it found to
+// the ranks that have those rows, so a round costs what its frontier does, however many vertices there are.
 #pragma once
 
 #include "kernels/algorithms/path_steps.h"

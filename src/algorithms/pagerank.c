@@ -16,10 +16,12 @@ typedef struct {
   double residual;
 } progress;
 
-static ep_status update(ep_device *device, const ep_rank_args *a, uint64_t totals[EP_RANK_TOTALS]) {
-  EP_TRY(ep_fill(device, a->totals, 0, EP_RANK_TOTALS * sizeof *totals));
-  EP_TRY(ep_run_update_rank(device, ep_lane_count(a->vertices), a));
-  return ep_fetch(device, totals, a->totals, EP_RANK_TOTALS * sizeof *totals);
+// Each rank updates its own rows.
+static ep_status update(ep_comm *comm, const ep_rank_args *a, uint64_t totals[EP_RANK_TOTALS]) {
+  EP_TRY(ep_fill(comm->device, a->totals, 0, EP_RANK_TOTALS * sizeof *totals));
+  EP_TRY(ep_run_update_rank(comm->device, ep_lane_count(a->end - a->first), a));
+  EP_TRY(ep_fetch(comm->device, totals, a->totals, EP_RANK_TOTALS * sizeof *totals));
+  return ep_reduce(comm, totals, EP_RANK_TOTALS, EP_REDUCE_SUM);
 }
 
 // `ranks` are doubles. The first `known` vertices start from theirs.
@@ -27,7 +29,14 @@ static ep_status iterate(const ep_graph_view *graph, const stopping_rule *rule, 
                          progress *convergence) {
   ep_device *device = graph->comm->device;
   const uint64_t vertices = graph->vertices;
-  ep_rank_args a = {.vertices = vertices, .ranks = ranks, .known = known, .factor = UINT64_MAX};
+  const ep_row_range mine = ep_rows_of(graph, graph->comm->rank);
+  ep_rank_args a = {.vertices = vertices,
+                    .first = mine.first,
+                    .counted_end = mine.own_end,
+                    .end = mine.end,
+                    .ranks = ranks,
+                    .known = known,
+                    .factor = UINT64_MAX};
   uint64_t *degrees, totals[EP_RANK_TOTALS];
   *convergence = (progress){0};
   if (vertices == 0) return EP_OK;
@@ -38,7 +47,7 @@ static ep_status iterate(const ep_graph_view *graph, const stopping_rule *rule, 
   EP_TRY(ep_out_degrees(graph, degrees));
   a.degrees = degrees;
   EP_TRY(ep_run_seed_rank(device, vertices, &a));
-  EP_TRY(update(device, &a, totals));
+  EP_TRY(update(graph->comm, &a, totals));
 
   // Each iteration shrinks the change by the damping at least. If it stays above that bound, rounding is what is left.
   a.factor = rule->damping < 1 ? (uint64_t)(rule->damping * 0x1p64) : UINT64_MAX;
@@ -49,12 +58,13 @@ static ep_status iterate(const ep_graph_view *graph, const stopping_rule *rule, 
              vertices;
     if (graph->may_stop) EP_TRY(ep_stop_together(graph->comm));
     EP_TRY(ep_spread(graph, a.shares, a.sums));
-    EP_TRY(update(device, &a, totals));
+    EP_TRY(update(graph->comm, &a, totals));
     convergence->iterations++;
     convergence->residual = (double)totals[EP_RANK_CHANGE] * 0x1p-62;
     if (to_tolerance && (convergence->residual <= rule->tolerance || bound <= rule->tolerance)) break;
     bound *= rule->damping;
   }
+  EP_TRY(ep_join_parts(graph, ranks, sizeof *ranks));
   return ep_run_rank_to_float(device, vertices, &a);
 }
 

@@ -1,22 +1,72 @@
 #include "src/algorithms/vertex_sums.h"
 
+#include "src/exchange/exchange.h"
+
+enum { SUMS_AT_ONCE = 1 << 25 }; // that arrive on a rank
+
+// The rows of `receiver` in a round's piece, of which `sender` has summands.
+static ep_row_span summands_of(const ep_graph_view *graph, int sender, int receiver, bool are_own, ep_row_span piece) {
+  const ep_row_range wanted = ep_rows_of(graph, receiver),
+                     held = are_own ? ep_rows_of(graph, sender) : (ep_row_range){.end = graph->vertices};
+  const uint64_t begin = ep_min(ep_max(wanted.first + piece.begin, held.first), graph->vertices),
+                 end = ep_min(ep_min(wanted.first + piece.end, wanted.end), held.end);
+  return (ep_row_span){begin, sender == receiver ? begin : ep_max(begin, end)};
+}
+
+static ep_status add_piece(const ep_graph_view *graph, uint64_t *sums, bool are_own, ep_row_span piece) {
+  ep_comm *comm = graph->comm;
+  uint64_t *begins, *ends, *arrived, *starts;
+  EP_TRY(EP_HOST_SCRATCH(comm->device, begins, (uint64_t)comm->size));
+  EP_TRY(EP_HOST_SCRATCH(comm->device, ends, (uint64_t)comm->size));
+  for (int r = 0; r < comm->size; r++) {
+    const ep_row_span sent = summands_of(graph, comm->rank, r, are_own, piece);
+    begins[r] = sent.begin;
+    ends[r] = sent.end;
+  }
+  EP_TRY(ep_exchange(comm, sums, begins, ends, sizeof *sums, &arrived, &starts));
+  for (int r = 0; r < comm->size; r++)
+    EP_TRY(ep_run_add_summand(
+        comm->device, starts[r + 1] - starts[r],
+        &(ep_summand_args){arrived + starts[r], sums + summands_of(graph, r, comm->rank, are_own, piece).begin}));
+  return EP_OK;
+}
+
+// Gives each rank the totals of its rows. If the sums `are_own`, a rank has none outside those.
+static ep_status add_up(const ep_graph_view *graph, uint64_t *sums, bool are_own) {
+  ep_comm *comm = graph->comm;
+  const ep_scratch_mark mark = ep_mark_scratch(comm->device);
+  const uint64_t piece = are_own ? graph->vertices : SUMS_AT_ONCE / (uint64_t)comm->size + 1;
+  uint64_t longest = 0;
+  for (int r = 0; r < comm->size; r++) longest = ep_max(longest, ep_rows_of(graph, r).end - ep_rows_of(graph, r).first);
+  for (uint64_t done = 0; comm->size > 1 && done < longest; done += piece) {
+    EP_TRY(add_piece(graph, sums, are_own, (ep_row_span){done, done + piece}));
+    ep_rewind_scratch(comm->device, mark);
+  }
+  return EP_OK;
+}
+
 ep_status ep_out_degrees(const ep_graph_view *graph, uint64_t *degrees) {
   ep_device *device = graph->comm->device;
   const uint64_t leaves = graph->edges.keys ? graph->edges.slots / EP_LEAF_SLOTS : 0;
   uint64_t *starts;
   EP_TRY(ep_sum_bytes(device, graph->edges.leaf_counts, leaves, &starts, NULL));
   EP_TRY(ep_run_measure_row(device, graph->vertices, &(ep_degree_args){graph->edges, starts, degrees}));
-  return ep_add_arrays(graph->comm, degrees, graph->vertices);
+  EP_TRY(add_up(graph, degrees, true));
+  return ep_join_parts(graph, degrees, sizeof *degrees);
 }
 
 ep_status ep_spread(const ep_graph_view *graph, const uint64_t *shares, uint64_t *sums) {
   EP_TRY(ep_run_spread_share(graph->comm->device, graph->edges.slots, &(ep_spread_args){graph->edges, shares, sums}));
-  return ep_add_arrays(graph->comm, sums, graph->vertices);
+  const ep_row_range mine = ep_rows_of(graph, graph->comm->rank);
+  EP_TRY(add_up(graph, sums, false));
+  EP_TRY(ep_fill(graph->comm->device, sums, 0, mine.first * sizeof *sums));
+  return ep_fill(graph->comm->device, sums + mine.end, 0, (graph->vertices - mine.end) * sizeof *sums);
 }
 
 ep_status ep_in_degrees(const ep_graph_view *graph, uint64_t *degrees) {
   EP_TRY(ep_fill(graph->comm->device, degrees, 0, graph->vertices * sizeof *degrees));
-  return ep_spread(graph, NULL, degrees);
+  EP_TRY(ep_spread(graph, NULL, degrees));
+  return ep_join_parts(graph, degrees, sizeof *degrees);
 }
 
 ep_status ep_find_top(ep_device *device, const uint64_t *values, uint64_t vertices, uint64_t count, ep_top **top) {

@@ -2,6 +2,7 @@
 #include "kernels/algorithms/component_steps.h"
 #include "kernels/array/steps.h"
 #include "src/algorithms/algorithm.h"
+#include "src/exchange/exchange.h"
 
 static ep_status flatten(ep_device *device, const ep_forest_args *a) {
   EP_TRY(ep_run_shorten_path(device, a->vertices, a));
@@ -10,13 +11,12 @@ static ep_status flatten(ep_device *device, const ep_forest_args *a) {
 
 // A rank takes in the forests of the ranks 1, 2, 4... before it, and so comes to know all. A union does no harm twice.
 static ep_status merge_forests(ep_comm *comm, ep_forest_args *a) {
-  uint32_t *other;
-  EP_TRY(EP_SCRATCH(comm->device, other, comm->size > 1 ? a->vertices : 0));
-  a->other_parents = other;
+  const ep_scratch_mark mark = ep_mark_scratch(comm->device);
   for (int distance = 1; distance < comm->size; distance *= 2) {
-    EP_TRY(ep_pass_on(comm, distance, a->parents, other, a->vertices * sizeof *other));
+    EP_TRY(ep_pass_on(comm, distance, a->parents, a->vertices * sizeof *a->parents, (void *)&a->other_parents));
     EP_TRY(ep_run_unite_parent(comm->device, a->vertices, a));
     EP_TRY(flatten(comm->device, a));
+    ep_rewind_scratch(comm->device, mark);
   }
   return EP_OK;
 }

@@ -152,7 +152,7 @@ ep_status ep_analyze(ep_analysis *analysis, bool end) {
   for (size_t a = 0; a < ep_algorithm_count; a++)
     if (o.runs[a]) EP_TRY(find_vertices(graph, ep_algorithms[a], end, o.arguments[a]));
   EP_TRY(take_additions(analysis, &additions, &has_additions));
-  ep_pass pass = {.graph = {&job->comm, ep_gpma_adjacency(&graph->store.gpma), graph->vertices, end},
+  ep_pass pass = {.graph = {&job->comm, ep_gpma_adjacency(&graph->store.gpma), graph->vertices, end, graph->bounds},
                   .known = analysis->known,
                   .is_unchanged =
                       analysis->known && analysis->known == graph->vertices && analysis->batches == graph->batches,

@@ -31,7 +31,7 @@ static ep_status hand_over(ep_graph *graph, uint64_t *keys, ep_selection records
   for (uint32_t c = 0; c < columns; c++)
     EP_TRY(ep_store_read(device, &graph->store.columns[c], rules[c].kind, records, &edges.columns[c]));
   EP_TRY(ep_plan_route_by_range(comm, keys, edges.count, graph->bounds, &route));
-  EP_TRY(ep_send_events(&route, columns, &edges));
+  EP_TRY(ep_send_events(&route, graph->schema, &edges));
   EP_TRY(ep_store_erase(device, &graph->store, keys, records.count, rules));
   graph->moved_edges += records.count;
   return ep_store_events(graph, &edges, true);
@@ -95,34 +95,62 @@ static ep_status move_to_quantiles(ep_graph *graph, const ep_events *events, uin
   return move_borders(graph, bounds);
 }
 
-bool ep_must_move_borders(const ep_rank_load *loads, int ranks, uint64_t *events_owed) {
+bool ep_must_move_borders(const ep_rank_load *loads, int ranks, bool is_tight, uint64_t *events_owed) {
   uint64_t total = 0, most = 0;
-  bool tight = false;
   for (const ep_rank_load *load = loads; load < loads + ranks; load++) {
-    total += load->edges;
-    most = ep_max(most, load->edges);
-    tight |= load->is_tight != 0;
-    *events_owed -= ep_min(*events_owed, load->events);
+    total += load->stored + load->arriving;
+    most = ep_max(most, load->stored + load->arriving);
+    *events_owed -= ep_min(*events_owed, load->arriving);
   }
-  const uint64_t limit = total / (uint64_t)ranks * (tight ? LIMIT_IN_TIGHT_MEMORY : USUAL_LIMIT) / 100;
-  return most > limit + NEGLIGIBLE_EDGES && (tight || !*events_owed);
+  const uint64_t limit = total / (uint64_t)ranks * (is_tight ? LIMIT_IN_TIGHT_MEMORY : USUAL_LIMIT) / 100;
+  return most > limit + NEGLIGIBLE_EDGES && (is_tight || !*events_owed);
 }
 
-ep_status ep_plan_balanced_route(ep_graph *graph, const ep_events *events, ep_route *route) {
+typedef struct {
+  ep_rank_load *loads;
+  uint64_t total, most_arrivals;
+  bool is_tight;
+} forecast;
+
+// One sum tells every rank of all. Each also says how many arrivals its memory has room for.
+static ep_status plan_route(ep_graph *graph, const ep_events *events, ep_route *route, forecast *f) {
+  ep_comm *comm = &graph->job->comm;
+  const uint64_t ranks = (uint64_t)comm->size, roomy = graph->job->memory / 4;
+  struct {
+    ep_rank_load load;
+    uint64_t room;
+  } * all;
+  EP_TRY(ep_plan_route_by_range(comm, events->keys, events->count, graph->bounds, route));
+  EP_TRY(EP_HOST_SCRATCH(comm->device, all, ranks));
+  memset(all, 0, ranks * sizeof *all);
+  for (uint64_t r = 0; r < ranks; r++) all[r].load.arriving = route->sent[r + 1] - route->sent[r];
+  all[comm->rank].load.stored = graph->store.gpma.count;
+  all[comm->rank].room = roomy - ep_min(roomy, ep_graph_bytes(graph));
+  EP_TRY(ep_reduce(comm, (uint64_t *)all, ranks * (sizeof *all / sizeof(uint64_t)), EP_REDUCE_SUM));
+  *f = (forecast){0};
+  EP_TRY(EP_HOST_SCRATCH(comm->device, f->loads, ranks));
+  for (uint64_t r = 0; r < ranks; r++) {
+    const ep_rank_load load = f->loads[r] = all[r].load;
+    f->total += load.stored + load.arriving;
+    f->most_arrivals = ep_max(f->most_arrivals, load.arriving);
+    f->is_tight |= load.arriving * ARRIVING_BYTES >= all[r].room;
+  }
+  return EP_OK;
+}
+
+ep_status ep_plan_balanced_route(ep_graph *graph, const ep_events *events, ep_route *route, uint64_t *most_arrivals) {
   ep_comm *comm = &graph->job->comm;
   const ep_scratch_mark mark = ep_mark_scratch(comm->device);
-  EP_TRY(ep_plan_route_by_range(comm, events->keys, events->count, graph->bounds, route));
-  ep_rank_load mine = {graph->store.gpma.count + route->arrived, events->count,
-                       ep_graph_bytes(graph) + route->arrived * ARRIVING_BYTES > graph->job->memory / 4},
-               *all;
-  uint64_t total = 0;
-  EP_TRY(EP_ALLGATHER(comm, all, &mine));
-  if (!ep_must_move_borders(all, comm->size, &graph->events_owed)) return EP_OK;
-  for (int r = 0; r < comm->size; r++) total += all[r].edges;
-  ep_rewind_scratch(comm->device, mark);
-  EP_TRY(move_to_quantiles(graph, events, total));
-  ep_rewind_scratch(comm->device, mark);
-  return ep_plan_route_by_range(comm, events->keys, events->count, graph->bounds, route);
+  forecast f;
+  EP_TRY(plan_route(graph, events, route, &f));
+  if (ep_must_move_borders(f.loads, comm->size, f.is_tight, &graph->events_owed)) {
+    ep_rewind_scratch(comm->device, mark);
+    EP_TRY(move_to_quantiles(graph, events, f.total));
+    ep_rewind_scratch(comm->device, mark);
+    EP_TRY(plan_route(graph, events, route, &f));
+  }
+  *most_arrivals = f.most_arrivals;
+  return EP_OK;
 }
 
 ep_status ep_even_out(ep_graph *graph) {

@@ -12,17 +12,13 @@ void ep_graph_free(ep_graph *graph) {
   ep_store_free(&graph->job->device, &graph->store);
 }
 
-static uint64_t dictionary_bytes(const ep_dictionary *d) {
-  return d->index.slots.bytes + d->cells.bytes + d->bytes.bytes;
-}
-
 uint64_t ep_graph_bytes(const ep_graph *graph) {
   const ep_store *store = &graph->store;
-  uint64_t bytes = ep_gpma_bytes(&store->gpma) + store->free_records.bytes + dictionary_bytes(&graph->numbering.owned) +
-                   graph->numbering.numbers.bytes;
+  uint64_t bytes =
+      ep_gpma_bytes(&store->gpma) + store->free_records.bytes + ep_numbered_keys_bytes(&graph->numbering.owned);
   for (uint32_t c = 0; c < store->column_count; c++)
     bytes += store->columns[c].cells.bytes + store->columns[c].codes.memory.bytes + store->columns[c].nulls.bytes +
-             dictionary_bytes(&store->columns[c].strings);
+             ep_dictionary_bytes(&store->columns[c].strings);
   return bytes;
 }
 

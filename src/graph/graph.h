@@ -15,6 +15,7 @@ typedef struct {
   ep_store store;                       // made when the schema has settled
   uint64_t *bounds;                     // each rank's first key, on the host; NULL until there is a store
   uint64_t batches, moves, moved_edges; // the last are this rank's
+  uint64_t next_thinning;               // the batch in which this rank next looks for events that others override
   uint64_t events_owed;                 // before the last move of the bounds is paid off
 
   uint64_t watermark;       // an order key of the time column

@@ -1,95 +1,168 @@
 #include "src/graph/numbering.h"
 
+#include "kernels/array/steps.h"
 #include "kernels/dictionary/dictionary_steps.h"
 #include "kernels/query/csr_steps.h"
 #include "src/exchange/route.h"
 
 ep_numbering ep_numbering_make(void) {
-  return (ep_numbering){.owned = ep_dictionary_make(), .numbers = EP_DEVICE_BUFFER};
+  const ep_numbered_keys none = {ep_dictionary_make(), EP_DEVICE_BUFFER};
+  return (ep_numbering){.owned = none, .cache = none};
+}
+
+void ep_numbered_keys_free(ep_device *device, ep_numbered_keys *keys) {
+  ep_dictionary_free(device, &keys->keys);
+  ep_buffer_free(device, &keys->numbers);
+}
+
+uint64_t ep_numbered_keys_bytes(const ep_numbered_keys *keys) {
+  return ep_dictionary_bytes(&keys->keys) + keys->numbers.bytes;
 }
 
 void ep_numbering_free(ep_device *device, ep_numbering *numbering) {
-  ep_dictionary_free(device, &numbering->owned);
-  ep_buffer_free(device, &numbering->numbers);
+  ep_numbered_keys_free(device, &numbering->owned);
+  ep_numbered_keys_free(device, &numbering->cache);
   numbering->total = 0;
 }
 
-// The owner tells each new key's first sender, and the senders number them in the order of their batches.
-static ep_status number_new_keys(const ep_route *route, ep_numbering *numbering, ep_selection added) {
-  ep_comm *comm = route->comm;
+// Gives the place for the numbers of the last keys that were added.
+static ep_status make_room(ep_device *device, ep_numbered_keys *keys, uint64_t added, uint32_t **numbers) {
+  const uint64_t known = keys->keys.count - added;
+  EP_TRY(ep_buffer_reserve(device, &keys->numbers, keys->keys.count * sizeof **numbers, known * sizeof **numbers));
+  *numbers = (uint32_t *)keys->numbers.data + known;
+  return EP_OK;
+}
+
+// The owner tells each new key's first sender, and the senders count them in the order of their batches.
+static ep_status number_new_keys(ep_route *route, ep_numbering *numbering, ep_selection added) {
+  const ep_comm *comm = route->comm;
   ep_device *device = comm->device;
   uint8_t *ones, *is_first;
   EP_TRY(EP_FILLED(device, ones, 1, added.count));
   EP_TRY(EP_FILLED(device, is_first, 0, route->arrived));
   EP_TRY(ep_scatter(device, is_first, ones, 1, added));
-  EP_TRY(EP_REPLY(route, is_first, is_first));
+  route->note = added.count;
+  EP_TRY(EP_REPLY(route, is_first, 1));
+  const uint64_t new_keys = route->notes[comm->size];
+  if (new_keys == 0) return EP_OK;
+  if (numbering->total + new_keys > EP_NONE)
+    return EP_FAIL(device->error, "more than 4,294,967,295 distinct ids or strings, which is the limit");
 
   ep_selection firsts;
-  uint64_t *offsets;
-  uint32_t *numbers;
+  uint32_t *counted;
   EP_TRY(ep_select(device, is_first, route->order.count, &firsts));
-  EP_TRY(ep_offsets(comm, firsts.count, &offsets));
-  if (offsets[comm->size] == 0) return EP_OK;
-  if (numbering->total + offsets[comm->size] > EP_NONE)
-    return EP_FAIL(device->error, "more than 4,294,967,295 distinct ids or strings, which is the limit");
-  EP_TRY(EP_FILLED(device, numbers, 0, route->order.count));
-  EP_TRY(ep_run_assign_codes(device, firsts.count,
-                             &(ep_codes_args){.codes = numbers,
-                                              .positions = firsts.positions,
-                                              .first_code = numbering->total + offsets[comm->rank]}));
-  numbering->total += offsets[comm->size];
+  EP_TRY(EP_FILLED(device, counted, 0, route->order.count));
+  EP_TRY(ep_run_assign_codes(device, firsts.count, &(ep_codes_args){.codes = counted, .positions = firsts.positions}));
+  route->note = firsts.count;
+  EP_TRY(EP_SEND(route, counted, ep_bit_width(firsts.count | 1)));
 
-  const uint64_t known = numbering->owned.count - added.count;
-  EP_TRY(EP_SEND(route, numbers, numbers));
-  EP_TRY(EP_GATHER(device, numbers, numbers, added));
-  EP_TRY(ep_buffer_reserve(device, &numbering->numbers, numbering->owned.count * sizeof *numbers,
-                           known * sizeof *numbers));
-  return ep_copy(device, (uint32_t *)numbering->numbers.data + known, numbers, added.count * sizeof *numbers);
+  ep_settle_args a = {added.positions, counted, .senders = (uint64_t)comm->size, .first_number = numbering->total};
+  numbering->total += new_keys;
+  EP_TRY(EP_UPLOAD(device, a.firsts, route->received, a.senders));
+  EP_TRY(EP_UPLOAD(device, a.bases, route->notes, a.senders));
+  EP_TRY(make_room(device, &numbering->owned, added.count, &a.numbers));
+  return ep_run_settle_number(device, added.count, &a);
 }
 
-static ep_status number_distinct_keys(ep_comm *comm, ep_numbering *numbering, ep_key_batch batch, uint32_t **numbers) {
+// `present` flags the keys that have a number.
+static ep_status answer(ep_route *route, const ep_numbering *numbering, uint32_t *codes, uint32_t **numbers,
+                        uint8_t **present) {
+  ep_device *device = route->comm->device;
+  ep_codes_args a = {.codes = codes};
+  ep_message message;
+  EP_TRY(EP_SCRATCH(device, a.flags, route->arrived));
+  EP_TRY(ep_run_look_up_number(device, route->arrived, &(ep_look_up_args){codes, numbering->owned.numbers.data}));
+  EP_TRY(ep_run_flag_absent(device, route->arrived, &a));
+  EP_TRY(ep_start_message(device, 2, &message));
+  EP_ADD_ARRAY(&message, a.flags, 1);
+  EP_ADD_ARRAY(&message, a.codes, ep_bit_width(numbering->total | 1));
+  ep_mask_last_array(&message);
+  EP_TRY(ep_reply_message(route, &message));
+  *numbers = a.codes;
+  *present = a.flags;
+  return ep_run_flag_present(device, route->order.count, &a);
+}
+
+// For distinct keys. It gives nothing if no rank has any.
+static ep_status ask_owners(ep_comm *comm, ep_numbering *numbering, ep_key_batch batch, uint32_t **numbers,
+                            uint8_t **present) {
   ep_device *device = comm->device;
   ep_owner_args a = {.keys = batch.keys, .owner_count = (uint64_t)comm->size, .hash_mask = device->hash_mask};
   ep_route route;
+  ep_message message;
   EP_TRY(EP_SCRATCH(device, a.owners, batch.count));
   EP_TRY(ep_run_hash_to_owner(device, batch.count, &a));
   EP_TRY(ep_plan_route(comm, a.owners, batch.count, &route));
+  EP_TRY(ep_start_message(device, 3, &message));
+  ep_add_column(&message, &batch.keys, false);
+  EP_ADD_ARRAY(&message, batch.ops, 1);
+  route.note = batch.count;
+  EP_TRY(ep_send_message(&route, &message));
+  if (route.notes[comm->size] == 0) return EP_OK;
   if (route.arrived > INT32_MAX)
     return EP_FAIL(device->error, "one rank was sent more than 2^31 ids at once; use a smaller --batch");
 
-  ep_key_batch arrived = {.count = route.arrived};
   ep_selection added;
   uint32_t *codes;
-  EP_TRY(ep_send_column(&route, batch.keys, &arrived.keys));
-  EP_TRY(EP_SEND(&route, arrived.ops, batch.ops));
-  EP_TRY(EP_SCRATCH(device, codes, arrived.count));
-  EP_TRY(ep_dictionary_encode(device, &numbering->owned, arrived, codes, &added));
+  batch.count = route.arrived;
+  EP_TRY(EP_SCRATCH(device, codes, batch.count));
+  EP_TRY(ep_dictionary_encode(device, &numbering->owned.keys, batch, codes, &added));
   EP_TRY(number_new_keys(&route, numbering, added));
-  EP_TRY(ep_run_look_up_number(device, arrived.count, &(ep_look_up_args){codes, numbering->numbers.data}));
-  return EP_REPLY(&route, *numbers, codes);
+  return answer(&route, numbering, codes, numbers, present);
 }
 
-static ep_status number_across_ranks(ep_comm *comm, ep_numbering *numbering, ep_key_batch batch, uint32_t *numbers) {
+static ep_status remember(ep_device *device, ep_numbered_keys *cache, ep_key_batch asked, const uint32_t *numbers,
+                          const uint8_t *present) {
+  ep_selection known;
+  uint32_t *room;
+  EP_TRY(ep_select(device, present, asked.count, &known));
+  if (known.count == 0) return EP_OK;
+  EP_TRY(ep_gather_column(device, asked.keys, known, &asked.keys));
+  EP_TRY(ep_dictionary_add(device, &cache->keys, asked.keys, known.count));
+  EP_TRY(make_room(device, cache, known.count, &room));
+  return ep_run_gather(device, known.count, &(ep_move_args){numbers, room, known.positions, sizeof *room});
+}
+
+static ep_status number_across_ranks(ep_comm *comm, ep_numbering *numbering, ep_key_batch batch, uint64_t cache_bytes,
+                                     uint32_t *numbers) {
   ep_device *device = comm->device;
-  ep_selection leading;
-  ep_key_batch distinct;
-  uint32_t *leaders, *distinct_numbers;
-  EP_TRY(ep_find_leaders(device, batch, EP_DELETE, &leaders, &leading));
-  EP_TRY(ep_gather_keys(device, batch, leading, &distinct));
-  EP_TRY(number_distinct_keys(comm, numbering, distinct, &distinct_numbers));
-  EP_TRY(ep_fill(device, numbers, 0xFF, batch.count * sizeof *numbers));
-  EP_TRY(ep_scatter(device, numbers, distinct_numbers, sizeof *numbers, leading));
-  return ep_run_follow_leader(device, batch.count, &(ep_codes_args){.codes = numbers, .leaders = leaders});
+  ep_numbered_keys *cache = &numbering->cache;
+  ep_codes_args a = {.codes = numbers, .ops = batch.ops};
+  ep_selection missing, leading;
+  ep_key_batch unknown, distinct;
+  uint32_t *leaders, *answers = NULL;
+  uint8_t *present = NULL;
+  EP_TRY(ep_cuckoo_find(device, &cache->keys.index, ep_dictionary_keys(&cache->keys), batch.keys, batch.ops,
+                        batch.count, numbers));
+  EP_TRY(ep_run_look_up_number(device, batch.count, &(ep_look_up_args){numbers, cache->numbers.data}));
+  EP_TRY(EP_SCRATCH(device, a.flags, batch.count));
+  EP_TRY(ep_run_flag_missing(device, batch.count, &a));
+  EP_TRY(ep_select(device, a.flags, batch.count, &missing));
+  EP_TRY(ep_gather_keys(device, batch, missing, &unknown));
+  EP_TRY(ep_find_leaders(device, unknown, EP_DELETE, &leaders, &leading));
+  EP_TRY(ep_gather_keys(device, unknown, leading, &distinct));
+  EP_TRY(ask_owners(comm, numbering, distinct, &answers, &present));
+  if (distinct.count == 0) return EP_OK;
+
+  EP_TRY(EP_GATHER(device, leading.positions, missing.positions, leading));
+  EP_TRY(ep_scatter(device, numbers, answers, sizeof *numbers, leading));
+  EP_TRY(ep_run_follow_leader(device, missing.count,
+                              &(ep_codes_args){.codes = numbers, .positions = missing.positions, .leaders = leaders}));
+  if (cache_bytes == 0) return EP_OK;
+  EP_TRY(remember(device, cache, distinct, answers, present));
+  if (ep_numbered_keys_bytes(cache) > cache_bytes) ep_numbered_keys_free(device, cache);
+  return EP_OK;
 }
 
-ep_status ep_number_keys(ep_comm *comm, ep_numbering *numbering, ep_key_batch batch, uint32_t **numbers) {
+ep_status ep_number_keys(ep_comm *comm, ep_numbering *numbering, ep_key_batch batch, uint64_t cache_bytes,
+                         uint32_t **numbers) {
   EP_TRY(EP_SCRATCH(comm->device, *numbers, batch.count));
   const ep_scratch_mark mark = ep_mark_scratch(comm->device);
   if (comm->size > 1) {
-    EP_TRY(number_across_ranks(comm, numbering, batch, *numbers));
+    EP_TRY(number_across_ranks(comm, numbering, batch, cache_bytes, *numbers));
   } else {
-    EP_TRY(ep_dictionary_encode(comm->device, &numbering->owned, batch, *numbers, &(ep_selection){0}));
-    numbering->total = numbering->owned.count;
+    EP_TRY(ep_dictionary_encode(comm->device, &numbering->owned.keys, batch, *numbers, &(ep_selection){0}));
+    numbering->total = numbering->owned.keys.count;
   }
   ep_rewind_scratch(comm->device, mark);
   return EP_OK;
@@ -98,18 +171,22 @@ ep_status ep_number_keys(ep_comm *comm, ep_numbering *numbering, ep_key_batch ba
 ep_status ep_collect_keys(ep_comm *comm, const ep_numbering *numbering, bool strings, const uint64_t *starts,
                           ep_column *keys) {
   ep_device *device = comm->device;
-  *keys = ep_dictionary_keys(&numbering->owned);
+  const uint64_t count = numbering->owned.keys.count;
+  *keys = ep_dictionary_keys(&numbering->owned.keys);
   if (strings && !keys->bytes) EP_TRY(EP_SCRATCH(device, keys->bytes, 0));
   if (comm->size == 1) return EP_OK;
 
-  ep_number_args a = {.narrow = numbering->numbers.data};
+  ep_number_args a = {.narrow = numbering->owned.numbers.data};
   ep_route route;
-  ep_column arrived;
-  EP_TRY(EP_SCRATCH(device, a.wide, numbering->owned.count));
-  EP_TRY(ep_run_widen_number(device, numbering->owned.count, &a));
-  EP_TRY(ep_plan_route_by_range(comm, a.wide, numbering->owned.count, starts, &route));
-  EP_TRY(ep_send_column(&route, *keys, &arrived));
-  EP_TRY(EP_SEND(&route, a.wide, a.wide));
+  ep_message message;
+  ep_column arrived = *keys;
+  EP_TRY(EP_SCRATCH(device, a.wide, count));
+  EP_TRY(ep_run_widen_number(device, count, &a));
+  EP_TRY(ep_plan_route_by_range(comm, a.wide, count, starts, &route));
+  EP_TRY(ep_start_message(device, 3, &message));
+  ep_add_column(&message, &arrived, false);
+  EP_ADD_ARRAY(&message, a.wide, 0);
+  EP_TRY(ep_send_message(&route, &message));
   a.first = starts[comm->rank];
   EP_TRY(EP_SCRATCH(device, a.narrow, route.arrived));
   EP_TRY(ep_run_narrow_number(device, route.arrived, &a));

@@ -81,12 +81,16 @@ ep_status ep_sweep_shard(ep_graph *graph) {
   return ep_store_expire(&graph->job->device, &graph->store, &life, graph->watermark, rules);
 }
 
-ep_status ep_send_events(const ep_route *route, uint32_t columns, ep_events *events) {
-  EP_TRY(EP_SEND(route, events->keys, events->keys));
-  EP_TRY(EP_SEND(route, events->ops, events->ops));
-  for (uint32_t c = 0; c < columns; c++)
-    if (events->columns[c].cells) EP_TRY(ep_send_column(route, events->columns[c], &events->columns[c]));
-  if (events->watermarks) EP_TRY(EP_SEND(route, events->watermarks, events->watermarks));
+ep_status ep_send_events(ep_route *route, const ep_schema *schema, ep_events *events) {
+  ep_message message;
+  EP_TRY(ep_start_message(route->comm->device, 4 + 2 * schema->column_count, &message));
+  ep_add_edge_keys(&message, &events->keys);
+  EP_ADD_ARRAY(&message, events->ops, 0);
+  for (uint32_t c = 0; c < schema->column_count; c++)
+    if (events->columns[c].cells)
+      ep_add_column(&message, &events->columns[c], ep_is_float(schema->columns[c].type.kind));
+  if (events->watermarks) EP_ADD_ARRAY(&message, events->watermarks, 0);
+  EP_TRY(ep_send_message(route, &message));
   events->count = route->arrived;
   return EP_OK;
 }

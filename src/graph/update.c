@@ -4,10 +4,11 @@
 #include "io/schema/span.h"
 #include "kernels/store/event_steps.h"
 #include "kernels/store/expiry.h"
+#include "kernels/store/rows.h"
 #include "src/graph/balance.h"
 #include "src/graph/invariants.h"
 
-enum { EDGES_PER_SWEPT_EVENT = 4 };
+enum { EDGES_PER_SWEPT_EVENT = 4, WORTHWHILE_THINNING = 8, THINNING_PAUSE = 16 };
 
 static ep_status number_ids(ep_graph *graph, ep_row_args *a, ep_column ids) {
   ep_comm *comm = &graph->job->comm;
@@ -21,7 +22,8 @@ static ep_status number_ids(ep_graph *graph, ep_row_args *a, ep_column ids) {
   } else {
     EP_TRY(EP_SCRATCH(device, a->id_ops, 2 * a->rows));
     EP_TRY(ep_run_spread_op(device, 2 * a->rows, a));
-    EP_TRY(ep_number_keys(comm, &graph->numbering, (ep_key_batch){ids, a->id_ops, 2 * a->rows}, &a->numbers));
+    EP_TRY(ep_number_keys(comm, &graph->numbering, (ep_key_batch){ids, a->id_ops, 2 * a->rows},
+                          ep_cache_bytes(graph->job), &a->numbers));
     graph->vertices = graph->numbering.total;
   }
   return ep_lap(graph->job, EP_PHASE_number);
@@ -104,7 +106,7 @@ static ep_scrutiny plan_scrutiny(const ep_schema *schema, const ep_batch *batch)
 }
 
 // Each owner's first conflict goes back to its sender. Events arrive in input order, so the first of them is the first.
-static ep_status return_conflict(const ep_route *route, ep_conflict *conflict, uint8_t *kind) {
+static ep_status return_conflict(ep_route *route, ep_conflict *conflict, uint8_t *kind) {
   ep_device *device = route->comm->device;
   uint8_t *kinds;
   uint64_t *details;
@@ -116,8 +118,8 @@ static ep_status return_conflict(const ep_route *route, ep_conflict *conflict, u
     EP_TRY(ep_fill(device, kinds + conflict->event, *kind, 1));
     EP_TRY(ep_copy(device, details + conflict->event, &conflict->detail, sizeof *details));
   }
-  EP_TRY(EP_REPLY(route, kinds, kinds));
-  EP_TRY(EP_REPLY(route, details, details));
+  EP_TRY(EP_REPLY(route, kinds, 0));
+  EP_TRY(EP_REPLY(route, details, 0));
   EP_TRY(ep_select(device, kinds, route->order.count, &found));
   *kind = 0;
   if (found.count == 0) return EP_OK;
@@ -127,7 +129,7 @@ static ep_status return_conflict(const ep_route *route, ep_conflict *conflict, u
   return ep_fetch(device, &conflict->detail, details + event, sizeof *details);
 }
 
-static ep_status find_conflicting_row(const ep_route *route, const uint32_t *event_rows, const ep_scrutiny *s,
+static ep_status find_conflicting_row(ep_route *route, const uint32_t *event_rows, const ep_scrutiny *s,
                                       ep_batch *batch) {
   ep_comm *comm = route->comm;
   const bool stale = s->stale.event <= s->replacement.event;
@@ -149,6 +151,16 @@ static ep_status find_conflicting_row(const ep_route *route, const uint32_t *eve
   return EP_OK;
 }
 
+// Only in a graph without columns does a pair's last event say all. Elsewhere each may be a stop, or change a flag that
+// the snapshot keeps. Where few are dropped, it is tried only now and then.
+static ep_status drop_overridden_events(ep_graph *graph, ep_events *events) {
+  const uint64_t count = events->count;
+  if (graph->schema->column_count || graph->batches < graph->next_thinning) return EP_OK;
+  EP_TRY(ep_keep_last_events(&graph->job->device, events));
+  if (count - events->count < count / WORTHWHILE_THINNING) graph->next_thinning = graph->batches + THINNING_PAUSE;
+  return EP_OK;
+}
+
 ep_status ep_graph_apply(ep_graph *graph, const ep_rows *rows, ep_batch *batch) {
   ep_job *job = graph->job;
   const ep_scratch_mark mark = ep_mark_scratch(&job->device);
@@ -161,11 +173,12 @@ ep_status ep_graph_apply(ep_graph *graph, const ep_rows *rows, ep_batch *batch) 
   EP_TRY(ep_open_shard(graph));
   const bool timed = ep_find_lifetime(graph->schema, &events.life);
   if (job->comm.size > 1) {
-    EP_TRY(ep_plan_balanced_route(graph, &events, &route));
-    batch->excess_arrivals = route.arrived > batch->most_arrivals ? route.arrived : 0;
-    EP_TRY(ep_reduce(&job->comm, &batch->excess_arrivals, 1, EP_REDUCE_MAX));
+    uint64_t arrivals;
+    EP_TRY(drop_overridden_events(graph, &events));
+    EP_TRY(ep_plan_balanced_route(graph, &events, &route, &arrivals));
+    batch->excess_arrivals = arrivals > batch->most_arrivals ? arrivals : 0;
     if (batch->excess_arrivals) return EP_OK;
-    EP_TRY(ep_send_events(&route, graph->schema->column_count, &events));
+    EP_TRY(ep_send_events(&route, graph->schema, &events));
     EP_TRY(ep_lap(job, EP_PHASE_exchange));
   }
   graph->batches++;
@@ -188,6 +201,7 @@ ep_status ep_graph_apply(ep_graph *graph, const ep_rows *rows, ep_batch *batch) 
 
 ep_status ep_graph_pack(ep_graph *graph, ep_packed_edges *packed) {
   ep_device *device = &graph->job->device;
+  ep_numbered_keys_free(device, &graph->numbering.cache); // writing needs the room
   EP_TRY(ep_graph_settle(graph, &packed->total));
   for (uint32_t c = 0; c < graph->store.column_count; c++)
     if (graph->schema->columns[c].type.kind == EP_STRING) EP_TRY(ep_store_prune(device, &graph->store, c));

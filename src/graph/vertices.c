@@ -18,7 +18,7 @@ ep_status ep_find_vertex(ep_graph *graph, const char *id, uint32_t *number) {
   EP_TRY(ep_upload_column(comm->device, (ep_column){.cells = &cell, .bytes = strings ? (uint8_t *)id : NULL}, 1,
                           text.length, &batch.keys));
   EP_TRY(EP_FILLED(comm->device, batch.ops, EP_DELETE, 1));
-  EP_TRY(ep_number_keys(comm, &graph->numbering, batch, &numbers));
+  EP_TRY(ep_number_keys(comm, &graph->numbering, batch, 0, &numbers));
   return ep_fetch(comm->device, number, numbers, sizeof *number);
 }
 
@@ -30,13 +30,13 @@ ep_status ep_name_vertex(ep_graph *graph, uint32_t number, ep_excerpt *name) {
   uint32_t code = number;
   if (graph->schema->ids != EP_IDS_INDEX) {
     if (comm->size > 1) {
-      ep_search_args a = {numbering->numbers.data, number, NULL};
+      ep_search_args a = {numbering->owned.numbers.data, number, NULL};
       EP_TRY(EP_FILLED(device, a.position, 0xFF, 1));
-      EP_TRY(ep_run_search_number(device, numbering->owned.count, &a));
+      EP_TRY(ep_run_search_number(device, numbering->owned.keys.count, &a));
       EP_TRY(ep_fetch(device, &code, a.position, sizeof code));
     }
     if (code != EP_NONE)
-      EP_TRY(ep_download_column(device, ep_column_from(ep_dictionary_keys(&numbering->owned), code), 1, &id));
+      EP_TRY(ep_download_column(device, ep_column_from(ep_dictionary_keys(&numbering->owned.keys), code), 1, &id));
   }
   const ep_formatted digits = ep_format_cell((ep_type){.kind = EP_INT64}, id.cells[0]);
   ep_excerpt mine = ep_excerpt_of(id.bytes ? ep_cell_text(id.cells[0], id.bytes) : ep_text_of(digits.text)), *all;

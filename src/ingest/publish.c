@@ -81,6 +81,7 @@ ep_status ep_publish_snapshot(ep_publisher *p, ep_replay *replay, ep_checkpointe
                           &(ep_result_sources){&replay->updater.analysis, earlier_snapshot, &replay->updater.history}},
       destination, m));
   EP_TRY(ep_lap(job, EP_PHASE_write));
+  EP_TRY(ep_say_traffic(job));
 
   // Once the snapshot is published the job must not fail, so the report is written first.
   if (o->report) EP_TRY(ep_write_report(&p->report, replay, m, graph_bytes));

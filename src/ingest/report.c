@@ -4,7 +4,7 @@
 
 typedef struct {
   double seconds[EP_PHASE_COUNT];
-  uint64_t bytes_sent, peak_bytes, graph_bytes, allocations, rebuilds, rewritten_leaves, moved_edges;
+  uint64_t bytes_in_node, bytes_by_mpi, peak_bytes, graph_bytes, allocations, rebuilds, rewritten_leaves, moved_edges;
 } rank_figures;
 
 static json_t *describe_job(const ep_replay *replay, const ep_manifest *m, const rank_figures *figures) {
@@ -12,7 +12,7 @@ static json_t *describe_job(const ep_replay *replay, const ep_manifest *m, const
   static const char *const phase_names[] = {EP_PHASES(NAME_PHASE)};
   const ep_job *job = replay->job;
   json_t *phases = json_object(), *shards = json_array();
-  uint64_t bytes_sent = 0, most_edges = 0, moved_edges = 0;
+  uint64_t in_nodes = 0, by_mpi = 0, most_edges = 0, moved_edges = 0;
   for (int phase = 0; phase < EP_PHASE_COUNT; phase++) {
     double sum = 0;
     for (int r = 0; r < job->comm.size; r++) sum += figures[r].seconds[phase];
@@ -21,21 +21,23 @@ static json_t *describe_job(const ep_replay *replay, const ep_manifest *m, const
   for (int r = 0; r < job->comm.size; r++) {
     const rank_figures *f = &figures[r];
     const uint64_t edges = m->shards.edges ? m->shards.edges[r] : 0;
-    bytes_sent += f->bytes_sent;
+    in_nodes += f->bytes_in_node;
+    by_mpi += f->bytes_by_mpi;
     moved_edges += f->moved_edges;
     most_edges = ep_max(most_edges, edges);
     ep_json_append(&shards,
-                   json_pack("{sI sI sI sI sI sI sI}", "edges", edges, "bytes_sent", f->bytes_sent, "peak_memory_bytes",
-                             f->peak_bytes, "graph_memory_bytes", f->graph_bytes, "allocations", f->allocations,
-                             "rebuilds", f->rebuilds, "rewritten_leaves", f->rewritten_leaves));
+                   json_pack("{sI sI sI sI sI sI sI}", "edges", edges, "bytes_sent", f->bytes_in_node + f->bytes_by_mpi,
+                             "peak_memory_bytes", f->peak_bytes, "graph_memory_bytes", f->graph_bytes, "allocations",
+                             f->allocations, "rebuilds", f->rebuilds, "rewritten_leaves", f->rewritten_leaves));
   }
-  return json_pack("{ss si sI sI sI sI sI sI sI sI sI sI sI sf so sI sI sf so}", "backend", job->device.backend->name,
-                   "ranks", job->comm.size, "events", replay->inserts + replay->deletes, "resumed_events",
-                   replay->resumed_events, "rejected", replay->reader.bad_rows.count, "late",
+  return json_pack("{ss si sI sI sI sI sI sI sI sI sI sI sI sf so sI s{sI sI ss?} sI sf so}", "backend",
+                   job->device.backend->name, "ranks", job->comm.size, "events", replay->inserts + replay->deletes,
+                   "resumed_events", replay->resumed_events, "rejected", replay->reader.bad_rows.count, "late",
                    replay->reader.times.dropped, "history_rows", ep_history_length(m), "incremental_wcc_runs",
                    replay->updater.analysis.incremental_runs, "moves", replay->updater.graph.moves, "moved_edges",
                    moved_edges, "batches", replay->updater.graph.batches, "vertices", m->vertices, "edges", m->edges,
-                   "seconds", ep_now() - job->started, "phases", phases, "bytes_exchanged", bytes_sent, "collectives",
+                   "seconds", ep_now() - job->started, "phases", phases, "bytes_exchanged", in_nodes + by_mpi,
+                   "transport", "node_bytes", in_nodes, "mpi_bytes", by_mpi, "fallback", job->fallback, "collectives",
                    job->comm.collectives, "balance",
                    most_edges ? (double)most_edges * job->comm.size / (double)m->edges : 1.0, "shards", shards);
 }
@@ -45,7 +47,8 @@ ep_status ep_write_report(ep_output *output, const ep_replay *replay, const ep_m
   ep_job *job = replay->job;
   const ep_gpma *gpma = &replay->updater.graph.store.gpma;
   rank_figures mine = {{0},
-                       job->comm.bytes_sent,
+                       ep_traffic_of(&job->comm).bytes_in_node,
+                       ep_traffic_of(&job->comm).bytes_by_mpi,
                        job->device.peak_bytes,
                        graph_bytes,
                        job->device.allocations,
@@ -98,13 +101,27 @@ void ep_print_dry_run(const ep_replay *replay) {
     printf("column   %s: %s, %s\n", ep_excerpt_of(ep_text_of(column->name)).text,
            column->typed ? ep_name_type(column->type).text : "all null", ep_rule_names[column->rule]);
   const ep_job *job = replay->job;
-  const uint64_t batch = job->device.peak_bytes + ep_batch_memory(&replay->updater, replay->most_rows);
+  const uint64_t batch = job->device.peak_bytes + ep_batch_memory(&replay->updater, replay->most_rows) +
+                         ep_traffic_of(&job->comm).host_memory;
   printf(
       "memory   up to %s over all ranks, if each insert is a new edge (%s edges of %d B, and %s a rank for a batch);\n",
       ep_format_bytes((double)edges * (double)edge_bytes + (double)batch * job->comm.size).text,
       ep_format_count(edges).text, (int)edge_bytes, ep_format_bytes((double)batch).text);
   printf("         besides, %d B a vertex, and for each distinct string its length and %d B\n", VERTEX_BYTES,
          DISTINCT_STRING_BYTES);
+  if (job->comm.size > 1)
+    printf("         the batch includes the exchange's buffers; each rank also caches up to %s of ids\n",
+           ep_format_bytes((double)ep_cache_bytes(job)).text);
+}
+
+ep_status ep_say_traffic(ep_job *job) {
+  const ep_traffic mine = ep_traffic_of(&job->comm);
+  uint64_t bytes[] = {mine.bytes_in_node, mine.bytes_by_mpi};
+  if (job->comm.size == 1) return EP_OK;
+  EP_TRY(ep_reduce(&job->comm, bytes, 2, EP_REDUCE_SUM));
+  ep_say(job, "between ranks, %s were copied within nodes, and %s went by MPI", ep_format_bytes((double)bytes[0]).text,
+         ep_format_bytes((double)bytes[1]).text);
+  return EP_OK;
 }
 
 // Rank 0's edges and strings stand for every rank's, and the input so far for the rest. Ranks may differ by a half.
@@ -118,7 +135,7 @@ void ep_explain_shortfall(const ep_replay *replay) {
   const double edges = old + (held > old ? held - old : 0) * growth;
   double bytes = edges * (EDGE_BYTES + VALUE_BYTES * graph->schema->column_count) +
                  ((double)earlier->vertices + (double)(graph->vertices - earlier->vertices) * growth) * VERTEX_BYTES +
-                 (double)graph->numbering.owned.size * ranks * growth;
+                 (double)graph->numbering.owned.keys.size * ranks * growth;
   for (const ep_stored_column *c = graph->store.columns; c < graph->store.columns + graph->store.column_count; c++)
     bytes +=
         (double)(c->strings.size + DISTINCT_STRING_BYTES * c->strings.count) * ranks * (held > 0 ? edges / held : 1);

@@ -8,6 +8,8 @@
 // Collective. A manifest without shards is of a snapshot that these ranks did not write.
 ep_status ep_write_report(ep_output *output, const ep_replay *replay, const ep_manifest *manifest,
                           uint64_t graph_bytes);
+// Collective.
+ep_status ep_say_traffic(ep_job *job);
 // Neither is collective.
 ep_status ep_say_types(const ep_replay *replay);
 void ep_print_dry_run(const ep_replay *replay);

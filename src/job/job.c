@@ -16,7 +16,8 @@
 
 // A batch of short rows needs about a hundred times its text in memory. Larger slices than these gain nothing.
 enum {
-  MEMORY_PER_TEXT_BYTE = 256,
+  MEMORY_PER_TEXT_BYTE = 128,
+  MEMORY_PER_CACHED_BYTE = 16,
   GPU_SLICE_BYTES = 256 << 20,
   CPU_SLICE_BYTES = 32 << 20,
   SMALLEST_SLICE_BYTES = 1 << 20
@@ -61,6 +62,10 @@ void ep_warn(const ep_job *job, const char *format, ...) {
 
 uint64_t ep_spare_memory(const ep_job *job) {
   return job->memory - ep_min(job->memory, job->device.held_bytes - job->device.scratch.bytes);
+}
+
+uint64_t ep_cache_bytes(const ep_job *job) {
+  return job->comm.size > 1 ? job->memory / MEMORY_PER_CACHED_BYTE : 0;
 }
 
 uint64_t ep_window(const ep_job *job, uint32_t columns) {
@@ -118,7 +123,6 @@ static ep_status announce_gpus(ep_job *job, const ep_rank_gpu *gpus_of_ranks) {
   EP_TRY(ep_memstream_finish(&stream, &job->device, &lines, NULL));
   for (const char *line; (line = strsep(&lines, "\n")) && *line;)
     if (!job->is_quiet || strncmp(line, "warning", strlen("warning")) == 0) ep_warn(job, "%s", line);
-  if (job->comm.passes_device_memory) ep_say(job, "MPI is CUDA-aware, and is given GPU memory");
   return EP_OK;
 }
 
@@ -157,14 +161,24 @@ static ep_status keep_stdin_flowing(ep_job *job) {
                  : EP_OK;
 }
 
-ep_status ep_job_start(ep_job *job, bool with_device, ep_backend_choice backend, bool is_quiet) {
-  *job = (ep_job){.device.error = &job->error, .is_quiet = is_quiet, .started = ep_now()};
+static ep_status link_ranks(ep_job *job, ep_transport_choice choice) {
+  ep_error reason;
+  EP_TRY(ep_open_links(&job->comm, choice, job->slice_bytes, &reason));
+  if (!*reason.message) return EP_OK;
+  ep_say(job, "the ranks of a node can't copy from each other, so MPI carries everything; %s", reason.message);
+  return ep_lasting_text(&job->device, &job->fallback, "%s", reason.message);
+}
+
+ep_status ep_job_start(ep_job *job, ep_job_options options) {
+  const bool with_device = options.with_device;
+  const ep_backend_choice backend = options.backend;
+  *job = (ep_job){.device.error = &job->error, .is_quiet = options.is_quiet, .started = ep_now()};
   job->last_lap = job->started;
   (void)signal(SIGXFSZ, SIG_IGN); // a write past the size limit then fails like any other
-  // CUDA and MPI each take long to start, so they start together, unless MPI must find the GPU chosen.
+  // CUDA and MPI each take long to start, so they start together. MPI never sees GPU memory, so their order is free.
   opening o = {job, backend, ep_local_rank(), EP_OK};
   pthread_t thread;
-  const bool beside = with_device && !ep_mpi_may_use_cuda() && pthread_create(&thread, NULL, open_device, &o) == 0;
+  const bool beside = with_device && pthread_create(&thread, NULL, open_device, &o) == 0;
   if (with_device && !beside) open_device(&o);
   ep_error comm_error;
   const ep_status met = ep_comm_open(&job->comm, &job->device, &comm_error);
@@ -179,6 +193,7 @@ ep_status ep_job_start(ep_job *job, bool with_device, ep_backend_choice backend,
   EP_TRY(gather_gpus(job, &gpus_of_ranks));
   EP_TRY(size_batches(job, gpus_of_ranks));
   EP_TRY(announce(job, backend, gpus_of_ranks));
+  EP_TRY(link_ranks(job, options.transport));
   return ep_lap(job, EP_PHASE_start);
 }
 
@@ -187,6 +202,7 @@ ep_status ep_job_finish(ep_job *job, ep_status status) {
     status = EP_FAIL(&job->error, "cannot write to stdout: %s", strerror(errno));
   status = ep_agree(&job->comm, status);
   if (status != EP_OK) ep_warn(job, "%s: %s", status == EP_STOPPED ? "stopped" : "error", job->error.message);
+  ep_close_links(&job->comm);
   ep_comm_close(&job->comm);
   ep_device_close(&job->device);
   return status;

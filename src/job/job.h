@@ -1,7 +1,7 @@
 // What every command starts with: its ranks, this rank's device, and a clock.
 #pragma once
 
-#include "src/comm/comm.h"
+#include "src/exchange/exchange.h"
 
 #define EP_PHASES(X)                                                                                                   \
   X(start) X(load) X(read) X(parse) X(number) X(exchange) X(balance) X(update) X(analyze) X(summarize) X(write)
@@ -14,13 +14,20 @@ typedef struct {
   ep_device device;
   ep_comm comm;
   bool is_quiet;
+  const char *fallback; // why MPI carries what the ranks of a node would copy, or NULL
   uint64_t memory;      // this rank's share of its device's
   uint64_t slice_bytes; // of text, for one rank in one batch; the same on all
   double started, last_lap, seconds[EP_PHASE_COUNT];
 } ep_job;
 
-// Without a device the job can only report: for help, and for wrong usage.
-ep_status ep_job_start(ep_job *job, bool with_device, ep_backend_choice backend, bool is_quiet);
+typedef struct {
+  bool with_device; // without one the job can only report: for help, and for wrong usage
+  ep_backend_choice backend;
+  ep_transport_choice transport;
+  bool is_quiet;
+} ep_job_options;
+
+ep_status ep_job_start(ep_job *job, ep_job_options options);
 // Prints the message if any rank failed, and returns the exit status.
 ep_status ep_job_finish(ep_job *job, ep_status status);
 
@@ -36,5 +43,7 @@ void ep_draw_progress(const char *doing, const char *bar, const char *figures);
 void ep_erase_progress(void);
 // Of the rank's share of memory, what only scratch holds, if anything does.
 uint64_t ep_spare_memory(const ep_job *job);
+// What a rank may spend on remembering the numbers of ids.
+uint64_t ep_cache_bytes(const ep_job *job);
 // How many stored edges or ids a rank takes at once: whole row groups, in about a batch's memory.
 uint64_t ep_window(const ep_job *job, uint32_t columns);

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "src/exchange/exchange.h"
 #include "src/job/progress.h"
 
 static ep_status open_output(ep_output *o, ep_comm *comm, const char *path, bool needs_name) {

@@ -5,6 +5,7 @@
 #include "io/schema/rules.h"
 #include "io/snapshot/edges.h"
 #include "kernels/query/groups.h"
+#include "src/exchange/exchange.h"
 #include "src/job/output.h"
 #include "src/snapshot/load.h"
 

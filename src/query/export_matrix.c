@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "io/schema/rules.h"
+#include "src/exchange/exchange.h"
 #include "src/query/export.h"
 
 // The column that was named; else `value` or `freq`; else the only one, if a matrix can hold it.

@@ -4,6 +4,7 @@
 
 #include "io/input/formats/open.h"
 #include "kernels/dictionary/dictionary.h"
+#include "src/exchange/exchange.h"
 
 enum { MOST_LIST_BYTES = 1 << 30 };
 

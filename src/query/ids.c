@@ -18,9 +18,10 @@ ep_status ep_look_up_ids(ep_comm *comm, const ep_id_table *table, uint64_t *keys
   EP_TRY(ep_run_split_key(comm->device, count,
                           &(ep_csr_args){.keys = keys, .srcs = numbers, .dsts = numbers + 1, .stride = 2}));
   EP_TRY(ep_plan_route_by_range(comm, numbers, 2 * count, table->starts, &route));
-  EP_TRY(EP_SEND(&route, a.wide, numbers));
+  EP_TRY(EP_SEND(&route, numbers, 0));
+  a.wide = numbers;
   EP_TRY(EP_SCRATCH(comm->device, a.narrow, route.arrived));
   EP_TRY(ep_run_narrow_number(comm->device, route.arrived, &a));
   EP_TRY(ep_gather_column(comm->device, table->mine, (ep_selection){a.narrow, route.arrived}, ids));
-  return ep_reply_column(&route, *ids, ids);
+  return ep_reply_column(&route, ids);
 }

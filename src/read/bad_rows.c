@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "io/schema/infer.h"
+#include "src/exchange/exchange.h"
 
 typedef struct {
   const ep_schema *schema;

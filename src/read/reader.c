@@ -267,16 +267,23 @@ static ep_status judge_times(ep_reader *r) {
   return r->leaves_expiry ? EP_OK : ep_watch_times(r->comm, schema, b, &r->times);
 }
 
-static ep_status survey_block(ep_reader *r) {
+static ep_status survey_block(ep_reader *r, bool *may_have_bad_rows) {
   ep_row_block *b = &r->block;
   ep_lifetime life;
-  ep_survey mine, *all;
+  struct {
+    ep_survey survey;
+    uint64_t has_odd_rows;
+  } mine, *all;
   const bool timed = r->binding.roles[EP_TIME] >= 0 && ep_find_lifetime(r->schema, &life);
-  EP_TRY(ep_survey_rows(&r->job->device, &b->parsed, timed ? &life : NULL, &mine));
-  b->has_skipped_rows = mine.inserts + mine.deletes < b->parsed.rows.count;
+  EP_TRY(ep_survey_rows(&r->job->device, &b->parsed, timed ? &life : NULL, &mine.survey));
+  b->has_skipped_rows = mine.survey.inserts + mine.survey.deletes < b->parsed.rows.count;
+  mine.has_odd_rows = b->has_skipped_rows || b->parsed.narrow_row != UINT64_MAX;
   EP_TRY(EP_ALLGATHER(r->comm, all, &mine));
   b->survey = (ep_survey){0};
-  for (int rank = 0; rank < r->comm->size; rank++) ep_extend_survey(&b->survey, &all[rank]);
+  for (int rank = 0; rank < r->comm->size; rank++) {
+    ep_extend_survey(&b->survey, &all[rank].survey);
+    *may_have_bad_rows |= all[rank].has_odd_rows != 0;
+  }
   ep_extend_survey(&r->survey, &b->survey);
   return EP_OK;
 }
@@ -308,9 +315,11 @@ ep_status ep_reader_next(ep_reader *r) {
   if (r->must_restart) return ep_lap(r->job, EP_PHASE_parse);
   EP_TRY(judge_times(r));
   EP_TRY(look_at_suspects(r));
-  EP_TRY(survey_block(r));
+  bool may_have_bad_rows = false;
+  EP_TRY(survey_block(r, &may_have_bad_rows));
   const uint64_t rejected = r->bad_rows.count;
-  if (!r->only_surveys) EP_TRY(ep_reject_bad_rows(r->comm, r->schema, &r->times, &r->block, &r->bad_rows));
+  if (may_have_bad_rows && !r->only_surveys)
+    EP_TRY(ep_reject_bad_rows(r->comm, r->schema, &r->times, &r->block, &r->bad_rows));
   r->at.rows_rejected += r->bad_rows.count - rejected;
   return ep_lap(r->job, EP_PHASE_parse);
 }

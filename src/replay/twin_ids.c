@@ -39,22 +39,22 @@ static ep_status format_as_integers(ep_device *device, ep_column floats, uint64_
 // Each rank looks up the integers of the floats that it owns.
 static ep_status find_twins(ep_comm *comm, ep_numbering *numbering, ep_text prefix, twins *first) {
   ep_device *device = comm->device;
-  ep_float_id_args a = {.ids = ep_dictionary_keys(&numbering->owned), .prefix = prefix};
+  ep_float_id_args a = {.ids = ep_dictionary_keys(&numbering->owned.keys), .prefix = prefix};
   ep_selection chosen;
   ep_column floats, integers;
   uint64_t size;
   uint32_t *numbers;
   EP_TRY(EP_UPLOAD(device, a.prefix.at, prefix.at, prefix.length));
-  EP_TRY(EP_SCRATCH(device, a.flags, numbering->owned.count));
-  EP_TRY(ep_run_flag_float_id(device, numbering->owned.count, &a));
-  EP_TRY(ep_select(device, a.flags, numbering->owned.count, &chosen));
+  EP_TRY(EP_SCRATCH(device, a.flags, numbering->owned.keys.count));
+  EP_TRY(ep_run_flag_float_id(device, numbering->owned.keys.count, &a));
+  EP_TRY(ep_select(device, a.flags, numbering->owned.keys.count, &chosen));
   EP_TRY(ep_gather_column(device, a.ids, chosen, &floats));
   EP_TRY(ep_download_column(device, floats, chosen.count, &floats));
   EP_TRY(format_as_integers(device, floats, chosen.count, prefix, &integers, &size));
   ep_key_batch batch = {.count = chosen.count};
   EP_TRY(ep_upload_column(device, integers, batch.count, size, &batch.keys));
   EP_TRY(EP_FILLED(device, batch.ops, EP_DELETE, batch.count));
-  EP_TRY(ep_number_keys(comm, numbering, batch, &numbers));
+  EP_TRY(ep_number_keys(comm, numbering, batch, 0, &numbers));
   EP_TRY(EP_DOWNLOAD(device, numbers, numbers, batch.count));
   for (uint64_t k = 0; k < batch.count; k++) {
     if (numbers[k] == EP_NONE || numbers[k] > first->number) continue;

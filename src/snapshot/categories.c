@@ -52,9 +52,9 @@ static ep_status share_sample(ep_comm *comm, ep_column keys, uint64_t count, ep_
   }
   EP_TRY(EP_UPLOAD(device, owners, owners, copies.count));
   EP_TRY(EP_UPLOAD(device, copies.positions, positions, copies.count));
-  EP_TRY(ep_gather_column(device, keys, copies, &keys));
+  EP_TRY(ep_gather_column(device, keys, copies, &a->sample));
   EP_TRY(ep_plan_route(comm, owners, copies.count, &route));
-  EP_TRY(ep_send_column(&route, keys, &a->sample));
+  EP_TRY(ep_send_column(&route, &a->sample));
   a->sample_count = route.arrived;
   EP_TRY(EP_HOST_SCRATCH(device, places, a->sample_count));
   return sort_values(device, a->kind, &a->sample, a->sample_count, places);
@@ -65,10 +65,7 @@ static ep_status route_by_value(ep_comm *comm, ep_column keys, uint64_t count, e
   if (comm->size > 1) EP_TRY(share_sample(comm, keys, count, &a));
   EP_TRY(EP_SCRATCH(comm->device, a.owners, count));
   EP_TRY(ep_run_value_to_owner(comm->device, count, &a));
-  EP_TRY(ep_plan_route(comm, a.owners, count, route));
-  return route->arrived <= INT32_MAX
-             ? EP_OK
-             : EP_FAIL(comm->device->error, "one rank was sent more than 2^31 categories to merge; use more ranks");
+  return ep_plan_route(comm, a.owners, count, route);
 }
 
 static ep_status gather_on_rank_0(ep_comm *comm, ep_categories *categories) {
@@ -76,13 +73,13 @@ static ep_status gather_on_rank_0(ep_comm *comm, ep_categories *categories) {
   ep_route route;
   EP_TRY(EP_FILLED(comm->device, owners, 0, categories->count));
   EP_TRY(ep_plan_route(comm, owners, categories->count, &route));
+  EP_TRY(ep_send_column(&route, &categories->values));
   categories->count = route.arrived;
-  EP_TRY(ep_send_column(&route, categories->values, &categories->values));
-  return EP_SEND(&route, categories->counts, categories->counts);
+  return EP_SEND(&route, categories->counts, 0);
 }
 
 // Sorts the distinct ones of the values that arrived, and tells each sender its code. `leaders` is on the host.
-static ep_status assign_codes(const ep_route *route, ep_kind kind, const uint32_t *leaders, const uint64_t *counts,
+static ep_status assign_codes(ep_route *route, ep_kind kind, const uint32_t *leaders, const uint64_t *counts,
                               uint64_t first_code, ep_categories *categories) {
   ep_device *device = route->comm->device;
   uint32_t *places, *codes;
@@ -97,8 +94,8 @@ static ep_status assign_codes(const ep_route *route, ep_kind kind, const uint32_
     sums[codes[i] - first_code] += counts[i];
   }
   EP_TRY(EP_UPLOAD(device, categories->counts, sums, categories->count));
-  EP_TRY(EP_UPLOAD(device, codes, codes, route->arrived));
-  return EP_REPLY(route, categories->map, codes);
+  EP_TRY(EP_UPLOAD(device, categories->map, codes, route->arrived));
+  return EP_REPLY(route, categories->map, 0);
 }
 
 ep_status ep_merge_dictionaries(ep_comm *comm, const ep_dictionary *mine, const uint64_t *counts, ep_kind kind,
@@ -109,12 +106,14 @@ ep_status ep_merge_dictionaries(ep_comm *comm, const ep_dictionary *mine, const 
   *categories = (ep_categories){0};
   if (kind == EP_STRING && !keys.bytes) EP_TRY(EP_SCRATCH(device, keys.bytes, 0));
   EP_TRY(route_by_value(comm, keys, mine->count, kind, &route));
+  EP_TRY(ep_send_column(&route, &keys));
+  if (route.arrived > INT32_MAX)
+    return EP_FAIL(device->error, "one rank was sent more than 2^31 categories to merge; use more ranks");
 
-  ep_key_batch arrived = {.count = route.arrived};
+  ep_key_batch arrived = {.keys = keys, .count = route.arrived};
   ep_selection distinct;
   uint32_t *leaders;
   uint64_t *starts;
-  EP_TRY(ep_send_column(&route, keys, &arrived.keys));
   EP_TRY(EP_FILLED(device, arrived.ops, EP_INSERT, arrived.count));
   EP_TRY(ep_find_leaders(device, arrived, EP_INSERT, &leaders, &distinct));
   EP_TRY(ep_offsets(comm, distinct.count, &starts));
@@ -125,7 +124,7 @@ ep_status ep_merge_dictionaries(ep_comm *comm, const ep_dictionary *mine, const 
   categories->is_spread = categories->total > ep_tunable("EDGEPACK_SMALL_DICTIONARY", MOST_ON_ONE_RANK);
   EP_TRY(ep_gather_column(device, arrived.keys, distinct, &categories->values));
   EP_TRY(EP_UPLOAD(device, counts, counts, mine->count));
-  EP_TRY(EP_SEND(&route, counts, counts));
+  EP_TRY(EP_SEND(&route, counts, 0));
   EP_TRY(EP_DOWNLOAD(device, counts, counts, arrived.count));
   EP_TRY(EP_DOWNLOAD(device, leaders, leaders, arrived.count));
   EP_TRY(assign_codes(&route, kind, leaders, counts, starts[comm->rank], categories));

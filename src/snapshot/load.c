@@ -43,7 +43,7 @@ static ep_status load_ids(ep_graph *graph, ep_snapshot *snapshot) {
       EP_TRY(ep_widen_column(device, "id", (ep_type){.kind = EP_INT64}, (ep_type){.kind = EP_STRING}, batch.count,
                              &batch.keys));
     EP_TRY(EP_FILLED(device, batch.ops, EP_INSERT, batch.count));
-    EP_TRY(ep_number_keys(comm, &graph->numbering, batch, &numbers));
+    EP_TRY(ep_number_keys(comm, &graph->numbering, batch, 0, &numbers));
     ep_rewind_scratch(device, mark);
   }
   return ep_snapshot_require(snapshot, graph->numbering.total == total, "/vertices/id", "repeats an id");

@@ -1,6 +1,7 @@
 #include "src/snapshot/summary.h"
 
 #include "io/schema/format.h"
+#include "src/exchange/exchange.h"
 
 static int compare_texts(ep_text a, ep_text b) {
   return ep_compare_strings(ep_string_cell(0, a.length), a.at, ep_string_cell(0, b.length), b.at);

@@ -6,6 +6,7 @@
 #include "kernels/array/steps.h"
 #include "kernels/query/csr_steps.h"
 #include "kernels/runtime/tunable.h"
+#include "src/exchange/exchange.h"
 
 // A reader of the virtual datasets opens every file, and 1,024 descriptors is a common limit.
 enum { MOST_SHARD_FILES = 256, ARRAYS_PER_COLUMN = 7, OTHER_ARRAYS = 5 + EP_MAX_HISTORY_COLUMNS };
@@ -103,18 +104,14 @@ static ep_status align_to_chunks(ep_comm *comm, const uint64_t *starts, uint64_t
                                  uint64_t *first, uint64_t *count) {
   const uint64_t total = starts[comm->size];
   uint64_t *sent, *received;
-  uint8_t *aligned;
   EP_TRY(EP_HOST_SCRATCH(comm->device, sent, (uint64_t)comm->size + 1));
   for (int r = 0; r <= comm->size; r++) {
     const uint64_t border = ep_min(total, ep_ceil_div(starts[r], EP_CHUNK_VALUES) * EP_CHUNK_VALUES);
     if (r == comm->rank) *first = border;
     sent[r] = ep_clamp(border, starts[comm->rank], starts[comm->rank + 1]) - starts[comm->rank];
   }
-  EP_TRY(ep_swap_offsets(comm, sent, &received));
+  EP_TRY(ep_exchange(comm, *values, sent, sent + 1, width, (void *)values, &received));
   *count = received[comm->size];
-  EP_TRY(EP_SCRATCH(comm->device, aligned, *count * width));
-  EP_TRY(ep_exchange(comm, *values, sent, aligned, received, width));
-  *values = aligned;
   return EP_OK;
 }
 

@@ -61,7 +61,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
                                                  .column_options = &type,
                                                  .column_option_count = format % 4 == 1 && kind <= EP_STRING}};
   static ep_job job;
-  ep_status status = ep_job_start(&job, true, EP_BACKEND_CPU, false);
+  ep_status status =
+      ep_job_start(&job, (ep_job_options){.with_device = true, .backend = EP_BACKEND_CPU, .is_quiet = false});
   job.slice_bytes = choices & 64 ? 64 : 1 << 16;
   if (status == EP_OK) status = ep_ingest(&job, &options);
   ep_job_finish(&job, status);
