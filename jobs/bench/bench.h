@@ -1,4 +1,4 @@
-// What the benchmark suites share. They run on one rank, and each checks the results that it times.
+// What the benchmark suites share. All but the exchange run on rank 0, and each checks the results that it times.
 #pragma once
 
 #include <stdio.h>
@@ -54,3 +54,5 @@ ep_status ep_bench_updates(ep_bench *bench);
 ep_status ep_bench_statistics(ep_bench *bench);
 ep_status ep_bench_aggregate(ep_bench *bench);
 ep_status ep_bench_parse(ep_bench *bench);
+// Collective.
+ep_status ep_bench_exchange(ep_bench *bench);

@@ -11,6 +11,7 @@ enum { EVENTS = 1 << 20, COPIES = 4, TIME = 0, AMOUNT = 1, COLUMNS = 3 };
 typedef struct {
   ep_device *device;
   ep_slice slice;
+  ep_syntax syntax;
   ep_buffer pinned;
   ep_parsed_slice parsed;
 } subject;
@@ -31,7 +32,7 @@ static ep_status run_parse(void *context) {
   static const ep_notation notation = {.marks = {'.', 0}};
   subject *s = context;
   ep_scanned_slice scanned;
-  EP_TRY(ep_scan_quotes(s->device, s->slice, ep_plain_syntax(','), &scanned));
+  EP_TRY(ep_scan_quotes(s->device, s->slice, s->syntax, &scanned));
   EP_TRY(ep_find_rows(s->device, &scanned, EP_ROW_START));
   return ep_parse_rows(s->device, &scanned,
                        &(ep_row_plan){.fields = fields,
@@ -79,10 +80,16 @@ static ep_status run_suite(ep_bench *b, subject *s) {
   EP_TRY(EP_SCRATCH(b->device, s->slice.text, ep_text_room(s->slice.size)));
   EP_TRY(ep_time_runs(b, run_copy, s, &seconds));
   ep_put_rate(b, "copy from the host", "GB/s", 1e-9 * (double)s->slice.size, &seconds);
-  EP_TRY(ep_time_runs(b, run_parse, s, &seconds));
-  ep_put_rate(b, "edgepack", "GB/s", 1e-9 * (double)s->slice.size, &seconds);
-  EP_TRY(run_parse(s));
-  return check(b, s, text, events);
+  const ep_syntax syntaxes[] = {ep_plain_syntax(','),
+                                {.delimiter = ',', .quote = '\'', .comment = '#', .escapes = true}};
+  for (int k = 0; k < 2; k++) {
+    s->syntax = syntaxes[k];
+    EP_TRY(ep_time_runs(b, run_parse, s, &seconds));
+    ep_put_rate(b, k ? "with text flags" : "edgepack", "GB/s", 1e-9 * (double)s->slice.size, &seconds);
+    EP_TRY(run_parse(s));
+    EP_TRY(check(b, s, text, events));
+  }
+  return EP_OK;
 }
 
 ep_status ep_bench_parse(ep_bench *b) {

@@ -5,11 +5,12 @@
 
 static const char help[] =
     "Usage: edgepack bench SUITE... [OPTIONS]\n\n"
-    "Times parts of edgepack on one device, and checks what they give. For development: these\n"
+    "Times parts of edgepack, and checks what they give. For development: these\n"
     "options may change. The suites:\n\n"
     "  algorithms  on R-MAT scale 24: the live GPMA, a packed CSR, and cuSPARSE\n"
     "  codecs      encoding and decoding sorted lists, beside a plain copy\n"
     "  cuckoo      inserts and look-ups, beside the serial table\n"
+    "  exchange    each transport between the ranks; start it with mpirun\n"
     "  updates     batches on 2^26 and 2^30 edges, beside CUB's sort and merge\n"
     "  statistics, aggregate, parse\n"
     "              each beside a plain copy\n\n"
@@ -25,11 +26,11 @@ static const ep_flag flags[] = {{"output", EP_ONE_VALUE}, {"only", EP_ONE_VALUE}
                                 {"shrink", EP_ONE_VALUE}, {"collection", EP_ONE_VALUE}, {"queries", EP_ONE_VALUE},
                                 {NULL, EP_NO_VALUE}};
 
-static const char *const suite_names[] = {"algorithms", "codecs",    "cuckoo", "updates",
-                                          "statistics", "aggregate", "parse",  NULL};
+static const char *const suite_names[] = {"algorithms", "codecs", "cuckoo",   "updates", "statistics",
+                                          "aggregate",  "parse",  "exchange", NULL};
 static ep_status (*const suites[])(ep_bench *) = {ep_bench_algorithms, ep_bench_codecs,     ep_bench_cuckoo,
                                                   ep_bench_updates,    ep_bench_statistics, ep_bench_aggregate,
-                                                  ep_bench_parse};
+                                                  ep_bench_parse,      ep_bench_exchange};
 
 typedef struct {
   ep_names suites;
@@ -59,12 +60,14 @@ static ep_status run_suites(ep_job *job, const options *o, FILE *csv) {
   bench.device = &job->device;
   bench.alone = (ep_comm){.device = &job->device, .size = 1, .node_size = 1};
   bench.csv = csv;
-  printf("%-10s %-44s %-22s %11s %11s %10s  %s\n", "suite", "case", "variant", "mean", "median", "deviation", "unit");
+  if (job->comm.rank == 0)
+    printf("%-10s %-44s %-22s %11s %11s %10s  %s\n", "suite", "case", "variant", "mean", "median", "deviation", "unit");
   if (csv) fputs("backend,suite,case,variant,unit,mean,median,deviation,runs\n", csv);
   for (uint64_t k = 0; k < o->suites.count; k++) {
     const ep_scratch_mark mark = ep_mark_scratch(bench.device);
     bench.suite = o->suites.items[k];
-    EP_TRY(suites[ep_find_word(suite_names, bench.suite)](&bench));
+    const int suite = ep_find_word(suite_names, bench.suite);
+    if (job->comm.rank == 0 || suites[suite] == ep_bench_exchange) EP_TRY(suites[suite](&bench));
     ep_rewind_scratch(bench.device, mark);
   }
   return EP_OK;
@@ -74,7 +77,7 @@ static ep_status run(ep_job *job, const void *room) {
   const options *o = room;
   ep_output csv = {0};
   ep_status status = o->output ? ep_output_open(&csv, &job->comm, o->output) : EP_OK;
-  if (status == EP_OK && job->comm.rank == 0) status = run_suites(job, o, csv.text.out);
+  if (status == EP_OK) status = run_suites(job, o, job->comm.rank == 0 ? csv.text.out : NULL);
   if (status == EP_OK && o->output) status = ep_output_finish(&csv);
   ep_output_discard(&csv);
   return status;

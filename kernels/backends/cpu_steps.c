@@ -35,14 +35,10 @@ ep_status ep_cpu_run_items(ep_device *device, int step, uint64_t count, const vo
 
 ep_status ep_cpu_run_step(ep_device *device, int step, uint64_t count, const void *arguments) {
   extern const ep_tuned_step ep_cpu_codec_steps[], ep_cpu_cuckoo_steps[], ep_cpu_dictionary_steps[],
-      ep_cpu_gpma_steps[], ep_cpu_parse_steps[], ep_cpu_store_steps[];
-  static const ep_tuned_step *const lists[] = {ep_cpu_codec_steps,
-                                               ep_cpu_cuckoo_steps,
-                                               ep_cpu_dictionary_steps,
-                                               ep_cpu_gpma_steps,
-                                               ep_cpu_parse_steps,
-                                               ep_cpu_store_steps,
-                                               NULL};
+      ep_cpu_gpma_steps[], ep_cpu_message_steps[], ep_cpu_parse_steps[], ep_cpu_store_steps[];
+  static const ep_tuned_step *const lists[] = {
+      ep_cpu_codec_steps,   ep_cpu_cuckoo_steps, ep_cpu_dictionary_steps, ep_cpu_gpma_steps,
+      ep_cpu_message_steps, ep_cpu_parse_steps,  ep_cpu_store_steps,      NULL};
   const ep_tuned_step *tuned = device->shuffling ? NULL : ep_find_tuned_step(lists, step);
   return tuned ? tuned->run(device, count, arguments) : ep_cpu_run_items(device, step, count, arguments);
 }

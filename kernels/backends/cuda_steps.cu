@@ -37,12 +37,12 @@ ep_status ep_cuda_run_items(ep_device *device, int step, uint64_t count, const v
 
 extern const ep_tuned_step ep_cuda_codec_steps[], ep_cuda_cuckoo_steps[], ep_cuda_gpma_steps[],
     ep_cuda_rebalance_steps[], ep_cuda_resize_steps[], ep_cuda_batch_steps[], ep_cuda_stats_steps[],
-    ep_cuda_group_steps[];
+    ep_cuda_group_steps[], ep_cuda_parse_steps[];
 
 ep_status ep_cuda_run_step(ep_device *device, int step, uint64_t count, const void *arguments) {
-  static const ep_tuned_step *const lists[] = {ep_cuda_codec_steps,     ep_cuda_cuckoo_steps, ep_cuda_gpma_steps,
-                                               ep_cuda_rebalance_steps, ep_cuda_resize_steps, ep_cuda_batch_steps,
-                                               ep_cuda_stats_steps,     ep_cuda_group_steps,  nullptr};
+  static const ep_tuned_step *const lists[] = {
+      ep_cuda_codec_steps, ep_cuda_cuckoo_steps, ep_cuda_gpma_steps,  ep_cuda_rebalance_steps, ep_cuda_resize_steps,
+      ep_cuda_batch_steps, ep_cuda_stats_steps,  ep_cuda_group_steps, ep_cuda_parse_steps,     nullptr};
   const ep_tuned_step *tuned = ep_find_tuned_step(lists, step);
   return tuned ? tuned->run(device, count, arguments) : ep_cuda_run_items(device, step, count, arguments);
 }

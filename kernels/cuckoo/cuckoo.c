@@ -7,7 +7,7 @@ enum { CACHED_BYTES = 64 << 20 }; // a smaller table mostly stays in a GPU's cac
 
 // Two functions fill buckets of five to about 0.95, but evictions multiply well before that.
 ep_cuckoo ep_cuckoo_make(void) {
-  return (ep_cuckoo){.functions = 2, .eviction_factor = 8, .max_load = 0.9, .slots = EP_DEVICE_BUFFER};
+  return (ep_cuckoo){.functions = 2, .eviction_factor = 8, .max_load = 0.9, .growth = 1.5, .slots = EP_DEVICE_BUFFER};
 }
 
 void ep_cuckoo_free(ep_device *device, ep_cuckoo *table) {
@@ -127,7 +127,7 @@ ep_status ep_cuckoo_insert(ep_device *device, ep_cuckoo *table, ep_column keys, 
   const uint64_t filled = (uint64_t)((double)(table->count + count) / table->max_load / EP_BUCKET_SLOTS) + 1;
   const uint64_t needed = ep_max(filled, table->least_buckets);
   if (needed > table->buckets || needed < table->buckets / 8)
-    EP_TRY(resize(device, table, keys, table->count ? needed + needed / 2 : needed));
+    EP_TRY(resize(device, table, keys, table->count ? (uint64_t)((double)needed * table->growth) : needed));
   const ep_scratch_mark mark = ep_mark_scratch(device);
   ep_newcomers newcomers = {.first = first, .count = count};
   if (device->is_gpu && table->slots.bytes > CACHED_BYTES && count >= table->buckets)

@@ -7,7 +7,7 @@
 typedef struct {
   uint32_t functions;       // 2 to 4
   uint32_t eviction_factor; // an insert gives up after this many times log2(slots) evictions
-  double max_load;
+  double max_load, growth;
   ep_buffer slots;
   uint64_t buckets, count, seed;
   uint64_t least_buckets; // it never shrinks below these

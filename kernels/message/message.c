@@ -145,7 +145,7 @@ ep_status ep_pack_messages(ep_device *device, const ep_message *m, const uint32_
         (count ? m->count * sizeof *codes + ep_whole_words(count * record_bytes[r]) + ep_whole_words(text) : 0);
   }
   *packed = (ep_packed_messages){NULL, peers, firsts, starts, record_bytes};
-  EP_TRY(EP_SCRATCH(device, packed->bytes, starts[peers]));
+  EP_TRY(EP_SCRATCH(device, packed->bytes, starts[peers] + sizeof(uint64_t)));
   if (a.count == 0) return EP_OK;
   EP_TRY(EP_UPLOAD(device, a.codes, codes, m->count));
   EP_TRY(locate(device, packed, &a));

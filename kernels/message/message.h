@@ -30,7 +30,8 @@ void ep_add_column(ep_message *message, ep_column *column, bool is_float);
 ep_status ep_partition(ep_device *device, const uint64_t *owners, uint64_t count, uint64_t owner_count,
                        ep_selection *order, uint64_t **firsts);
 
-// Messages, one after another on the device. The arrays are on the host, by peer, and the first two end with totals.
+// Messages, one after another on the device, and then a spare word. The arrays are on the host, by peer, and the first
+// two end with totals.
 typedef struct {
   uint8_t *bytes;
   uint64_t peers;

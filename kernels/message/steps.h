@@ -10,8 +10,9 @@
 #define EP_MESSAGE_STEPS(X)                                                                                            \
   X(count_owners, ep_partition_args)                                                                                   \
   X(place_by_owner, ep_partition_args)                                                                                 \
-  X(measure_field, ep_pack_args) X(measure_record, ep_pack_args) X(put_code, ep_pack_args)                             \
-      X(pack_record, ep_pack_args) X(unpack_record, ep_pack_args) X(unpack_strings, ep_pack_args)
+  X(measure_field, ep_pack_args)                                                                                       \
+  X(measure_record, ep_pack_args) X(put_code, ep_pack_args) X(pack_record, ep_pack_args)                               \
+      X(unpack_record, ep_pack_args) X(unpack_strings, ep_pack_args)
 
 // An item is a tile of neighbouring elements, which keeps their order.
 typedef struct {
@@ -107,16 +108,23 @@ EP_INLINE bool ep_is_masked(const ep_message_field *f, uint64_t i) {
   return f->is_masked && ep_load_field(f - 1, i);
 }
 
+EP_INLINE uint64_t ep_key_of_decimal(uint64_t cell, double scale) {
+  return (uint64_t)ep_round_scaled(ep_as_double(cell) * scale) ^ EP_SIGN;
+}
+
+EP_INLINE uint64_t ep_decimal_of_key(uint64_t key, double scale) {
+  return ep_as_bits((double)(int64_t)(key ^ EP_SIGN) / scale);
+}
+
 // A number that lies near those of similar values.
 EP_INLINE uint64_t ep_key_of_value(const ep_message_field *f, uint64_t decimals, uint64_t value) {
   if (f->bytes) return ep_string_length(value);
-  if (decimals < EP_NOT_DECIMAL)
-    return (uint64_t)ep_round_scaled(ep_as_double(value) * ep_sent_scale(decimals)) ^ EP_SIGN;
+  if (decimals < EP_NOT_DECIMAL) return ep_key_of_decimal(value, ep_sent_scale(decimals));
   return f->width < 8 ? value : ep_number_key(f->is_float ? EP_FLOAT64 : EP_INT64, value);
 }
 
 EP_INLINE uint64_t ep_value_of_key(const ep_message_field *f, uint64_t decimals, uint64_t key) {
-  if (decimals < EP_NOT_DECIMAL) return ep_as_bits((double)(int64_t)(key ^ EP_SIGN) / ep_sent_scale(decimals));
+  if (decimals < EP_NOT_DECIMAL) return ep_decimal_of_key(key, ep_sent_scale(decimals));
   return f->bytes || f->width < 8 ? key : ep_cell_of_order_key(f->is_float ? EP_FLOAT64 : EP_INT64, key);
 }
 

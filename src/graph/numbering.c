@@ -5,9 +5,15 @@
 #include "kernels/query/csr_steps.h"
 #include "src/exchange/route.h"
 
+// Every rank fills a cache, so it trades memory for fewer rebuilds.
+static const double CACHE_GROWTH = 3;
+enum { CACHED_KEY_BYTES = 64 }; // at most, besides a string's own
+
 ep_numbering ep_numbering_make(void) {
   const ep_numbered_keys none = {ep_dictionary_make(), EP_DEVICE_BUFFER};
-  return (ep_numbering){.owned = none, .cache = none};
+  ep_numbering numbering = {.owned = none, .cache = none};
+  numbering.cache.keys.index.growth = CACHE_GROWTH;
+  return numbering;
 }
 
 void ep_numbered_keys_free(ep_device *device, ep_numbered_keys *keys) {
@@ -25,10 +31,10 @@ void ep_numbering_free(ep_device *device, ep_numbering *numbering) {
   numbering->total = 0;
 }
 
-// Gives the place for the numbers of the last keys that were added.
-static ep_status make_room(ep_device *device, ep_numbered_keys *keys, uint64_t added, uint32_t **numbers) {
-  const uint64_t known = keys->keys.count - added;
-  EP_TRY(ep_buffer_reserve(device, &keys->numbers, keys->keys.count * sizeof **numbers, known * sizeof **numbers));
+// Gives the place for the numbers of `added` keys after the first `known`.
+static ep_status make_room(ep_device *device, ep_numbered_keys *keys, uint64_t known, uint64_t added,
+                           uint32_t **numbers) {
+  EP_TRY(ep_buffer_reserve(device, &keys->numbers, (known + added) * sizeof **numbers, known * sizeof **numbers));
   *numbers = (uint32_t *)keys->numbers.data + known;
   return EP_OK;
 }
@@ -60,7 +66,7 @@ static ep_status number_new_keys(ep_route *route, ep_numbering *numbering, ep_se
   numbering->total += new_keys;
   EP_TRY(EP_UPLOAD(device, a.firsts, route->received, a.senders));
   EP_TRY(EP_UPLOAD(device, a.bases, route->notes, a.senders));
-  EP_TRY(make_room(device, &numbering->owned, added.count, &a.numbers));
+  EP_TRY(make_room(device, &numbering->owned, numbering->owned.keys.count - added.count, added.count, &a.numbers));
   return ep_run_settle_number(device, added.count, &a);
 }
 
@@ -117,10 +123,10 @@ static ep_status remember(ep_device *device, ep_numbered_keys *cache, ep_key_bat
   uint32_t *room;
   EP_TRY(ep_select(device, present, asked.count, &known));
   if (known.count == 0) return EP_OK;
+  EP_TRY(make_room(device, cache, cache->keys.count, known.count, &room));
+  EP_TRY(ep_run_gather(device, known.count, &(ep_move_args){numbers, room, known.positions, sizeof *room}));
   EP_TRY(ep_gather_column(device, asked.keys, known, &asked.keys));
-  EP_TRY(ep_dictionary_add(device, &cache->keys, asked.keys, known.count));
-  EP_TRY(make_room(device, cache, known.count, &room));
-  return ep_run_gather(device, known.count, &(ep_move_args){numbers, room, known.positions, sizeof *room});
+  return ep_dictionary_add(device, &cache->keys, asked.keys, known.count);
 }
 
 static ep_status number_across_ranks(ep_comm *comm, ep_numbering *numbering, ep_key_batch batch, uint64_t cache_bytes,
@@ -148,10 +154,11 @@ static ep_status number_across_ranks(ep_comm *comm, ep_numbering *numbering, ep_
   EP_TRY(ep_scatter(device, numbers, answers, sizeof *numbers, leading));
   EP_TRY(ep_run_follow_leader(device, missing.count,
                               &(ep_codes_args){.codes = numbers, .positions = missing.positions, .leaders = leaders}));
-  if (cache_bytes == 0) return EP_OK;
-  EP_TRY(remember(device, cache, distinct, answers, present));
-  if (ep_numbered_keys_bytes(cache) > cache_bytes) ep_numbered_keys_free(device, cache);
-  return EP_OK;
+  const ep_dictionary *owned = &numbering->owned.keys;
+  const uint64_t most = cache_bytes / (CACHED_KEY_BYTES + 2 * owned->size / ep_max(owned->count, 1));
+  if (distinct.count > most) return EP_OK;
+  if (cache->keys.count + distinct.count > most) ep_numbered_keys_free(device, cache);
+  return remember(device, cache, distinct, answers, present);
 }
 
 ep_status ep_number_keys(ep_comm *comm, ep_numbering *numbering, ep_key_batch batch, uint64_t cache_bytes,

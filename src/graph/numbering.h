@@ -23,7 +23,7 @@ void ep_numbered_keys_free(ep_device *device, ep_numbered_keys *keys);
 uint64_t ep_numbered_keys_bytes(const ep_numbered_keys *keys);
 
 // The ranks' batches count as one, in rank order. A key that is skipped, or only looked up and unknown, gets EP_NONE.
-// The answers are cached, unless `cache_bytes` is 0. A cache that has outgrown them starts afresh.
+// The answers are cached in up to `cache_bytes`. A cache that is full starts afresh.
 ep_status ep_number_keys(ep_comm *comm, ep_numbering *numbering, ep_key_batch batch, uint64_t cache_bytes,
                          uint32_t **numbers);
 // Gives rank r the keys numbered from starts[r], on the host, up to starts[r + 1], in order.

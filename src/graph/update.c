@@ -183,7 +183,8 @@ ep_status ep_graph_apply(ep_graph *graph, const ep_rows *rows, ep_batch *batch) 
   }
   graph->batches++;
   EP_TRY(ep_store_events(graph, &events, false));
-  if (timed) EP_TRY(ep_raise_watermark(&job->device, rows, &events.life, &graph->watermark));
+  if (timed && batch->newest) graph->watermark = ep_max(graph->watermark, *batch->newest);
+  if (timed && !batch->newest) EP_TRY(ep_raise_watermark(&job->device, rows, &events.life, &graph->watermark));
   uint64_t news[] = {graph->watermark, ep_min(scrutiny.stale.event, scrutiny.replacement.event) != UINT64_MAX};
   EP_TRY(ep_reduce(&job->comm, news, 2, EP_REDUCE_MAX));
   graph->watermark = news[0];

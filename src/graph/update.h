@@ -10,6 +10,7 @@ typedef struct {
   ep_mirroring mirroring;
   bool is_in_order; // each event has a time, and none is older than any before it
   bool finds_stale, finds_replacements;
+  const uint64_t *newest; // of its times, as an order key, if that is known
   uint64_t most_arrivals; // of events, on one rank
 
   uint64_t excess_arrivals; // if a rank would get more, how many; no edge has changed then

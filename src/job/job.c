@@ -14,9 +14,10 @@
 #include "kernels/runtime/tunable.h"
 #include "kernels/stats/steps.h"
 
-// A batch of short rows needs about a hundred times its text in memory. Larger slices than these gain nothing.
+// A batch needs about 15 times its text in memory, and one of very short rows is cut. Larger slices gain nothing.
 enum {
-  MEMORY_PER_TEXT_BYTE = 128,
+  MEMORY_PER_TEXT_BYTE = 96,
+  MEMORY_PER_WINDOW_BYTE = 256,
   MEMORY_PER_CACHED_BYTE = 16,
   GPU_SLICE_BYTES = 256 << 20,
   CPU_SLICE_BYTES = 32 << 20,
@@ -69,7 +70,7 @@ uint64_t ep_cache_bytes(const ep_job *job) {
 }
 
 uint64_t ep_window(const ep_job *job, uint32_t columns) {
-  return ep_ceil_div(job->slice_bytes * 2 / (16 + 9 * (uint64_t)columns) + 1, EP_ROW_GROUP) * EP_ROW_GROUP;
+  return ep_ceil_div(job->window_bytes * 2 / (16 + 9 * (uint64_t)columns) + 1, EP_ROW_GROUP) * EP_ROW_GROUP;
 }
 
 typedef struct {
@@ -102,15 +103,18 @@ static uint64_t share_of_memory(const ep_job *job, const ep_rank_gpu *gpus_of_ra
                 ep_process_memory_left());
 }
 
-static ep_status size_batches(ep_job *job, const ep_rank_gpu *gpus_of_ranks) {
-  const ep_device *device = &job->device;
-  job->memory = ep_min(share_of_memory(job, gpus_of_ranks), device->most_bytes);
+static uint64_t size_slice(const ep_job *job, uint64_t memory_per_byte) {
   const uint64_t fitting =
-      ep_min(device->is_gpu ? GPU_SLICE_BYTES : CPU_SLICE_BYTES, job->memory / MEMORY_PER_TEXT_BYTE);
-  uint64_t *all;
-  job->slice_bytes = ep_min(ep_tunable("EDGEPACK_SLICE_BYTES", ep_max(fitting, SMALLEST_SLICE_BYTES)), GPU_SLICE_BYTES);
-  EP_TRY(EP_ALLGATHER(&job->comm, all, &job->slice_bytes));
-  for (int r = 0; r < job->comm.size; r++) job->slice_bytes = ep_min(job->slice_bytes, all[r]);
+      ep_min(job->device.is_gpu ? GPU_SLICE_BYTES : CPU_SLICE_BYTES, job->memory / memory_per_byte);
+  return ep_min(ep_tunable("EDGEPACK_SLICE_BYTES", ep_max(fitting, SMALLEST_SLICE_BYTES)), GPU_SLICE_BYTES);
+}
+
+static ep_status size_batches(ep_job *job, const ep_rank_gpu *gpus_of_ranks) {
+  job->memory = ep_min(share_of_memory(job, gpus_of_ranks), job->device.most_bytes);
+  uint64_t inverted[] = {~size_slice(job, MEMORY_PER_TEXT_BYTE), ~size_slice(job, MEMORY_PER_WINDOW_BYTE)};
+  EP_TRY(ep_reduce(&job->comm, inverted, 2, EP_REDUCE_MAX));
+  job->slice_bytes = ~inverted[0];
+  job->window_bytes = ~inverted[1];
   return EP_OK;
 }
 

@@ -14,9 +14,10 @@ typedef struct {
   ep_device device;
   ep_comm comm;
   bool is_quiet;
-  const char *fallback; // why MPI carries what the ranks of a node would copy, or NULL
-  uint64_t memory;      // this rank's share of its device's
-  uint64_t slice_bytes; // of text, for one rank in one batch; the same on all
+  const char *fallback;  // why MPI carries what the ranks of a node would copy, or NULL
+  uint64_t memory;       // this rank's share of its device's
+  uint64_t slice_bytes;  // of text, for one rank in one batch; the same on all
+  uint64_t window_bytes; // likewise, of stored edges
   double started, last_lap, seconds[EP_PHASE_COUNT];
 } ep_job;
 

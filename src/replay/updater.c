@@ -42,6 +42,8 @@ static ep_status apply_batch(ep_graph *graph, batch_plan *plan, uint64_t first, 
                                                          : EP_AS_GIVEN,
                     .most_arrivals = plan->fitting << schema->undirected,
                     .is_in_order = plan->is_in_order,
+                    .newest =
+                        last - first == events->survey.inserts + events->survey.deletes ? &events->survey.newest : NULL,
                     .finds_stale = events->finds_stale && !conflict->found,
                     .finds_replacements = !schema->means_repeats && !events->has_ops};
   EP_TRY(EP_HOST_SCRATCH(device, part.columns, schema->column_count));

@@ -32,7 +32,9 @@ def test_no_circles(unit):
     graph.prepare()
 
 
-@pytest.mark.parametrize("call, layer", [(r"\bMPI_[A-Z][a-z]", "src"), (r"\bH5[A-Z]+[a-z_]\w*\(", "io"), (r"\bcuda[A-Z]", "kernels")])
+@pytest.mark.parametrize(
+    "call, layer", [(r"\bMPI_[A-Z][a-z]", "src"), (r"\bH5[A-Z]+[a-z_]\w*\(", "io"), (r"\bcuda[A-Z]", "kernels")]
+)
 def test_one_layer_calls_each_library(call, layer):
     code = {path: re.sub(r"//.*", "", text) for path, text in SOURCES.items()}
     assert {path.parts[0] for path, text in code.items() if re.search(call, text)} == {layer}

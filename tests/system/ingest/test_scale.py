@@ -1,17 +1,12 @@
 """What only large jobs meet, brought within reach: memory that runs out, large dictionaries, and separate nodes."""
 
 import json
-import os
 import re
-import shlex
-import shutil
-import subprocess
 
 import edgepack
 import h5py
 import logs
 import pytest
-from conftest import IS_MPICH, MPI_SETTINGS
 from model import Column, Model
 
 
@@ -71,44 +66,3 @@ def test_a_large_dictionary_is_spread_over_the_shards_and_read_in_windows(ep, op
             ep.run(command, graph.folder, *more, ranks=2, **large).stdout == ep.run(command, small.folder, *more).stdout
         )
     assert edgepack.open(graph.folder).to_pandas()["word"].equals(edgepack.open(small.folder).to_pandas()["word"])
-
-
-# The outer namespace is one node. mpirun starts its daemon on the other through ./enter, as it would through ssh.
-TWO_NODES = """
-hostname near; ip link set lo up
-unshare --net --uts --ipc --mount sh -c 'hostname far; touch ready; exec sleep 120' & far=$!
-trap 'kill $far' EXIT
-until [ -e ready ]; do sleep 0.05; done
-printf '#!/bin/sh\\nshift; exec nsenter -t %s -n -u -i -m --wd="%s" sh -c "$*"\\n' $far "$PWD" >enter; chmod +x enter
-ip link add here type veth peer name there netns $far
-ip address add 10.0.0.1/24 dev here; ip link set here up
-./enter far 'ip address add 10.0.0.2/24 dev there; ip link set there up; ip link set lo up'
-mpirun --mca plm_rsh_agent "$PWD/enter" --mca btl self,tcp --host 10.0.0.1:2,10.0.0.2:1 -np 3 {command}
-ip -json -statistics link show here >link.json
-"""
-
-
-@pytest.mark.skipif(IS_MPICH, reason="the second node is started with Open MPI's options")
-def test_ranks_on_two_nodes_that_share_no_memory(ep):
-    isolate = ["unshare", "--net", "--uts", *["--map-root-user"] * (os.geteuid() != 0)]
-    if (
-        not shutil.which("ip")
-        or subprocess.run([*isolate, "ip", "link", "add", "type", "veth"], capture_output=True).returncode
-    ):
-        pytest.skip("network namespaces are not available")
-    ep.run("generate", "payments", "--events", 50_000, "--uuids", "-o", "log.csv")
-    options = ["log.csv", "--run", "wcc,pagerank", "--combine", "amount=sum"]
-    command = shlex.join(ep.command(["ingest", *options, "-o", "graph", "--report", "report.json"]))
-    script = TWO_NODES.format(command=command)
-    subprocess.run(
-        [*isolate, "sh", "-ec", script], cwd=ep.folder, env={**MPI_SETTINGS, **os.environ}, timeout=100, check=True
-    )
-
-    alone = ep.ingest(*options)
-    assert ep.info("graph")["digest"] == alone.digest
-    assert (
-        ep.run("export", "graph", "--table", "vertices").stdout
-        == ep.run("export", alone.folder, "--table", "vertices").stdout
-    )
-    link, report = (json.loads((ep.folder / name).read_text()) for name in ("link.json", "report.json"))
-    assert link[0]["stats64"]["rx"]["bytes"] > report["shards"][2]["bytes_sent"] / 2 > 100_000

@@ -27,7 +27,11 @@ ELSEWHERE = {
     "shuffled row numbers": (lines((k * 7 % 1009, *p) for k, p in enumerate(PAIRS)), "few ids", (2, 3)),
     "seconds from the start": (lines((k // 2 * 5, *p) for k, p in enumerate(PAIRS)), "few ids", (2, 3)),
     "row numbers of a path": ("0 0 1\n1 0 2\n2 1 2\n3 2 3\n4 3 4\n", "counts the rows", (2, 3)),
-    "names in an earlier comment": ("# step src dst\n# by me\n" + lines((k % 7, *p) for k, p in enumerate(PAIRS)), "src", (2, 3)),
+    "names in an earlier comment": (
+        "# step src dst\n# by me\n" + lines((k % 7, *p) for k, p in enumerate(PAIRS)),
+        "src",
+        (2, 3),
+    ),
     "row numbers of a ring": ("1 1 2\n2 2 3\n3 3 1\n", "counts the rows", (2, 3)),
     "named keys": (lines((f"e{k}", *p) for k, p in enumerate(NAMES)), "share no id", (2, 3)),
     "a graph's number": (lines((3, *p) for p in PAIRS), "never changes", (2, 3)),
@@ -47,7 +51,9 @@ def test_other_columns_hold_the_ends(ep, name):
     flags = ["--no-header"] * ("names" not in name)
     message = ep.refuse_text(text, *flags, status=2)
     assert doubt in message and "--src and --dst" in message
-    rows = [line.replace(",", " ").replace(";", " ").split() for line in text.splitlines()[not flags :] if line[0] != "#"]
+    rows = [
+        line.replace(",", " ").replace(";", " ").split() for line in text.splitlines()[not flags :] if line[0] != "#"
+    ]
     graph = ep.ingest_text(text, *flags, "--src", src, "--dst", dst)
     assert {tuple(map(str, edge)) for edge in graph.edges} == {(row[src - 1], row[dst - 1]) for row in rows}
 

@@ -10,7 +10,12 @@ import pytest
 from conftest import only_error
 from model import Column, ExpiringModel, Model
 
-COLUMNS = [Column("n", "int64", "sum"), Column("x", "float64", "sum"), Column("s", "string"), Column("k", "int64", "count")]
+COLUMNS = [
+    Column("n", "int64", "sum"),
+    Column("x", "float64", "sum"),
+    Column("s", "string"),
+    Column("k", "int64", "count"),
+]
 ALONE = {"slice_bytes": 64}  # no file is small beside such a slice
 
 
@@ -21,7 +26,8 @@ def write_parts(ep, events, columns, size):
 
 def write_days(ep, count=12, **changed):
     days = {
-        f"day{d}": "src,dst,time,n\n" + "".join(f"{d},{k},{10 * d + k},{k + 1}\n" for k in range(5)) for d in range(count)
+        f"day{d}": "src,dst,time,n\n" + "".join(f"{d},{k},{10 * d + k},{k + 1}\n" for k in range(5))
+        for d in range(count)
     }
     return [ep.write(changed.get(name, text), name) for name, text in days.items()]
 
@@ -34,7 +40,9 @@ def report(ep):
 def test_they_give_the_models_graph_in_a_few_batches(ep, ranks, strings, undirected):
     events = logs.random_events(ranks, 3000, COLUMNS, vertices=90, strings=strings)
     files = write_parts(ep, events, COLUMNS, 50)
-    graph = ep.ingest(*files, *logs.flags(COLUMNS), *["--undirected"] * undirected, "--report", "report.json", ranks=ranks)
+    graph = ep.ingest(
+        *files, *logs.flags(COLUMNS), *["--undirected"] * undirected, "--report", "report.json", ranks=ranks
+    )
     Model(COLUMNS, undirected).apply(events).check(graph)
     assert report(ep)["batches"] < 10
     assert [line.split(": ")[1] for line in graph.log.splitlines() if "src is" in line] == files

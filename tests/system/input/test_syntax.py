@@ -61,7 +61,9 @@ def test_what_the_csv_module_escapes(ep):
     notes = ['a "b" c', "d,e", "f\\g", "h\ni"]
     out = io.StringIO()
     csv.writer(out, escapechar="\\", quoting=csv.QUOTE_NONE).writerows((k, 9, note) for k, note in enumerate(notes))
-    graph = ep.ingest_text("src,dst,note\n" + out.getvalue() + "4,9,\\N\n5,9,\\\\N\n6,9,C:\\data\n", "--escape=backslash")
+    graph = ep.ingest_text(
+        "src,dst,note\n" + out.getvalue() + "4,9,\\N\n5,9,\\\\N\n6,9,C:\\data\n", "--escape=backslash"
+    )
     assert graph.column("note") == [*notes, None, "\\N", "C:\\data"]
 
 
