@@ -1,6 +1,7 @@
 #include "src/algorithms/frontier.h"
 
 #include "kernels/query/csr_steps.h"
+#include "kernels/runtime/tunable.h"
 #include "src/algorithms/rows.h"
 #include "src/exchange/exchange.h"
 
@@ -51,7 +52,7 @@ static ep_status swap_offers(const ep_graph_view *graph, ep_path_args *a, ep_sel
 // `most` is the most that any rank has found.
 static ep_status exchange_findings(const ep_graph_view *graph, ep_path_args *a, uint64_t *most) {
   ep_comm *comm = graph->comm;
-  const uint64_t share = ep_ceil_div(OFFERS_AT_ONCE, (uint64_t)comm->size);
+  const uint64_t share = ep_ceil_div(ep_tunable("EDGEPACK_VERTICES_AT_ONCE", OFFERS_AT_ONCE), (uint64_t)comm->size);
   EP_TRY(ep_fetch(comm->device, most, a->next_count, sizeof *most));
   const uint64_t found = a->frontier_count = *most;
   if (comm->size == 1) return EP_OK;

@@ -1,5 +1,6 @@
 #include "src/algorithms/vertex_sums.h"
 
+#include "kernels/runtime/tunable.h"
 #include "src/exchange/exchange.h"
 
 enum { SUMS_AT_ONCE = 1 << 25 }; // that arrive on a rank
@@ -13,7 +14,9 @@ static ep_row_span summands_of(const ep_graph_view *graph, int sender, int recei
   return (ep_row_span){begin, sender == receiver ? begin : ep_max(begin, end)};
 }
 
-static ep_status add_piece(const ep_graph_view *graph, uint64_t *sums, bool are_own, ep_row_span piece) {
+// `totals` starts at this rank's first row.
+static ep_status add_piece(const ep_graph_view *graph, const uint64_t *sums, bool are_own, ep_row_span piece,
+                           uint64_t *totals) {
   ep_comm *comm = graph->comm;
   uint64_t *begins, *ends, *arrived, *starts;
   EP_TRY(EP_HOST_SCRATCH(comm->device, begins, (uint64_t)comm->size));
@@ -24,24 +27,35 @@ static ep_status add_piece(const ep_graph_view *graph, uint64_t *sums, bool are_
     ends[r] = sent.end;
   }
   EP_TRY(ep_exchange(comm, sums, begins, ends, sizeof *sums, &arrived, &starts));
-  for (int r = 0; r < comm->size; r++)
-    EP_TRY(ep_run_add_summand(
-        comm->device, starts[r + 1] - starts[r],
-        &(ep_summand_args){arrived + starts[r], sums + summands_of(graph, r, comm->rank, are_own, piece).begin}));
+  for (int r = 0; r < comm->size; r++) {
+    const uint64_t first =
+        summands_of(graph, r, comm->rank, are_own, piece).begin - ep_rows_of(graph, comm->rank).first;
+    EP_TRY(ep_run_add_summand(comm->device, starts[r + 1] - starts[r],
+                              &(ep_summand_args){arrived + starts[r], totals + first}));
+  }
   return EP_OK;
 }
 
-// Gives each rank the totals of its rows. If the sums `are_own`, a rank has none outside those.
+// Gives each rank the totals of its rows. If the sums `are_own`, a rank has none outside those. Neighbours share rows,
+// so what arrives is kept apart until the last piece has been sent.
 static ep_status add_up(const ep_graph_view *graph, uint64_t *sums, bool are_own) {
   ep_comm *comm = graph->comm;
   const ep_scratch_mark mark = ep_mark_scratch(comm->device);
-  const uint64_t piece = are_own ? graph->vertices : SUMS_AT_ONCE / (uint64_t)comm->size + 1;
-  uint64_t longest = 0;
+  const ep_row_range mine = ep_rows_of(graph, comm->rank);
+  const uint64_t piece =
+      are_own ? graph->vertices : ep_tunable("EDGEPACK_VERTICES_AT_ONCE", SUMS_AT_ONCE) / (uint64_t)comm->size + 1;
+  uint64_t longest = 0, *totals = sums + mine.first;
+  if (comm->size == 1) return EP_OK;
   for (int r = 0; r < comm->size; r++) longest = ep_max(longest, ep_rows_of(graph, r).end - ep_rows_of(graph, r).first);
-  for (uint64_t done = 0; comm->size > 1 && done < longest; done += piece) {
-    EP_TRY(add_piece(graph, sums, are_own, (ep_row_span){done, done + piece}));
-    ep_rewind_scratch(comm->device, mark);
+  if (longest > piece) EP_TRY(EP_FILLED(comm->device, totals, 0, mine.end - mine.first));
+  const ep_scratch_mark between_pieces = ep_mark_scratch(comm->device);
+  for (uint64_t done = 0; done < longest; done += piece) {
+    EP_TRY(add_piece(graph, sums, are_own, (ep_row_span){done, done + piece}, totals));
+    ep_rewind_scratch(comm->device, between_pieces);
   }
+  if (longest > piece)
+    EP_TRY(ep_run_add_summand(comm->device, mine.end - mine.first, &(ep_summand_args){totals, sums + mine.first}));
+  ep_rewind_scratch(comm->device, mark);
   return EP_OK;
 }
 

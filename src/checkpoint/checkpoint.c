@@ -82,7 +82,7 @@ ep_status ep_offer_checkpoint(ep_checkpointer *c, ep_replay *replay) {
   const ep_ingest_options *o = replay->options;
   const bool stopped = replay->reader.stopped;
   bool due = stopped;
-  if (replay->dry_run) return stopped ? ep_stopped(&job->error) : EP_OK;
+  if (replay->dry_run || replay->is_doomed) return stopped ? ep_stopped(&job->error) : EP_OK;
   // The store is made for the schema's columns, so a run that goes on must know them first.
   if (!stopped && o->checkpoints && replay->schema.settled) {
     due = ep_now() - c->written_at >= o->checkpoint_seconds;

@@ -31,13 +31,18 @@ ep_status ep_graph_restore_words(ep_graph *graph) {
   return EP_OK;
 }
 
-ep_status ep_graph_check_sums(ep_graph *graph, bool end) {
-  uint64_t last = 0; // the last such column, from 1
+ep_status ep_graph_find_overflow(ep_graph *graph, bool end, uint64_t *last) {
+  *last = 0;
   for (uint32_t c = 0; c < graph->store.column_count; c++) {
     const ep_column_spec *column = &graph->schema->columns[c];
-    if (graph->store.columns[c].overflowed && (end || column->declared || column->inherited)) last = c + 1;
+    if (graph->store.columns[c].overflowed && (end || column->declared || column->inherited)) *last = c + 1;
   }
-  EP_TRY(ep_reduce(&graph->job->comm, &last, 1, EP_REDUCE_MAX));
+  return ep_reduce(&graph->job->comm, last, 1, EP_REDUCE_MAX);
+}
+
+ep_status ep_graph_check_sums(ep_graph *graph, bool end) {
+  uint64_t last;
+  EP_TRY(ep_graph_find_overflow(graph, end, &last));
   if (last == 0) return EP_OK;
   const ep_column_spec *column = &graph->schema->columns[last - 1];
   return EP_FAIL(&graph->job->error, "an edge's sum in column '%s' overflows %s; pass --type %s=%s", column->name,

@@ -43,3 +43,5 @@ ep_status ep_graph_restore_words(ep_graph *graph);
 
 // Fails if an integer sum has overflowed; until the `end`, only in a column whose type can no longer widen.
 ep_status ep_graph_check_sums(ep_graph *graph, bool end);
+// Gives the last such column, counted from 1, or else 0.
+ep_status ep_graph_find_overflow(ep_graph *graph, bool end, uint64_t *last);

@@ -25,6 +25,7 @@ typedef struct {
   ep_updater updater;
 
   bool dry_run;
+  bool is_doomed;            // it reads the inputs again only to word a stop, and must not replace a later checkpoint
   ep_held_failure unclear;   // a column is, so the inputs are read again only to find the row to name
   uint64_t inserts, deletes; // of this run
   uint64_t resumed_events;

@@ -29,6 +29,15 @@ ep_small_files ep_start_small_files(void) {
   return (ep_small_files){.most_files = MOST_FILES, .end = UINT64_MAX};
 }
 
+// A step's algorithms may fail, and must not do so ahead of an overflow in an earlier file.
+static bool may_fail_out_of_turn(const ep_replay *replay) {
+  const ep_schema *schema = &replay->schema;
+  for (const ep_column_spec *c = schema->columns; c < schema->columns + schema->column_count; c++)
+    if (c->rule == EP_SUM && !ep_is_float(c->type.kind) && (c->declared || c->inherited))
+      return replay->options->analysis.every;
+  return false;
+}
+
 // The first logs settle the schema, the last input brings checks of the whole run, and the one that had the job start
 // again is where its types are judged.
 static uint64_t count_candidates(const ep_small_files *state, const ep_replay *replay, uint64_t *bytes) {
@@ -38,7 +47,7 @@ static uint64_t count_candidates(const ep_small_files *state, const ep_replay *r
                               inputs->current <= inputs->furthest ? inputs->furthest : UINT64_MAX);
   uint64_t count = *bytes = 0;
   if (!inputs->are_files || !replay->schema.settled || replay->reader.continuing || replay->unclear.status != EP_OK ||
-      ep_is_list(inputs, inputs->current) || !ep_has_applied_events(inputs))
+      ep_is_list(inputs, inputs->current) || !ep_has_applied_events(inputs) || may_fail_out_of_turn(replay))
     return 0;
   while (inputs->current + count < end && count < state->most_files &&
          sizes[count] <= ep_min(share, LARGEST_FILE_BYTES) &&
@@ -180,6 +189,7 @@ static ep_status apply_files(ep_small_files *state, ep_replay *replay, const fil
       .has_ops = b->reports->has_ops, .finds_stale = order_matters, .stops_at_stale = order_matters};
   ep_first_conflict conflict = {0};
   bool timely = true;
+  uint64_t overflow;
   EP_TRY(take_files(replay, b, &events.survey));
   if (inputs->current == b->first) return EP_OK;
   EP_TRY(join_rows(replay, b, inputs->current - b->first, &events.rows));
@@ -192,14 +202,17 @@ static ep_status apply_files(ep_small_files *state, ep_replay *replay, const fil
   replay->share_read = (double)bytes / (double)ep_max(inputs->bytes_in_all, 1);
   replay->most_rows = ep_max(replay->most_rows, events.rows.count);
   if (!replay->dry_run) EP_TRY(ep_apply_events(&replay->updater, &events, &conflict));
-  if (conflict.found) {
+  EP_TRY(ep_graph_find_overflow(&replay->updater.graph, false, &overflow));
+  if (conflict.found || overflow) {
+    ep_say(replay->job, "an event in %s or the files after it stops the job; starting again to name it",
+           inputs->names.items[b->first]);
     state->end = b->first;
-    replay->reader.must_restart = true;
+    replay->reader.must_restart = replay->is_doomed = true;
     return EP_OK;
   }
   note_files(replay, b);
   ep_count_events(replay, &events.survey, bytes);
-  return ep_graph_check_sums(&replay->updater.graph, false);
+  return EP_OK;
 }
 
 // What is read after a surprise is read in vain, so blocks and tries grow rarer where surprises are common.

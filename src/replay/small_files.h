@@ -15,5 +15,5 @@ typedef struct {
 
 ep_small_files ep_start_small_files(void);
 // Collective. Applies as many inputs as it can from the current one on, which may be none, and moves past them. If
-// their events conflict it has the reader restart, to find the row to name.
+// their events conflict or overflow, it has the reader restart, to find the row to name.
 ep_status ep_replay_small_files(ep_small_files *state, ep_replay *replay);

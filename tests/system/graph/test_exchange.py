@@ -46,8 +46,8 @@ def test_each_transport_gives_the_models_graph(ep, transport, way, ranks, round_
     assert ep.ingest("--from", graph.folder, "--transport", transport, ranks=3).digest == graph.digest
 
 
-@pytest.mark.parametrize("transport", ["auto", "mpi"])
-def test_algorithms_on_ranks_that_have_rows_of_their_own(ep, transport):
+@pytest.mark.parametrize("transport, at_once", [("auto", 2**25), ("auto", 3000), ("mpi", 3000)])
+def test_algorithms_on_ranks_that_have_rows_of_their_own(ep, transport, at_once):
     ep.run("generate", "payments", "--events", 30_000, "--scale", 14, "-o", "log.csv")
     hub = "".join(f"insert,1,{k},2000000000,1.5,fee\n" for k in range(20_000))  # whose row spans ranks
     first = (ep.folder / "log.csv").read_text().splitlines()[1].split(",")[1]
@@ -55,7 +55,7 @@ def test_algorithms_on_ranks_that_have_rows_of_their_own(ep, transport):
     flags = ["--run", "degree,wcc,pagerank,bfs,sssp", "--root", 1, "--weight", "amount", "--transport", transport]
     results = [
         (
-            ep.run("ingest", "log.csv", "hub.csv", *flags, "-o", n, ranks=n).stdout.splitlines()[1:],
+            ep.run("ingest", "log.csv", "hub.csv", *flags, "-o", n, ranks=n, vertices_at_once=at_once).stdout.splitlines()[1:],
             ep.run("export", n, "--table", "vertices").stdout,
         )
         for n in (1, 5)

@@ -89,6 +89,11 @@ SURPRISES = {
         None,
     ),
     "an overflow": ({"day7": HEADER + "2,2,70,127\n"}, ["--combine", "sum", "--type", "n=int8"], "int8"),
+    "two overflows": (
+        {"day7": HEADER + "2,2,40,127\n", "day4": HEADER + "4,1,70,1\n4,1,70,1\n"},
+        ["--combine", "sum", "--combine", "time=sum", "--type", "n=int8", "--type", "time=int8", "--order", "given"],
+        "'time' overflows",
+    ),
     "a late event": ({"day7": HEADER + "7,1,70,1\n7,2,30,1\n"}, ["--expire", "30"], "day7, line 3"),
     "a leap": ({"day7": HEADER + "7,1,7000,1\n"}, ["--expire", "30"], "too far ahead"),
     "steps": ({}, ["--run", "wcc", "--every", "7"], None),
@@ -112,6 +117,14 @@ def test_a_surprise_ends_as_it_would_alone(ep, surprise):
             known = [f["state/inputs"][name][:].tolist() for name in ("size", "fingerprint", "events", "rows")]
         outcomes.append([info["digest"], info["history_rows"], known, rejected.exists() and rejected.read_text()])
     assert outcomes[0] == outcomes[1]
+
+
+def test_naming_a_conflict_keeps_the_last_checkpoint(ep):
+    files = write_days(ep, day2="", day7=HEADER + "7,1,70,1\n1,2,71,9\n")
+    lines = ep.run("ingest", *files, "-o", "graph", "--checkpoint-every", "0s", status=2).stderr.splitlines()
+    restart = next(k for k, line in enumerate(lines) if "starting again" in line)
+    assert "checkpoint after" in lines[restart - 1] and "day7, line 3" in lines[-1]
+    assert not any("checkpoint" in line for line in lines[restart:])
 
 
 def test_tables_share_a_block_with_text(ep):
