@@ -12,9 +12,10 @@ typedef struct {
   const char *name;
   const ep_dialect *dialect;
   int rank, ranks, threads;
-  uint64_t most_bytes;   // of a split
-  uint64_t border;       // an offset at which some block must end
-  bool starts_at_border; // only for an input that is sliceable
+  uint64_t most_bytes;      // of a split
+  uint64_t lookahead_limit; // the next split may be decoded ahead while the device holds fewer bytes
+  uint64_t border;          // an offset at which some block must end
+  bool starts_at_border;    // only for an input that is sliceable
 } ep_split_plan;
 
 // What the splits after it need to know of one.

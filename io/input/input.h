@@ -37,6 +37,7 @@ typedef struct {
   ep_buffer text[2];       // on the device
   ep_buffer staging;       // pinned
   ep_buffer head, carried; // on the host
+  uint64_t splits_decoded_ahead;
 } ep_input_buffers;
 
 #define EP_NO_INPUT_BUFFERS                                                                                            \

@@ -142,6 +142,7 @@ static void trace(const char *name) {
 
 const ep_backend ep_cpu_backend = {.name = "cpu",
                                    .open = open_cpu,
+                                   .add_stream = do_nothing,
                                    .adopt = do_nothing,
                                    .close = close_cpu,
                                    .allocate = allocate,

@@ -32,17 +32,26 @@ static ep_status count_gpus(ep_device *device) {
                  driver % 1000 / 10, CUDART_VERSION / 1000);
 }
 
+static cudaError_t make_stream(ep_device *device) {
+  cudaStream_t stream = nullptr;
+  const cudaError_t result = cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking);
+  device->stream = stream;
+  return result == cudaSuccess ? ep_cuda_make_upload_ring(device) : result;
+}
+
+static ep_status add_stream(ep_device *device) {
+  return ep_cuda_check(device->error, make_stream(device), "making a stream");
+}
+
 static ep_status open_gpu(ep_device *device, int ordinal) {
   EP_TRY(count_gpus(device));
   cudaDeviceProp properties;
-  cudaStream_t stream = nullptr;
   size_t free_bytes = 0, total_bytes = 0;
   cudaError_t result = cudaSetDevice(device->ordinal = ordinal % device->visible);
   if (result == cudaSuccess) result = ep_cuda_probe_steps();
   if (result == cudaSuccess) result = cudaGetDeviceProperties(&properties, device->ordinal);
   if (result == cudaSuccess) result = cudaMemGetInfo(&free_bytes, &total_bytes);
-  if (result == cudaSuccess) result = cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking);
-  if (result == cudaSuccess) result = ep_cuda_make_upload_ring(device);
+  if (result == cudaSuccess) result = make_stream(device);
   if (result == cudaErrorNoKernelImageForDevice || result == cudaErrorInvalidDeviceFunction)
     return EP_FAIL(device->error, "this build has no code for GPU %d; the oldest that edgepack runs on is the A100",
                    device->ordinal);
@@ -55,14 +64,13 @@ static ep_status open_gpu(ep_device *device, int ordinal) {
   device->is_gpu = true;
   device->processors = static_cast<uint32_t>(properties.multiProcessorCount);
   device->shared_bytes = static_cast<uint32_t>(properties.sharedMemPerBlockOptin);
-  device->stream = stream;
   device->free_bytes = free_bytes;
   return EP_OK;
 }
 
 // Every result has been waited for by now, so a failure here would change nothing.
 static void close_gpu(ep_device *device) {
-  (void)cudaStreamDestroy(ep_stream_of(device));
+  if (device->stream) (void)cudaStreamDestroy(ep_stream_of(device));
   (void)cudaFreeHost(device->upload_ring);
 }
 
@@ -87,6 +95,7 @@ static void trace(const char *name) {
 
 extern "C" const ep_backend ep_cuda_backend = {.name = "cuda",
                                                .open = open_gpu,
+                                               .add_stream = add_stream,
                                                .adopt = adopt,
                                                .close = close_gpu,
                                                .allocate = ep_cuda_allocate,

@@ -13,6 +13,8 @@ typedef struct {
   const char *name;
   // `ordinal` is taken modulo the visible devices. May run on another thread than the calls that follow.
   ep_status (*open)(ep_device *device, int ordinal);
+  // Gives a copy of an open device a stream of its own. Close it even if this fails.
+  ep_status (*add_stream)(ep_device *device);
   // Makes the device current on the calling thread.
   ep_status (*adopt)(ep_device *device);
   void (*close)(ep_device *device);

@@ -46,6 +46,16 @@ ep_status ep_device_open(ep_device *device, ep_backend_choice choice, int ordina
   return EP_OK;
 }
 
+ep_status ep_device_open_beside(const ep_device *device, ep_device *side, ep_error *error) {
+  *side = *device;
+  side->error = error;
+  side->stream = side->upload_ring = NULL;
+  side->held_bytes = side->peak_bytes = side->allocations = side->failing_allocation = 0;
+  side->lasting = side->host_scratch = side->scratch = (ep_arena){.device = side, .exact = device->scratch.exact};
+  side->scratch.memory = EP_DEVICE_MEMORY;
+  return side->backend->add_stream(side);
+}
+
 void ep_device_close(ep_device *device) {
   if (!device->backend) return;
   ep_arena_free(&device->scratch);

@@ -35,6 +35,8 @@ struct ep_device {
 // EP_BACKEND_AUTO takes the CPU only if there is no GPU, and the description then says so. The device must not move
 // afterwards.
 ep_status ep_device_open(ep_device *device, ep_backend_choice choice, int ordinal, ep_error *error);
+// The same processor for another thread, with its own stream, scratch and count of memory. Close it even if this fails.
+ep_status ep_device_open_beside(const ep_device *device, ep_device *side, ep_error *error);
 void ep_device_close(ep_device *device);
 
 // Each points `pointer` at room for `count` elements.

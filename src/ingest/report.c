@@ -30,7 +30,7 @@ static json_t *describe_job(const ep_replay *replay, const ep_manifest *m, const
                              "peak_memory_bytes", f->peak_bytes, "graph_memory_bytes", f->graph_bytes, "allocations",
                              f->allocations, "rebuilds", f->rebuilds, "rewritten_leaves", f->rewritten_leaves));
   }
-  return json_pack("{ss si sI sI sI sI sI sI sI sI sI sI sI sf so sI s{sI sI ss?} sI sf so}", "backend",
+  return json_pack("{ss si sI sI sI sI sI sI sI sI sI sI sI sf so sI s{sI sI ss?} sI sI sf so}", "backend",
                    job->device.backend->name, "ranks", job->comm.size, "events", replay->inserts + replay->deletes,
                    "resumed_events", replay->resumed_events, "rejected", replay->reader.bad_rows.count, "late",
                    replay->reader.times.dropped, "history_rows", ep_history_length(m), "incremental_wcc_runs",
@@ -38,7 +38,7 @@ static json_t *describe_job(const ep_replay *replay, const ep_manifest *m, const
                    moved_edges, "batches", replay->updater.graph.batches, "vertices", m->vertices, "edges", m->edges,
                    "seconds", ep_now() - job->started, "phases", phases, "bytes_exchanged", in_nodes + by_mpi,
                    "transport", "node_bytes", in_nodes, "mpi_bytes", by_mpi, "fallback", job->fallback, "collectives",
-                   job->comm.collectives, "balance",
+                   job->comm.collectives, "slices_parsed_ahead", replay->buffers.splits_decoded_ahead, "balance",
                    most_edges ? (double)most_edges * job->comm.size / (double)m->edges : 1.0, "shards", shards);
 }
 

@@ -79,6 +79,7 @@ static ep_status open_input(ep_reader *r, const char *name, bool is_list, const 
                               .ranks = r->comm->size,
                               .threads = r->threads,
                               .most_bytes = r->slice_bytes,
+                              .lookahead_limit = r->lookahead_limit,
                               .border = from->offset,
                               .starts_at_border = from->offset && r->trusts_input && facts->sliceable};
   if (!plan.starts_at_border)

@@ -22,7 +22,7 @@ typedef struct {
   ep_schema *schema;
   const ep_input_options *options;
   ep_input_buffers *buffers; // its owner's
-  uint64_t slice_bytes;
+  uint64_t slice_bytes, lookahead_limit;
   int threads;
 
   ep_bad_rows bad_rows;

@@ -6,6 +6,7 @@
 #include "io/input/formats/open.h"
 #include "io/schema/combine.h"
 #include "io/snapshot/waiting_options.h"
+#include "kernels/runtime/tunable.h"
 #include "kernels/store/rows.h"
 #include "src/analysis/results.h"
 #include "src/snapshot/load.h"
@@ -35,6 +36,8 @@ ep_status ep_replay_prepare(ep_replay *replay, ep_folder *rejected) {
       .buffers = &replay->buffers,
       .slice_bytes =
           ep_min(job->slice_bytes, ep_max(SMALLEST_SLICE_BYTES, events * USUAL_ROW_BYTES / (uint64_t)job->comm.size)),
+      .lookahead_limit =
+          ep_tunable("EDGEPACK_PARSE_AHEAD", job->device.is_gpu && job->comm.size > 1) ? job->memory / 2 : 0,
       .threads = job->device.is_gpu ? (int)ep_min(GPU_READERS, ep_max(cores, 3) - 1) : 1,
       .bad_rows = {.skips = o->skip_bad_rows,
                    .most = o->max_errors,

@@ -92,8 +92,9 @@ static ep_status read_ahead(ep_slicer *s) {
   return EP_OK;
 }
 
-static void join_readers(ep_slicer *s) {
+bool ep_slicer_wait(ep_slicer *s) {
   while (s->running) (void)pthread_join(s->threads[--s->running], NULL);
+  return !s->failed;
 }
 
 static ep_status check_size(const ep_slicer *s) {
@@ -136,7 +137,7 @@ ep_status ep_slicer_start(ep_slicer *s, ep_input *input, const ep_split_plan *pl
 }
 
 ep_status ep_slicer_next(ep_slicer *s, ep_slice *slice, bool *last) {
-  join_readers(s);
+  ep_slicer_wait(s);
   *slice = (ep_slice){0};
   *last = false;
   if (ep_stop_requested()) return EP_OK; // the signal may have ended a pipe's writer too
@@ -153,6 +154,6 @@ ep_status ep_slicer_next(ep_slicer *s, ep_slice *slice, bool *last) {
 void ep_slicer_stop(ep_slicer *s) {
   s->failed = true;
   if (s->input->file) s->input->file->cancelled = true;
-  join_readers(s);
+  ep_slicer_wait(s);
   if (s->descriptor >= 0) (void)close(s->descriptor);
 }

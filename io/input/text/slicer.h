@@ -36,4 +36,7 @@ ep_status ep_slicer_start(ep_slicer *slicer, ep_input *input, const ep_split_pla
 // The slice is valid until the next call. A rank whose slice is the last gets empty ones afterwards, and
 // once a signal has asked for a stop every slice is empty.
 ep_status ep_slicer_next(ep_slicer *slicer, ep_slice *slice, bool *last);
+// Waits for the slice `ahead`, and says whether it has been read. Another thread may call it, while this one makes no
+// call.
+bool ep_slicer_wait(ep_slicer *slicer);
 void ep_slicer_stop(ep_slicer *slicer);

@@ -2,12 +2,14 @@
 
 #include <stdlib.h>
 
-#include "io/input/text/slicer.h"
+#include "io/input/text/lookahead.h"
 
 typedef struct {
   ep_slicer slicer;
   ep_slice slice;
   ep_scanned_slice scanned;
+  ep_lookahead ahead;
+  bool is_ahead; // it has results for this slice, and their guesses hold so far
 } text_state;
 
 static ep_scanned_slice *scanned_of(const ep_input *input) {
@@ -23,14 +25,19 @@ ep_status ep_text_start(ep_input *input, const ep_split_plan *plan) {
 ep_status ep_text_fetch(ep_input *input, ep_split_summary *summary) {
   text_state *t = input->state;
   bool last;
+  ep_lookahead_wait(&t->ahead);
   EP_TRY(ep_slicer_next(&t->slicer, &t->slice, &last));
+  t->is_ahead = t->ahead.has_results && memcmp(&t->slice, &t->ahead.slice, sizeof t->slice) == 0;
   *summary = (ep_split_summary){.length = t->slice.owned, .is_last = last};
   return EP_OK;
 }
 
 ep_status ep_text_scan(ep_input *input, ep_split_summary *summary) {
   text_state *t = input->state;
-  EP_TRY(ep_scan_quotes(input->device, t->slice, t->slicer.plan.dialect->syntax, &t->scanned));
+  if (t->is_ahead)
+    t->scanned = t->ahead.scanned;
+  else
+    EP_TRY(ep_scan_quotes(input->device, t->slice, t->slicer.plan.dialect->syntax, &t->scanned));
   summary->change = t->scanned.transition;
   summary->fingerprint = t->scanned.fingerprint;
   summary->fingerprint_ahead = t->scanned.fingerprint_ahead;
@@ -42,13 +49,26 @@ uint64_t ep_text_advance(uint64_t state, uint64_t change) {
 }
 
 ep_status ep_text_find_rows(ep_input *input, uint64_t state, uint64_t *lines) {
-  EP_TRY(ep_find_rows(input->device, scanned_of(input), (uint32_t)state));
-  *lines = scanned_of(input)->lines;
+  text_state *t = input->state;
+  t->is_ahead &= t->scanned.tiles.state == state;
+  if (!t->is_ahead) EP_TRY(ep_find_rows(input->device, &t->scanned, (uint32_t)state));
+  *lines = t->scanned.lines;
   return EP_OK;
 }
 
+// Of a plan, only the fields change within an input.
 ep_status ep_text_decode(ep_input *input, const ep_row_plan *plan, ep_parsed_slice *parsed) {
-  return ep_parse_rows(input->device, scanned_of(input), plan, parsed);
+  text_state *t = input->state;
+  // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): one is a copy of the other, padding and all
+  if (t->is_ahead && memcmp(plan->fields, t->ahead.plan.fields, plan->field_count * sizeof *plan->fields) == 0) {
+    *parsed = t->ahead.parsed;
+    input->buffers->splits_decoded_ahead++;
+  } else {
+    EP_TRY(ep_parse_rows(input->device, &t->scanned, plan, parsed));
+  }
+  t->is_ahead = false;
+  ep_lookahead_start(&t->ahead, &t->slicer, plan);
+  return EP_OK;
 }
 
 ep_status ep_text_look(ep_input *input, uint64_t first_line, const ep_notation *notation, const ep_rows *rows,
@@ -69,7 +89,10 @@ uint64_t ep_text_consumed(const ep_input *input, uint64_t offset) {
 }
 
 void ep_text_close(ep_input *input) {
-  ep_slicer_stop(&((text_state *)input->state)->slicer);
+  text_state *t = input->state;
+  t->slicer.failed = true; // so that its readers end early
+  ep_lookahead_close(&t->ahead);
+  ep_slicer_stop(&t->slicer);
   free(input->state);
 }
 

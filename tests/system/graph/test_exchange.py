@@ -70,6 +70,15 @@ def test_a_batch_takes_few_bytes_and_collectives(ep):
     assert few["bytes_exchanged"] / few["events"] < 20
 
 
+@pytest.mark.parametrize("note, share", [("plain", 1), ('"a, ""b"""', 1), ('"1,2,3\n4,5,6\n7,8,9\n"', 0.1)])
+def test_the_next_slice_is_parsed_ahead_where_its_guesses_hold(ep, note, share):
+    rows = [f"{k % 90},{k % 71},{note},{k if k != 1500 else 0.5}\n" for k in range(2000)]
+    flags = [ep.write("src,dst,note,n\n" + "".join(rows)), "--combine", "n=sum"]
+    (ahead, report), (plain, other) = (ingest(ep, *flags, ranks=2, slice_bytes=1024, parse_ahead=k) for k in (1, 0))
+    assert ahead.digest == plain.digest and other["slices_parsed_ahead"] == 0
+    assert report["slices_parsed_ahead"] >= share * (report["batches"] - 3)
+
+
 def test_an_id_is_asked_for_once(ep):
     names = [f"{k:0200}x" for k in range(50)]
     ep.write("src,dst,n\n" + "".join(f"{names[k % 50]},{names[k * 7 % 47]},1\n" for k in range(10_000)))
