@@ -26,7 +26,7 @@ static ep_status send_keys(void *context) {
   s->arrived = s->keys;
   EP_TRY(ep_plan_route_by_range(s->comm, s->keys, s->count, s->bounds, &route));
   EP_TRY(ep_start_message(s->comm->device, 2, &message));
-  ep_add_edge_keys(&message, &s->arrived);
+  ep_add_edge_keys(&message, &s->arrived, SCALE);
   EP_TRY(ep_send_message(&route, &message));
   s->arrivals = route.arrived;
   EP_TRY(ep_wait(s->comm->device));

@@ -21,10 +21,11 @@ void ep_mask_last_array(ep_message *m) {
   m->fields[m->count - 1].is_masked = true;
 }
 
-void ep_add_edge_keys(ep_message *m, uint64_t **keys) {
+void ep_add_edge_keys(ep_message *m, uint64_t **keys, uint32_t bits) {
   for (uint32_t half = 0; half < 2; half++) {
     ep_add_array(m, keys, sizeof **keys, 0);
     m->fields[m->count - 1].width = sizeof(uint32_t);
+    m->fields[m->count - 1].bits = (uint8_t)bits;
     m->fields[m->count - 1].data += half * sizeof(uint32_t);
   }
   m->homes[m->count - 1].array = NULL;

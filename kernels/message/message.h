@@ -22,7 +22,8 @@ ep_status ep_start_message(ep_device *device, uint32_t most_fields, ep_message *
 void ep_add_array(ep_message *message, void *pointer, uint32_t width, uint32_t bits);
 // The array that was added last is to arrive as 0 wherever the one before it is not.
 void ep_mask_last_array(ep_message *message);
-void ep_add_edge_keys(ep_message *message, uint64_t **keys);
+// `bits` is for either vertex.
+void ep_add_edge_keys(ep_message *message, uint64_t **keys, uint32_t bits);
 void ep_add_column(ep_message *message, ep_column *column, bool is_float);
 
 // The elements in the order of their owners, and else as they stood. `firsts`, in host scratch, has each owner's first

@@ -21,6 +21,11 @@ EP_INLINE ep_syntax ep_plain_syntax(uint8_t delimiter) {
   return syntax;
 }
 
+// On the host.
+static inline bool ep_is_plain_syntax(const ep_syntax *s) {
+  return s->quote == '"' && !s->tail_length && !s->comment && !s->escapes && !s->loose_tabs;
+}
+
 EP_INLINE bool ep_is_parted_by(const ep_syntax *s, uint8_t delimiter) {
   return s->delimiter == delimiter && !s->tail_length;
 }

@@ -14,11 +14,10 @@ static __global__ void __launch_bounds__(threads_per_block, least_blocks) parse_
 
 static ep_status parse_rows(ep_device *device, uint64_t rows, const void *arguments) {
   const ep_parse_args &a = *static_cast<const ep_parse_args *>(arguments);
-  const ep_syntax &s = a.syntax;
-  const bool is_plain = s.quote == '"' && !s.tail_length && !s.comment && !s.escapes && !s.loose_tabs;
   const unsigned blocks = static_cast<unsigned>((rows + threads_per_block - 1) / threads_per_block);
-  (is_plain ? parse_kernel<true> : parse_kernel<false>)<<<blocks, threads_per_block, 0, ep_stream_of(device)>>>(a,
-                                                                                                                rows);
+  (ep_is_plain_syntax(&a.syntax)
+       ? parse_kernel<true>
+       : parse_kernel<false>)<<<blocks, threads_per_block, 0, ep_stream_of(device)>>>(a, rows);
   return ep_cuda_check(device->error, cudaGetLastError(), "parsing");
 }
 

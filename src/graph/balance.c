@@ -31,7 +31,7 @@ static ep_status hand_over(ep_graph *graph, uint64_t *keys, ep_selection records
   for (uint32_t c = 0; c < columns; c++)
     EP_TRY(ep_store_read(device, &graph->store.columns[c], rules[c].kind, records, &edges.columns[c]));
   EP_TRY(ep_plan_route_by_range(comm, keys, edges.count, graph->bounds, &route));
-  EP_TRY(ep_send_events(&route, graph->schema, &edges));
+  EP_TRY(ep_send_events(&route, graph, &edges));
   EP_TRY(ep_store_erase(device, &graph->store, keys, records.count, rules));
   graph->moved_edges += records.count;
   return ep_store_events(graph, &edges, true);

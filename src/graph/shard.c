@@ -81,11 +81,12 @@ ep_status ep_sweep_shard(ep_graph *graph) {
   return ep_store_expire(&graph->job->device, &graph->store, &life, graph->watermark, rules);
 }
 
-ep_status ep_send_events(ep_route *route, const ep_schema *schema, ep_events *events) {
+ep_status ep_send_events(ep_route *route, const ep_graph *graph, ep_events *events) {
+  const ep_schema *schema = graph->schema;
   ep_message message;
   EP_TRY(ep_start_message(route->comm->device, 4 + 2 * schema->column_count, &message));
-  ep_add_edge_keys(&message, &events->keys);
-  EP_ADD_ARRAY(&message, events->ops, 0);
+  ep_add_edge_keys(&message, &events->keys, ep_bit_width(graph->vertices - (graph->vertices > 0)));
+  EP_ADD_ARRAY(&message, events->ops, 1);
   for (uint32_t c = 0; c < schema->column_count; c++)
     if (events->columns[c].cells)
       ep_add_column(&message, &events->columns[c], ep_is_float(schema->columns[c].type.kind));

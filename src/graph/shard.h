@@ -15,4 +15,4 @@ ep_status ep_store_events(ep_graph *graph, const ep_events *events, bool restori
 ep_status ep_sweep_shard(ep_graph *graph);
 
 // Replaces the events by those that arrive.
-ep_status ep_send_events(ep_route *route, const ep_schema *schema, ep_events *events);
+ep_status ep_send_events(ep_route *route, const ep_graph *graph, ep_events *events);

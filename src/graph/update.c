@@ -178,7 +178,7 @@ ep_status ep_graph_apply(ep_graph *graph, const ep_rows *rows, ep_batch *batch) 
     EP_TRY(ep_plan_balanced_route(graph, &events, &route, &arrivals));
     batch->excess_arrivals = arrivals > batch->most_arrivals ? arrivals : 0;
     if (batch->excess_arrivals) return EP_OK;
-    EP_TRY(ep_send_events(&route, graph->schema, &events));
+    EP_TRY(ep_send_events(&route, graph, &events));
     EP_TRY(ep_lap(job, EP_PHASE_exchange));
   }
   graph->batches++;

@@ -37,7 +37,7 @@ ep_status ep_replay_prepare(ep_replay *replay, ep_folder *rejected) {
       .slice_bytes =
           ep_min(job->slice_bytes, ep_max(SMALLEST_SLICE_BYTES, events * USUAL_ROW_BYTES / (uint64_t)job->comm.size)),
       .lookahead_limit =
-          ep_tunable("EDGEPACK_PARSE_AHEAD", job->device.is_gpu && job->comm.size > 1) ? job->memory / 2 : 0,
+          ep_tunable("EDGEPACK_LOOKAHEAD_BYTES", job->device.is_gpu && job->comm.size > 1 ? job->memory / 2 : 0),
       .threads = job->device.is_gpu ? (int)ep_min(GPU_READERS, ep_max(cores, 3) - 1) : 1,
       .bad_rows = {.skips = o->skip_bad_rows,
                    .most = o->max_errors,

@@ -69,7 +69,7 @@ class Edgepack:
     def run(self, *arguments, ranks=1, status=0, stdin=b"", backend=None, before=None, env=None, **tunables):
         settings = {f"EDGEPACK_{name.upper()}": str(value) for name, value in tunables.items()} | (env or {})
         if ranks > 2:  # as ranks on GPUs do
-            settings.setdefault("EDGEPACK_PARSE_AHEAD", "1")
+            settings.setdefault("EDGEPACK_LOOKAHEAD_BYTES", str(tunables.get("memory_bytes", 2**32) // 2))
         result = subprocess.run(
             self.command(arguments, ranks, backend),
             cwd=self.folder,

@@ -55,7 +55,9 @@ def test_algorithms_on_ranks_that_have_rows_of_their_own(ep, transport, at_once)
     flags = ["--run", "degree,wcc,pagerank,bfs,sssp", "--root", 1, "--weight", "amount", "--transport", transport]
     results = [
         (
-            ep.run("ingest", "log.csv", "hub.csv", *flags, "-o", n, ranks=n, vertices_at_once=at_once).stdout.splitlines()[1:],
+            ep.run(
+                "ingest", "log.csv", "hub.csv", *flags, "-o", n, ranks=n, vertices_at_once=at_once
+            ).stdout.splitlines()[1:],
             ep.run("export", n, "--table", "vertices").stdout,
         )
         for n in (1, 5)
@@ -74,7 +76,9 @@ def test_a_batch_takes_few_bytes_and_collectives(ep):
 def test_the_next_slice_is_parsed_ahead_where_its_guesses_hold(ep, note, share):
     rows = [f"{k % 90},{k % 71},{note},{k if k != 1500 else 0.5}\n" for k in range(2000)]
     flags = [ep.write("src,dst,note,n\n" + "".join(rows)), "--combine", "n=sum"]
-    (ahead, report), (plain, other) = (ingest(ep, *flags, ranks=2, slice_bytes=1024, parse_ahead=k) for k in (1, 0))
+    (ahead, report), (plain, other) = (
+        ingest(ep, *flags, ranks=2, slice_bytes=1024, lookahead_bytes=k) for k in (2**32, 1)
+    )
     assert ahead.digest == plain.digest and other["slices_parsed_ahead"] == 0
     assert report["slices_parsed_ahead"] >= share * (report["batches"] - 3)
 

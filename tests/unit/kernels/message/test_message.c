@@ -106,7 +106,7 @@ static void rows_reach_their_owners_in_order(void **state) {
     }
     OK(EP_UPLOAD(device, arrived, keys, count));
     OK(ep_start_message(device, 8, &message));
-    ep_add_edge_keys(&message, &arrived);
+    ep_add_edge_keys(&message, &arrived, 0);
     for (int c = 0; c < 3; c++) {
       draw_column(&seed, c != 1, &given[c], &columns[c]);
       ep_add_column(&message, &columns[c], false);
