@@ -32,24 +32,21 @@ static inline const char *ep_flag_of(const ep_column_option *option) {
 typedef struct {
   const char *roles[EP_NAMED_ROLES]; // a name, or a position from 1
   ep_names columns, keep, null_words;
-  bool has_keep;
   const ep_column_option *column_options;
   uint64_t column_option_count;
   const char *count, *time_unit, *time_format, *encoding, *expire, *max_leap;
   ep_order order;
-  bool has_usual_rule; // --combine RULE
-  ep_rule usual_rule;
+  ep_rule usual_rule; // --combine RULE
   enum { EP_LATE_UNSAID, EP_LATE_FAILS, EP_LATE_IS_DROPPED } late;
   ep_ids ids;
-  bool undirected, directed;
-  const char *prefixes[2]; // of src and dst
-  ep_header_choice header;
-  ep_syntax syntax; // its delimiter may be unsaid
-  bool has_quote, has_escape;
+  const char *prefixes[2];   // of src and dst
+  ep_syntax syntax;          // its delimiter may be unsaid
   const char *comment_marks; // one character, or none
-  uint8_t decimal_mark;
   uint64_t skip_lines;
-  bool no_final_newline;
+  ep_header_choice header;
+  uint8_t decimal_mark;
+  bool has_keep, has_usual_rule, has_quote, has_escape;
+  bool undirected, directed, no_final_newline;
 } ep_input_options;
 
 // With a comma, unless a delimiter was given.

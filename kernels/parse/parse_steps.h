@@ -14,6 +14,8 @@ typedef enum { EP_ROLE_SRC, EP_ROLE_DST, EP_ROLE_OP, EP_ROLE_VALUE, EP_ROLE_DROP
 typedef struct {
   ep_role role;
   uint32_t column;
+  uint64_t seed;      // tells it from the other fields in its row's hash
+  uint32_t evidence;  // what is known already
   ep_reading reading; // for an id: int64 or string
   bool can_widen;     // a value that doesn't fit is EP_FAULT_NARROW
   bool untyped;       // no value has been seen, so none fits
@@ -21,8 +23,6 @@ typedef struct {
   bool prefers_time;  // what matches --time-format is no number
   bool must_be_null;  // if it is dropped
   bool wants_numbers; // anything else is EP_FAULT_ODD_CELL
-  uint32_t evidence;  // what is known already
-  uint64_t seed;      // tells it from the other fields in its row's hash
   // For an id.
   bool is_index;
   bool is_inferred;     // no option says what ids are, so their spelling is doubted

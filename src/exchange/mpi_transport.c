@@ -24,7 +24,7 @@ static schedule plan(const mpi_transport *m, const ep_transfer *t) {
   const uint64_t peers = (uint64_t)m->base.comm->size - 1;
   uint64_t longest = 0;
   for (uint64_t r = 0; r <= peers; r++) longest = ep_max(longest, t->heard[r].longest);
-  if (longest == 0) return (schedule){0};
+  if (longest == 0 || peers == 0) return (schedule){0};
   schedule s = {.piece = ep_min(longest, m->round_bytes / ep_min(peers, MOST_PEERS_CUT))};
   s.pieces = ep_ceil_div(longest, s.piece);
   s.distances = ep_min(peers, m->round_bytes / s.piece);

@@ -10,7 +10,7 @@ static bool looks_like_json(const uint8_t *head, uint64_t size) {
   uint64_t at = ep_starts_with_bom((ep_text){head, (uint32_t)size}) ? 3 : 0;
   for (const char *expected = "[{\""; *expected; expected++) {
     while (at < size && head[at] && strchr(" \t\r\n", head[at])) at++;
-    if (at < size && head[at] == *expected)
+    if (at < size && head[at] == (uint8_t)*expected)
       at++;
     else if (*expected != '[')
       return false;

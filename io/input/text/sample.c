@@ -230,8 +230,8 @@ static uint8_t delimiter_of(const ep_sample *s) {
   return s->known.syntax.delimiter;
 }
 
-static void try_delimiter(ep_head head, ep_sampling known, char delimiter, ep_sample *s) {
-  known.syntax.delimiter = (uint8_t)delimiter;
+static void try_delimiter(ep_head head, ep_sampling known, uint8_t delimiter, ep_sample *s) {
+  known.syntax.delimiter = delimiter;
   const bool is_taken = known.syntax.quote == delimiter || known.syntax.comment == delimiter;
   if (is_taken) known.syntax.delimiter = '\n';
   ep_take_sample(head, known, s);
@@ -242,7 +242,7 @@ ep_status ep_choose_delimiter(ep_head head, ep_sampling known, const char *name,
   uint8_t tied = 0;
   try_delimiter(head, known, ',', best);
   for (const char *delimiter = ";\t|"; *delimiter; delimiter++) {
-    try_delimiter(head, known, *delimiter, &other);
+    try_delimiter(head, known, (uint8_t)*delimiter, &other);
     const bool level = other.agreeing && score(&other) == score(best);
     if (level && hides(best, delimiter_of(&other)) == hides(&other, delimiter_of(best))) {
       tied = delimiter_of(&other);
