@@ -156,9 +156,8 @@ static ep_status number_across_ranks(ep_comm *comm, ep_numbering *numbering, ep_
                               &(ep_codes_args){.codes = numbers, .positions = missing.positions, .leaders = leaders}));
   const ep_dictionary *owned = &numbering->owned.keys;
   const uint64_t most = cache_bytes / (CACHED_KEY_BYTES + 2 * owned->size / ep_max(owned->count, 1));
-  if (distinct.count > most) return EP_OK;
   if (cache->keys.count + distinct.count > most) ep_numbered_keys_free(device, cache);
-  return remember(device, cache, distinct, answers, present);
+  return distinct.count > most ? EP_OK : remember(device, cache, distinct, answers, present);
 }
 
 ep_status ep_number_keys(ep_comm *comm, ep_numbering *numbering, ep_key_batch batch, uint64_t cache_bytes,

@@ -66,7 +66,7 @@ uint64_t ep_spare_memory(const ep_job *job) {
 }
 
 uint64_t ep_cache_bytes(const ep_job *job) {
-  return job->comm.size > 1 ? job->memory / MEMORY_PER_CACHED_BYTE : 0;
+  return job->comm.size > 1 && ep_spare_memory(job) > job->memory / 2 ? job->memory / MEMORY_PER_CACHED_BYTE : 0;
 }
 
 uint64_t ep_window(const ep_job *job, uint32_t columns) {

@@ -44,7 +44,7 @@ void ep_draw_progress(const char *doing, const char *bar, const char *figures);
 void ep_erase_progress(void);
 // Of the rank's share of memory, what only scratch holds, if anything does.
 uint64_t ep_spare_memory(const ep_job *job);
-// What a rank may spend on remembering the numbers of ids.
+// What a rank may spend on remembering the numbers of ids: nothing once half its memory is taken.
 uint64_t ep_cache_bytes(const ep_job *job);
 // How many stored edges or ids a rank takes at once: whole row groups, in about a batch's memory.
 uint64_t ep_window(const ep_job *job, uint32_t columns);

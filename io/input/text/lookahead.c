@@ -1,6 +1,7 @@
 #include "io/input/text/lookahead.h"
 
-enum { LOOKED_BACK_BYTES = 4096 };
+// It takes only a part of the limit, since the graph may soon need all that it holds.
+enum { LOOKED_BACK_BYTES = 4096, PARTS_OF_LIMIT = 8 };
 
 static ep_status guess_state(const ep_lookahead *a, uint32_t *state) {
   const ep_slicer *s = a->slicer;
@@ -63,7 +64,7 @@ void ep_lookahead_start(ep_lookahead *a, ep_slicer *slicer, const ep_row_plan *p
     a->spare_scratch = a->side.scratch;
     a->spare_host_scratch = a->side.host_scratch;
   }
-  a->side.most_bytes = slicer->plan.lookahead_limit - others;
+  a->side.most_bytes = ep_min(slicer->plan.lookahead_limit - others, slicer->plan.lookahead_limit / PARTS_OF_LIMIT);
   swap_arenas(&a->side.scratch, &a->spare_scratch);
   swap_arenas(&a->side.host_scratch, &a->spare_host_scratch);
   a->has_given_up = a->has_given_up || EP_HOST_SCRATCH(&a->side, fields, plan->field_count) != EP_OK;

@@ -180,7 +180,9 @@ def test_each_allocation_fails_in_turn(ep, ranks):
     every = THOROUGH or (ranks == 1 and ep.backend == "cpu" and count < 500)
     for number in range(1, count + 1) if every else random.Random(0).sample(range(1, count + 1), 6):
         night.reset()
-        assert night.check_failure(
-            ep.run(*night.arguments, status=1, fail_allocation=number, **tunables), "out of .* memory"
-        )
+        result = ep.run(*night.arguments, status=None, fail_allocation=number, **tunables)
+        if "MPI carries everything; rank 0: out of GPU memory" in result.stderr:  # it can do without its window
+            assert result.returncode == 0 and night.check_whole() == night.new
+        else:
+            assert night.check_failure(result, "out of .* memory")
     night.finish()
