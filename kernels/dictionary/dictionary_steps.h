@@ -14,8 +14,9 @@
   X(decode_keys, ep_recode_args)                                                                                       \
   X(look_up_number, ep_look_up_args)                                                                                   \
   X(flag_absent, ep_codes_args)                                                                                        \
-  X(flag_present, ep_codes_args) X(settle_number, ep_settle_args) X(search_number, ep_search_args)                     \
-      X(value_to_owner, ep_value_owner_args) X(hash_to_owner, ep_owner_args)
+  X(flag_present, ep_codes_args)                                                                                       \
+  X(settle_number, ep_settle_args)                                                                                     \
+  X(search_number, ep_search_args) X(value_to_owner, ep_value_owner_args) X(hash_to_owner, ep_owner_args)
 
 // A throw-away table, linearly probed. A slot holds its key's best claim: inserts beat look-ups, then the earliest
 // wins.

@@ -11,8 +11,8 @@
   X(count_owners, ep_partition_args)                                                                                   \
   X(place_by_owner, ep_partition_args)                                                                                 \
   X(measure_field, ep_pack_args)                                                                                       \
-  X(measure_record, ep_pack_args) X(put_code, ep_pack_args) X(pack_record, ep_pack_args)                               \
-      X(unpack_record, ep_pack_args) X(unpack_strings, ep_pack_args)
+  X(measure_record, ep_pack_args)                                                                                      \
+  X(put_code, ep_pack_args) X(pack_record, ep_pack_args) X(unpack_record, ep_pack_args) X(unpack_strings, ep_pack_args)
 
 // An item is a tile of neighbouring elements, which keeps their order.
 typedef struct {

@@ -1,8 +1,8 @@
 // Text that all ranks make and rank 0 writes, to stdout or to a file that appears only once it is whole.
 #pragma once
 
-#include "io/schema/format.h"
 #include "io/export/output_file.h"
+#include "io/schema/format.h"
 #include "src/comm/comm.h"
 
 typedef struct {
