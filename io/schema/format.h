@@ -60,7 +60,7 @@ typedef struct {
 } ep_memstream;
 
 ep_status ep_memstream_open(ep_memstream *stream, ep_error *error);
-// Closes the draft, and moves its text to host scratch with a NUL after it.
+// Closes the stream, and moves its text to host scratch with a NUL after it.
 ep_status ep_memstream_finish(ep_memstream *stream, ep_device *device, char **text, uint64_t *size);
 void ep_memstream_discard(ep_memstream *stream);
 

@@ -75,8 +75,8 @@ static void release_batch(queue *f, bool stopping) {
   pthread_mutex_unlock(&f->lock);
 }
 
-ep_status ep_chunk_queue_chunks(ep_device *device, const ep_encoder *encoder, ep_buffer *staging, uint64_t *hashes,
-                                ep_batch_taker *take, void *context) {
+ep_status ep_queue_chunks(ep_device *device, const ep_encoder *encoder, ep_buffer *staging, uint64_t *hashes,
+                          ep_batch_taker *take, void *context) {
   if (encoder->chunk_count == 0) return EP_OK;
   const uint64_t batches = ep_ceil_div(encoder->chunk_count, encoder->room.count);
   // Pinning is slow, so a large array takes at once all that any other will need.

@@ -10,5 +10,5 @@ uint64_t ep_chunk_hash(const uint8_t *bytes, const ep_chunk *chunk);
 typedef bool ep_batch_taker(void *context, uint64_t first_chunk, const ep_encoded *batch);
 
 // The batches pass through `staging`, which is pinned.
-ep_status ep_chunk_queue_chunks(ep_device *device, const ep_encoder *encoder, ep_buffer *staging, uint64_t *hashes,
-                                ep_batch_taker *take, void *context);
+ep_status ep_queue_chunks(ep_device *device, const ep_encoder *encoder, ep_buffer *staging, uint64_t *hashes,
+                          ep_batch_taker *take, void *context);

@@ -81,9 +81,8 @@ ep_status ep_fill_piece(ep_device *device, ep_h5 *h5, const ep_piece *piece, uin
                         ep_buffer *staging, uint64_t *hashes) {
   chunk_writer w = {h5, H5Dopen2(h5->file, ep_member_path(piece->group, piece->path).text, H5P_DEFAULT),
                     &encoder->layout, first};
-  const ep_status fed = ep_h5_ok(h5, w.dataset, piece->path)
-                            ? ep_chunk_queue_chunks(device, encoder, staging, hashes, write_batch, &w)
-                            : EP_OK;
+  const ep_status fed =
+      ep_h5_ok(h5, w.dataset, piece->path) ? ep_queue_chunks(device, encoder, staging, hashes, write_batch, &w) : EP_OK;
   ep_h5_drop(h5, w.dataset);
   return fed != EP_OK ? fed : h5->status;
 }

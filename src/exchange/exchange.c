@@ -40,7 +40,6 @@ ep_traffic ep_traffic_of(const ep_comm *comm) {
   if (!comm->links) return (ep_traffic){0};
   const ep_transport *node = comm->links->node, *mpi = comm->links->mpi;
   return (ep_traffic){.uses_node = node,
-                      .uses_mpi = mpi->most_memory,
                       .bytes_in_node = node ? node->bytes_sent : 0,
                       .bytes_by_mpi = mpi->bytes_sent,
                       .host_memory = mpi->most_memory + (node && !comm->device->is_gpu ? node->most_memory : 0)};

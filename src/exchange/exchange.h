@@ -13,7 +13,7 @@ void ep_close_links(ep_comm *comm);
 
 // Of this rank.
 typedef struct {
-  bool uses_node, uses_mpi;
+  bool uses_node;
   uint64_t bytes_in_node, bytes_by_mpi; // that it has sent
   uint64_t host_memory;                 // of the buffers; those on a GPU count as the device's
 } ep_traffic;

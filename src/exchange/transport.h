@@ -5,7 +5,7 @@
 
 #include "src/comm/comm.h"
 
-enum { EP_NOTE_WORDS = 4 };
+enum { EP_NOTE_WORDS = 3 };
 
 // What a rank tells a peer at the meeting.
 typedef struct {
