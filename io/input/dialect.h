@@ -43,6 +43,7 @@ typedef struct {
   ep_looks looks[EP_MAX_FIELDS]; // of the first rows
   const char *unread;            // a dataset that can't be a column, or NULL
   bool has_quotes, quotes_all, ends_with_delimiter;
+  bool is_framed;        // its lines start with the delimiter too
   uint32_t field_count;  // 0 if the input is empty and has no header
   ep_names header;       // empty if there is none
   ep_names hints;        // from a comment that has a word for each field, but is no header

@@ -21,6 +21,9 @@ void ep_skip_to(ep_head *head, uint64_t offset);
 static inline ep_cursor ep_line_cursor(ep_text line, ep_syntax syntax) {
   return ep_row_cursor(line.at, 0, line.length, syntax);
 }
+static inline bool ep_holds_usual_delimiter(ep_text line) {
+  return ep_holds_byte(line, ',') || ep_holds_byte(line, ';') || ep_holds_byte(line, '\t') || ep_holds_byte(line, '|');
+}
 // 0 if its quotes don't pair up.
 uint32_t ep_fields_in_line(ep_text line, ep_syntax syntax);
 // Takes the next run of letters from `rest`. A capital after a small letter starts another. It is empty at the end.

@@ -65,6 +65,9 @@ static ep_status read_syntax(const ep_arguments *a, ep_input_options *reading, e
   reading->syntax.quote = quote ? (uint8_t)*quote : 0;
   reading->syntax.comment = reading->comment_marks ? (uint8_t)*reading->comment_marks : 0;
   reading->syntax.escapes = escape > 0;
+  if (reading->syntax.escapes && !ep_can_escape_delimiter(&reading->syntax))
+    return EP_MISUSE(error, "--escape backslash needs a --delimiter that starts with an ASCII mark, since a backslash "
+                            "before any other is text; write the file with such a delimiter, or with quotes");
   return refuse_shared_characters(reading, error);
 }
 

@@ -1,4 +1,4 @@
-// Ids that are numbers, but not plainly written ones: what a spreadsheet or a data frame leaves of an integer.
+// What a spreadsheet, a data frame or a web page leaves of an id that was an integer.
 #pragma once
 
 #include "kernels/values/number.h"
@@ -30,4 +30,35 @@ EP_INLINE ep_id_spelling ep_spelling_of_id(ep_text text, uint64_t *value) {
   return ep_holds_byte(text, '.') || ep_holds_byte(text, ',') || ep_holds_byte(text, '+')
              ? ep_judge_float_id(text, value)
              : EP_OTHER_ID;
+}
+
+// What programs and people write for a value that is missing, with any marks round it; or a spreadsheet's error.
+EP_OUTLINE bool ep_is_placeholder(ep_text text) {
+  const uint8_t first = text.at[0], last = text.at[text.length - 1];
+  if (first == '#' && (last == '!' || last == '?')) return true;
+  for (; text.length && !ep_is_letter_or_digit(text.at[0]); text.length--) text.at++;
+  while (text.length && !ep_is_letter_or_digit(text.at[text.length - 1])) text.length--;
+  if (!text.length) return first == '-' || first == '.' || first == '?';
+  return ep_is_word(text, "na") || ep_is_word(text, "n/a") || ep_is_word(text, "nan") || ep_is_word(text, "null") ||
+         ep_is_word(text, "nil") || ep_is_word(text, "none");
+}
+
+// The bytes of the space at `at`, or 0: a blank, U+00A0, U+2000 to U+200F, or U+202F.
+EP_INLINE uint32_t ep_measure_space(ep_text text, uint32_t at) {
+  const uint8_t *c = text.at + at;
+  if (c[0] == ' ' || c[0] == '\t') return 1;
+  if (at + 1 < text.length && c[0] == 0xC2 && c[1] == 0xA0) return 2;
+  return at + 2 < text.length && c[0] == 0xE2 && c[1] == 0x80 && (c[2] < 0x90 || c[2] == 0xAF) ? 3 : 0;
+}
+
+// An integer but for spaces before or after it, which quotes have kept or which can't be told from a blank.
+EP_OUTLINE bool ep_is_padded_integer(ep_text text) {
+  uint32_t begin = 0, end;
+  uint64_t value;
+  while (begin < text.length && ep_measure_space(text, begin)) begin += ep_measure_space(text, begin);
+  for (end = begin; end < text.length && !ep_measure_space(text, end);) end++;
+  for (uint32_t at = end; at < text.length; at += ep_measure_space(text, at))
+    if (!ep_measure_space(text, at)) return false;
+  const ep_text core = {text.at + begin, end - begin};
+  return core.length && core.length < text.length && ep_parse_plain_integer(core, &value);
 }

@@ -50,13 +50,15 @@ EP_OUTLINE bool ep_is_label_of_totals(ep_text text) {
 }
 
 // Whether the first line of a row that ends at `end`, and a later one, would each be a whole row if quotes meant
-// nothing.
+// nothing. Among blanks a line of prose may be one by chance, so there all of them must.
 EP_OUTLINE bool ep_swallows_rows(ep_cursor c, uint32_t end, uint32_t field_count) {
+  bool has_row = false, has_other_line = false;
   c.syntax.quote = 0;
   if (ep_count_fields(&c) != field_count) return false;
   while (++c.at < end) {
+    if (ep_is_line_end(c.text[c.at])) continue;
     c.more = true;
-    if (ep_count_fields(&c) == field_count) return true;
+    *(ep_count_fields(&c) == field_count ? &has_row : &has_other_line) = true;
   }
-  return false;
+  return has_row && !(has_other_line && ep_is_parted_by(&c.syntax, ' '));
 }

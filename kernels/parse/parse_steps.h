@@ -101,6 +101,13 @@ EP_INLINE ep_fault ep_misfit(const ep_field_plan *plan, ep_field field) {
   return plan->can_widen ? EP_FAULT_NARROW : EP_FAULT_VALUE;
 }
 
+// For an id that is no integer, among those that are.
+EP_OUTLINE ep_fault ep_judge_odd_id(ep_text text) {
+  if (ep_is_label_of_totals(text)) return EP_FAULT_FOOTER;
+  if (ep_is_placeholder(text)) return EP_FAULT_PLACEHOLDER_ID;
+  return ep_is_padded_integer(text) ? EP_FAULT_PADDED_ID : EP_NO_FAULT;
+}
+
 // It must not depend on whether the ids have turned into strings yet.
 EP_INLINE ep_fault ep_doubt_id(const ep_field_plan *plan, ep_field field, ep_row_notes *notes) {
   uint64_t value;
@@ -109,7 +116,7 @@ EP_INLINE ep_fault ep_doubt_id(const ep_field_plan *plan, ep_field field, ep_row
   if (spelling == EP_ROUNDED_ID) return EP_FAULT_ROUNDED_ID;
   if (spelling == EP_INTEGER_ID || !plan->among_integers) return EP_NO_FAULT;
   notes->has_odd_id = true;
-  return ep_is_label_of_totals(field.text) ? EP_FAULT_FOOTER : EP_NO_FAULT;
+  return ep_judge_odd_id(field.text);
 }
 
 EP_INLINE ep_fault ep_read_id(const ep_parse_args *a, const ep_field_plan *plan, ep_field field, uint64_t *cell,

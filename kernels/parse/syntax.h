@@ -53,6 +53,11 @@ EP_INLINE bool ep_is_part_of_delimiter(const ep_syntax *s, uint8_t c) {
   return c == s->delimiter || ep_equal_bytes(s->tail, c) & ep_low_bits(8 * (uint64_t)s->tail_length);
 }
 
+// A backslash before a letter, a digit or a byte past ASCII stays, or makes another character of it.
+EP_INLINE bool ep_can_escape_delimiter(const ep_syntax *s) {
+  return !ep_is_letter_or_digit(s->delimiter);
+}
+
 // What a backslash and `c` stand for, or -1 if for themselves. No writer escapes other letters, and Spark leaves the
 // backslashes of an unquoted field as they are.
 EP_INLINE int ep_escaped_byte(uint8_t c) {

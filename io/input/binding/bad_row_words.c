@@ -109,6 +109,12 @@ static void explain_field(const ep_dialect *d, const ep_schema *schema, const ep
   } else if (bad->fault == EP_FAULT_FOOTER) {
     SAY(cause, "among ids that are numbers, '%s' looks like the start of a footer", text.text);
     SAY(cure, "remove the line, or pass --ids string if it is an id");
+  } else if (bad->fault == EP_FAULT_PLACEHOLDER_ID) {
+    SAY(cause, "among ids that are numbers, '%s' looks like a missing one", text.text);
+    SAY(cure, "correct the row, or pass --ids string if it is an id");
+  } else if (bad->fault == EP_FAULT_PADDED_ID) {
+    SAY(cause, "the id '%s' has a space beside its digits, which may be an invisible one", text.text);
+    SAY(cure, "remove the space, or pass --ids string to make it another vertex than its integer");
   } else if (bad->fault == EP_FAULT_NO_ID && *text.text && !ep_is_exactly(bad->offender.text, "\\N")) {
     SAY(cause, "the id is '%s', which --null says means none", text.text);
     SAY(cure, "pass --ids %s if it is an id",
@@ -172,6 +178,7 @@ void ep_explain_row(const ep_dialect *d, const ep_schema *schema, const ep_bindi
                     uint32_t fault, ep_bad_row *bad) {
   const char *on_quotes = ep_advise_on_quotes(row, d->syntax), *on_fields = ep_advise_on_fields(row, d->syntax);
   const uint8_t mark = !row.length ? 0 : ep_take_line(&(ep_head){.text = row.at, .size = row.length}).at[0];
+  const bool is_bare_mark = row.length == 1;
   row = ep_hide_left_out(d, binding, row, (ep_fault)(fault & 0xFF));
   *bad = (ep_bad_row){
       .line = line, .row = row, .fault = (ep_fault)(fault & 0xFF), .column = "", .cure = "correct the row"};
@@ -200,12 +207,18 @@ void ep_explain_row(const ep_dialect *d, const ep_schema *schema, const ep_bindi
     return;
   case EP_FAULT_FIELD_COUNT:
     SAY(cause, "%s has %u field(s), not %u", text, index, binding->field_count);
-    if (on_fields) SAY(cure, "correct the row, or pass %s", on_fields);
+    if (on_fields)
+      SAY(cure, "correct the row, or pass %s", on_fields);
+    else if (d->doubts.backslashes && index < binding->field_count)
+      SAY(cure, "correct the row, or pass --escape backslash if the line above ends in a backslash");
     return;
   case EP_FAULT_LATE_COMMENT:
     SAY(cause, "%s looks like a comment, which may stand only before the data", text);
     if (d->symmetry)
       SAY(cure, "remove the line");
+    else if (is_bare_mark)
+      SAY(cure, "pass --skip-lines %" PRIu64 " if the edges begin below it, or --comment '%c' to skip such lines", line,
+          mark);
     else
       SAY(cure, "pass --comment '%c' to skip such lines, or --comment none if it is a row", mark);
     return;

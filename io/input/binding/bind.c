@@ -44,6 +44,12 @@ static ep_status tell_names_apart(const binder *b, uint32_t k) {
   const char **names = b->binding->names;
   const int twin = is_dropped(names[k]) ? -1 : ep_find_name((ep_names){names, k}, names[k]);
   if (twin < 0) return EP_OK;
+  if (ep_is_parted_by(&b->dialect->syntax, ' ') && ep_measure_rule(ep_text_of(names[k]), b->dialect->syntax) &&
+      !b->options->syntax.delimiter)
+    return EP_MISUSE(b->device->error,
+                     "%s has several columns named '%s'; if that parts the fields, pass --delimiter %s, else name the "
+                     "columns with --columns",
+                     b->dialect->name, ep_excerpt_of(ep_text_of(names[k])).text, EP_AS_ARGUMENT(names[k]));
   const uint32_t end = is_end_by_position(b, k) ? k : (uint32_t)twin;
   const char *name = NULL;
   if (is_end_by_position(b, end)) EP_TRY(ep_lasting_text(b->device, &name, "c%u", end + 1));
@@ -54,6 +60,11 @@ static ep_status tell_names_apart(const binder *b, uint32_t k) {
                      b->dialect->name, ep_excerpt_of(ep_text_of(names[k])).text, twin + 1, k + 1);
   names[end] = name;
   return EP_OK;
+}
+
+// The empty field outside a delimiter that ends or starts every line.
+static bool is_margin(const ep_dialect *d, uint32_t field) {
+  return (d->ends_with_delimiter && field + 1 == d->field_count) || (d->is_framed && field == 0);
 }
 
 // A header's names go through the renaming that the first header had. Without one, the first input's order holds.
@@ -74,7 +85,7 @@ static ep_status name_fields(const binder *b) {
     const char **name = &b->binding->names[k];
     if (given.count == d->field_count && !known)
       *name = given.items[k];
-    else if (d->ends_with_delimiter && k + 1 == d->field_count && b->schema->layout.count != d->field_count)
+    else if (is_margin(d, k) && b->schema->layout.count != d->field_count)
       *name = "-";
     else if (earlier >= 0)
       *name = b->schema->layout.items[earlier];
@@ -158,8 +169,9 @@ static ep_status take_first_two(const binder *b) {
   // Where an earlier input gave names to go by, position would be a guess.
   const bool may_guess =
       !(by_header && (b->dialect->unordered || b->schema->header.count)) && (neither || !b->schema->settled);
-  for (int k = 0; may_guess && k < (int)binding->field_count &&
-                  (binding->field_count - b->dialect->ends_with_delimiter == 2 || (neither && !by_header));
+  for (int k = 0;
+       may_guess && k < (int)binding->field_count &&
+       (binding->field_count - b->dialect->ends_with_delimiter - b->dialect->is_framed == 2 || (neither && !by_header));
        k++) {
     const int role = binding->roles[EP_SRC] < 0 ? EP_SRC : EP_DST;
     if (binding->roles[role] < 0 && !has_role(binding, k) && !is_dropped(binding->names[k])) binding->roles[role] = k;
@@ -307,8 +319,7 @@ static ep_status match_columns(const binder *b) {
     *field = (ep_field_plan){.role = role_of_field(b->binding, k)};
     field->seed = ep_hash_word(field->role,
                                field->role <= EP_ROLE_OP ? 0 : ep_hash_bytes((const uint8_t *)name, strlen(name), 0));
-    field->must_be_null =
-        b->dialect->ends_with_delimiter && k + 1 == (int)b->binding->field_count && !b->options->columns.count;
+    field->must_be_null = is_margin(b->dialect, (uint32_t)k) && !b->options->columns.count;
     EP_TRY(check_field(b, k, column));
     if (field->role != EP_ROLE_VALUE) continue;
     if (column && column->rule != EP_COUNT)

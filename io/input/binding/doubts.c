@@ -4,6 +4,9 @@
 
 #include "io/input/binding/shapes.h"
 #include "io/input/text/advice.h"
+#include "io/input/text/sample.h"
+
+enum { ROWS_OF_A_PATTERN = 3 };
 
 static void record_mark(const ep_dialect *d, uint8_t mark, bool parts_thousands, ep_schema *schema) {
   schema->decimal_mark = mark;
@@ -105,6 +108,37 @@ static ep_status doubt_prefixes(ep_device *device, const ep_dialect *d, const ep
       d->name);
 }
 
+static bool has_integer_ends(const ep_first_rows *rows, uint32_t row, const ep_binding *binding) {
+  return ep_integer_at(rows, row, (uint32_t)binding->roles[EP_SRC], &(int64_t){0}) &&
+         ep_integer_at(rows, row, (uint32_t)binding->roles[EP_DST], &(int64_t){0});
+}
+
+// Types, units or descriptions below the names: a row of nothing but words, above ids that are all integers.
+static ep_status doubt_second_header(ep_device *device, const ep_dialect *d, const ep_binding *binding) {
+  const ep_looks both = d->looks[binding->roles[EP_SRC]] & d->looks[binding->roles[EP_DST]];
+  ep_first_rows rows;
+  if (!(both & EP_LOOKS_TEXT) || !(both & EP_LOOKS_MOSTLY_INTEGERS)) return EP_OK;
+  EP_TRY(ep_take_first_rows(device, d, &rows));
+  if (rows.rows <= ROWS_OF_A_PATTERN) return EP_OK;
+  for (uint32_t k = 0; k < rows.columns; k++) {
+    const ep_field field = ep_field_at(&rows, 0, k);
+    if (ep_looks_of(field, (ep_names){0}) & EP_LOOKS_TYPED || (k == 0 && ep_is_comment(&d->data, field.text)))
+      return EP_OK;
+  }
+  for (uint32_t row = 1; row < rows.rows; row++)
+    if (!has_integer_ends(&rows, row, binding)) return EP_OK;
+  char names[sizeof(ep_excerpt)] = "";
+  size_t length = 0;
+  for (uint32_t k = 0; k < rows.columns && length < sizeof names; k++)
+    length += (size_t)snprintf(names + length, sizeof names - length, "%s%s", k ? "," : "", binding->names[k]);
+  return EP_MISUSE(device->error,
+                   "%s, line %" PRIu64 ": above ids that are numbers, this row of words looks like more of the header; "
+                   "remove it, pass --skip-lines %" PRIu64 " --columns%c%s to read from below it, or pass --ids string "
+                   "if it is an edge",
+                   d->name, rows.first_line, rows.first_line, *names == '-' ? '=' : ' ',
+                   length < sizeof names / 2 ? EP_AS_ARGUMENT(names) : "NAMES");
+}
+
 // Digits with leading zeros are codes, such as postal ones. Sums, expiry and matrices refuse text in their own words.
 static bool must_stay_numbers(const ep_schema *schema, const ep_column_spec *column, ep_looks looks) {
   return (looks & (EP_LOOKS_MOSTLY_NUMBERS | EP_LOOKS_LEADING_ZERO)) == EP_LOOKS_MOSTLY_NUMBERS && !column->declared &&
@@ -125,6 +159,7 @@ ep_status ep_doubt_fields(ep_device *device, const ep_dialect *d, const ep_input
       return EP_MISUSE(device->error, "%s, column %u (%s): in the first rows, each value " EP_APOSTROPHES_ADVICE,
                        d->name, k + 1, ep_excerpt_of(ep_text_of(binding->names[k])).text);
   }
+  if (d->header.count && schema->ids == EP_IDS_AUTO) EP_TRY(doubt_second_header(device, d, binding));
   if (ep_has_prefixes(schema) && !options->prefixes[EP_SRC] && !options->prefixes[EP_DST])
     EP_TRY(doubt_prefixes(device, d, schema, binding));
   return d->header.count || options->columns.count || !schema->guesses_ends ? EP_OK

@@ -13,7 +13,9 @@ const char *ep_advise_on_quotes(ep_text row, ep_syntax syntax) {
 
 const char *ep_advise_on_fields(ep_text row, ep_syntax syntax) {
   if (!row.length) return NULL;
-  if (!syntax.escapes && (has_pair(row, '\\', syntax.delimiter) || row.at[row.length - 1] == '\\')) return ESCAPES;
+  if (!syntax.escapes && ep_can_escape_delimiter(&syntax) &&
+      (has_pair(row, '\\', syntax.delimiter) || row.at[row.length - 1] == '\\'))
+    return ESCAPES;
   if (syntax.quote != '\'' && (row.at[0] == '\'' || has_pair(row, syntax.delimiter, '\'')))
     return "--quote \"'\" if apostrophes are its quotes";
   return NULL;

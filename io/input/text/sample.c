@@ -78,10 +78,8 @@ static bool could_be_row(const ep_sample *s, uint32_t row, uint32_t header, cons
 
 // Among blanks, any sentence with a "from" and a "to" has both names.
 static bool is_prose(const ep_sample *s, uint32_t row) {
-  const ep_text text = ep_sample_row(s, row);
   return ep_is_parted_by(&s->known.syntax, ' ') && ((row + 1 < s->rows && s->counts[row] != s->counts[row + 1]) ||
-                                                    (row && (ep_holds_byte(text, ',') || ep_holds_byte(text, ';') ||
-                                                             ep_holds_byte(text, '|') || ep_holds_byte(text, '\t'))));
+                                                    (row && ep_holds_usual_delimiter(ep_sample_row(s, row))));
 }
 
 static int find_header_row(const ep_sample *s) {

@@ -32,6 +32,11 @@ static uint8_t take_declared_delimiter(ep_head *head) {
   return line.at[4];
 }
 
+static bool is_empty_column(const ep_dialect *d, uint32_t field) {
+  return d->header.count && !*d->header.items[field] &&
+         !(d->looks[field] & ~(ep_looks)(EP_LOOKS_NULL | EP_LOOKS_NO_OP));
+}
+
 // Joined files repeat their header, which says nothing about the values.
 static void judge_values(const ep_sample *top, ep_head data, bool may_loosen_tabs, ep_dialect *d) {
   const ep_looks *looks = d->looks;
@@ -50,17 +55,13 @@ static void judge_values(const ep_sample *top, ep_head data, bool may_loosen_tab
   }
   d->has_quotes = top->has_quoted;
   d->quotes_all = !top->has_unquoted && !d->unordered;
-  d->ends_with_delimiter = d->header.count && !*d->header.items[d->field_count - 1] &&
-                           !(looks[d->field_count - 1] & ~(ep_looks)(EP_LOOKS_NULL | EP_LOOKS_NO_OP));
-}
-
-static bool has_several_fields(ep_text line) {
-  return ep_holds_byte(line, ',') || ep_holds_byte(line, ';') || ep_holds_byte(line, '\t') || ep_holds_byte(line, '|');
+  d->ends_with_delimiter = is_empty_column(d, d->field_count - 1);
+  d->is_framed = d->ends_with_delimiter && is_empty_column(d, 0);
 }
 
 // "#tag" could be an id where the first column is text, or else if values follow it. Names over values are no row.
 static bool could_be_row(const ep_dialect *d, ep_text line) {
-  if (!d->field_count) return has_several_fields(line);
+  if (!d->field_count) return ep_holds_usual_delimiter(line);
   if (ep_fields_in_line(line, d->syntax) != d->field_count) return false;
   ep_cursor cursor = ep_line_cursor(line, d->syntax);
   bool has_values = d->field_count > 1 && !ep_is_digit(line.at[1]) && !ep_is_parted_by(&d->syntax, ' ');
@@ -129,8 +130,7 @@ ep_status ep_sniff_table(ep_input *input, ep_head *head, const ep_input_options 
   EP_TRY(read_table_start(device, head, options, schema, d));
   d->doubts.furniture = true;
   d->doubts.comment_or_row = d->header.count || d->looks[0] & EP_LOOKS_MOSTLY_INTEGERS;
-  d->doubts.quotes = !options->has_quote && !ep_is_parted_by(syntax, ',') && !ep_is_parted_by(syntax, ';') &&
-                     !ep_is_parted_by(syntax, ' ');
+  d->doubts.quotes = !options->has_quote && !ep_is_parted_by(syntax, ',') && !ep_is_parted_by(syntax, ';');
   d->doubts.backslashes = !options->has_escape && ep_is_parted_by(syntax, '\t');
   return doubt_first_comments(d, device->error);
 }

@@ -28,8 +28,14 @@ READ = {
     "a shell's table": (" src | dst | w \n-----+-----+---\n   1 |   2 | 5\n   2 |   3 | 6\n(2 rows)\n\n", EDGES),
     "narrow columns": ("src dst w\n--- --- -\n1   2   5\n2   3   6\n\n2 rows selected.\n", EDGES),
     "rules all round": ("=== ===\nsrc dst\n─── ───\n1 2\n2 3\n=== ===\n", PLAIN),
+    "a frame": ("| src | dst | w |\n|---|---|---|\n| 1 | 2 | 5 |\n| 2 | 3 | 6 |\n", EDGES),
+    "a frame round other names": ("+---+---+\n| a | b |\n+---+---+\n| 1 | 2 |\n| 2 | 3 |\n+---+---+\n", PLAIN),
+    "an index beside an empty column": (",src,dst,\n5,1,2,\n6,2,3,\n", EDGES),
     "a count below names": ("src dst\nann bob\n(1 row)\n", {("ann", "bob"): ()}),
     "a firm called Total": ("src,dst\nShell,BP\nTotal,BP\n", {("Shell", "BP"): (), ("Total", "BP"): ()}),
+    "a place called NA": ("src,dst\nZA,BW\nBW,NA\n", {("ZA", "BW"): (), ("BW", "NA"): ()}),
+    "a name among numbers": ("src,dst\n1,2\n2,Nancy\n", {("1", "2"): (), ("2", "Nancy"): ()}),
+    "prose among blanks": ('src dst s\n1 2 "Hi\nhow are you\nbye"\n', {(1, 2): ("Hi\nhow are you\nbye",)}),
     "a word called rows": ("src dst\n2 rows\n3 boats\n", {("2", "rows"): (), ("3", "boats"): ()}),
     "postal codes": ("src,dst,zip\n1,2,10001\n2,3,02139\n3,4,K1A\n", POSTAL_CODES),
     "paths": ("src\tdst\tpath\n1\t2\tC:\\temp\n2\t3\tC:\\Users\n", {(1, 2): ("C:\\temp",), (2, 3): ("C:\\Users",)}),
@@ -90,6 +96,21 @@ STOPS = {
         "line 2",
         {"--quote none": {(2, 3): ('7"',)}, "--quote '\"'": {(1, 2): ("5\n2\t3\t7",)}},
     ),
+    "a stray quote among blanks": (
+        'src dst\r\nsaid "\r\nof the\r\n\r\nend "\r\n',
+        "line 2",
+        {"--quote none": {("of", "the"): ()}, "--quote '\"'": {("said", "\r\nof the\r\n\r\nend "): ()}},
+    ),
+    "a second header": (
+        "Payments\nsrc,dst\n\npayer's id,payee's id\n1,2\n2,3\n3,1\n",
+        "line 4",
+        {
+            "--skip-lines 4 --columns src,dst": PLAIN,
+            "--ids string": {("payer's id", "payee's id"): (), ("1", "2"): ()},
+        },
+    ),
+    "an invisible space": ("src,dst\n1,2\u00a0\n2,3\n3,1\n", "line 2", {"--ids string": {("1", "2\u00a0"): ()}}),
+    "a drawn delimiter": ("│ src │ dst │\n│ 1   │ 2   │\n│ 2   │ 3   │\n", "'│'", {"--delimiter │": PLAIN}),
     "escapes": (
         "src\tdst\ts\n" + "1\t2\tplain\n" * 120 + "2\t3\ta\\nb\\\\\n",
         "line 122, column 3",
@@ -123,6 +144,12 @@ BAD_ROWS = {
     "totals": ("src,dst,w\n" + ROWS + "Total:,2,11\n", "line 4", {"--on-error skip": EDGES}),
     "a rule among names": ("src,dst\na,b\n---,---\n", "line 3", {"--on-error skip": {("a", "b"): ()}}),
     "a remark": ("src,dst,w\n1,2,5\n% see below\n2,3,6\n", "line 3", {"--comment '%'": EDGES}),
+    "vertices above the edges": ("1 ann\n2 bob\n3 cy\n#\n1 2\n2 3\n", "line 4", {"--skip-lines 4": PLAIN}),
+    "an escaped line end": (
+        "src\tdst\ts\n1\t2\ta\\\nb\n",
+        "line 3",
+        {"--escape backslash": {(1, 2): ("a\nb",)}},
+    ),
     "an open quote": ('src\tdst\ts\n1\t2\t"a\n', "line 2", {"--quote none": {(1, 2): ('"a',)}}),
     "an escaped quote": ('src,dst,s\n1,2,"\\"a\\""\n', "line 2", {"--escape backslash": {(1, 2): ('"a"',)}}),
     "an escaped comma": ("src,dst,s\n1,2,x\n2,3,a\\,b\n", "line 3", {"--escape backslash": {(2, 3): ("a,b",)}}),
@@ -142,7 +169,7 @@ def test_the_advice_works(ep, name):
         assert {edge: found.get(edge) for edge in edges} == edges
 
 
-@pytest.mark.parametrize("name", ["a late odd cell", "escapes", "twins", "a stray quote"])
+@pytest.mark.parametrize("name", ["a late odd cell", "escapes", "twins", "a stray quote", "an invisible space"])
 def test_a_stop_is_the_same_however_the_input_is_divided_and_is_not_skipped(ep, name):
     text, place, _ = STOPS[name]
     assert place in ep.stop(ep.write(text), "--on-error", "skip")
@@ -165,6 +192,34 @@ def test_an_id_is_no_null_word(ep):
     text = "src,dst,w\n1,2,?\n2,?,6\n"
     assert "line 3, column 2 (dst): the id is '?'" in ep.refuse_text(text, "--null", "?")
     assert ep.ingest_text(text, "--null", "?", "--ids", "string").edges == {("1", "2"): (None,), ("2", "?"): (6,)}
+
+
+@pytest.mark.parametrize("word", ["NULL", "NA", "None", "nan", "n/a", "<NA>", "(null)", "#REF!", "?", "-", "..."])
+def test_missing_ids_among_numbers_do_not_become_a_hub(ep, word):
+    text = f"src,dst\n1,2\n4,{word}\n2,3\n"
+    message = ep.refuse_text(text)
+    assert f"line 3, column 2 (dst): among ids that are numbers, '{word}'" in message and "--ids string" in message
+    assert ep.ingest_text(text, "--on-error", "skip").edges == PLAIN
+    assert ("4", word) in ep.ingest_text(text, "--ids", "string").edges
+
+
+def test_a_late_missing_id_is_found_after_the_ids_have_become_strings(ep):
+    assert "line 153" in ep.stop(ep.write("src,dst,w\n" + INTEGERS + "x,1,0\n7,NULL,0\n"), status=1)
+
+
+def test_a_drawn_table_with_a_row_of_types(ep):
+    text = "┌─────┬─────┐\n│ src │ dst │\n│ int │ int │\n├─────┼─────┤\n│ 1 │ 2 │\n│ 2 │ 3 │\n│ 3 │ 1 │\n└─────┴─────┘\n"
+    cure = ["--skip-lines", "3", "--columns=-,src,dst,-"]
+    assert " ".join(cure) in ep.refuse_text(text, "--delimiter", "│", status=2)
+    assert ep.ingest_text(text, "--delimiter", "│", *cure).edges == PLAIN | {(3, 1): ()}
+
+
+def test_a_frame_neither_hides_a_value_nor_takes_a_stored_column(ep):
+    assert "line 152, column 1" in ep.refuse_text(
+        "|src|dst|\n" + "".join(f"|{k}|{k + 1}|\n" for k in range(150)) + "x|1|2|\n"
+    )
+    folder = ep.ingest_text(",src,dst,\n5,7,8,\n").folder
+    assert ep.ingest_text(",src,dst,\n,1,2,\n", "--from", folder).edges == {(7, 8): (5,), (1, 2): (None,)}
 
 
 def test_a_symmetric_graph_is_read_so(ep):

@@ -85,6 +85,7 @@ def test_dropped_fields_are_hidden_between_long_delimiters(ep):
         (["--delimiter", "tabs"], "no word"),
         (["--delimiter", "-" * 9], "up to 8 bytes"),
         (["--delimiter", '"'], "both use"),
+        (["--delimiter", "¦", "--escape", "backslash"], "starts with an ASCII mark"),
         (["--quote", "#", "--comment", "#"], "both use"),
         (["--quote", "''"], "one ASCII"),
         (["--escape", "\\"], "none or backslash"),
