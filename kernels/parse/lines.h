@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/parse/field.h"
+#include "kernels/values/calendar.h"
 
 // From the cursor to the end of its line.
 EP_INLINE ep_text ep_rest_of_line(const ep_cursor *c) {
@@ -47,6 +48,12 @@ EP_OUTLINE bool ep_is_label_of_totals(ep_text text) {
          ep_starts_with_word(text, "totals") || ep_starts_with_word(text, "subtotal") ||
          ep_starts_with_word(text, "grand total") || ep_starts_with_word(text, "sum") ||
          ep_starts_with_word(text, "count") || ep_starts_with_word(text, "rows");
+}
+
+// What a footer such as "Exported,2024-03-01" has in place of an id. Most ids fail the first, quick test.
+EP_OUTLINE bool ep_is_date_stamp(ep_text text) {
+  ep_moment moment;
+  return ep_is_digit(text.at[0]) && ep_match_time(text, EP_CLEAR_DATES "\n" EP_UNCLEAR_DATES, &moment);
 }
 
 // Whether the first line of a row that ends at `end`, and a later one, would each be a whole row if quotes meant

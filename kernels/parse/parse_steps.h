@@ -103,7 +103,7 @@ EP_INLINE ep_fault ep_misfit(const ep_field_plan *plan, ep_field field) {
 
 // For an id that is no integer, among those that are.
 EP_OUTLINE ep_fault ep_judge_odd_id(ep_text text) {
-  if (ep_is_label_of_totals(text)) return EP_FAULT_FOOTER;
+  if (ep_is_label_of_totals(text) || ep_is_date_stamp(text)) return EP_FAULT_FOOTER;
   if (ep_is_placeholder(text)) return EP_FAULT_PLACEHOLDER_ID;
   return ep_is_padded_integer(text) ? EP_FAULT_PADDED_ID : EP_NO_FAULT;
 }

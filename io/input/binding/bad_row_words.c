@@ -107,7 +107,7 @@ static void explain_field(const ep_dialect *d, const ep_schema *schema, const ep
     SAY(cause, "the id '%s' is a float that has been rounded, so it may stand for several vertices", text.text);
     SAY(cure, "write the file again with its ids as integers or text, or pass --ids string to take them as they are");
   } else if (bad->fault == EP_FAULT_FOOTER) {
-    SAY(cause, "among ids that are numbers, '%s' looks like the start of a footer", text.text);
+    SAY(cause, "among ids that are numbers, '%s' looks like part of a footer", text.text);
     SAY(cure, "remove the line, or pass --ids string if it is an id");
   } else if (bad->fault == EP_FAULT_PLACEHOLDER_ID) {
     SAY(cause, "among ids that are numbers, '%s' looks like a missing one", text.text);

@@ -35,6 +35,7 @@ READ = {
     "a firm called Total": ("src,dst\nShell,BP\nTotal,BP\n", {("Shell", "BP"): (), ("Total", "BP"): ()}),
     "a place called NA": ("src,dst\nZA,BW\nBW,NA\n", {("ZA", "BW"): (), ("BW", "NA"): ()}),
     "a name among numbers": ("src,dst\n1,2\n2,Nancy\n", {("1", "2"): (), ("2", "Nancy"): ()}),
+    "a code among numbers": ("src,dst\n1,2\n2,10-20-30\n", {("1", "2"): (), ("2", "10-20-30"): ()}),
     "prose among blanks": ('src dst s\n1 2 "Hi\nhow are you\nbye"\n', {(1, 2): ("Hi\nhow are you\nbye",)}),
     "a word called rows": ("src dst\n2 rows\n3 boats\n", {("2", "rows"): (), ("3", "boats"): ()}),
     "postal codes": ("src,dst,zip\n1,2,10001\n2,3,02139\n3,4,K1A\n", POSTAL_CODES),
@@ -142,6 +143,12 @@ STOPS = {
 }
 BAD_ROWS = {
     "totals": ("src,dst,w\n" + ROWS + "Total:,2,11\n", "line 4", {"--on-error skip": EDGES}),
+    "a date stamp": ("src,dst\n1,2\n2,3\nExported,2024-03-01 09:30\n", "line 4", {"--on-error skip": PLAIN}),
+    "a short date stamp": (
+        "1 2\n2 3\n" * 80 + "Printed 3/1/24\n",
+        "line 161",
+        {"--on-error skip": PLAIN, "--ids string": {("Printed", "3/1/24"): ()}},
+    ),
     "a rule among names": ("src,dst\na,b\n---,---\n", "line 3", {"--on-error skip": {("a", "b"): ()}}),
     "a remark": ("src,dst,w\n1,2,5\n% see below\n2,3,6\n", "line 3", {"--comment '%'": EDGES}),
     "vertices above the edges": ("1 ann\n2 bob\n3 cy\n#\n1 2\n2 3\n", "line 4", {"--skip-lines 4": PLAIN}),
