@@ -215,7 +215,9 @@ def test_a_late_missing_id_is_found_after_the_ids_have_become_strings(ep):
 
 
 def test_a_drawn_table_with_a_row_of_types(ep):
-    text = "┌─────┬─────┐\n│ src │ dst │\n│ int │ int │\n├─────┼─────┤\n│ 1 │ 2 │\n│ 2 │ 3 │\n│ 3 │ 1 │\n└─────┴─────┘\n"
+    text = (
+        "┌─────┬─────┐\n│ src │ dst │\n│ int │ int │\n├─────┼─────┤\n│ 1 │ 2 │\n│ 2 │ 3 │\n│ 3 │ 1 │\n└─────┴─────┘\n"
+    )
     cure = ["--skip-lines", "3", "--columns=-,src,dst,-"]
     assert " ".join(cure) in ep.refuse_text(text, "--delimiter", "│", status=2)
     assert ep.ingest_text(text, "--delimiter", "│", *cure).edges == PLAIN | {(3, 1): ()}
