@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "io/hdf5/checksum.h"
 #include "kernels/runtime/portable.h"
 
 // The HDF5 File Format Specification, "Global Heap". A collection and each object in it have a header that ends with a
@@ -18,15 +19,21 @@ static uint64_t number_at(const uint8_t *at, size_t bytes) {
   return number;
 }
 
+// A virtual mapping starts with its version, 0, as no text does. HDF5 tests its checksum only after decoding it.
+static bool is_damaged_mapping(const uint8_t *object, uint64_t length) {
+  return length && object[0] == 0 && !ep_h5_ends_with_its_checksum(object, length);
+}
+
 // Object 0 is the free space, which takes all the rest. We never delete an object, so ours are numbered in order.
-// `places`, unless it is NULL, gets each object's offset.
+// `places` is NULL for our own heaps. For others it gets each object's offset.
 static bool is_well_formed(const uint8_t *collection, uint64_t room, uint64_t *places) {
   const uint64_t size = room < HEADER_BYTES ? 0 : number_at(collection + SIZE_AT, 8);
   if (size < SMALLEST_COLLECTION || size > room) return false;
   for (uint64_t at = HEADER_BYTES, expected = 1; at + HEADER_BYTES <= size; expected++) {
     const uint64_t index = number_at(collection + at, 2), length = number_at(collection + at + SIZE_AT, 8);
     if (index == 0) return length == size - at;
-    if ((!places && index != expected) || length > size - at - HEADER_BYTES) return false;
+    if (length > size - at - HEADER_BYTES) return false;
+    if (!places && (index != expected || is_damaged_mapping(collection + at + HEADER_BYTES, length))) return false;
     if (places) places[index] = at;
     at += HEADER_BYTES + ep_ceil_div(length, 8) * 8;
   }

@@ -9,6 +9,24 @@ import h5py
 
 SIGNATURE = b"GCOL\x01"
 HEADER = struct.Struct("<H6xQ")
+WORD = 0xFFFFFFFF
+
+
+def _checksum(data: bytes) -> int:
+    """Bob Jenkins's lookup3, with a seed of 0."""
+    a = b = c = (0xDEADBEEF + len(data)) & WORD
+    for block, (x, y, z) in enumerate(struct.iter_unpack("<3I", data + bytes(-len(data) % 12))):
+        for turn in (4, 6, 8, 16, 19, 4) if block else ():
+            a, b, c = b, (c + b) & WORD, ((a - c) ^ (c << turn | c >> 32 - turn)) & WORD
+        a, b, c = (a + x) & WORD, (b + y) & WORD, (c + z) & WORD
+    for turn in (14, 11, 25, 16, 4, 14, 24):
+        a, b, c = b, ((c ^ b) - (b << turn | b >> 32 - turn)) & WORD, a
+    return b
+
+
+def _is_damaged_mapping(item: bytes) -> bool:
+    """A virtual mapping starts with its version, 0, as no text does. HDF5 tests its checksum only after decoding it."""
+    return item[:1] == b"\0" and _checksum(item[:-4]) != int.from_bytes(item[-4:], "little")
 
 
 def _is_well_formed(tail: bytes, start: int) -> bool:
@@ -21,9 +39,10 @@ def _is_well_formed(tail: bytes, start: int) -> bool:
         index, length = HEADER.unpack_from(tail, at)
         if index == 0:
             return bool(length == end - at)
-        if index != expected or length > end - at - HEADER.size:
+        at += HEADER.size
+        if index != expected or length > end - at or _is_damaged_mapping(tail[at : at + length]):
             return False
-        at, expected = at + HEADER.size + (length + 7) // 8 * 8, expected + 1
+        at, expected = at + (length + 7) // 8 * 8, expected + 1
     return True
 
 

@@ -63,6 +63,19 @@ def test_zeros_in_the_heap(ep):
     assert len(ep.ingest("log.csv", "--force", out="graph").edges) == 50
 
 
+def test_damage_in_a_virtual_mapping(ep):
+    index = make(ep, "shards") / "graph.h5"
+    whole = index.read_bytes()
+    start = whole.index(b"GCOL") + 32
+    end = start + int.from_bytes(whole[start - 8 : start], "little")
+    assert b"/shards/" in whole[start:end]
+    for at in range(start + 1, end, 1 if ep.backend == "cpu" else 40):
+        index.write_bytes(whole[:at] + bytes([whole[at] ^ 0x80]) + whole[at + 1 :])
+        assert "graph.h5" in ep.error("verify", "graph")
+        with pytest.raises(edgepack.SnapshotError, match="heap of texts is malformed"):
+            edgepack.open(index.parent)
+
+
 @pytest.mark.parametrize("user_block", [0, 512])
 def test_damaged_strings_in_an_input(ep, user_block):
     file, rng = ep.folder / "t.h5", random.Random(user_block)
