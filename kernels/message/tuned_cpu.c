@@ -93,12 +93,12 @@ static ep_status pack_records(ep_device *device, uint64_t count, const void *arg
   const ep_pack_args a = *(const ep_pack_args *)arguments;
   const ep_scratch_mark mark = ep_mark_scratch(device);
   ep_record_place places[GROUP];
-  uint32_t *ranks;
-  EP_TRY(EP_SCRATCH(device, ranks, count));
-  for (uint64_t i = 0; i < count; i++) ranks[ep_place_of(&a, i)] = (uint32_t)i;
+  uint32_t *records; // the number of each element's
+  EP_TRY(EP_SCRATCH(device, records, count));
+  for (uint64_t i = 0; i < count; i++) records[ep_place_of(&a, i)] = (uint32_t)i;
   for (run g = {0}; g.first < count; g.first += g.size) {
     g.size = ep_min(GROUP, count - g.first);
-    for (uint64_t k = 0; k < g.size; k++) places[k] = ep_find_record(&a, ranks[g.first + k], a.text_offsets);
+    for (uint64_t k = 0; k < g.size; k++) places[k] = ep_find_record(&a, records[g.first + k], a.text_offsets);
     pack_group(&a, g, places);
     if (a.text_offsets) copy_strings(&a, g, places);
   }

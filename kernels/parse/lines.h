@@ -52,8 +52,7 @@ EP_OUTLINE bool ep_is_label_of_totals(ep_text text) {
 
 // What a footer such as "Exported,2024-03-01" has in place of an id. Most ids fail the first, quick test.
 EP_OUTLINE bool ep_is_date_stamp(ep_text text) {
-  ep_moment moment;
-  return ep_is_digit(text.at[0]) && ep_match_time(text, EP_CLEAR_DATES "\n" EP_UNCLEAR_DATES, &moment);
+  return ep_is_digit(text.at[0]) && ep_could_be_date(text);
 }
 
 // Whether the first line of a row that ends at `end`, and a later one, would each be a whole row if quotes meant
@@ -65,7 +64,9 @@ EP_OUTLINE bool ep_swallows_rows(ep_cursor c, uint32_t end, uint32_t field_count
   while (++c.at < end) {
     if (ep_is_line_end(c.text[c.at])) continue;
     c.more = true;
-    *(ep_count_fields(&c) == field_count ? &has_row : &has_other_line) = true;
+    const bool is_row = ep_count_fields(&c) == field_count;
+    has_row |= is_row;
+    has_other_line |= !is_row;
   }
   return has_row && !(has_other_line && ep_is_parted_by(&c.syntax, ' '));
 }

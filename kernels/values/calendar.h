@@ -151,6 +151,11 @@ EP_OUTLINE bool ep_match_time(ep_text text, const char *patterns, ep_moment *mom
 // Dates that don't say which part is the day, or which century it is.
 #define EP_UNCLEAR_DATES "%d/%m/%Y\n%m/%d/%Y\n%d.%m.%Y\n%m.%d.%Y\n%d-%m-%Y\n%m-%d-%Y\n%d/%m/%y\n%m/%d/%y\n%d-%b-%y"
 
+EP_INLINE bool ep_could_be_date(ep_text text) {
+  ep_moment moment;
+  return ep_match_time(text, EP_CLEAR_DATES "\n" EP_UNCLEAR_DATES, &moment);
+}
+
 EP_INLINE int64_t ep_moment_days(const ep_moment *m) {
   // Years that start in March end with their leap day; 400 more keep the divisions positive.
   const int64_t year = m->year + 400 - (m->month <= 2), month = (m->month + 9) % 12;

@@ -35,14 +35,13 @@ ep_status ep_take_first_rows(ep_device *device, const ep_dialect *d, ep_first_ro
 static ep_value_class class_of_field(ep_field field, bool quotes_all) {
   const ep_text text = field.text;
   ep_number n;
-  ep_moment moment;
   uint64_t whole;
   bool rounded;
   if (ep_scan_number(text, (ep_marks){'.', 0}, &n) || ep_scan_number(text, (ep_marks){',', 0}, &n)) {
     if (field.quoted && !quotes_all) return EP_WORDS;
     return !n.leading_zero && ep_scale_number(&n, 0, &whole, &rounded) && rounded ? EP_FRACTIONS : EP_WHOLE_NUMBERS;
   }
-  if (ep_match_time(text, EP_CLEAR_DATES "\n" EP_UNCLEAR_DATES, &moment)) return EP_DATES;
+  if (ep_could_be_date(text)) return EP_DATES;
   for (uint32_t k = 0; k < text.length; k++)
     if (ep_is_letter_or_digit(text.at[k])) return EP_WORDS;
   return EP_MARKS;

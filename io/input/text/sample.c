@@ -130,15 +130,13 @@ ep_looks ep_looks_of(ep_field field, ep_names null_words) {
       ep_parse_float_word(field.text, &(uint64_t){0}))
     return EP_LOOKS_NULL | EP_LOOKS_NO_OP;
   ep_number n = {0};
-  ep_moment moment;
   const ep_text text = field.text;
   const bool digit_last = ep_is_digit(text.at[text.length - 1]);
   const bool point = ep_scan_number(text, (ep_marks){'.', ','}, &n),
              comma = digit_last && ep_scan_number(text, (ep_marks){',', '.'}, &n), number = point || comma;
   uint64_t cell;
   const bool integer = ep_parse_plain_integer(text, &cell),
-             typed = number || ep_parse_bool(text, false, &cell) ||
-                     ep_match_time(text, EP_CLEAR_DATES "\n" EP_UNCLEAR_DATES, &moment);
+             typed = number || ep_parse_bool(text, false, &cell) || ep_could_be_date(text);
   return looks_of_words(field) | (typed ? EP_LOOKS_TYPED : EP_LOOKS_TEXT) | (number ? 0 : EP_LOOKS_NO_NUMBER) |
          (point && !comma ? EP_LOOKS_POINT : 0) | (comma && !point ? EP_LOOKS_COMMA : 0) |
          (integer ? EP_LOOKS_INTEGER : 0) | (number && !integer ? EP_LOOKS_FRACTION : 0) |
