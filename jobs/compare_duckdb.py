@@ -18,7 +18,7 @@ from typing import Any
 
 # The last event of each edge decides, vertices are numbered by first insert, and edges are sorted by those numbers.
 DUCKDB_JOB = """
-CREATE TEMP TABLE events AS SELECT * FROM read_csv('{log}');
+CREATE TEMP TABLE events AS SELECT * FROM {source};
 CREATE TEMP TABLE numbers AS
   WITH mentions AS (SELECT unnest([src, dst]) AS id, unnest([2 * rowid, 2 * rowid + 1]) AS place
                     FROM events WHERE op = 'insert')
@@ -56,7 +56,7 @@ def launcher(ranks: int) -> list[str]:
 
 
 def generate(program: Path, log: Path, events: float, *flags: str) -> Path:
-    run(*launcher(os.cpu_count() or 1), program, "generate", "payments", "--events", int(events), *flags, "-o", log)
+    run(program, "generate", "payments", "--events", int(events), *flags, "-o", log)
     return log
 
 
@@ -78,7 +78,7 @@ def ingest(label: str, program: Path, log: Path, ranks: int, backend: str) -> di
 
 
 def compare(program: Path, log: Path, backend: str) -> None:
-    seconds = timed(*duckdb(DUCKDB_JOB.format(log=log)))
+    seconds = timed(*duckdb(DUCKDB_JOB.format(source=f"read_csv('{log}')")))
     size = sum(path.stat().st_size for path in Path().glob("*.parquet"))
     vertices, edges, amount = json.loads(run(*duckdb(DUCKDB_TOTALS)))
     print(f"{log.stat().st_size / 1e9:.1f} GB log: {vertices:,} vertices, {edges:,} edges, amounts {amount:,.2f}")
@@ -90,13 +90,18 @@ def compare(program: Path, log: Path, backend: str) -> None:
             sys.exit(f"edgepack and DuckDB disagree: {info}")
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+def make_parser(description: str) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--events", type=float, default=1e8)
-    parser.add_argument("--log", type=Path, help="a payments log to use instead of generated ones")
     parser.add_argument("--program", type=Path, default=Path(__file__).parents[1] / "build" / "edgepack")
     parser.add_argument("--folder", default="/dev/shm")
     parser.add_argument("--backend", default="cuda")
+    return parser
+
+
+def main() -> None:
+    parser = make_parser(__doc__)
+    parser.add_argument("--log", type=Path, help="a payments log to use instead of generated ones")
     options = parser.parse_args()
     program, given = options.program.resolve(), options.log and options.log.resolve()
     with tempfile.TemporaryDirectory(dir=options.folder) as folder:

@@ -52,7 +52,7 @@ foreach(source ${unit_tests})
   if(source MATCHES "/src/exchange/") # test_exchange.py starts it on several ranks
     continue()
   endif()
-  foreach(backend cpu cuda)
+  foreach(backend cpu threads cuda)
     add_backend_test(${name} ${backend} ${name} ${backend})
   endforeach()
 endforeach()
@@ -66,3 +66,6 @@ foreach(source ${system_tests})
     add_backend_test(${name} ${backend} ${EDGEPACK_PYTHON} -m pytest -q -rs -p no:cacheprovider --backend ${backend} ${source})
   endforeach()
 endforeach()
+
+# By far the longest. A fresh build knows no times, and would start it late, to finish alone.
+set_tests_properties(test_faults.cpu test_faults.cuda PROPERTIES COST 1000)

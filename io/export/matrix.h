@@ -1,10 +1,9 @@
 // Writing edges, which come in order, as a sparse matrix in one of three formats. Everything here is on the host.
 #pragma once
 
+#include "io/export/endings.h"
 #include "io/hdf5/h5.h"
 #include "io/schema/format.h"
-
-typedef enum { EP_CSV, EP_MTX, EP_DS2I, EP_BINSPARSE } ep_format;
 
 typedef struct {
   ep_device *device;

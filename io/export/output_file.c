@@ -1,13 +1,15 @@
 #include "io/export/output_file.h"
+#include "io/system/positioned.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
+#include <linux/magic.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 #include "io/snapshot/folder.h"
@@ -41,9 +43,13 @@ static void note_name(ep_output_file *f, bool is_named) {
   }
 }
 
-ep_status ep_output_file_failure(const ep_output_file *f) {
-  return EP_FAIL(f->device->error, "cannot write %s: %s; check the path, its free space and its permissions", f->name,
+static ep_status cannot_write(const char *name, ep_error *error) {
+  return EP_FAIL(error, "cannot write %s: %s; check the path, its free space and its permissions", name,
                  strerror(errno));
+}
+
+ep_status ep_output_file_failure(const ep_output_file *f) {
+  return cannot_write(f->name, f->device->error);
 }
 
 // A file without a name goes even with a killed job, but not every file system has them.
@@ -110,4 +116,44 @@ void ep_output_file_discard(ep_output_file *f) {
   if (f->is_named) (void)unlink(f->draft_path);
   note_name(f, false);
   f->stream = NULL;
+}
+
+static void identify(const struct stat *facts, ep_draft_handle *handle) {
+  handle->inode = facts->st_ino;
+  handle->changed_seconds = (uint64_t)facts->st_ctim.tv_sec;
+  handle->changed_nanoseconds = (uint64_t)facts->st_ctim.tv_nsec;
+}
+
+// NFS writes whole pages back, so two nodes that share one may undo each other's bytes.
+void ep_make_draft_handle(const ep_output_file *f, bool is_shared, ep_draft_handle *handle) {
+  const int descriptor = fileno(f->stream);
+  struct stat facts;
+  struct statfs system;
+  if (!f->path || fstat(descriptor, &facts) != 0 ||
+      (is_shared && (fstatfs(descriptor, &system) != 0 || system.f_type == NFS_SUPER_MAGIC)))
+    return;
+  identify(&facts, handle);
+  if (f->is_named)
+    snprintf(handle->path, sizeof handle->path, "%s", f->draft_path);
+  else
+    snprintf(handle->path, sizeof handle->path, "/proc/%ld/fd/%d", (long)getpid(), descriptor);
+}
+
+int ep_join_draft(const ep_draft_handle *handle) {
+  ep_draft_handle seen = *handle;
+  struct stat facts;
+  if (stat(handle->path, &facts) != 0 || !S_ISREG(facts.st_mode) || facts.st_size) return -1;
+  identify(&facts, &seen);
+  return memcmp(&seen, handle, sizeof seen) == 0 ? open(handle->path, O_WRONLY | O_CLOEXEC) : -1;
+}
+
+ep_status ep_leave_draft(int descriptor, const char *name, ep_error *error) {
+  const ep_status status = fsync(descriptor) == 0 ? EP_OK : cannot_write(name, error);
+  return close(descriptor) == 0 || status != EP_OK ? status : cannot_write(name, error);
+}
+
+ep_status ep_write_at(int descriptor, const char *name, const uint8_t *bytes, uint64_t size, uint64_t offset,
+                      ep_error *error) {
+  return ep_write_spans(descriptor, &(struct iovec){(void *)bytes, size}, 1, offset) ? EP_OK
+                                                                                     : cannot_write(name, error);
 }

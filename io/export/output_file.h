@@ -1,6 +1,7 @@
 // A file that appears only once it is whole, in place of any that had its name. However the job ends, no part stays.
 #pragma once
 
+#include <limits.h>
 #include <stdio.h>
 
 #include "kernels/runtime/device.h"
@@ -21,3 +22,18 @@ ep_status ep_output_file_failure(const ep_output_file *file);
 ep_status ep_output_file_finish(ep_output_file *file);
 // Harmless after finishing.
 void ep_output_file_discard(ep_output_file *file);
+
+// How another process finds a draft, and knows it for the same. Its path is empty if there is none.
+typedef struct {
+  char path[PATH_MAX];
+  uint64_t inode, changed_seconds, changed_nanoseconds;
+} ep_draft_handle;
+
+// For a file that nothing has been written to. `is_shared` if other processes are to write their parts of it.
+void ep_make_draft_handle(const ep_output_file *file, bool is_shared, ep_draft_handle *handle);
+// A descriptor, or -1 if this process doesn't see the draft.
+int ep_join_draft(const ep_draft_handle *handle);
+// Closes it, once what was written is safe.
+ep_status ep_leave_draft(int descriptor, const char *name, ep_error *error);
+ep_status ep_write_at(int descriptor, const char *name, const uint8_t *bytes, uint64_t size, uint64_t offset,
+                      ep_error *error);

@@ -2,8 +2,7 @@
 // HDF5 refuses the invalid handle that a failed call returns.
 #pragma once
 
-#include <hdf5.h>
-
+#include "io/hdf5/driver.h"
 #include "kernels/runtime/device.h"
 
 typedef enum { EP_H5_READ, EP_H5_READ_FOREIGN, EP_H5_CREATE, EP_H5_REPLACE, EP_H5_APPEND } ep_h5_mode;
@@ -12,13 +11,13 @@ typedef struct {
   hid_t file;
   hid_t links; // link properties: UTF-8 names, and parent groups made as needed
   const char *path;
+  ep_h5_handle *handle; // these two unless it is foreign
+  int descriptor;
   bool writing, is_foreign; // the latter if another program wrote it
   ep_status status;
   ep_error *error;
 } ep_h5;
 
-// Stops HDF5 from printing its own errors on this thread.
-void ep_h5_silence(void);
 // Close the file even if this fails.
 ep_status ep_h5_open(ep_h5 *h5, const char *path, ep_h5_mode mode, ep_error *error);
 // Returns the first failure, if there was one.
@@ -32,6 +31,19 @@ bool ep_h5_ok(ep_h5 *h5, int64_t result, const char *object);
 void ep_h5_damaged(ep_h5 *h5, const char *object, const char *how);
 // Closes a handle of any kind, and notes if it is invalid.
 void ep_h5_drop(ep_h5 *h5, hid_t handle);
+
+ep_status ep_cannot_write_h5(const char *path, const char *reason, ep_error *error);
+
+// A stored chunk of a 1-D dataset, by its first element.
+typedef struct {
+  uint64_t first, address, size;
+  uint32_t filter_mask;
+} ep_h5_chunk;
+
+// Enters the chunk in the dataset, and sets its address. The caller writes the bytes, before it closes the file.
+void ep_h5_allot_chunk(ep_h5 *h5, hid_t dataset, ep_h5_chunk *chunk);
+// Sets all but `first`, in a time that doesn't grow with the dataset, as that of H5Dget_chunk_info does.
+void ep_h5_find_chunk(ep_h5 *h5, hid_t dataset, const char *object, ep_h5_chunk *chunk);
 
 // A 1-D dataset's length.
 uint64_t ep_h5_length(ep_h5 *h5, hid_t dataset, const char *object);

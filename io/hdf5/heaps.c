@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "io/hdf5/checksum.h"
+#include "io/system/positioned.h"
 #include "kernels/runtime/portable.h"
 
 // The HDF5 File Format Specification, "Global Heap". A collection and each object in it have a header that ends with a
@@ -69,24 +70,20 @@ static uint64_t find_tail(ep_h5 *h5) {
   return last;
 }
 
-static bool read_fully(int descriptor, uint8_t *to, uint64_t size, uint64_t offset) {
-  ssize_t got = 1;
-  for (uint64_t done = 0; done < size && got > 0; done += (uint64_t)got)
-    got = pread(descriptor, to + done, size - done, (off_t)(offset + done));
-  return got > 0;
+static bool read_fully(int descriptor, void *to, uint64_t size, uint64_t offset) {
+  return ep_read_spans(descriptor, &(struct iovec){to, size}, 1, offset) == (int64_t)size;
 }
 
 // Through HDF5's own descriptor, since a newer index may take the name at any time.
 ep_status ep_open_index(ep_h5 *h5, const char *path, ep_error *error) {
   const char *what = "the heap of texts";
-  int *descriptor;
   struct stat facts;
   EP_TRY(ep_h5_open(h5, path, EP_H5_READ, error));
   const uint64_t offset = find_tail(h5);
-  if (!ep_h5_ok(h5, H5Fget_vfd_handle(h5->file, H5P_DEFAULT, (void **)&descriptor), what)) return h5->status;
-  const uint64_t size = fstat(*descriptor, &facts) == 0 ? ep_max((uint64_t)facts.st_size, offset) - offset : 0;
+  EP_TRY(h5->status);
+  const uint64_t size = fstat(h5->descriptor, &facts) == 0 ? ep_max((uint64_t)facts.st_size, offset) - offset : 0;
   uint8_t *tail = size ? malloc(size) : NULL;
-  if (!tail || !read_fully(*descriptor, tail, size, offset))
+  if (!tail || !read_fully(h5->descriptor, tail, size, offset))
     ep_h5_damaged(h5, what, strerror(errno));
   else if (!has_only_sound_heaps(tail, size, offset))
     ep_h5_damaged(h5, what, "it is malformed");

@@ -6,7 +6,7 @@
 
 // A border between two blocks of an input.
 typedef struct {
-  uint64_t offset; // in its data, in the format's own unit; a multiple of 64
+  uint64_t offset; // in its data, in the format's own unit; in text a multiple of 64
   uint64_t state;  // that the format carries from one split to the next
   uint64_t line, rows_rejected;
   uint64_t fingerprint;

@@ -3,6 +3,7 @@
 
 #include "io/input/head.h"
 #include "io/input/input.h"
+#include "io/input/partitions.h"
 #include "kernels/parse/parse_steps.h"
 
 typedef enum { EP_NOT_A_MATRIX, EP_GENERAL, EP_SYMMETRIC, EP_SKEW } ep_symmetry;
@@ -26,25 +27,28 @@ enum {
   EP_LOOKS_NO_DIRECTION = 1 << 13,
   EP_LOOKS_INTEGER = 1 << 14,
   EP_LOOKS_FALSE = 1 << 15,
+  EP_LOOKS_INSERT = 1 << 16,
   // Of several rows, nulls aside.
-  EP_LOOKS_MOSTLY_TYPED = 1 << 16, // no more of them are text than numbers, dates or bools
-  EP_LOOKS_MOSTLY_NUMBERS = 1 << 17,
-  EP_LOOKS_MOSTLY_INTEGERS = 1 << 18
+  EP_LOOKS_MOSTLY_TYPED = 1 << 17, // no more of them are text than numbers, dates or bools
+  EP_LOOKS_MOSTLY_NUMBERS = 1 << 18,
+  EP_LOOKS_MOSTLY_INTEGERS = 1 << 19
 };
 
 typedef struct {
   const char *name;
-  bool is_text;
+  const char *format_name; // for the log, or NULL
+  const char *row_word;    // what messages count: lines or rows
   ep_syntax syntax;
   ep_row_doubts doubts;
   ep_head preamble, data; // what stands above the header or the data, and the data; valid while the input is open
-  bool is_written_table;  // text that isn't Matrix Market, for which alone the text options hold
-  bool needs_line_end;    // after the last row: it is plain text from a pipe, whose writer may have died
+  bool is_text;
+  bool is_written_table;         // text that isn't Matrix Market, for which alone the text options hold
+  bool needs_line_end;           // after the last row: it is plain text from a pipe, whose writer may have died
   ep_looks looks[EP_MAX_FIELDS]; // of the first rows
-  const char *unread;            // a dataset that can't be a column, or NULL
   bool has_quotes, quotes_all, ends_with_delimiter;
   bool is_framed;        // its lines start with the delimiter too
   uint32_t field_count;  // 0 if the input is empty and has no header
+  const char *unread;    // a dataset that can't be a column, or NULL
   ep_names header;       // empty if there is none
   ep_names hints;        // from a comment that has a word for each field, but is no header
   uint64_t comment_line; // if that comment is the header, and no option says that there is one; else 0
@@ -54,7 +58,14 @@ typedef struct {
   int op_like;    // a field that holds nothing but op words, or -1
   uint64_t data_offset, first_line, comment_lines, title_lines;
   uint64_t preamble_hash;
-  uint8_t kinds[EP_MAX_FIELDS]; // the types that the format declares, or EP_NO_KIND
+  uint8_t kinds[EP_MAX_FIELDS]; // as in the input's facts
+  ep_partitions partitions;
+  const char **refusals; // per field, why it can't be a column, or NULL; the array may be NULL too
+  bool is_strict;        // its strings are no numbers, and the types that it declares widen the graph's
+  bool is_json;          // so it may gain fields as it is read
+  bool is_debezium;      // and then its first field is the op, which is no key of its rows
+  bool ignores_keys;     // that are neither fields nor wanted
+  ep_names wanted_keys;
 
   bool has_indices; // Matrix Market and ds2i
   ep_symmetry symmetry;
@@ -67,5 +78,10 @@ typedef struct {
 // Past any byte-order mark.
 ep_head ep_head_of(const ep_input *input);
 // Before and after a format describes its input.
-void ep_start_dialect(const ep_input *input, const char *name, const ep_input_options *options, ep_dialect *dialect);
+ep_status ep_start_dialect(const ep_input *input, ep_named_input named, const ep_input_options *options,
+                           ep_dialect *dialect);
 ep_status ep_finish_dialect(const ep_head *head, ep_dialect *dialect, ep_error *error);
+// For a format that names its fields itself, and whose header has room for as many as there may be.
+ep_status ep_add_field(ep_device *device, ep_text name, ep_dialect *dialect);
+// After --rename.
+const char *ep_header_name(const ep_dialect *dialect, const ep_input_options *options, uint32_t field);

@@ -11,11 +11,13 @@
 typedef struct {
   const char *name;
   const ep_dialect *dialect;
-  int rank, ranks, threads;
+  const ep_field_plan *fields; // as they are bound, with their looks; NULL if none is wanted
+  const ep_field_looks *looks;
+  int rank, ranks;
   uint64_t most_bytes;      // of a split
   uint64_t lookahead_limit; // the next split may be decoded ahead while the device holds fewer bytes
   uint64_t border;          // an offset at which some block must end
-  bool starts_at_border;    // only for an input that is sliceable
+  bool starts_at_border;    // only for an input that is sliceable, or a format that is shared
 } ep_split_plan;
 
 // What the splits after it need to know of one.
@@ -28,21 +30,28 @@ typedef struct {
 
 // In host scratch.
 typedef struct {
-  uint64_t *lines; // counted from the split's first as 0
-  ep_column texts; // in the dialect's syntax
+  uint64_t *lines;     // counted from the split's first as 0
+  ep_column texts;     // in the dialect's syntax
+  ep_column originals; // as the input has them, if that is otherwise
 } ep_shown_rows;
+
+// The cell of a row's text, which has been written from `start` on.
+static inline uint64_t ep_shown_since(FILE *out, uint64_t start) {
+  return ep_string_cell(start, ep_min((uint64_t)ftell(out) - start, 2 * (uint64_t)EP_MAX_LINE_BYTES));
+}
 
 // A function that is NULL has nothing to do. Without `recognises`, a format takes the files with its ending, or all.
 typedef struct ep_input_format {
   bool is_text;                   // it may be compressed, encoded, piped or growing, and is recognised by its head
+  bool is_shared;                 // every rank reads its own part, and only of the fields that are wanted
   const char *ending, *companion; // its file's, which a name may leave out; and that of a further file
 
   // On the rank that opens the input. The first sees its file, and for text its head. The second fills in the facts,
   // and puts a header and some rows into the head as CSV, for the choices that the first rows guide.
   bool (*recognises)(const ep_input *input, const ep_input_place *place);
   ep_status (*open)(ep_input *input, const ep_input_place *place);
-  // Adds any further files that hold its values.
-  void (*stamp)(const ep_input_place *place, ep_stamp *stamp);
+  // Adds any further files that hold its values. True if the file is its own, and one thread alone may then read it.
+  bool (*stamp)(const ep_input_place *place, ep_stamp *stamp);
 
   // On every rank. Fills in the dialect, and moves to the data.
   ep_status (*describe)(ep_input *input, ep_head *head, const ep_input_options *options, const ep_schema *schema,
@@ -58,6 +67,9 @@ typedef struct ep_input_format {
   ep_status (*find_rows)(ep_input *input, uint64_t state, uint64_t *lines);
   // It is called again if the types widen.
   ep_status (*decode)(ep_input *input, const ep_row_plan *plan, ep_parsed_slice *parsed);
+  // After a decoding that saw new keys on some rank: this rank's first, if it has any, each with a NUL, in host
+  // scratch.
+  ep_status (*list_new_fields)(ep_input *input, char **names, uint64_t *size);
   // As ep_look_at_fields.
   ep_status (*look)(ep_input *input, uint64_t first_line, const ep_notation *notation, const ep_rows *rows,
                     ep_field_looks *fields, uint32_t count);

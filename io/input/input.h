@@ -12,8 +12,6 @@ typedef struct {
   const char *encoding; // or NULL
 } ep_input_place;
 
-enum { EP_NO_KIND = 0xFF };
-
 // What the rank that opens an input tells the others.
 typedef struct {
   uint32_t format; // its row in the table of formats
@@ -25,7 +23,7 @@ typedef struct {
   uint64_t head_size;
   uint64_t size;                // on disk; 0 for a pipe
   uint64_t whole_lines;         // if it is sliceable, how much of that size ends with a line end
-  uint8_t kinds[EP_MAX_FIELDS]; // the types that the format declares, or EP_NO_KIND
+  uint8_t kinds[EP_MAX_FIELDS]; // the types that the format declares, packed, or EP_NO_KIND
   ep_excerpt unread;            // the name of a dataset that can't be a column, or ""
 } ep_input_facts;
 
@@ -47,11 +45,13 @@ typedef struct {
 typedef struct {
   ep_device *device;
   ep_input_buffers *buffers;
+  int threads; // that may read it
   const struct ep_input_format *format;
   ep_input_facts facts;
   ep_file_source *file;
   ep_source *text; // on top of the file
   void *state;
+  void *on_top; // of that state, for a format that builds on another's; in host scratch
 
   uint64_t end;         // of the data that is given out; it may be lowered to any place past that given so far
   uint64_t whole_lines; // of text that has been read in sequence

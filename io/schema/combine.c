@@ -3,7 +3,8 @@
 void ep_take_choices(const ep_input_options *options, ep_schema *schema) {
   if (options->order) schema->order = options->order;
   if (options->has_usual_rule) schema->usual_rule = options->usual_rule;
-  schema->means_repeats |= options->order || options->has_usual_rule || options->count;
+  schema->means_repeats |=
+      options->order || options->has_usual_rule || options->count || options->parallel || options->roles[EP_EDGE_ID];
   for (uint64_t k = 0; k < options->column_option_count; k++)
     schema->means_repeats |= options->column_options[k].sets == EP_SETS_RULE;
 }
@@ -14,10 +15,12 @@ static bool is_the_time(const ep_schema *schema, const ep_column_spec *column) {
 }
 
 static ep_rule suitable_rule(const ep_schema *schema, const ep_column_spec *column) {
+  if (column->holds_ids) return EP_LAST;
   if (strcmp(column->name, schema->roles[EP_TIME]) == 0)
     return *schema->expire || (is_the_time(schema, column) && schema->order != EP_ORDER_GIVEN) ? EP_MAX : EP_LAST;
-  return schema->usual_rule == EP_SUM && column->typed && !ep_is_summable(column->type.kind) ? EP_LAST
-                                                                                             : schema->usual_rule;
+  return schema->parallel || (schema->usual_rule == EP_SUM && column->typed && !ep_is_summable(column->type.kind))
+             ? EP_LAST
+             : schema->usual_rule;
 }
 
 void ep_follow_type(const ep_schema *schema, ep_column_spec *column) {
@@ -25,8 +28,7 @@ void ep_follow_type(const ep_schema *schema, ep_column_spec *column) {
 }
 
 static ep_status check_change(const ep_column_spec *column, ep_rule rule, bool is_named, ep_error *error) {
-  if (rule == column->rule || (!column->changed && !(rule == EP_SUM && column->repeated) && column->rule != EP_COUNT))
-    return EP_OK;
+  if (rule == column->rule || (ep_may_take_rule(column, rule) && column->rule != EP_COUNT)) return EP_OK;
   return EP_MISUSE(
       error,
       "--combine %s%s%s contradicts the snapshot, in which repeats have been merged into '%s' by the rule %s; leave "
@@ -72,6 +74,7 @@ ep_status ep_check_order(const ep_schema *schema, ep_error *error) {
 }
 
 bool ep_rules_follow_order(const ep_schema *schema) {
+  if (schema->parallel) return false;
   for (const ep_column_spec *column = schema->columns; column < schema->columns + schema->column_count; column++)
     if ((column->rule == EP_LAST || column->rule == EP_FIRST) && !is_the_time(schema, column)) return true;
   return false;
@@ -80,5 +83,5 @@ bool ep_rules_follow_order(const ep_schema *schema) {
 bool ep_rows_add_up(const ep_schema *schema) {
   for (uint32_t c = 0; c < schema->column_count; c++)
     if (schema->columns[c].rule == EP_SUM || schema->columns[c].rule == EP_COUNT) return true;
-  return false;
+  return schema->parallel;
 }

@@ -89,6 +89,13 @@ static bool place_value(ep_condition *c, const ep_schema *schema, const ep_colum
   return true;
 }
 
+bool ep_place_least(const ep_schema *schema, const ep_column_spec *column, ep_text text, ep_u128 *key) {
+  ep_condition c = {.accepted = EP_IS_EQUAL, .kind = column->type.kind};
+  if (!text.length || !place_value(&c, schema, column, text)) return false;
+  *key = c.first_equal;
+  return c.accepted; // NaN has no place
+}
+
 // Blanks around a value don't count, unless they are inside quotes of either kind.
 static ep_text unwrap(const char *value) {
   ep_text text = ep_text_of(value);

@@ -4,40 +4,23 @@
 #include <stdio.h>
 
 #include "io/schema/schema.h"
+#include "kernels/values/writing.h"
 
 typedef struct {
-  char text[48];
+  char text[EP_VALUE_TEXT_BYTES];
   uint32_t length;
 } ep_formatted;
 
 // For every kind but strings. Floats get the fewest digits that read back the same, and always look like floats.
 ep_formatted ep_format_cell(ep_type type, uint64_t cell);
-// For an ep_stats sum of integers or decimals.
-ep_formatted ep_format_sum(int scale, uint64_t low, uint64_t high);
 // With thousands separators.
 ep_formatted ep_format_count(uint64_t count);
 ep_formatted ep_format_bytes(double bytes);
 
-static inline ep_text ep_cell_text(uint64_t cell, const uint8_t *bytes) {
-  return (ep_text){bytes + ep_string_offset(cell), ep_string_length(cell)};
-}
-
-// What CSV output does with text that a spreadsheet would run.
-typedef enum { EP_FORMULAS_STOP, EP_FORMULAS_INERT, EP_FORMULAS_RAW } ep_formulas;
-
 // These leave errors in the stream's flag.
 void ep_put_quoted(FILE *out, ep_text text);
-// Quoted wherever `ingest` would otherwise read something else, and if it is one of the special words.
-void ep_put_csv_text(FILE *out, ep_text text, ep_names special_words);
 // Quoted, and after an apostrophe if a spreadsheet would run it as a formula.
 void ep_put_inert(FILE *out, ep_text text);
-// Element i of a host column. A null is the empty field.
-void ep_put_csv_cell(FILE *out, ep_type type, ep_column column, uint64_t i, ep_names special_words);
-// The same, for output that someone may open in a spreadsheet. `where` names the column for a message.
-ep_status ep_put_safe_cell(FILE *out, ep_type type, ep_column column, uint64_t i, ep_names special_words,
-                           ep_formulas formulas, const char *where, ep_error *error);
-// A column's name in such a header.
-ep_status ep_put_safe_name(FILE *out, const char *name, ep_formulas formulas, ep_error *error);
 // Escapes bytes that are not UTF-8, and control characters if `one_line`.
 void ep_put_escaped(FILE *out, ep_text text, bool one_line);
 

@@ -3,7 +3,7 @@
 #include "io/schema/format.h"
 
 static bool is_inferred(const ep_column_spec *column) {
-  return !column->declared && !column->inherited && !column->refused;
+  return !column->source && !column->declared && !column->inherited && !column->refused;
 }
 static bool has_unclear_dates(const ep_column_spec *column) {
   return !(column->evidence & EP_NOT_UNCLEAR_DATE);
@@ -16,7 +16,7 @@ static bool needs_numbers(const ep_column_spec *column) {
 }
 
 bool ep_is_unclear(const ep_column_spec *column) {
-  return is_inferred(column) && column->type.kind == EP_STRING &&
+  return is_inferred(column) && !column->holds_ids && column->type.kind == EP_STRING &&
          (has_unclear_dates(column) || has_unclear_numbers(column));
 }
 
@@ -29,12 +29,26 @@ void ep_refuse_column(ep_column_spec *column) {
 
 void ep_infer_type(ep_column_spec *column) {
   static const ep_kind narrowest_first[] = {EP_BOOL, EP_INT64, EP_UINT64, EP_FLOAT64, EP_DATE, EP_TIMESTAMP, EP_STRING};
-  if (!is_inferred(column) || !(column->evidence & EP_SAW_VALUE)) return;
+  if (is_inferred(column) && column->holds_ids && column->evidence & 1U << EP_INT64) column->type.kind = EP_STRING;
+  if (!is_inferred(column) || column->holds_ids || !(column->evidence & EP_SAW_VALUE)) return;
   const ep_kind *kind = narrowest_first;
   while (column->evidence & 1U << *kind) kind++;
   column->type.kind = *kind;
   column->typed = true;
   if (column->expiring ? *kind == EP_STRING : needs_numbers(column) && !ep_is_summable(*kind)) ep_refuse_column(column);
+}
+
+void ep_start_inferring(ep_column_spec *column) {
+  ep_kind *kind = &column->type.kind;
+  if (!column->follows_inputs || *kind == EP_DECIMAL || *kind == EP_STRING) return;
+  *kind = *kind == EP_FLOAT32 ? EP_FLOAT64 : *kind >= EP_INT8 && *kind < EP_INT64 ? EP_INT64 : *kind;
+  const uint32_t widest = *kind == EP_BOOL                            ? EP_BOOL
+                          : *kind == EP_DATE || *kind == EP_TIMESTAMP ? EP_TIMESTAMP
+                                                                      : EP_FLOAT64;
+  for (uint32_t other = EP_BOOL; other < EP_STRING; other++)
+    if (other < *kind || other > widest) column->evidence |= 1U << other;
+  column->evidence |= EP_SAW_VALUE | EP_NOT_UNCLEAR_DATE | EP_NOT_UNCLEAR_NUMBER;
+  column->declared = column->follows_inputs = false;
 }
 
 ep_status ep_explain_refusal(const ep_column_spec *column, ep_error *error) {

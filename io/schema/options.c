@@ -1,8 +1,23 @@
 #include "io/schema/options.h"
 
+const char *ep_rename_field(const ep_input_options *o, const char *name) {
+  for (uint64_t k = 0; k < o->renamed.count; k++)
+    if (strcmp(o->renamed.items[k], name) == 0) return o->new_names.items[k];
+  return name;
+}
+
+bool ep_is_named_by_options(const ep_input_options *o, const char *name) {
+  bool is_named = false;
+  for (int role = 0; role < EP_NAMED_ROLES; role++) is_named |= o->roles[role] && strcmp(o->roles[role], name) == 0;
+  for (uint64_t k = 0; k < o->keep.count; k++) is_named |= strcmp(o->keep.items[k], name) == 0;
+  for (const ep_column_option *c = o->column_options; c < o->column_options + o->column_option_count; c++)
+    is_named |= strcmp(c->source ? c->source : c->column, name) == 0;
+  return is_named;
+}
+
 bool ep_has_column_options(const ep_input_options *o) {
-  return o->roles[EP_SRC] || o->roles[EP_DST] || o->roles[EP_OP] || o->roles[EP_TIME] || o->columns.count ||
-         o->has_keep || o->column_option_count || o->count || o->time_unit;
+  return o->roles[EP_SRC] || o->roles[EP_DST] || o->roles[EP_OP] || o->roles[EP_TIME] || o->roles[EP_EDGE_ID] ||
+         o->columns.count || o->has_keep || o->column_option_count || o->count || o->time_unit;
 }
 
 static void fill_in(const ep_input_options *from, ep_input_options *to) {

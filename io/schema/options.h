@@ -15,7 +15,7 @@ typedef enum { EP_HEADER_UNSAID, EP_HEADER, EP_NO_HEADER } ep_header_choice;
 typedef enum { EP_ORDER_CHECKED, EP_ORDER_GIVEN, EP_ORDER_TIME } ep_order;
 
 // The roles that a column can be named for.
-enum { EP_SRC, EP_DST, EP_OP, EP_TIME, EP_NAMED_ROLES };
+enum { EP_SRC, EP_DST, EP_OP, EP_TIME, EP_EDGE_ID, EP_NAMED_ROLES };
 
 // One --type, --combine or --dictionary.
 typedef struct {
@@ -23,6 +23,7 @@ typedef struct {
   enum { EP_SETS_TYPE, EP_SETS_RULE, EP_SETS_DICTIONARY } sets;
   ep_type type;
   ep_rule rule;
+  const char *source; // of --combine NAME=RULE(COL); else NULL
 } ep_column_option;
 
 static inline const char *ep_flag_of(const ep_column_option *option) {
@@ -32,9 +33,10 @@ static inline const char *ep_flag_of(const ep_column_option *option) {
 typedef struct {
   const char *roles[EP_NAMED_ROLES]; // a name, or a position from 1
   ep_names columns, keep, null_words;
+  ep_names renamed, new_names; // of --rename
   const ep_column_option *column_options;
   uint64_t column_option_count;
-  const char *count, *time_unit, *time_format, *encoding, *expire, *max_leap;
+  const char *count, *time_unit, *time_format, *encoding, *expire, *max_leap, *since, *until;
   ep_order order;
   ep_rule usual_rule; // --combine RULE
   enum { EP_LATE_UNSAID, EP_LATE_FAILS, EP_LATE_IS_DROPPED } late;
@@ -46,7 +48,7 @@ typedef struct {
   ep_header_choice header;
   uint8_t decimal_mark;
   bool has_keep, has_usual_rule, has_quote, has_escape;
-  bool undirected, directed, no_final_newline;
+  bool undirected, directed, parallel, no_final_newline, union_columns, debezium;
 } ep_input_options;
 
 // With a comma, unless a delimiter was given.
@@ -56,6 +58,11 @@ static inline ep_syntax ep_given_syntax(const ep_input_options *options) {
   if (!options->has_quote) syntax.quote = '"';
   return syntax;
 }
+
+// What --rename makes of a name.
+const char *ep_rename_field(const ep_input_options *options, const char *name);
+// Whether --keep, a role or an option for a column names it.
+bool ep_is_named_by_options(const ep_input_options *options, const char *name);
 
 // Options that name columns wait in a snapshot until an input has shown any.
 bool ep_has_column_options(const ep_input_options *options);

@@ -1,6 +1,7 @@
 #include "io/schema/rules.h"
 
 #include "io/schema/combine.h"
+#include "io/schema/derived.h"
 #include "io/schema/span.h"
 #include "io/schema/widen.h"
 
@@ -50,7 +51,14 @@ static ep_status check_sum(const ep_column_spec *column, ep_error *error) {
 static void declare(ep_column_spec *column, ep_type type) {
   column->type = type;
   column->declared = column->typed = true;
-  column->inherited = false;
+  column->inherited = column->follows_inputs = false;
+}
+
+ep_status ep_follow_input(const ep_schema *schema, ep_column_spec *column, ep_type type, ep_error *error) {
+  column->type = type;
+  column->declared = column->typed = column->follows_inputs = true;
+  if (!column->changed) ep_follow_type(schema, column);
+  return check_sum(column, error);
 }
 
 static ep_status apply_time_unit(const ep_input_options *options, ep_schema *schema, ep_error *error) {
@@ -79,24 +87,34 @@ static ep_status apply_expiry(const ep_input_options *options, ep_schema *schema
   return ep_check_lifetime(schema, error);
 }
 
-ep_status ep_apply_column_options(const ep_input_options *options, ep_schema *schema, ep_error *error) {
+ep_status ep_require_named_columns(const ep_input_options *options, const ep_schema *schema, ep_error *error) {
   ep_column_spec *column;
   for (uint64_t k = 0; k < options->keep.count; k++)
     EP_TRY(ep_require_column(schema, "--keep", options->keep.items[k], &column, error));
-  if (options->time_unit) EP_TRY(apply_time_unit(options, schema, error));
-  if (options->count) {
-    if (ep_find_column(schema, options->count))
-      return EP_MISUSE(error, "--count %s: the input has a column of that name; choose another", options->count);
-    schema->columns[schema->column_count++] = (ep_column_spec){.name = options->count,
-                                                               .type.kind = EP_INT64,
-                                                               .rule = EP_COUNT,
-                                                               .has_own_rule = true,
-                                                               .declared = true,
-                                                               .typed = true};
-  }
+  for (const ep_column_option *o = options->column_options; o < options->column_options + options->column_option_count;
+       o++)
+    EP_TRY(ep_require_column(schema, ep_flag_of(o), o->source ? o->source : o->column, &column, error));
+  return EP_OK;
+}
+
+static ep_status check_option(const ep_column_option *o, const ep_column_spec *column, ep_error *error) {
+  if (o->sets == EP_SETS_TYPE && column->source)
+    return EP_MISUSE(error, "--type %s: that column has the type of '%s'; name that one", column->name, column->source);
+  if (column->holds_ids && o->sets == EP_SETS_RULE)
+    return EP_MISUSE(error, "--combine %s: that column holds the edges' ids, which never change; leave it out",
+                     column->name);
+  if (column->holds_ids && o->sets == EP_SETS_TYPE && o->type.kind != EP_INT64 && o->type.kind != EP_STRING)
+    return EP_MISUSE(error, "--type %s: that column holds the edges' ids; pass int64 or string", column->name);
+  return EP_OK;
+}
+
+ep_status ep_set_up_columns(const ep_input_options *options, uint32_t first, ep_schema *schema, ep_error *error) {
+  ep_column_spec *column;
   for (const ep_column_option *o = options->column_options; o < options->column_options + options->column_option_count;
        o++) {
-    EP_TRY(ep_require_column(schema, ep_flag_of(o), o->column, &column, error));
+    column = ep_find_column(schema, o->column);
+    if (!column || column < schema->columns + first) continue;
+    EP_TRY(check_option(o, column, error));
     const bool epoch = options->time_unit && strcmp(column->name, schema->roles[EP_TIME]) == 0;
     if (o->sets == EP_SETS_DICTIONARY)
       column->encoding = EP_DICTIONARY;
@@ -108,19 +126,41 @@ ep_status ep_apply_column_options(const ep_input_options *options, ep_schema *sc
       return EP_MISUSE(error, "%s for '%s' contradicts %s; leave one out", ep_flag_of(o), o->column,
                        epoch ? "--time-unit" : "--count");
   }
-  for (column = schema->columns; column < schema->columns + schema->column_count; column++) {
+  for (column = schema->columns + first; column < schema->columns + schema->column_count; column++) {
     for (int role = EP_SRC; role <= EP_OP; role++)
       if (ep_is_word(ep_text_of(column->name), ep_role_names[role]) &&
           (role == EP_OP || strcmp(column->name, ep_role_names[role]) == 0))
-        return EP_MISUSE(error,
-                         "an attribute column cannot be named '%s', since an export would give it that role; rename or "
-                         "drop it with --columns",
-                         column->name);
+        return EP_MISUSE(
+            error,
+            "an attribute column cannot be named '%s', since an export would give it that role; --rename it, or "
+            "drop it with --columns or --keep",
+            column->name);
     ep_follow_type(schema, column);
     EP_TRY(check_sum(column, error));
   }
   EP_TRY(ep_check_order(schema, error));
   return apply_expiry(options, schema, error);
+}
+
+ep_status ep_set_up_derived_columns(ep_device *device, const ep_input_options *options, ep_schema *schema) {
+  const uint32_t had = schema->column_count;
+  EP_TRY(ep_derive_columns(device, options, schema));
+  return had == schema->column_count ? EP_OK : ep_set_up_columns(options, had, schema, device->error);
+}
+
+ep_status ep_set_up_first_columns(const ep_input_options *options, ep_schema *schema, ep_error *error) {
+  if (options->time_unit) EP_TRY(apply_time_unit(options, schema, error));
+  if (options->count) {
+    if (ep_find_column(schema, options->count))
+      return EP_MISUSE(error, "--count %s: the input has a column of that name; choose another", options->count);
+    schema->columns[schema->column_count++] = (ep_column_spec){.name = options->count,
+                                                               .type.kind = EP_INT64,
+                                                               .rule = EP_COUNT,
+                                                               .has_own_rule = true,
+                                                               .declared = true,
+                                                               .typed = true};
+  }
+  return ep_set_up_columns(options, 0, schema, error);
 }
 
 static ep_status contradiction(ep_error *error, const char *flag, const char *value, const char *stored) {
@@ -129,9 +169,10 @@ static ep_status contradiction(ep_error *error, const char *flag, const char *va
 }
 
 static ep_status inherit_column_option(const ep_column_option *o, ep_schema *schema, ep_error *error) {
-  ep_column_spec *column;
+  ep_column_spec *column = ep_find_column(schema, o->column);
   char stored[64];
-  EP_TRY(ep_require_column(schema, ep_flag_of(o), o->column, &column, error));
+  if (!column) return EP_OK;
+  EP_TRY(check_option(o, column, error));
   if (o->sets == EP_SETS_DICTIONARY) {
     if (column->encoding == EP_PLAIN && column->typed)
       return contradiction(error, ep_flag_of(o), o->column, "which stores the column plain");
@@ -148,16 +189,16 @@ static ep_status inherit_column_option(const ep_column_option *o, ep_schema *sch
   return EP_OK;
 }
 
-static ep_status inherit_columns(const ep_input_options *options, ep_schema *schema, ep_error *error) {
+static ep_status inherit_columns(ep_device *device, const ep_input_options *options, ep_schema *schema) {
+  ep_error *error = device->error;
   ep_column_spec *column;
   for (column = schema->columns; column < schema->columns + schema->column_count; column++) {
-    column->inherited = column->typed;
+    column->inherited = column->typed && (schema->has_ids || !column->holds_ids);
     if (!column->typed && column->encoding == EP_PLAIN) column->encoding = EP_UNDECIDED;
-    if (options->has_keep && column->rule != EP_COUNT && ep_find_name(options->keep, column->name) < 0)
+    if (options->has_keep && !ep_is_derived(column) && !column->holds_ids &&
+        ep_find_name(options->keep, column->name) < 0)
       return contradiction(error, "--keep without", column->name, "which has that column");
   }
-  for (uint64_t k = 0; k < options->keep.count; k++)
-    EP_TRY(ep_require_column(schema, "--keep", options->keep.items[k], &column, error));
   column = options->count ? ep_find_column(schema, options->count) : NULL;
   if (options->count && (!column || column->rule != EP_COUNT))
     return contradiction(error, "--count", options->count, "which has no such count");
@@ -170,6 +211,7 @@ static ep_status inherit_columns(const ep_input_options *options, ep_schema *sch
   }
   for (uint64_t k = 0; k < options->column_option_count; k++)
     EP_TRY(inherit_column_option(&options->column_options[k], schema, error));
+  EP_TRY(ep_set_up_derived_columns(device, options, schema));
   EP_TRY(ep_renew_rules(options, schema, error));
   for (uint32_t c = 0; c < schema->column_count; c++) EP_TRY(check_sum(&schema->columns[c], error));
   EP_TRY(ep_check_order(schema, error));
@@ -216,6 +258,30 @@ static ep_status take_prefixes(const ep_input_options *options, ep_schema *schem
   return EP_OK;
 }
 
+static ep_status inherit_edge_model(const ep_input_options *options, ep_schema *schema, ep_error *error) {
+  const char *id = options->roles[EP_EDGE_ID], *stored_id = schema->roles[EP_EDGE_ID],
+             *stored = schema->parallel ? "in which every insert is an edge"
+                       : *stored_id     ? "whose edges have ids"
+                                        : "which has one edge for each pair";
+  if (schema->settled && options->parallel && !schema->parallel)
+    return contradiction(error, "--parallel", "here", stored);
+  if (schema->settled && id && !*stored_id) return contradiction(error, "--edge-id", id, stored);
+  schema->parallel |= options->parallel;
+  if (schema->parallel && options->debezium)
+    return EP_MISUSE(error, "under --parallel an update would add an edge, and a delete remove other rows' too; name "
+                            "the table's key with --edge-id instead");
+  if (schema->parallel && id)
+    return EP_MISUSE(error,
+                     "--parallel makes every insert an edge, and --edge-id merges those with one id; give one of them");
+  for (const ep_column_option *o = options->column_options; o < options->column_options + options->column_option_count;
+       o++)
+    if (schema->parallel && o->sets == EP_SETS_RULE)
+      return EP_MISUSE(
+          error, "--combine %s has nothing to merge, since under --parallel every insert is an edge; leave it out",
+          o->column);
+  return EP_OK;
+}
+
 ep_status ep_inherit_schema(ep_device *device, const ep_schema *stored, const ep_input_options *options,
                             ep_schema *schema) {
   *schema = *stored;
@@ -230,6 +296,7 @@ ep_status ep_inherit_schema(ep_device *device, const ep_schema *stored, const ep
     return contradiction(device->error, "--directed", "here", "which is undirected");
   schema->stays_directed |= options->directed;
   schema->undirected |= options->undirected;
+  EP_TRY(inherit_edge_model(options, schema, device->error));
   EP_TRY(inherit_expiry(options, schema, device->error));
   schema->inherited_ids = stored->has_ids && options->ids != EP_IDS_INT;
   if (options->ids && options->ids != EP_IDS_AUTO) {
@@ -243,5 +310,5 @@ ep_status ep_inherit_schema(ep_device *device, const ep_schema *stored, const ep
     schema->string_ids = options->ids == EP_IDS_STRING;
   }
   EP_TRY(take_prefixes(options, schema, device->error));
-  return stored->settled ? inherit_columns(options, schema, device->error) : EP_OK;
+  return stored->settled ? inherit_columns(device, options, schema) : EP_OK;
 }

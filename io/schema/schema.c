@@ -5,7 +5,7 @@
 const char *const ep_rule_names[] = {"last", "first", "sum", "min", "max", "count", NULL};
 const char *const ep_encoding_names[] = {"undecided", "plain", "dictionary", NULL};
 const char *const ep_ids_names[] = {"", "auto", "int", "string", "index", NULL};
-const char *const ep_role_names[] = {"src", "dst", "op", "time", NULL};
+const char *const ep_role_names[] = {"src", "dst", "op", "time", "edge-id", NULL};
 const char *const ep_order_names[] = {"checked", "given", "time", NULL};
 const char *const ep_time_units[] = {"s", "ms", "us", "ns", NULL};
 static const char *const kind_names[] = {"bool",    "int8",    "int16", "int32",     "int64",   "uint64",
@@ -64,15 +64,31 @@ bool ep_parse_type(const char *text, ep_type *type) {
 }
 
 ep_schema ep_empty_schema(void) {
-  return (ep_schema){
-      .ids = EP_IDS_AUTO, .roles = {"", "", "", ""}, .time_unit = "", .time_format = "", .expire = "", .max_leap = ""};
+  return (ep_schema){.ids = EP_IDS_AUTO,
+                     .roles = {"", "", "", "", ""},
+                     .time_unit = "",
+                     .time_format = "",
+                     .expire = "",
+                     .max_leap = ""};
+}
+
+ep_status ep_copy_schema(ep_device *device, const ep_schema *schema, ep_schema *copy) {
+  memcpy(copy, schema, sizeof *copy);
+  EP_TRY(EP_HOST_SCRATCH(device, copy->columns, schema->column_count));
+  if (schema->column_count) memcpy(copy->columns, schema->columns, schema->column_count * sizeof *copy->columns);
+  return EP_OK;
+}
+
+void ep_list_null_words(ep_names words, ep_notation *notation) {
+  for (size_t k = 0, at = 0; k < words.count && at + 1 < EP_NOTATION_BYTES; k++)
+    at += (size_t)snprintf(notation->null_words + at, EP_NOTATION_BYTES - 1 - at, "%s", words.items[k]) + 1;
 }
 
 ep_reading ep_column_reading(const ep_schema *schema, const ep_column_spec *column) {
   const int unit = ep_find_word(ep_time_units, schema->time_unit);
   const bool from_epoch =
       unit >= 0 && column->type.kind == EP_TIMESTAMP && strcmp(column->name, schema->roles[EP_TIME]) == 0;
-  return (ep_reading){column->type, column->declared, from_epoch, 6 - 3 * unit};
+  return (ep_reading){column->type, column->declared, from_epoch, (int8_t)(6 - 3 * unit), column->follows_inputs};
 }
 
 uint64_t ep_column_seed(const ep_column_spec *column) {

@@ -11,17 +11,21 @@ typedef enum { EP_UNDECIDED, EP_PLAIN, EP_DICTIONARY } ep_encoding;
 
 typedef struct {
   const char *name;
+  const char *source; // the column whose values it folds, and whose type it has; NULL if it has its own
   ep_type type;
   ep_rule rule;
   ep_encoding encoding;
-  bool declared;     // by --type, --time-unit or the input's format
-  bool typed;        // false while every value has been null; the type is then bool
-  bool inherited;    // from a snapshot, and not confirmed by --type
-  bool has_own_rule; // else its rule follows its type and the schema's choices
-  bool repeated;     // an insert has brought the value that its edge had, which a sum would have added
-  bool changed;      // by a repeated insert, so its rule must stay
+  bool declared;       // by --type, --time-unit or the input's format
+  bool follows_inputs; // only Parquet has declared it, so a later input may widen it
+  bool typed;          // false while every value has been null; the type is then bool
+  bool inherited;      // from a snapshot, and not confirmed by --type
+  bool has_own_rule;   // else its rule follows its type and the schema's choices
+  bool repeated;       // an insert has brought the value that its edge had, which a sum would have added
+  bool filled;         // or one for its null, which `first` would have kept
+  bool changed;        // by a repeated insert, so its rule must stay
   // The rest is this run's, but for how a column without values has spelled its nulls.
   bool mostly_numbers; // in some input's first rows, so it may not turn into text unasked
+  bool holds_ids;      // of the edges, so it is int64 or string
   bool numbers_only;   // a matrix's values
   ep_kind expiring;    // for the times of --expire, the widest kind that suits its span; else EP_BOOL
   bool refused;        // no type will do; it has one only to find the first row that shows it
@@ -36,6 +40,7 @@ typedef struct {
   bool has_ids;       // some vertex has been numbered
   bool inherited_ids; // their type comes from a snapshot, and --ids doesn't confirm it
   bool string_ids, undirected;
+  bool parallel;                     // every insert is an edge of its own
   bool stays_directed;               // --directed, whatever an input declares
   const char *prefixes[2];           // of the ids of src and dst; NULL unless either was given
   uint8_t id_spellings;              // EP_INSERTED_INTEGER and EP_INSERTED_FLOAT
@@ -79,6 +84,16 @@ bool ep_parse_type(const char *text, ep_type *type);
 static inline bool ep_same_type(ep_type a, ep_type b) {
   return a.kind == b.kind && a.scale == b.scale;
 }
+// A type in a byte, for a format that declares it.
+enum { EP_NO_KIND = 0xFF };
+static inline uint8_t ep_pack_type(ep_type type) {
+  return (uint8_t)(type.scale ? EP_STRING + type.scale : (int)type.kind);
+}
+static inline bool ep_unpack_type(uint8_t packed, ep_type *type) {
+  if (packed != EP_NO_KIND)
+    *type = packed > EP_STRING ? (ep_type){EP_DECIMAL, packed - EP_STRING} : (ep_type){packed, 0};
+  return packed != EP_NO_KIND;
+}
 static inline bool ep_is_summable(ep_kind kind) {
   return kind != EP_BOOL && kind != EP_DATE && kind != EP_TIMESTAMP && kind != EP_STRING;
 }
@@ -94,14 +109,32 @@ static inline ep_column_spec *ep_time_column(const ep_schema *schema) {
   return ep_find_column(schema, schema->roles[EP_TIME]);
 }
 
+static inline ep_column_spec *ep_edge_id_column(const ep_schema *schema) {
+  return ep_find_column(schema, schema->roles[EP_EDGE_ID]);
+}
+static inline bool ep_has_parallel_edges(const ep_schema *schema) {
+  return schema->parallel || *schema->roles[EP_EDGE_ID];
+}
+// Whether its values are what this rule would have given too.
+static inline bool ep_may_take_rule(const ep_column_spec *column, ep_rule rule) {
+  return !column->changed && !(rule == EP_SUM && column->repeated) && !(rule == EP_FIRST && column->filled);
+}
+// No input has its values.
+static inline bool ep_is_derived(const ep_column_spec *column) {
+  return column->rule == EP_COUNT || column->source;
+}
+
 static inline bool ep_has_prefixes(const ep_schema *schema) {
   return schema->prefixes[EP_SRC] && (*schema->prefixes[EP_SRC] || *schema->prefixes[EP_DST]);
 }
 
 ep_schema ep_empty_schema(void);
+// With columns of its own, in host scratch. Its bytes are the same, padding and all.
+ep_status ep_copy_schema(ep_device *device, const ep_schema *schema, ep_schema *copy);
 static inline const char *ep_describe_ids(const ep_schema *schema) {
   return schema->ids == EP_IDS_INDEX ? "index" : schema->string_ids ? "string" : "int64";
 }
+void ep_list_null_words(ep_names words, ep_notation *notation);
 ep_reading ep_column_reading(const ep_schema *schema, const ep_column_spec *column);
 // What tells this column's values from another's in the digest.
 uint64_t ep_column_seed(const ep_column_spec *column);

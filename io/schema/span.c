@@ -1,10 +1,10 @@
 #include "io/schema/span.h"
 
-enum { DAY_SECONDS = 86400, MICROSECOND_DIGITS = 6, LEAP_DAYS = 180, LEAP_SPANS = 100 };
+enum { DAY_SECONDS = 86400, WEEK_SECONDS = 7 * DAY_SECONDS, MICROSECOND_DIGITS = 6, LEAP_DAYS = 180, LEAP_SPANS = 100 };
 
 bool ep_parse_span(const char *text, ep_span *span) {
-  static const char units[] = "dhms";
-  static const uint64_t seconds[] = {DAY_SECONDS, 3600, 60, 1};
+  static const char units[] = "wdhms";
+  static const uint64_t seconds[] = {WEEK_SECONDS, DAY_SECONDS, 3600, 60, 1};
   ep_text digits = ep_text_of(text);
   const char *unit = digits.length ? strchr(units, text[digits.length - 1]) : NULL;
   *span = (ep_span){.unit_seconds = unit ? seconds[unit - units] : 0};
@@ -29,6 +29,12 @@ static uint64_t count_steps(const ep_span *span, ep_type type, bool rounds_up) {
   return type.kind != EP_DATE ? steps : steps / DAY_SECONDS + (rounds_up && steps % DAY_SECONDS);
 }
 
+uint64_t ep_count_micros(const ep_span *span) {
+  const ep_type micros = {.kind = EP_TIMESTAMP};
+  const uint64_t whole = count_steps(span, micros, false);
+  return whole == count_steps(span, micros, true) && whole <= INT64_MAX / 4 ? whole : 0;
+}
+
 static ep_span longest_leap(const ep_schema *schema) {
   ep_span leap;
   if (ep_parse_span(schema->max_leap, &leap) || !ep_parse_span(schema->expire, &leap)) return leap;
@@ -50,11 +56,12 @@ ep_formatted ep_format_longest_leap(const ep_schema *schema) {
   const uint64_t unit = leap.unit_seconds;
   ep_formatted s;
   s.length = (uint32_t)snprintf(s.text, sizeof s.text, "%.15g%s", leap.value / (double)ep_max(unit, 1),
-                                unit == DAY_SECONDS ? "d"
-                                : unit == 3600      ? "h"
-                                : unit == 60        ? "m"
-                                : unit              ? "s"
-                                                    : "");
+                                unit == WEEK_SECONDS  ? "w"
+                                : unit == DAY_SECONDS ? "d"
+                                : unit == 3600        ? "h"
+                                : unit == 60          ? "m"
+                                : unit                ? "s"
+                                                      : "");
   return s;
 }
 
@@ -85,5 +92,5 @@ ep_status ep_check_lifetime(const ep_schema *schema, ep_error *error) {
                    column->name, ep_name_type(column->type).text,
                    is_number   ? "say what its numbers count with --time-unit, or give the span as a bare number"
                    : is_moment ? "give the span a unit, as in 7d, 12h, 30m or 45s"
-                               : "it must hold numbers, dates or timestamps");
+                               : "it must hold numbers, dates or timestamps, so give it such a --type");
 }

@@ -10,8 +10,10 @@ typedef struct {
   double value;          // in seconds, unless it is bare
 } ep_span;
 
-// A number that isn't negative, and perhaps d, h, m or s.
+// A number that isn't negative, and perhaps w, d, h, m or s.
 bool ep_parse_span(const char *text, ep_span *span);
+// Of a span with a unit. 0 unless they are a whole number, and at most some 70,000 years.
+uint64_t ep_count_micros(const ep_span *span);
 
 // Whether the graph has a time column of numbers, dates or timestamps so far. The span and the longest leap are set
 // only under --expire.

@@ -15,6 +15,21 @@ bool ep_may_widen(ep_type from, ep_type to) {
   return (from.kind == EP_FLOAT32 && to.kind == EP_FLOAT64) || (from.kind == EP_DATE && to.kind == EP_TIMESTAMP);
 }
 
+bool ep_join_types(ep_type a, ep_type b, ep_type *joined) {
+  const ep_type low = a.kind < b.kind ? a : b, high = a.kind < b.kind ? b : a;
+  *joined = a.kind == b.kind ? (a.scale < b.scale ? b : a) : high;
+  if (a.kind == b.kind || (low.kind == EP_DATE && high.kind == EP_TIMESTAMP)) return true;
+  if (!ep_is_summable(a.kind) || !ep_is_summable(b.kind)) return false;
+  if ((a.kind == EP_DECIMAL && ep_is_float(b.kind)) || (b.kind == EP_DECIMAL && ep_is_float(a.kind))) return false;
+  if (high.kind == EP_UINT64) joined->kind = a.kind == EP_UINT64 ? EP_UINT64 : EP_INT64;
+  if (ep_is_float(a.kind) || ep_is_float(b.kind)) *joined = (ep_type){.kind = EP_FLOAT64};
+  return true;
+}
+
+bool ep_keeps_cells(ep_type from, ep_type to) {
+  return (is_integer(from.kind) && is_integer(to.kind)) || (from.kind == EP_FLOAT32 && to.kind == EP_FLOAT64);
+}
+
 static bool parse_as(ep_type type, const ep_formatted *formatted, uint64_t *cell) {
   static const ep_notation usual = {.marks = {'.', 0}};
   return ep_parse_value((ep_text){(const uint8_t *)formatted->text, formatted->length},

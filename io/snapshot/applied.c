@@ -12,14 +12,18 @@ ep_status ep_copy_applied(ep_device *device, const ep_applied_inputs *from, uint
   EP_TRY(EP_LASTING(device, to->sizes, room));
   EP_TRY(EP_LASTING(device, to->fingerprints, room));
   EP_TRY(EP_LASTING(device, to->events, room));
+  EP_TRY(EP_LASTING(device, to->identities, room));
   EP_TRY(EP_LASTING(device, to->marks, room));
+  EP_TRY(EP_LASTING(device, to->periods, room));
   for (uint64_t k = 0; k < count; k++) {
     to->names.items[k] = from->names.items[k];
     to->paths[k] = from->paths[k];
     to->sizes[k] = from->sizes[k];
     to->fingerprints[k] = from->fingerprints[k];
     to->events[k] = from->events[k];
+    to->identities[k] = from->identities[k];
     to->marks[k] = from->marks[k];
+    to->periods[k] = from->periods[k];
   }
   return EP_OK;
 }
@@ -41,6 +45,12 @@ ep_likeness ep_compare_input(const ep_applied_inputs *inputs, uint64_t k, const 
   return old.first == marks.first ? EP_STARTS_ALIKE : old.last == marks.last ? EP_ENDS_ALIKE : EP_UNLIKE;
 }
 
+bool ep_are_other_times(const ep_applied_inputs *inputs, uint64_t k, const ep_survey *survey) {
+  const ep_applied_period old = inputs->periods[k];
+  return (old.left_out || survey->left_out) && old.newest && survey->inverted_oldest &&
+         (old.newest < ~survey->inverted_oldest || survey->newest < old.oldest);
+}
+
 // A log that has been moved, or whose folder format 1 didn't record, is known by its file name and its size.
 ep_status ep_find_replaced_input(ep_device *device, const ep_applied_inputs *inputs, const char *output,
                                  const char **name) {
@@ -56,12 +66,24 @@ ep_status ep_find_replaced_input(ep_device *device, const ep_applied_inputs *inp
   return EP_OK;
 }
 
+// Zeros if it is absent.
+static void visit_optional_table(ep_fields *f, const char *path, uint64_t rows, uint64_t width, uint64_t **words) {
+  if (ep_field_exists(f, path, NULL, rows))
+    ep_field_table(f, path, H5T_NATIVE_UINT64, rows, width, words);
+  else if (!f->h5->writing)
+    (void)EP_FIELD_ROOM(f, *words, rows * width);
+}
+
 void ep_visit_applied(ep_fields *f, uint64_t version, ep_applied_inputs *inputs) {
   ep_field_names(f, "/state/inputs/name", &inputs->names);
   const uint64_t count = inputs->names.count;
   ep_field_table(f, "/state/inputs/size", H5T_NATIVE_INT64, count, 1, &inputs->sizes);
   ep_field_table(f, "/state/inputs/fingerprint", H5T_NATIVE_UINT64, count, 1, &inputs->fingerprints);
   ep_field_table(f, "/state/inputs/events", H5T_NATIVE_INT64, count, 1, &inputs->events);
+  uint64_t *periods = (uint64_t *)inputs->periods;
+  visit_optional_table(f, "/state/inputs/period", count, sizeof(ep_applied_period) / sizeof *periods, &periods);
+  visit_optional_table(f, "/state/inputs/identity", count, 1, &inputs->identities);
+  inputs->periods = (ep_applied_period *)periods;
   if (version == 1) {
     inputs->paths = inputs->names.items;
     (void)EP_FIELD_ROOM(f, inputs->marks, count);

@@ -9,6 +9,29 @@ ep_status ep_read_stored(ep_snapshot *s, uint32_t c, uint64_t first, uint64_t co
   return ep_read_coded(s, c, first, count, stored);
 }
 
+static ep_status read_key(ep_snapshot *s, uint64_t edge, uint64_t *key) {
+  const ep_scratch_mark mark = ep_mark_scratch(s->device);
+  uint64_t *keys;
+  EP_TRY(ep_read_keys(s, edge, 1, &keys));
+  EP_TRY(ep_fetch(s->device, key, keys, sizeof *key));
+  ep_rewind_scratch(s->device, mark);
+  return EP_OK;
+}
+
+// Its strides double until one leaves the pair, and then halve.
+ep_status ep_go_to_start_of_pair(ep_snapshot *s, uint64_t *edge, uint64_t *key) {
+  bool is_growing = true;
+  EP_TRY(read_key(s, *edge, key));
+  for (uint64_t stride = ep_has_parallel_edges(&s->manifest.schema); stride;
+       stride = is_growing ? 2 * stride : stride / 2) {
+    uint64_t other = ~*key;
+    if (stride <= *edge) EP_TRY(read_key(s, *edge - stride, &other));
+    if (other == *key) *edge -= stride;
+    is_growing &= other == *key;
+  }
+  return EP_OK;
+}
+
 ep_status ep_read_edges(ep_snapshot *s, uint64_t first, uint64_t count, ep_events *edges) {
   const uint32_t columns = s->manifest.schema.column_count;
   *edges = (ep_events){.count = count};

@@ -9,3 +9,5 @@ ep_status ep_read_stored(ep_snapshot *snapshot, uint32_t column, uint64_t first,
                          ep_stored_values *stored);
 // As inserts.
 ep_status ep_read_edges(ep_snapshot *snapshot, uint64_t first, uint64_t count, ep_events *edges);
+// Moves `edge` back to the first of its pair, and gives its key.
+ep_status ep_go_to_start_of_pair(ep_snapshot *snapshot, uint64_t *edge, uint64_t *key);

@@ -16,9 +16,16 @@ const ep_array_entry *ep_listed_array(const ep_manifest *m, const char *path) {
   return NULL;
 }
 
+static uint64_t length_of(const ep_array_entry *array) {
+  return array ? ep_array_length(array) : 0;
+}
+
 uint64_t ep_history_length(const ep_manifest *m) {
-  const ep_array_entry *events = ep_listed_array(m, "/history/events");
-  return events ? events->starts[events->pieces] : 0;
+  return length_of(ep_listed_array(m, "/history/events"));
+}
+
+uint64_t ep_trace_length(const ep_manifest *m) {
+  return length_of(ep_listed_array(m, "/trace/step/values"));
 }
 
 bool ep_is_single_file(const ep_manifest *m) {
@@ -129,7 +136,7 @@ static void visit_state(ep_fields *f, ep_manifest *m) {
   ep_field_flag(f, state, "settled", &schema->settled);
   schema->ids = (ep_ids)ep_field_word(f, state, "ids", ep_ids_names, (int)schema->ids);
   ep_field_flag(f, state, "drops_others", &schema->drops_others);
-  for (int role = 0; role < EP_NAMED_ROLES; role++) ep_field_text(f, state, ep_role_names[role], &schema->roles[role]);
+  for (int role = 0; role <= EP_TIME; role++) ep_field_text(f, state, ep_role_names[role], &schema->roles[role]);
   ep_field_text(f, state, "time_unit", &schema->time_unit);
   ep_field_text(f, state, "time_format", &schema->time_format);
   ep_field_number(f, state, "decimal_mark", H5T_NATIVE_UINT8, &schema->decimal_mark);
@@ -155,6 +162,13 @@ static void visit_shards(ep_fields *f, ep_shard_table *shards) {
   ep_field_table(f, "/shards/edges", H5T_NATIVE_INT64, count, 1, &shards->edges);
   ep_field_table(f, "/shards/vertices", H5T_NATIVE_INT64, count, 1, &shards->vertices);
   ep_field_table(f, "/shards/hash", H5T_NATIVE_UINT64, count, 1, &shards->hashes);
+}
+
+static void visit_id_files(ep_fields *f, ep_id_files *files) {
+  if (!ep_field_exists(f, "/shards/ids", NULL, files->names.count)) return;
+  ep_field_number(f, "/shards/ids", "digest", H5T_NATIVE_UINT64, &files->digest);
+  ep_field_names(f, "/shards/ids/file", &files->names);
+  ep_field_table(f, "/shards/ids/identity", H5T_NATIVE_UINT64, files->names.count, 1, &files->identities);
 }
 
 static ep_names visit_arrays(ep_fields *f, ep_manifest *m) {
@@ -205,6 +219,30 @@ static void visit_progress(ep_fields *f, ep_manifest *m) {
   }
 }
 
+static void visit_edge_model(ep_fields *f, ep_schema *schema) {
+  bool has_parallel_edges = ep_has_parallel_edges(schema);
+  if (!ep_field_exists(f, "/", "parallel", has_parallel_edges)) return;
+  ep_field_flag(f, "/", "parallel", &has_parallel_edges);
+  ep_field_text(f, "/state", "edge_id", &schema->roles[EP_EDGE_ID]);
+  schema->parallel = !*schema->roles[EP_EDGE_ID];
+  ep_column_spec *ids = f->h5->status == EP_OK ? ep_edge_id_column(schema) : NULL;
+  if (ids) ids->holds_ids = true;
+}
+
+// They describe themselves as every column does.
+static void visit_trace(ep_fields *f, const ep_manifest *m) {
+  uint64_t position = 0;
+  for (const ep_array_entry *array = m->arrays; array < m->arrays + m->array_count && f->h5->status == EP_OK; array++) {
+    if (strncmp(array->path, "/trace/", strlen("/trace/")) != 0 || strcmp(basename(array->path), "values") != 0)
+      continue;
+    ep_path group = ep_member_path(array->path, "");
+    *strrchr(group.text, '/') = 0;
+    ep_visit_column_group(f, group.text, basename(group.text), position++,
+                          &(ep_type){.kind = array->element == EP_F64 ? EP_FLOAT64 : EP_INT64},
+                          &(ep_encoding){EP_PLAIN});
+  }
+}
+
 static void visit_choices(ep_fields *f, ep_manifest *m) {
   ep_schema *schema = &m->schema;
   const char *state = "/state";
@@ -222,6 +260,8 @@ static void visit_choices(ep_fields *f, ep_manifest *m) {
   ep_field_flag(f, state, "parts_thousands", &schema->parts_thousands);
   ep_field_text(f, state, "max_leap", &schema->max_leap);
   ep_field_number(f, state, "oldest_time", H5T_NATIVE_UINT64, &m->oldest_time);
+  if (ep_field_exists(f, state, "left_out", m->left_out)) ep_field_count(f, state, "left_out", &m->left_out);
+  visit_edge_model(f, schema);
   ep_visit_waiting_options(f, &schema->waiting);
   for (ep_column_spec *column = schema->columns; column < schema->columns + schema->column_count; column++) {
     const ep_path rules = ep_column_path("/state/rules", column->name, "");
@@ -229,6 +269,12 @@ static void visit_choices(ep_fields *f, ep_manifest *m) {
     ep_field_flag(f, rules.text, "has_own_rule", &column->has_own_rule);
     ep_field_flag(f, rules.text, "repeated", &column->repeated);
     ep_field_flag(f, rules.text, "changed", &column->changed);
+    if (ep_field_exists(f, rules.text, "filled", column->filled))
+      ep_field_flag(f, rules.text, "filled", &column->filled);
+    if (ep_field_exists(f, rules.text, "follows_inputs", column->follows_inputs))
+      ep_field_flag(f, rules.text, "follows_inputs", &column->follows_inputs);
+    if (ep_field_exists(f, rules.text, "source", column->source))
+      ep_field_text(f, rules.text, "source", &column->source);
     ep_field_number(f, rules.text, "null_spellings", H5T_NATIVE_UINT8, &nulls);
     column->evidence |= nulls * (uint32_t)EP_SAW_NULL;
   }
@@ -297,6 +343,7 @@ static ep_status visit(ep_device *device, ep_h5 *h5, ep_manifest *m) {
   ep_field_group(f, "/history");
   visit_state(f, m);
   visit_shards(f, &m->shards);
+  visit_id_files(f, &m->id_files);
   const ep_names arrays = visit_arrays(f, m);
   visit_columns(f, m);
 
@@ -306,6 +353,7 @@ static ep_status visit(ep_device *device, ep_h5 *h5, ep_manifest *m) {
     f->hash = 0;
   } else {
     visit_choices(f, m);
+    visit_trace(f, m);
     if (m->schema.undirected) visit_loops(f, m);
   }
   ep_visit_results(f, arrays, &m->results);

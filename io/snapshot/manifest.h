@@ -9,7 +9,7 @@
 
 enum { EP_FORMAT_VERSION = 2 };
 
-// An array is one piece in graph.h5, or one piece in each shard.
+// An array is one piece in graph.h5, or one piece in each shard; the ids have one in each id file before those.
 typedef struct {
   const char *path;
   ep_element element;
@@ -17,6 +17,10 @@ typedef struct {
   uint64_t *starts; // pieces + 1
   uint64_t *hashes;
 } ep_array_entry;
+
+static inline uint64_t ep_array_length(const ep_array_entry *array) {
+  return array->starts[array->pieces];
+}
 
 typedef struct {
   ep_stats *shards;
@@ -32,13 +36,19 @@ typedef struct {
 } ep_shard_table;
 
 typedef struct {
+  ep_names names;
+  uint64_t *identities;
+  uint64_t digest; // of their vertices
+} ep_id_files;
+
+typedef struct {
   uint64_t version; // of the format that it was read from
   ep_schema schema;
   uint64_t vertices, edges, digest;
-  uint64_t loops;                            // of an undirected graph. Format 1 says nothing about them
-  uint64_t inserts, deletes, rejected, late; // over all runs
-  uint64_t watermark;                        // an order key of the time column
-  uint64_t oldest_time;                      // the same, in the last input that had times; or 0
+  uint64_t loops;                                      // of an undirected graph. Format 1 says nothing about them
+  uint64_t inserts, deletes, rejected, late, left_out; // over all runs
+  uint64_t watermark;                                  // an order key of the time column
+  uint64_t oldest_time;                                // the same, in the last input that had times; or 0
   ep_results results;
   ep_run_record run;
   ep_resume_point resume; // in a checkpoint
@@ -46,6 +56,7 @@ typedef struct {
   ep_codec codec;
   ep_applied_inputs inputs;
   ep_shard_table shards;
+  ep_id_files id_files;
   ep_array_entry *arrays;
   uint64_t array_count;
   ep_column_summary *summaries; // per column
@@ -61,6 +72,7 @@ bool ep_peek_is_checkpoint(ep_device *device, const char *path);
 // NULL if the snapshot has no such array.
 const ep_array_entry *ep_listed_array(const ep_manifest *manifest, const char *path);
 uint64_t ep_history_length(const ep_manifest *manifest);
+uint64_t ep_trace_length(const ep_manifest *manifest);
 
 // An undirected edge is stored both ways, and a loop once.
 static inline uint64_t ep_edges_once(const ep_manifest *m) {

@@ -13,17 +13,12 @@ typedef struct {
   uint64_t count, hash;
 } ep_piece;
 
-// A piece is created, filled with runs of whole chunks, perhaps by several ranks in turn, and sealed.
-ep_status ep_create_piece(ep_h5 *h5, const ep_piece *piece, const ep_array_layout *layout);
-// Gives the chunks' hashes, on the host. They pass through `staging`, which is pinned.
-ep_status ep_fill_piece(ep_device *device, ep_h5 *h5, const ep_piece *piece, uint64_t first, ep_encoder *encoder,
-                        ep_buffer *staging, uint64_t *hashes);
-// Sets piece->hash.
-ep_status ep_seal_piece(ep_device *device, ep_h5 *h5, ep_piece *piece, const ep_array_layout *layout, uint64_t *hashes);
-// All three.
-ep_status ep_write_piece(ep_device *device, ep_h5 *h5, ep_piece *piece, ep_encoder *encoder, ep_buffer *staging);
+// Writes or reads the hashes of its chunks, as the file's mode says, and gives the hash of the whole.
+uint64_t ep_visit_chunk_hashes(ep_device *device, ep_h5 *h5, const ep_piece *piece, const ep_array_layout *layout,
+                               uint64_t **hashes);
 
-// Decodes elements [first, first + count), and fails unless they are what was written. A piece of 64-bit
-// integers can be read `narrow`: as uint32, with UINT32_MAX for those that don't fit.
-ep_status ep_read_piece(ep_device *device, ep_h5 *h5, const ep_piece *piece, uint64_t first, uint64_t count,
-                        bool narrow, void *values);
+enum { EP_SKIP_SCALE_OFFSET = 1 };
+
+static inline uint32_t ep_filter_mask(const ep_array_layout *layout, const ep_chunk *chunk) {
+  return chunk->bare && layout->element != EP_F32 ? EP_SKIP_SCALE_OFFSET : 0;
+}

@@ -35,6 +35,10 @@ uint64_t ep_hash_option(const char *text, uint64_t hash) {
   return text ? ep_hash_bytes((const uint8_t *)text, strlen(text), hash) : ep_hash_word(0, hash);
 }
 
+static uint64_t hash_if_given(const char *flag, const char *value, uint64_t hash) {
+  return value && *value ? ep_hash_option(value, ep_hash_option(flag, hash)) : hash;
+}
+
 uint64_t ep_hash_reading(const ep_input_options *o) {
   const char *texts[] = {o->roles[EP_SRC], o->roles[EP_DST], o->roles[EP_OP],     o->roles[EP_TIME],
                          o->count,         o->time_unit,     o->time_format,      o->encoding,
@@ -56,7 +60,7 @@ uint64_t ep_hash_reading(const ep_input_options *o) {
   uint64_t hash = 0;
   for (uint64_t k = 0; k < o->column_option_count; k++) { // in any order
     const ep_column_option *c = &o->column_options[k];
-    hash += ep_hash_option(c->column, ep_pack_column_option(c));
+    hash += ep_hash_option(c->column, hash_if_given("of", c->source, ep_pack_column_option(c)));
   }
   for (size_t k = 0; k < sizeof texts / sizeof *texts; k++) hash = ep_hash_option(texts[k], hash);
   for (size_t k = 0; k < sizeof numbers / sizeof *numbers; k++) hash = ep_hash_word(numbers[k], hash);
@@ -64,26 +68,32 @@ uint64_t ep_hash_reading(const ep_input_options *o) {
     hash = ep_hash_word(list->count, hash);
     for (uint64_t k = 0; k < list->count; k++) hash = ep_hash_option(list->items[k], hash);
   }
-  return hash;
+  for (uint64_t k = 0; k < o->renamed.count; k++)
+    hash += ep_hash_option(o->new_names.items[k], ep_hash_option(o->renamed.items[k], 0));
+  if (o->debezium) hash = ep_hash_option("debezium", hash);
+  if (o->parallel) hash = ep_hash_option("parallel", hash);
+  hash = hash_if_given("edge-id", o->roles[EP_EDGE_ID], hash);
+  return hash_if_given("since", o->since, hash_if_given("until", o->until, hash));
 }
 
 uint64_t ep_hash_schema(const ep_schema *s) {
-  uint64_t hash = ep_hash_reading(
-      &(ep_input_options){.roles = {s->roles[EP_SRC], s->roles[EP_DST], s->roles[EP_OP], s->roles[EP_TIME]},
-                          .columns = s->layout,
-                          .keep = s->header,
-                          .null_words = s->null_words,
-                          .has_keep = s->drops_others,
-                          .time_unit = s->time_unit,
-                          .time_format = s->time_format,
-                          .expire = s->expire,
-                          .ids = s->ids,
-                          .order = s->order,
-                          .has_usual_rule = s->means_repeats,
-                          .usual_rule = s->usual_rule,
-                          .undirected = s->undirected,
-                          .prefixes = {s->prefixes[EP_SRC], s->prefixes[EP_DST]},
-                          .decimal_mark = s->decimal_mark});
+  uint64_t hash = ep_hash_reading(&(ep_input_options){
+      .roles = {s->roles[EP_SRC], s->roles[EP_DST], s->roles[EP_OP], s->roles[EP_TIME], s->roles[EP_EDGE_ID]},
+      .parallel = s->parallel,
+      .columns = s->layout,
+      .keep = s->header,
+      .null_words = s->null_words,
+      .has_keep = s->drops_others,
+      .time_unit = s->time_unit,
+      .time_format = s->time_format,
+      .expire = s->expire,
+      .ids = s->ids,
+      .order = s->order,
+      .has_usual_rule = s->means_repeats,
+      .usual_rule = s->usual_rule,
+      .undirected = s->undirected,
+      .prefixes = {s->prefixes[EP_SRC], s->prefixes[EP_DST]},
+      .decimal_mark = s->decimal_mark});
   hash = ep_hash_word(ep_hash_reading(&s->waiting), hash);
   for (uint32_t k = 0; k < s->column_count; k++) {
     const ep_column_spec *c = &s->columns[k];

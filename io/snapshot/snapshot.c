@@ -4,13 +4,14 @@
 #include <unistd.h>
 
 #include "io/hdf5/heaps.h"
+#include "io/snapshot/files.h"
 #include "io/snapshot/folder.h"
-#include "io/snapshot/piece.h"
+#include "io/snapshot/read_piece.h"
 #include "io/snapshot/virtual.h"
 #include "kernels/query/csr_steps.h"
 
 ep_status ep_snapshot_open(ep_device *device, const char *folder, ep_snapshot *s) {
-  *s = (ep_snapshot){.device = device, .folder = folder};
+  *s = (ep_snapshot){.device = device, .folder = folder, .porters = ep_porters_make(device, 1)};
   const char *path;
   EP_TRY(ep_lasting_text(device, &path, "%s/" EP_INDEX_NAME, folder));
   EP_TRY(ep_lasting_text(device, &s->checkpoint, "%s/" EP_CHECKPOINT_NAME, folder));
@@ -24,10 +25,9 @@ ep_status ep_snapshot_open(ep_device *device, const char *folder, ep_snapshot *s
                    strerror(errno));
   EP_TRY(ep_open_index(&s->index, path, device->error));
   EP_TRY(ep_read_manifest(device, &s->index, &s->manifest));
-  const ep_names files = s->manifest.shards.files;
-  EP_TRY(EP_LASTING(device, s->shard_paths, files.count));
-  for (uint64_t k = 0; k < files.count; k++)
-    EP_TRY(ep_lasting_text(device, &s->shard_paths[k], "%s/%s", folder, files.items[k]));
+  EP_TRY(EP_LASTING(device, s->shard_paths, ep_file_count(&s->manifest)));
+  for (uint64_t k = 0; k < ep_file_count(&s->manifest); k++)
+    EP_TRY(ep_lasting_text(device, &s->shard_paths[k], "%s/%s", folder, ep_file_name(&s->manifest, k)));
   return EP_LASTING(device, s->coded, s->manifest.schema.column_count);
 }
 
@@ -37,6 +37,7 @@ void ep_snapshot_close(ep_snapshot *s) {
     ep_buffer_free(s->device, &s->coded[c].bytes);
     ep_buffer_free(s->device, &s->coded[c].codes.memory);
   }
+  ep_porters_free(&s->porters);
   ep_h5_abandon(&s->shard);
   ep_h5_abandon(&s->index);
 }
@@ -44,7 +45,7 @@ void ep_snapshot_close(ep_snapshot *s) {
 static ep_status guard_own_files(const ep_snapshot *s, const char *output) {
   const char *input = NULL;
   bool is_own = ep_same_file(output, s->index.path);
-  for (uint64_t k = 0; k < s->manifest.shards.files.count; k++) is_own |= ep_same_file(output, s->shard_paths[k]);
+  for (uint64_t k = 0; k < ep_file_count(&s->manifest); k++) is_own |= ep_same_file(output, s->shard_paths[k]);
   if (is_own) return EP_MISUSE(s->device->error, "%s is a snapshot's own file; name another", output);
   EP_TRY(ep_find_replaced_input(s->device, &s->manifest.inputs, output, &input));
   for (uint64_t k = 0; k < s->manifest.run.paths.count && !input; k++) { // with a list of vertices, or yet to be read
@@ -115,10 +116,12 @@ static ep_status read_array(ep_snapshot *s, const char *path, uint64_t first, ui
                    end = ep_min(first + count, array->starts[k + 1]);
     if (begin >= end) continue;
     ep_h5 *h5 = &s->index;
-    if (array->pieces > 1) EP_TRY(open_shard(s, k, &h5));
-    const ep_piece piece = {array->pieces > 1 ? s->manifest.shards.groups.items[k] : "", path, array->element,
+    const uint64_t file = ep_file_of_piece(&s->manifest, array, k);
+    if (array->pieces > 1) EP_TRY(open_shard(s, file, &h5));
+    const ep_piece piece = {array->pieces > 1 ? ep_file_group(&s->manifest, file) : "", path, array->element,
                             array->starts[k + 1] - start, array->hashes[k]};
-    EP_TRY(ep_read_piece(s->device, h5, &piece, begin - start, end - begin, narrow, values + (begin - first) * width));
+    EP_TRY(
+        ep_read_piece(&s->porters, h5, &piece, begin - start, end - begin, narrow, values + (begin - first) * width));
   }
   return EP_OK;
 }
@@ -215,8 +218,11 @@ ep_status ep_read_keys(ep_snapshot *s, uint64_t first, uint64_t count, uint64_t 
   EP_TRY(EP_FILLED(s->device, a.faults, 0, 1));
   EP_TRY(ep_run_join_key(s->device, count, &a));
   EP_TRY(ep_require_no_faults(s, a.faults, "/edges", "names a vertex that doesn't exist"));
-  EP_TRY(ep_require_order(s, (ep_order_args){.values.cells = *keys, .kind = EP_UINT64, .strictly = true}, count,
-                          "/edges/indices"));
+  EP_TRY(ep_require_order(s,
+                          (ep_order_args){.values.cells = *keys,
+                                          .kind = EP_UINT64,
+                                          .strictly = !ep_has_parallel_edges(&s->manifest.schema)},
+                          count, "/edges/indices"));
   ep_rewind_scratch(s->device, mark);
   return EP_OK;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "io/snapshot/manifest.h"
+#include "io/snapshot/porters.h"
 #include "kernels/query/csr_steps.h"
 #include "kernels/store/store.h"
 
@@ -17,9 +18,10 @@ typedef struct {
   ep_device *device;
   const char *folder, *checkpoint; // where one would lie
   ep_manifest manifest;
-  ep_h5 index, shard; // one shard is open at a time
-  const char **shard_paths;
-  ep_coded_column *coded; // per column, read when first needed
+  ep_h5 index, shard;       // one shard is open at a time
+  const char **shard_paths; // and those of the id files
+  ep_porters porters;       // one thread, unless the caller sets more
+  ep_coded_column *coded;   // per column, read when first needed
 } ep_snapshot;
 
 // Close it even if this fails.
@@ -34,13 +36,10 @@ ep_status ep_snapshot_require(const ep_snapshot *snapshot, bool holds, const cha
 ep_status ep_require_no_faults(ep_snapshot *snapshot, const uint64_t *faults, const char *object,
                                const char *otherwise);
 ep_status ep_require_order(ep_snapshot *snapshot, ep_order_args order, uint64_t count, const char *object);
-// Opens a shard, and adds its file's size to `bytes` unless an earlier shard has the same file. Shard 0
+// Opens a shard or an id file, and adds its file's size to `bytes` unless an earlier shard has the same file. Shard 0
 // adds the index's too.
 ep_status ep_check_shard(ep_snapshot *snapshot, uint64_t shard, uint64_t *bytes);
 ep_status ep_find_array(const ep_snapshot *snapshot, const char *path, const ep_array_entry **array);
-static inline uint64_t ep_array_length(const ep_array_entry *array) {
-  return array->starts[array->pieces];
-}
 
 // Points `pointer` at the elements, in scratch: bytes for EP_U8, else cells.
 ep_status ep_read_array(ep_snapshot *snapshot, const char *path, uint64_t first, uint64_t count, void *pointer);

@@ -3,7 +3,7 @@
 
 #include "io/snapshot/manifest.h"
 
-// Writes the 1 that /shards/present reads from a shard, and says whose shard it is.
+// Writes the 1 that /shards/present reads from a shard or an id file, and says whose it is.
 ep_status ep_write_presence(ep_device *device, ep_h5 *h5, const ep_manifest *m, uint64_t shard);
 ep_status ep_check_presence(ep_device *device, ep_h5 *h5, const ep_manifest *m, uint64_t shard);
 // For every array that is in shards, and for /shards/present.

@@ -22,9 +22,19 @@ static void visit_column_options(ep_fields *f, ep_input_options *o) {
   }
   ep_field_names(f, "/state/waiting/column", &columns);
   ep_field_table(f, "/state/waiting/option", H5T_NATIVE_UINT64, columns.count, 1, &words);
+  ep_names sources = {.count = f->h5->writing ? columns.count : 0};
+  bool has_sources = false;
+  if (f->h5->writing && !EP_FIELD_ROOM(f, sources.items, sources.count)) return;
+  for (uint64_t k = 0; k < sources.count; k++) {
+    has_sources |= o->column_options[k].source != NULL;
+    sources.items[k] = o->column_options[k].source ? o->column_options[k].source : "";
+  }
+  if (ep_field_exists(f, "/state/waiting/source", NULL, has_sources))
+    ep_field_names(f, "/state/waiting/source", &sources);
   if (f->h5->writing || !EP_FIELD_ROOM(f, read, columns.count)) return;
   for (uint64_t k = 0; k < columns.count; k++)
     read[k] = (ep_column_option){.column = columns.items[k],
+                                 .source = k < sources.count && *sources.items[k] ? sources.items[k] : NULL,
                                  .sets = words[k] & 0xFF,
                                  .rule = (ep_rule)(words[k] >> 8 & 0xFF),
                                  .type = {(ep_kind)(words[k] >> 16 & 0xFF), (int)(words[k] >> 24 & 0xFF)}};

@@ -7,6 +7,8 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
+#define ACCESS_LIST "system.posix_acl_access"
+
 bool ep_names_a_descriptor(const char *path) {
   return strcmp(path, "-") == 0 || strncmp(path, "/dev/std", 8) == 0 || strncmp(path, "/dev/fd/", 8) == 0 ||
          strncmp(path, "/proc/self/", 11) == 0;
@@ -20,12 +22,11 @@ bool ep_same_file(const char *a, const char *b) {
 
 // With a list, the mode's group bits are only its mask, and alone they would let the whole group in.
 static bool take_list(int descriptor, const char *model) {
-  static const char attribute[] = "system.posix_acl_access";
   char list[1 << 16];
-  const ssize_t size = getxattr(model, attribute, list, sizeof list);
-  if (size >= 0) return fsetxattr(descriptor, attribute, list, (size_t)size, 0) == 0;
+  const ssize_t size = getxattr(model, ACCESS_LIST, list, sizeof list);
+  if (size >= 0) return fsetxattr(descriptor, ACCESS_LIST, list, (size_t)size, 0) == 0;
   if (errno != ENODATA) return errno == ENOTSUP;
-  return fremovexattr(descriptor, attribute) == 0 || errno == ENODATA || errno == ENOTSUP;
+  return fremovexattr(descriptor, ACCESS_LIST) == 0 || errno == ENODATA || errno == ENOTSUP;
 }
 
 // Only root can give a file away. The group matters only if it may do more or less than everyone.
@@ -45,6 +46,19 @@ ep_status ep_take_access(int descriptor, const char *name, const char *model, mo
   return EP_FAIL(error,
                  "cannot give %s the mode and group of %s: %s; run as a member of that group, or write elsewhere", name,
                  model, strerror(errno));
+}
+
+bool ep_has_access_of(const char *path, const char *model) {
+  struct stat now, wanted;
+  char list[1 << 12], wanted_list[sizeof list];
+  if (lstat(path, &now) != 0 || stat(model, &wanted) != 0 || now.st_mode != wanted.st_mode ||
+      now.st_uid != wanted.st_uid || now.st_gid != wanted.st_gid)
+    return false;
+  const ssize_t size = getxattr(path, ACCESS_LIST, list, sizeof list);
+  if (size < 0 && errno != ENODATA && errno != ENOTSUP) return false;
+  const ssize_t wanted_size = getxattr(model, ACCESS_LIST, wanted_list, sizeof wanted_list);
+  if (wanted_size < 0) return size < 0 && (errno == ENODATA || errno == ENOTSUP);
+  return size == wanted_size && memcmp(list, wanted_list, (size_t)size) == 0;
 }
 
 bool ep_rename(const char *from, const char *to) {

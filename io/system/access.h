@@ -18,5 +18,7 @@ static inline mode_t ep_creation_mode(bool replaces) {
 // Gives a new file the group and the access list of `model`, its owner if that is allowed, and the bits of its mode
 // that are `allowed`. `name` is for messages.
 ep_status ep_take_access(int descriptor, const char *name, const char *model, mode_t allowed, ep_error *error);
+// Whether a regular file has the owner, group, mode and access list of `model`.
+bool ep_has_access_of(const char *path, const char *model);
 // As rename, but it looks before it believes a failure: NFS may report one when only its first reply was lost.
 bool ep_rename(const char *from, const char *to);

@@ -72,7 +72,8 @@ static ep_status put_size(const trial *t, const char *name) {
   EP_TRY(EP_DOWNLOAD(device, bytes, encoded->bytes, used));
   EP_TRY(EP_DOWNLOAD(device, chunks, encoded->chunks, encoded->count));
   for (uint64_t c = 0; c < encoded->count; c++) {
-    EP_TRY(ep_expect(t->bench, ep_read_chunk_header(&t->codec.layout, bytes, &chunks[c]), "a chunk"));
+    EP_TRY(
+        ep_expect(t->bench, ep_read_chunk_header(&t->codec.layout, bytes + chunks[c].offset, &chunks[c]), "a chunk"));
     size += chunks[c].size + EP_CHUNK_CHECKSUM;
   }
   snprintf(variant, sizeof variant, "%s size", name);

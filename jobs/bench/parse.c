@@ -1,7 +1,6 @@
 // One slice of a payments log, from text on the device to columns, beside the copy that brings it there.
 #include <stdlib.h>
 
-#include "io/schema/format.h"
 #include "jobs/bench/bench.h"
 #include "kernels/parse/parse.h"
 #include "src/generate/generate.h"
@@ -13,6 +12,7 @@ typedef struct {
   ep_slice slice;
   ep_syntax syntax;
   ep_buffer pinned;
+  ep_encoded_round drawn;
   ep_parsed_slice parsed;
 } subject;
 
@@ -64,16 +64,15 @@ static ep_status check(ep_bench *b, const subject *s, char *text, uint64_t event
 }
 
 static ep_status run_suite(ep_bench *b, subject *s) {
-  const ep_generate_options log = {
-      .kind = EP_PAYMENTS, .events = 100000000, .scale = 23, .seed = 1, .delete_percent = 10};
+  const ep_log_shape log = {.kind = EP_PAYMENTS, .events = 100000000, .scale = 23, .seed = 1, .delete_percent = 10};
   const uint64_t events = (uint64_t)EVENTS >> b->shrink;
-  ep_memstream stream;
   ep_samples seconds;
   char *text;
-  uint64_t size;
-  EP_TRY(ep_memstream_open(&stream, b->device->error));
-  for (uint64_t i = 0; i < events; i++) ep_put_event(&log, stream.out, i);
-  EP_TRY(ep_memstream_finish(&stream, b->device, &text, &size));
+  EP_TRY(ep_draw_log_text(b->device, &log, events, &s->drawn));
+  const uint64_t size = s->drawn.text_size;
+  EP_TRY(EP_HOST_SCRATCH(b->device, text, size + 1));
+  EP_TRY(ep_fetch(b->device, text, s->drawn.text.data, size));
+  text[size] = 0;
   s->slice.owned = s->slice.size = COPIES * size;
   EP_TRY(ep_buffer_resize(b->device, &s->pinned, s->slice.size));
   for (uint64_t k = 0; k < COPIES; k++) memcpy((uint8_t *)s->pinned.data + k * size, text, size);
@@ -96,5 +95,6 @@ ep_status ep_bench_parse(ep_bench *b) {
   subject s = {.device = b->device, .pinned.memory = EP_PINNED_MEMORY};
   const ep_status status = ep_start_case(b, "payments") ? run_suite(b, &s) : EP_OK;
   ep_buffer_free(b->device, &s.pinned);
+  ep_free_round(b->device, &s.drawn);
   return status;
 }

@@ -1,5 +1,7 @@
 #include "jobs/cli/analysis_flags.h"
 
+#include "io/schema/span.h"
+
 typedef struct {
   char text[256];
 } name_list;
@@ -40,6 +42,7 @@ static void add_flag(ep_flag *flags, ep_flag flag) {
 
 void ep_add_analysis_flags(ep_flag *flags) {
   add_flag(flags, (ep_flag){"run", EP_MANY_VALUES});
+  add_flag(flags, (ep_flag){"active", EP_NO_VALUE});
   for (size_t a = 0; a < ep_algorithm_count; a++)
     EP_EACH_OF(k, ep_algorithms[a]->parameters)
       add_flag(flags, (ep_flag){ep_algorithms[a]->parameters[k].name, EP_ONE_VALUE});
@@ -49,6 +52,7 @@ void ep_print_analysis_help(void) {
   static const char *const placeholders[] = {
       [EP_TAKES_COUNT] = "N", [EP_TAKES_REAL] = "X", [EP_TAKES_VERTEX] = "ID", [EP_TAKES_WEIGHTS] = "COL"};
   printf("Algorithms:\n  --run LIST           any of %s\n", list_algorithms(NULL, false).text);
+  puts("  --active             only vertices with an edge take part, and the others' results are null");
   for (size_t a = 0; a < ep_algorithm_count; a++) {
     EP_EACH_OF(k, ep_algorithms[a]->parameters) {
       const ep_parameter *p = &ep_algorithms[a]->parameters[k];
@@ -104,10 +108,28 @@ static ep_status refuse_idle_parameters(const ep_arguments *arguments, const ep_
   return EP_OK;
 }
 
+static ep_status read_step_flags(const ep_arguments *arguments, ep_analysis_options *o, ep_error *error) {
+  const char *every = ep_flag_value(arguments, "every");
+  ep_span span = {0};
+  if (every && ep_parse_span(every, &span) && span.unit_seconds) o->every_micros = ep_count_micros(&span);
+  if (every && !o->every_micros && ep_flag_count(arguments, "every", 1, INT64_MAX, &o->every, error) != EP_OK)
+    return EP_MISUSE(
+        error,
+        "--every takes a number of events from 1, or a span of whole microseconds such as 1w, 7d or 12h, not '%s'",
+        every);
+  o->only_active = ep_flag_value(arguments, "active");
+  o->traces = ep_flag_value(arguments, "trace");
+  if (o->only_active && !ep_runs_any(o) && !every)
+    return EP_MISUSE(error, "--active is for algorithms; name them with --run, or leave it out");
+  if (o->traces && (!every || !ep_runs_any(o)))
+    return EP_MISUSE(error, "--trace keeps the results of each step, so it needs --every and --run");
+  return EP_OK;
+}
+
 ep_status ep_read_analysis_flags(const ep_arguments *arguments, ep_analysis_options *o, ep_error *error) {
   *o = (ep_analysis_options){0};
   EP_TRY(read_list(arguments, o, error));
-  EP_TRY(ep_flag_count(arguments, "every", 1, INT64_MAX, &o->every, error));
+  EP_TRY(read_step_flags(arguments, o, error));
   for (size_t a = 0; a < ep_algorithm_count; a++) {
     const ep_algorithm *algorithm = ep_algorithms[a];
     if (!o->runs[a]) continue;

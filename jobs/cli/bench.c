@@ -1,5 +1,6 @@
 #include "jobs/bench/bench.h"
 
+#include "io/export/endings.h"
 #include "jobs/cli/command.h"
 #include "src/job/output.h"
 
@@ -50,6 +51,7 @@ static ep_status read_options(const ep_arguments *a, void *room, ep_error *error
   for (uint64_t k = 0; k < o->suites.count; k++) known &= ep_find_word(suite_names, o->suites.items[k]) >= 0;
   if (!known) return EP_MISUSE(error, "name the suites to run; `edgepack bench --help` lists them");
   if (!o->bench.collection != !o->bench.queries) return EP_MISUSE(error, "--collection and --queries go together");
+  EP_TRY(ep_require_csv_ending(o->output, error));
   EP_TRY(ep_flag_count(a, "repeats", 1, EP_MOST_SAMPLES, &o->bench.repeats, error));
   return ep_flag_count(a, "shrink", 0, 16, &o->bench.shrink, error);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "io/schema/format.h"
+#include "kernels/export/csv_steps.h"
 #include "src/job/job.h"
 
 typedef struct {

@@ -7,8 +7,9 @@
 
 static const char help[] =
     "Usage: edgepack ingest INPUT... -o DIR [OPTIONS]\n\n"
-    "Replays the inputs in order and writes the graph to DIR. An input is text (plain, gzip or zstd;\n"
-    "- is stdin), a Matrix Market file, a ds2i collection, or an HDF5 table (FILE.h5[:/group]).\n\n"
+    "Replays the inputs in order and writes the graph to DIR. An input is delimited text or JSON\n"
+    "Lines (plain, gzip or zstd; - is stdin), Parquet, Matrix Market, a ds2i collection, an HDF5 table\n"
+    "(FILE.h5[:/group]), or a folder or quoted glob of them. A folder named key=value gives a column.\n\n"
     "The job:\n"
     "  -o, --output DIR     where the snapshot goes\n"
     "  --from DIR           continue a snapshot; with no input, reshard or recompress it\n"
@@ -21,12 +22,18 @@ static const char help[] =
     "                       save it too, and then exit with 75\n"
     "  --resume             continue from the checkpoint, if there is one, at any rank count\n"
     "  --every N            run the algorithms after each N events too, for the history\n"
+    "  --every SPAN         or at each 1w, 7d or 12h of the events' time\n"
+    "  --trace              keep each step's results, for `export --table trace`\n"
+    "  --since T, --until T apply only the events with since <= time < until\n"
     "  --dry-run            read the inputs; show columns, types and memory; write nothing\n"
     "  --report FILE        write phase times, bytes exchanged and balance as JSON\n\n"
     "Columns (COL is a name; for the first four, also a position from 1):\n"
     "  --src COL, --dst COL, --op COL|none, --time COL\n"
     "  --columns a,b,-,c    name the columns; - drops one\n"
     "  --keep a,b           keep only these attributes\n"
+    "  --rename FROM=TO     in the inputs that have the column FROM\n"
+    "  --union-columns      add a new column, and take one that an input lacks as null\n"
+    "  --debezium           JSON Lines are change records, with op, before and after\n"
     "  --type COL=TYPE      bool int8 int16 int32 int64 uint64 float32 float64 date timestamp\n"
     "                       decimal(SCALE) string\n"
     "  --time-unit UNIT     the time column counts s, ms, us or ns since 1970\n"
@@ -37,11 +44,14 @@ static const char help[] =
     "  --undirected         an event on (u,v) is also one on (v,u)\n"
     "  --directed           it is not, whatever a table says of itself\n"
     "  --src-prefix TEXT, --dst-prefix TEXT  go before the ids, if the two sides share numbers\n"
+    "  --parallel           every insert is an edge; a delete removes all of its pair\n"
+    "  --edge-id COL        the column names the edge, as a primary key does\n"
     "  --combine COL=RULE   last, first, sum, min or max, for repeated inserts\n"
     "  --combine RULE       the same for all columns but the time that have none\n"
+    "  --combine 'NAME=RULE(COL)'  a further column, which folds COL by that rule\n"
     "  --order given|time   apply events as they come, or let `last` mean the newest\n"
     "  --count NAME         a column that counts an edge's inserts\n"
-    "  --expire SPAN        drop edges idle for 7d, 12h, 30m or 45s; a bare number for numeric times\n"
+    "  --expire SPAN        drop edges idle for 1w, 7d, 12h, 30m or 45s; a bare number for numeric times\n"
     "  --late fail|drop     for an event that is older than that (default: fail)\n"
     "  --max-leap SPAN      how far an event may lie past all before it (default: 180d, or 100 spans)\n\n"
     "Text that is ambiguous:\n"
@@ -54,6 +64,7 @@ static const char help[] =
     "Examples:\n"
     "  mpirun -np 4 edgepack ingest monday.csv -o graph --combine amount=sum\n"
     "  edgepack ingest tuesday.csv.gz --from graph -o graph\n"
+    "  edgepack ingest 'logs/day=*/*.parquet' -o graph --union-columns\n"
     "  edgepack ingest contacts.txt -o graph --columns time,src,dst --time-unit s --undirected\n";
 
 static const ep_flag flags[] = {{"output", EP_ONE_VALUE},
@@ -71,6 +82,9 @@ static const ep_flag flags[] = {{"output", EP_ONE_VALUE},
                                 {"time", EP_ONE_VALUE},
                                 {"columns", EP_MANY_VALUES},
                                 {"keep", EP_MANY_VALUES},
+                                {"rename", EP_MANY_VALUES},
+                                {"union-columns", EP_NO_VALUE},
+                                {"debezium", EP_NO_VALUE},
                                 {"type", EP_MANY_VALUES},
                                 {"dictionary", EP_MANY_VALUES},
                                 {"ids", EP_ONE_VALUE},
@@ -87,6 +101,11 @@ static const ep_flag flags[] = {{"output", EP_ONE_VALUE},
                                 {"late", EP_ONE_VALUE},
                                 {"every", EP_ONE_VALUE},
                                 {"order", EP_ONE_VALUE},
+                                {"trace", EP_NO_VALUE},
+                                {"parallel", EP_NO_VALUE},
+                                {"edge-id", EP_ONE_VALUE},
+                                {"since", EP_ONE_VALUE},
+                                {"until", EP_ONE_VALUE},
                                 {"max-leap", EP_ONE_VALUE},
                                 {"directed", EP_NO_VALUE},
                                 {"src-prefix", EP_ONE_VALUE},
@@ -99,14 +118,17 @@ enum { MOST_COLUMN_OPTIONS = 3 * EP_MAX_FIELDS };
 typedef struct {
   ep_ingest_options ingest;
   const char *columns[EP_MAX_FIELDS], *keep[EP_MAX_FIELDS], *null_words[EP_MAX_FIELDS];
+  const char *renamed[EP_MAX_FIELDS], *new_names[EP_MAX_FIELDS];
   ep_column_option column_options[MOST_COLUMN_OPTIONS];
 } options;
 
 static ep_status read_rule(const char *value, const char *word, ep_rule *rule, ep_error *error) {
   const int found = ep_find_word(ep_rule_names, word);
   if (found < 0 || found == EP_COUNT)
-    return EP_MISUSE(error, "--combine takes COL=RULE or RULE, not '%s'; the rules are last, first, sum, min and max",
-                     value);
+    return EP_MISUSE(
+        error,
+        "--combine takes COL=RULE, NAME=RULE(COL) or RULE, not '%s'; the rules are last, first, sum, min and max",
+        value);
   *rule = (ep_rule)found;
   return EP_OK;
 }
@@ -120,9 +142,25 @@ static ep_status read_usual_rule(const char *value, ep_input_options *reading, e
   return EP_OK;
 }
 
+// NAME=RULE(COL), in which either name may hold any mark.
+static bool read_derived_column(char *value, ep_column_option *option) {
+  char *last = value + strlen(value) - 1;
+  for (char *equals = strchr(value, '='); equals && *last == ')'; equals = strchr(equals + 1, '=')) {
+    for (ep_rule rule = EP_LAST; rule < EP_COUNT; rule++) {
+      const size_t length = strlen(ep_rule_names[rule]);
+      if (strncmp(equals + 1, ep_rule_names[rule], length) != 0 || equals[1 + length] != '(') continue;
+      *option = (ep_column_option){.column = value, .sets = EP_SETS_RULE, .rule = rule, .source = equals + length + 2};
+      *equals = *last = 0;
+      return true;
+    }
+  }
+  return false;
+}
+
 static ep_status read_column_option(const char *flag, char *value, ep_column_option *option, ep_error *error) {
   *option = (ep_column_option){.column = value, .sets = EP_SETS_DICTIONARY};
   if (strcmp(flag, "dictionary") == 0) return EP_OK;
+  if (strcmp(flag, "combine") == 0 && read_derived_column(value, option)) return ep_check_name(flag, value, error);
   char *equals = strrchr(value, '=');
   if (strcmp(flag, "type") == 0) {
     option->sets = EP_SETS_TYPE;
@@ -148,8 +186,28 @@ static ep_status add_column_option(const char *flag, char *value, options *o, ep
   EP_TRY(read_column_option(flag, value, option, error));
   for (const ep_column_option *other = o->column_options; other < option; other++)
     if (other->sets == option->sets && strcmp(other->column, option->column) == 0 &&
-        (other->rule != option->rule || !ep_same_type(other->type, option->type)))
+        (other->rule != option->rule ||
+         strcmp(other->source ? other->source : "", option->source ? option->source : "") != 0 ||
+         !ep_same_type(other->type, option->type)))
       return EP_MISUSE(error, "--%s is given twice for '%s'; a column has only one", flag, option->column);
+  return EP_OK;
+}
+
+static ep_status read_renames(const ep_arguments *a, options *o, ep_error *error) {
+  ep_input_options *reading = &o->ingest.reading;
+  reading->renamed.items = o->renamed;
+  EP_TRY(ep_flag_values(a, "rename", false, &reading->renamed, error));
+  reading->new_names = (ep_names){o->new_names, reading->renamed.count};
+  for (uint64_t k = 0; k < reading->renamed.count; k++) {
+    char *equals = strrchr(o->renamed[k], '=');
+    if (!equals || equals == o->renamed[k] || !equals[1])
+      return EP_MISUSE(error, "--rename takes FROM=TO, not '%s'", o->renamed[k]);
+    *equals = 0;
+    EP_TRY(ep_check_name("rename", o->new_names[k] = equals + 1, error));
+    const int twin = ep_find_name((ep_names){o->renamed, k}, o->renamed[k]);
+    if (twin >= 0 && strcmp(o->new_names[twin], o->new_names[k]) != 0)
+      return EP_MISUSE(error, "--rename is given twice for '%s'; a column has only one name", o->renamed[k]);
+  }
   return EP_OK;
 }
 
@@ -171,12 +229,14 @@ static ep_status read_span(const ep_arguments *a, const char *flag, const char *
   ep_span span;
   *text = ep_flag_value(a, flag);
   if (!*text || (ep_parse_span(*text, &span) && span.value > 0)) return EP_OK;
-  return EP_MISUSE(error, "--%s takes a span above 0, such as 7d, 12h, 30m, 45s or a bare number, not '%s'", flag,
+  return EP_MISUSE(error, "--%s takes a span above 0, such as 1w, 7d, 12h, 30m, 45s or a bare number, not '%s'", flag,
                    *text);
 }
 
 static ep_status read_time_rules(const ep_arguments *a, ep_input_options *reading, ep_error *error) {
   int late = -1, order = -1;
+  reading->since = ep_flag_value(a, "since");
+  reading->until = ep_flag_value(a, "until");
   EP_TRY(read_span(a, "expire", &reading->expire, error));
   EP_TRY(read_span(a, "max-leap", &reading->max_leap, error));
   EP_TRY(ep_flag_choice(a, "order", ep_order_names + 1, &order, error));
@@ -195,6 +255,9 @@ static ep_status read_rules(const ep_arguments *a, options *o, ep_error *error) 
                                 .has_keep = ep_flag_value(a, "keep"),
                                 .undirected = ep_flag_value(a, "undirected"),
                                 .directed = ep_flag_value(a, "directed"),
+                                .parallel = ep_flag_value(a, "parallel"),
+                                .union_columns = ep_flag_value(a, "union-columns"),
+                                .debezium = ep_flag_value(a, "debezium"),
                                 .count = ep_flag_value(a, "count")};
   for (int role = 0; role < EP_NAMED_ROLES; role++) reading->roles[role] = ep_flag_value(a, ep_role_names[role]);
   if (reading->count) EP_TRY(ep_check_name("count", reading->count, error));
@@ -210,6 +273,12 @@ static ep_status read_rules(const ep_arguments *a, options *o, ep_error *error) 
   reading->ids = (ep_ids)(ids + 1);
   EP_TRY(ep_read_text_flags(a, reading, error));
   EP_TRY(read_time_rules(a, reading, error));
+  EP_TRY(read_renames(a, o, error));
+  if (reading->debezium && reading->roles[EP_OP] && strcmp(reading->roles[EP_OP], "op") != 0)
+    return EP_MISUSE(error, "--op contradicts --debezium, whose records say their op; leave it out");
+  if (reading->debezium && (reading->since || reading->until))
+    return EP_MISUSE(error, "--since and --until don't go with --debezium, since a deleted row doesn't say when it was "
+                            "deleted; name only the files of that period");
   return read_repeatable(a, o, error);
 }
 
@@ -228,9 +297,10 @@ static ep_status read_checkpoint_flags(const ep_arguments *a, ep_ingest_options 
 
 // Options that the snapshot stores still count without a log.
 static ep_status refuse_idle_flags(const ep_arguments *a, const ep_ingest_options *o, ep_error *error) {
-  static const char *const for_logs[] = {"src",     "dst",       "op",         "time",      "columns",
-                                         "header",  "no-header", "skip-lines", "delimiter", "decimal-mark",
-                                         "reapply", "every",     "batch",      NULL};
+  static const char *const for_logs[] = {"src",      "dst",       "op",         "time",      "columns",
+                                         "header",   "no-header", "skip-lines", "delimiter", "decimal-mark",
+                                         "reapply",  "every",     "batch",      "rename",    "union-columns",
+                                         "debezium", "since",     "until",      NULL};
   const char *idle = o->inputs.count ? NULL : ep_first_flag(a, for_logs);
   if (!idle && !o->inputs.count && !o->vertices)
     idle = ep_first_flag(a, (const char *[]){"encoding", "quote", "escape", "comment", NULL});

@@ -26,10 +26,10 @@ typedef struct {
 
 // Halves the path. A stale parent is still an ancestor, so these races do no harm.
 EP_INLINE uint32_t ep_find_root(uint32_t *parents, uint32_t vertex) {
-  for (uint32_t parent = parents[vertex]; parent != vertex; parent = parents[vertex]) {
-    const uint32_t grandparent = parents[parent];
+  for (uint32_t parent = EP_PEEK(&parents[vertex]); parent != vertex; parent = EP_PEEK(&parents[vertex])) {
+    const uint32_t grandparent = EP_PEEK(&parents[parent]);
     if (grandparent == parent) return parent;
-    parents[vertex] = grandparent;
+    EP_POKE(&parents[vertex], grandparent);
     vertex = grandparent;
   }
   return vertex;
@@ -65,8 +65,8 @@ EP_INLINE void ep_step_shorten_path(const ep_forest_args *a, uint64_t vertex) {
 // It writes only its own parent, since halving could undo another item's result.
 EP_INLINE void ep_step_point_at_root(const ep_forest_args *a, uint64_t vertex) {
   uint32_t root = a->parents[vertex];
-  while (a->parents[root] != root) root = a->parents[root];
-  a->parents[vertex] = root;
+  for (uint32_t parent; (parent = EP_PEEK(&a->parents[root])) != root;) root = parent;
+  EP_POKE(&a->parents[vertex], root);
 }
 
 // A lane adds each stretch of one root at once, or a giant component would queue up every vertex.
@@ -74,11 +74,11 @@ EP_INLINE void ep_step_count_members(const ep_forest_args *a, uint64_t lane) {
   uint64_t root = 0, count = 0;
   for (uint64_t v = ep_lane_begin(lane); v < ep_lane_end(lane, a->vertices); v += EP_LANES) {
     if (a->parents[v] == v) continue;
-    if (count && a->parents[v] != root) ep_atomic_add(&a->members[root], count);
+    if (count && a->parents[v] != root) ep_add_up(&a->members[root], count);
     count = a->parents[v] == root ? count + 1 : 1;
     root = a->parents[v];
   }
-  if (count) ep_atomic_add(&a->members[root], count);
+  if (count) ep_add_up(&a->members[root], count);
 }
 
 EP_INLINE void ep_step_count_components(const ep_forest_args *a, uint64_t lane) {
@@ -87,7 +87,7 @@ EP_INLINE void ep_step_count_components(const ep_forest_args *a, uint64_t lane) 
     components += a->parents[v] == v;
     largest = ep_max(largest, a->members[v] + 1);
   }
-  if (components) ep_atomic_add(&a->totals[EP_COMPONENT_COUNT], components);
+  if (components) ep_add_up(&a->totals[EP_COMPONENT_COUNT], components);
   ep_atomic_max(&a->totals[EP_LARGEST_COMPONENT], largest);
 }
 

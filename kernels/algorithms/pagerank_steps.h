@@ -39,7 +39,7 @@ typedef struct {
 EP_INLINE void ep_step_spread_share(const ep_spread_args *a, uint64_t slot) {
   if (slot >= ep_leaf_end(&a->edges, slot)) return;
   const uint64_t key = ep_slot_key(&a->edges, slot);
-  ep_atomic_add(&a->sums[ep_edge_dst(key)], a->shares ? a->shares[ep_edge_src(key)] : 1);
+  ep_add_up(&a->sums[ep_edge_dst(key)], a->shares ? a->shares[ep_edge_src(key)] : 1);
 }
 
 typedef struct {
@@ -83,8 +83,8 @@ EP_INLINE void ep_step_update_rank(const ep_rank_args *a, uint64_t lane) {
     a->sums[v] = 0;
   }
   if (ep_lane_begin(lane) >= a->counted_end) return;
-  if (dangling) ep_atomic_add(&a->totals[EP_DANGLING_RANK], dangling);
-  if (change) ep_atomic_add(&a->totals[EP_RANK_CHANGE], change / 2); // it may be as much as two wholes
+  if (dangling) ep_add_up(&a->totals[EP_DANGLING_RANK], dangling);
+  if (change) ep_add_up(&a->totals[EP_RANK_CHANGE], change / 2); // it may be as much as two wholes
 }
 
 EP_INLINE void ep_step_rank_to_float(const ep_rank_args *a, uint64_t vertex) {

@@ -69,7 +69,7 @@ EP_INLINE void ep_step_visit_strip(const ep_path_args *a, uint64_t strip) {
   EP_UNROLL
   for (uint64_t k = 0; k < EP_STRIP_SLOTS; k++) {
     dsts[k] = slots.begin + k < slots.end ? ep_slot_dst(&a->edges, slots.begin + k) : src;
-    if (a->rounds[dsts[k]] != EP_NONE) dsts[k] = EP_NONE;
+    if (EP_PEEK(&a->rounds[dsts[k]]) != EP_NONE) dsts[k] = EP_NONE;
   }
   EP_UNROLL
   for (uint64_t k = 0; k < EP_STRIP_SLOTS; k++)
@@ -77,7 +77,7 @@ EP_INLINE void ep_step_visit_strip(const ep_path_args *a, uint64_t strip) {
 }
 
 EP_INLINE void ep_step_visit_offered(const ep_path_args *a, uint64_t i) {
-  if (a->rounds[a->offered[i]] == EP_NONE) ep_enqueue(a, a->offered[i], EP_NONE);
+  if (EP_PEEK(&a->rounds[a->offered[i]]) == EP_NONE) ep_enqueue(a, a->offered[i], EP_NONE);
 }
 
 EP_INLINE double ep_weight(const ep_weights *w, uint64_t record) {
@@ -88,7 +88,7 @@ EP_INLINE double ep_weight(const ep_weights *w, uint64_t record) {
 
 EP_INLINE void ep_shorten(const ep_path_args *a, uint32_t vertex, uint64_t distance) {
   ep_atomic_min(&a->distances[vertex], distance);
-  ep_enqueue(a, vertex, a->rounds[vertex]);
+  ep_enqueue(a, vertex, EP_PEEK(&a->rounds[vertex]));
 }
 
 // If the src's own distance falls meanwhile, it is queued again.
@@ -97,13 +97,13 @@ EP_INLINE void ep_step_relax_strip(const ep_path_args *a, uint64_t strip) {
   uint64_t distances[EP_STRIP_SLOTS];
   const ep_row_span slots = ep_find_strip(a, strip, &src);
   if (slots.begin >= slots.end) return;
-  const double from = ep_as_double(a->distances[src]);
+  const double from = ep_as_double(EP_PEEK(&a->distances[src]));
   EP_UNROLL
   for (uint64_t k = 0; k < EP_STRIP_SLOTS; k++) {
     const uint64_t slot = ep_min(slots.begin + k, slots.end - 1);
     dsts[k] = ep_slot_dst(&a->edges, slot);
     distances[k] = ep_as_bits(from + a->lengths[slot]);
-    if (slot != slots.begin + k || distances[k] >= a->distances[dsts[k]]) dsts[k] = EP_NONE;
+    if (slot != slots.begin + k || distances[k] >= EP_PEEK(&a->distances[dsts[k]])) dsts[k] = EP_NONE;
   }
   EP_UNROLL
   for (uint64_t k = 0; k < EP_STRIP_SLOTS; k++)
@@ -111,7 +111,8 @@ EP_INLINE void ep_step_relax_strip(const ep_path_args *a, uint64_t strip) {
 }
 
 EP_INLINE void ep_step_relax_offered(const ep_path_args *a, uint64_t i) {
-  if (a->offered_distances[i] < a->distances[a->offered[i]]) ep_shorten(a, a->offered[i], a->offered_distances[i]);
+  if (a->offered_distances[i] < EP_PEEK(&a->distances[a->offered[i]]))
+    ep_shorten(a, a->offered[i], a->offered_distances[i]);
 }
 
 typedef struct {
@@ -140,7 +141,7 @@ EP_INLINE void ep_step_survey_distances(const ep_path_args *a, uint64_t lane) {
     reached++;
     farthest = ep_max(farthest, a->distances ? a->distances[v] : a->rounds[v]);
   }
-  if (reached) ep_atomic_add(&a->totals[EP_REACHED], reached);
+  if (reached) ep_add_up(&a->totals[EP_REACHED], reached);
   ep_atomic_max(&a->totals[EP_FARTHEST], farthest);
 }
 

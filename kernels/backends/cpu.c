@@ -1,16 +1,15 @@
-// The CPU back end: one thread a rank, with host memory as the device's.
+// The CPU back end: a crew of threads, with host memory as the device's.
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "kernels/parse/quoting.h"
 #include "kernels/runtime/cpu.h"
-#include "kernels/runtime/device.h"
+#include "kernels/runtime/crew.h"
+#include "kernels/runtime/portable.h"
 #include "kernels/runtime/tunable.h"
-#include "kernels/values/times.h"
 
-enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20 };
+enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20, BYTES_LIKE_AN_ELEMENT = 16 };
 
 static ep_status open_cpu(ep_device *device, int ordinal) {
   (void)ordinal;
@@ -23,10 +22,6 @@ static ep_status open_cpu(ep_device *device, int ordinal) {
 static ep_status do_nothing(ep_device *device) {
   (void)device;
   return EP_OK;
-}
-
-static void close_cpu(ep_device *device) {
-  (void)device;
 }
 
 static ep_status allocate(ep_device *device, ep_memory memory, uint64_t bytes, void **data) {
@@ -85,55 +80,33 @@ static ep_status copy_aside(const ep_device *device, void *to, const void *from,
   return EP_OK;
 }
 
+typedef struct {
+  uint8_t *to;
+  const uint8_t *from;
+  uint8_t byte;
+} transfer;
+
+static void transfer_part(uint64_t part, uint64_t first, uint64_t end, void *context) {
+  const transfer *t = context;
+  (void)part;
+  if (t->from)
+    memcpy(t->to + first, t->from + first, end - first);
+  else
+    memset(t->to + first, t->byte, end - first);
+}
+
+static ep_status share_transfer(const ep_device *device, uint64_t bytes, transfer t) {
+  ep_share_parts(device, (ep_parts){bytes, ep_cut_into_parts(device, bytes / BYTES_LIKE_AN_ELEMENT).count},
+                 transfer_part, &t);
+  return EP_OK;
+}
+
 static ep_status copy(ep_device *device, void *to, const void *from, uint64_t bytes) {
-  return copy_aside(device, to, from, bytes, device->error);
+  return share_transfer(device, bytes, (transfer){.to = to, .from = from});
 }
 
 static ep_status fill(ep_device *device, void *to, uint8_t byte, uint64_t bytes) {
-  (void)device;
-  memset(to, byte, bytes);
-  return EP_OK;
-}
-
-static ep_status prefix_sum(ep_device *device, uint64_t *values, uint64_t count) {
-  (void)device;
-  uint64_t total = 0;
-  for (uint64_t i = 0; i < count; i++) {
-    const uint64_t value = values[i];
-    values[i] = total;
-    total += value;
-  }
-  return EP_OK;
-}
-
-static ep_status prefix_transitions(ep_device *device, uint64_t *transitions, uint64_t count, uint32_t states) {
-  (void)device;
-  uint64_t total = EP_NO_TRANSITION;
-  for (uint64_t i = 0; i < count; i++) {
-    const uint64_t transition = transitions[i];
-    transitions[i] = total;
-    total = ep_compose_transitions(total, transition, states);
-  }
-  return EP_OK;
-}
-
-static ep_status running_max(ep_device *device, void *elements, uint64_t count) {
-  (void)device;
-  ep_running_max *running = elements;
-  for (uint64_t i = 1; i < count; i++) running[i] = ep_run_on(running[i - 1], running[i]);
-  return EP_OK;
-}
-
-static ep_status select_flagged(ep_device *device, const uint8_t *flags, uint64_t count, uint32_t *positions,
-                                uint64_t *found) {
-  (void)device;
-  uint64_t kept = 0;
-  for (uint64_t i = 0; i < count; i++) {
-    positions[kept] = (uint32_t)i;
-    kept += flags[i] != 0;
-  }
-  *found = kept;
-  return EP_OK;
+  return share_transfer(device, bytes, (transfer){.to = to, .byte = byte});
 }
 
 static void trace(const char *name) {
@@ -144,17 +117,17 @@ const ep_backend ep_cpu_backend = {.name = "cpu",
                                    .open = open_cpu,
                                    .add_stream = do_nothing,
                                    .adopt = do_nothing,
-                                   .close = close_cpu,
+                                   .close = ep_dismiss_crew,
                                    .allocate = allocate,
                                    .stretch = stretch,
                                    .release = release,
                                    .copy = copy,
                                    .fill = fill,
                                    .run_step = ep_cpu_run_step,
-                                   .prefix_sum = prefix_sum,
-                                   .prefix_transitions = prefix_transitions,
-                                   .running_max = running_max,
-                                   .select = select_flagged,
+                                   .prefix_sum = ep_cpu_prefix_sum,
+                                   .prefix_transitions = ep_cpu_prefix_transitions,
+                                   .running_max = ep_cpu_running_max,
+                                   .select = ep_cpu_select,
                                    .sort = ep_cpu_sort,
                                    .decode_blocks = ep_cpu_decode_blocks,
                                    .wait = do_nothing,

@@ -1,7 +1,7 @@
 // Every step as a loop.
 #include "kernels/backends/all_steps.h"
 #include "kernels/runtime/cpu.h"
-#include "kernels/runtime/device.h"
+#include "kernels/runtime/crew.h"
 #include "kernels/values/xxh64.h"
 
 // The arguments are copied so that the compiler knows that no store changes them.
@@ -13,7 +13,7 @@
 EP_ALL_STEPS(DEFINE_LOOP)
 
 #define LIST_LOOP(name, type) loop_##name,
-static void (*const loops[])(uint64_t, uint64_t, const void *) = {EP_ALL_STEPS(LIST_LOOP)};
+static ep_item_loop *const loops[] = {EP_ALL_STEPS(LIST_LOOP)};
 
 // A GPU runs a step's items in any order. Odd multiples and shifted XORs each permute the numbers below a power of two.
 static void run_shuffled(ep_device *device, int step, uint64_t count, const void *arguments) {
@@ -29,16 +29,25 @@ ep_status ep_cpu_run_items(ep_device *device, int step, uint64_t count, const vo
   if (device->shuffling)
     run_shuffled(device, step, count, arguments);
   else
-    loops[step](0, count, arguments);
+    ep_share_items(device, count, loops[step], arguments);
   return EP_OK;
 }
 
 ep_status ep_cpu_run_step(ep_device *device, int step, uint64_t count, const void *arguments) {
   extern const ep_tuned_step ep_cpu_codec_steps[], ep_cpu_cuckoo_steps[], ep_cpu_dictionary_steps[],
-      ep_cpu_gpma_steps[], ep_cpu_message_steps[], ep_cpu_parse_steps[], ep_cpu_store_steps[];
-  static const ep_tuned_step *const lists[] = {
-      ep_cpu_codec_steps,   ep_cpu_cuckoo_steps, ep_cpu_dictionary_steps, ep_cpu_gpma_steps,
-      ep_cpu_message_steps, ep_cpu_parse_steps,  ep_cpu_store_steps,      NULL};
+      ep_cpu_gpma_steps[], ep_cpu_json_steps[], ep_cpu_message_steps[], ep_cpu_parquet_steps[], ep_cpu_parse_steps[],
+      ep_cpu_query_steps[], ep_cpu_store_steps[];
+  static const ep_tuned_step *const lists[] = {ep_cpu_codec_steps,
+                                               ep_cpu_cuckoo_steps,
+                                               ep_cpu_dictionary_steps,
+                                               ep_cpu_gpma_steps,
+                                               ep_cpu_json_steps,
+                                               ep_cpu_message_steps,
+                                               ep_cpu_parquet_steps,
+                                               ep_cpu_parse_steps,
+                                               ep_cpu_query_steps,
+                                               ep_cpu_store_steps,
+                                               NULL};
   const ep_tuned_step *tuned = device->shuffling ? NULL : ep_find_tuned_step(lists, step);
   return tuned ? tuned->run(device, count, arguments) : ep_cpu_run_items(device, step, count, arguments);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/codec/blocks.h"
+#include "kernels/runtime/atomics.h"
 
 // Decoders load whole words and vectors, and so may look as far as the slack reaches past a chunk's end.
 enum {

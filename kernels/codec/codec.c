@@ -45,31 +45,16 @@ ep_status ep_encode_chunks(ep_device *device, const ep_array_layout *layout, con
                                            : ep_run_encode_blocks(device, chunk_count, &a);
 }
 
-ep_status ep_plan_encoding(ep_device *device, const ep_array_layout *layout, const void *values, uint64_t count,
-                           ep_encoder *encoder) {
-  *encoder = (ep_encoder){
-      .layout = *layout, .values = values, .count = count, .chunk_count = ep_ceil_div(count, EP_CHUNK_VALUES)};
-  const uint64_t batch = ep_min(encoder->chunk_count, EP_CHUNK_BATCH_BYTES / ep_batch_bytes(layout, 1));
-  return ep_make_chunk_room(device, layout, batch, &encoder->room);
-}
-
-ep_status ep_encode_batch(ep_device *device, const ep_encoder *e, uint64_t first_chunk) {
-  const uint64_t first = first_chunk * EP_CHUNK_VALUES;
-  return ep_encode_chunks(device, &e->layout, (const uint8_t *)e->values + first * ep_element_memory(e->layout.element),
-                          ep_min(e->count - first, e->room.count * EP_CHUNK_VALUES), &e->room);
-}
-
-bool ep_read_chunk_header(const ep_array_layout *layout, const uint8_t *host, ep_chunk *chunk) {
+bool ep_read_chunk_header(const ep_array_layout *layout, const uint8_t *bytes, ep_chunk *chunk) {
   chunk->bits = ep_element_bits(layout->element);
   if (layout->codec.kind != EP_PORTABLE)
-    return ep_check_block_chunk(host + chunk->offset, chunk->size, &chunk->header) &&
-           chunk->header.count == layout->chunk_values && chunk->header.element_bytes == chunk->bits / 8 &&
+    return ep_check_block_chunk(bytes, chunk->size, &chunk->header) && chunk->header.count == layout->chunk_values &&
+           chunk->header.element_bytes == chunk->bits / 8 &&
            (layout->element == EP_F64 || !(chunk->header.flags & EP_DECIMAL_FLOATS));
   if (!chunk->bare) {
-    const uint8_t *header = host + chunk->offset;
-    if (chunk->size < EP_CHUNK_HEADER || header[4] != 8 || (uint32_t)ep_load64(header) > chunk->bits) return false;
-    chunk->bits = header[0];
-    chunk->minimum = ep_load64(header + 5);
+    if (chunk->size < EP_CHUNK_HEADER || bytes[4] != 8 || (uint32_t)ep_load64(bytes) > chunk->bits) return false;
+    chunk->bits = bytes[0];
+    chunk->minimum = ep_load64(bytes + 5);
   }
   return chunk->size == ep_portable_size(layout, chunk);
 }

@@ -32,28 +32,9 @@ ep_status ep_make_chunk_room(ep_device *device, const ep_array_layout *layout, u
 ep_status ep_encode_chunks(ep_device *device, const ep_array_layout *layout, const void *values, uint64_t count,
                            const ep_encoded *room);
 
-// The most that a batch of chunks and their descriptions take.
-static inline uint64_t ep_batch_bytes(const ep_array_layout *layout, uint64_t chunks) {
-  return chunks * (sizeof(ep_chunk) + ep_chunk_room(ep_largest_chunk(layout)));
-}
-// Enough that starting a batch costs little beside writing it, and little enough that pinning room for it does too.
-enum { EP_CHUNK_BATCH_BYTES = 4 << 20 };
-
-// A dataset's values, to be encoded a batch of room.count chunks at a time.
-typedef struct {
-  ep_array_layout layout;
-  const void *values;
-  uint64_t count, chunk_count;
-  ep_encoded room;
-} ep_encoder;
-
-ep_status ep_plan_encoding(ep_device *device, const ep_array_layout *layout, const void *values, uint64_t count,
-                           ep_encoder *encoder);
-// The batch that starts at this chunk.
-ep_status ep_encode_batch(ep_device *device, const ep_encoder *encoder, uint64_t first_chunk);
-
-// Completes a chunk whose offset, size and `bare` are set from its header in `host`. False if it can't be one of ours.
-bool ep_read_chunk_header(const ep_array_layout *layout, const uint8_t *host, ep_chunk *chunk);
+// Completes a chunk whose offset, size and `bare` are set from its `bytes` on the host. False if it can't be one of
+// ours.
+bool ep_read_chunk_header(const ep_array_layout *layout, const uint8_t *bytes, ep_chunk *chunk);
 // Decodes chunks that passed that, and checks their checksums. Nothing waits for it. Only 64-bit integers can be
 // narrow.
 ep_status ep_decode_chunks(ep_device *device, const ep_codec_args *arguments);

@@ -1,8 +1,8 @@
-// Decoding BP and VByte chunks, one after another, with AVX2 where there is that.
+// Decoding BP and VByte chunks, with AVX2 where there is that.
 #include "kernels/codec/avx2.h"
 #include "kernels/codec/chunk.h"
 #include "kernels/runtime/cpu.h"
-#include "kernels/runtime/device.h"
+#include "kernels/runtime/crew.h"
 
 #ifdef __x86_64__
 
@@ -93,6 +93,10 @@ EP_AVX2 static void decode_with_avx2(ep_codec_args a, uint64_t c) {
   }
 }
 
+static void decode_chunks(uint64_t first, uint64_t end, const void *arguments) {
+  for (uint64_t c = first; c < end; c++) decode_with_avx2(*(const ep_codec_args *)arguments, c);
+}
+
 #endif
 
 static void decode_plainly(ep_codec_args a, uint64_t c, uint64_t *elements) {
@@ -109,7 +113,7 @@ ep_status ep_cpu_decode_blocks(ep_device *device, const void *arguments) {
   const ep_codec_args *a = arguments;
 #ifdef __x86_64__
   if (ep_has_avx2()) {
-    for (uint64_t c = 0; c < a->encoded.count; c++) decode_with_avx2(*a, c);
+    ep_share_items(device, a->encoded.count, decode_chunks, a);
     return EP_OK;
   }
 #endif

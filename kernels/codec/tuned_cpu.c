@@ -3,18 +3,11 @@
 #include "kernels/codec/block_steps.h"
 #include "kernels/codec/portable_steps.h"
 #include "kernels/runtime/cpu.h"
+#include "kernels/runtime/crew.h"
 
 #ifdef __x86_64__
 
 enum { RUN = 512 }; // values that are unpacked before they are stored
-
-EP_AVX2 static void pack_with_avx2(ep_codec_args a, uint64_t count) {
-  for (uint64_t c = 0; c < count; c++) ep_step_pack_chunk(&a, c);
-}
-
-EP_AVX2 static void encode_with_avx2(ep_codec_args a, uint64_t count) {
-  for (uint64_t c = 0; c < count; c++) ep_step_encode_blocks(&a, c);
-}
 
 EP_AVX2 static void unpack_with_avx2(ep_codec_args a, uint64_t c) {
   const ep_chunk chunk = a.encoded.chunks[c];
@@ -36,27 +29,23 @@ EP_AVX2 static void unpack_with_avx2(ep_codec_args a, uint64_t c) {
   }
 }
 
-static ep_status pack_chunks(ep_device *device, uint64_t count, const void *arguments) {
-  if (!ep_has_avx2()) return ep_cpu_run_items(device, ep_number_of_pack_chunk, count, arguments);
-  pack_with_avx2(*(const ep_codec_args *)arguments, count);
-  return EP_OK;
-}
+#define DEFINE_WITH_AVX2(name, item)                                                                                   \
+  EP_AVX2 static void loop_##name(uint64_t first, uint64_t end, const void *arguments) {                               \
+    const ep_codec_args a = *(const ep_codec_args *)arguments;                                                         \
+    for (uint64_t c = first; c < end; c++) (item);                                                                     \
+  }                                                                                                                    \
+  static ep_status run_##name(ep_device *device, uint64_t count, const void *arguments) {                              \
+    if (!ep_has_avx2()) return ep_cpu_run_items(device, ep_number_of_##name, count, arguments);                        \
+    ep_share_items(device, count, loop_##name, arguments);                                                             \
+    return EP_OK;                                                                                                      \
+  }
+DEFINE_WITH_AVX2(pack_chunk, ep_step_pack_chunk(&a, c))
+DEFINE_WITH_AVX2(encode_blocks, ep_step_encode_blocks(&a, c))
+DEFINE_WITH_AVX2(unpack_chunk, unpack_with_avx2(a, c))
 
-static ep_status encode_blocks(ep_device *device, uint64_t count, const void *arguments) {
-  if (!ep_has_avx2()) return ep_cpu_run_items(device, ep_number_of_encode_blocks, count, arguments);
-  encode_with_avx2(*(const ep_codec_args *)arguments, count);
-  return EP_OK;
-}
-
-static ep_status unpack_chunks(ep_device *device, uint64_t count, const void *arguments) {
-  if (!ep_has_avx2()) return ep_cpu_run_items(device, ep_number_of_unpack_chunk, count, arguments);
-  for (uint64_t c = 0; c < count; c++) unpack_with_avx2(*(const ep_codec_args *)arguments, c);
-  return EP_OK;
-}
-
-const ep_tuned_step ep_cpu_codec_steps[] = {{&ep_number_of_pack_chunk, pack_chunks},
-                                            {&ep_number_of_encode_blocks, encode_blocks},
-                                            {&ep_number_of_unpack_chunk, unpack_chunks},
+const ep_tuned_step ep_cpu_codec_steps[] = {{&ep_number_of_pack_chunk, run_pack_chunk},
+                                            {&ep_number_of_encode_blocks, run_encode_blocks},
+                                            {&ep_number_of_unpack_chunk, run_unpack_chunk},
                                             {NULL, NULL}};
 
 #else

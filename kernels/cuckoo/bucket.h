@@ -1,7 +1,7 @@
 // A bucket of the cuckoo table: five whole hashes with their entries, in the 64 bytes that one random read brings.
 #pragma once
 
-#include "kernels/runtime/portable.h"
+#include "kernels/runtime/atomics.h"
 
 enum { EP_BUCKET_SLOTS = 5 };
 
@@ -96,25 +96,33 @@ EP_INLINE void ep_unlock(ep_bucket *bucket, uint32_t guard) {
 
 #else
 
+// The caller holds the lock, which others may be trying.
 EP_INLINE ep_bucket ep_read_bucket(const ep_bucket *stored) {
-  return *stored;
+  ep_bucket bucket = {.guard = 0};
+  memcpy(bucket.entries, stored->entries, sizeof bucket.entries);
+  memcpy(bucket.hashes, stored->hashes, sizeof bucket.hashes);
+  return bucket;
 }
 
 EP_INLINE uint32_t ep_read_free_slots(const ep_bucket *bucket) {
-  return ep_free_slots(bucket->entries);
+  uint32_t slots = 0;
+  for (int k = 0; k < EP_BUCKET_SLOTS; k++) slots |= (uint32_t)(EP_PEEK(&bucket->entries[k]) == EP_NONE) << k;
+  return slots;
 }
 
 EP_INLINE void ep_note_sent_on(ep_bucket *bucket, uint64_t hash) {
-  bucket->guard &= ~ep_guard_bit(hash);
+  if (ep_has_rivals)
+    __atomic_fetch_and(&bucket->guard, ~ep_guard_bit(hash), __ATOMIC_RELAXED);
+  else
+    bucket->guard &= ~ep_guard_bit(hash);
 }
 
-// A CPU rank has one thread, so its buckets are never locked.
-EP_INLINE uint32_t ep_try_to_lock(const ep_bucket *bucket) {
-  return bucket->guard;
+EP_INLINE uint32_t ep_try_to_lock(ep_bucket *bucket) {
+  return ep_has_rivals ? __atomic_fetch_and(&bucket->guard, ~EP_UNLOCKED, __ATOMIC_ACQUIRE) : bucket->guard;
 }
 
 EP_INLINE void ep_unlock(ep_bucket *bucket, uint32_t guard) {
-  bucket->guard = guard;
+  __atomic_store_n(&bucket->guard, guard, __ATOMIC_RELEASE);
 }
 
 #endif

@@ -76,7 +76,7 @@ EP_INLINE void ep_step_cuckoo_find(const ep_cuckoo_query_args *a, uint64_t i) {
 EP_INLINE void ep_step_cuckoo_erase(const ep_cuckoo_query_args *a, uint64_t i) {
   uint32_t *stored;
   const uint32_t entry = ep_cuckoo_search(&a->table, a->queries.cells[i], a->queries.bytes, &stored);
-  if (entry != EP_NONE && ep_atomic_cas32(stored, entry, EP_NONE) == entry) ep_atomic_add(a->erased, 1);
+  if (entry != EP_NONE && ep_atomic_cas32(stored, entry, EP_NONE) == entry) ep_add_up(a->erased, 1);
 }
 
 EP_INLINE void ep_step_cuckoo_renumber(const ep_cuckoo_query_args *a, uint64_t slot) {

@@ -2,7 +2,7 @@
 // time, so that a group's cache misses overlap.
 #include "kernels/cuckoo/prefetch.h"
 #include "kernels/cuckoo/steps.h"
-#include "kernels/runtime/cpu.h"
+#include "kernels/runtime/crew.h"
 
 enum { GROUP = 128, WALKERS = 16, AHEAD = 32 };
 
@@ -50,43 +50,40 @@ static inline void confirm_strings(const ep_cuckoo_query_args *a, uint64_t begin
       ep_step_cuckoo_find(a, i);
 }
 
-static ep_status find(ep_device *device, uint64_t count, const void *arguments) {
-  (void)device;
+static void find(uint64_t first, uint64_t end, const void *arguments) {
   const ep_cuckoo_query_args a = *(const ep_cuckoo_query_args *)arguments;
-  for (uint64_t begin = 0; begin < count; begin += GROUP) {
-    const uint64_t end = ep_min(begin + GROUP, count);
-    for (uint64_t i = begin; a.queries.bytes && i < end; i++)
+  for (; first < end; first += GROUP) {
+    const uint64_t next = ep_min(first + GROUP, end);
+    for (uint64_t i = first; a.queries.bytes && i < next; i++)
       if (!ep_cuckoo_skips(&a, i)) ep_prefetch_string(a.queries, i);
-    match_hashes(&a, begin, end);
-    if (a.queries.bytes) confirm_strings(&a, begin, end);
+    match_hashes(&a, first, next);
+    if (a.queries.bytes) confirm_strings(&a, first, next);
   }
-  return EP_OK;
 }
+EP_DEFINE_SHARED(find)
 
-static ep_status place(ep_device *device, uint64_t count, const void *arguments) {
-  (void)device;
+static void place(uint64_t first, uint64_t end, const void *arguments) {
   const ep_cuckoo_place_args a = *(const ep_cuckoo_place_args *)arguments;
   uint64_t hashes[AHEAD];
   ep_bucket *buckets[AHEAD];
-  for (uint64_t i = 0; i < count + AHEAD; i++) {
+  for (uint64_t i = first; i < end + AHEAD; i++) {
     const uint64_t k = i % AHEAD;
-    if (i >= AHEAD)
+    if (i >= first + AHEAD)
       a.turned_away[i - AHEAD] = !ep_cuckoo_claim_slot(buckets[k], ep_read_free_slots(buckets[k]), hashes[k],
                                                        ep_newcomer_entry(&a, i - AHEAD));
-    if (i >= count) continue;
+    if (i >= end) continue;
     hashes[k] = ep_newcomer_hash(&a, i);
     buckets[k] = prefetch_bucket(&a.table, hashes[k], 0);
   }
-  return EP_OK;
 }
+EP_DEFINE_SHARED(place)
 
 // Several walks take turns, a bucket each. They don't look ahead, since those reads could not be prefetched.
-static ep_status walk(ep_device *device, uint64_t count, const void *arguments) {
-  (void)device;
+static void walk(uint64_t first, uint64_t end, const void *arguments) {
   const ep_cuckoo_place_args a = *(const ep_cuckoo_place_args *)arguments;
   ep_walker walkers[WALKERS];
-  for (uint64_t started = 0, active = 0; started < count || active;) {
-    for (; active < WALKERS && started < count; active++) {
+  for (uint64_t started = first, active = 0; started < end || active;) {
+    for (; active < WALKERS && started < end; active++) {
       walkers[active] = ep_start_walk(&a, started++);
       __builtin_prefetch(&a.table.buckets[walkers[active].bucket]);
     }
@@ -98,10 +95,10 @@ static ep_status walk(ep_device *device, uint64_t count, const void *arguments) 
     }
     active = kept;
   }
-  return EP_OK;
 }
+EP_DEFINE_SHARED(walk)
 
-const ep_tuned_step ep_cpu_cuckoo_steps[] = {{&ep_number_of_cuckoo_find, find},
-                                             {&ep_number_of_cuckoo_place, place},
-                                             {&ep_number_of_cuckoo_walk, walk},
+const ep_tuned_step ep_cpu_cuckoo_steps[] = {{&ep_number_of_cuckoo_find, share_find},
+                                             {&ep_number_of_cuckoo_place, share_place},
+                                             {&ep_number_of_cuckoo_walk, share_walk},
                                              {NULL, NULL}};

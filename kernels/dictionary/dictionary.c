@@ -103,14 +103,19 @@ ep_status ep_dictionary_decode(ep_device *device, const ep_dictionary *dictionar
 ep_status ep_dictionary_prune(ep_device *device, ep_dictionary *dictionary, ep_column codes, uint64_t count,
                               uint32_t **replacements) {
   ep_recode_args a = {.codes = codes};
-  *replacements = NULL;
-  ep_selection kept, dropped;
   EP_TRY(EP_FILLED(device, a.used, 0, dictionary->count));
   EP_TRY(EP_FILLED(device, a.unused, 1, dictionary->count));
   EP_TRY(ep_run_flag_used(device, count, &a));
-  EP_TRY(ep_select(device, a.unused, dictionary->count, &dropped));
+  return ep_dictionary_keep(device, dictionary, a.used, a.unused, replacements);
+}
+
+ep_status ep_dictionary_keep(ep_device *device, ep_dictionary *dictionary, const uint8_t *used, const uint8_t *unused,
+                             uint32_t **replacements) {
+  ep_selection kept, dropped;
+  *replacements = NULL;
+  EP_TRY(ep_select(device, unused, dictionary->count, &dropped));
   if (dropped.count == 0) return EP_OK;
-  EP_TRY(ep_select(device, a.used, dictionary->count, &kept));
+  EP_TRY(ep_select(device, used, dictionary->count, &kept));
 
   const ep_column old = ep_dictionary_keys(dictionary);
   ep_column keys;

@@ -33,6 +33,9 @@ ep_status ep_dictionary_decode(ep_device *device, const ep_dictionary *dictionar
 // Drops the strings that a column of codes doesn't use, and gives the others' new codes, or NULL if none went.
 ep_status ep_dictionary_prune(ep_device *device, ep_dictionary *dictionary, ep_column codes, uint64_t count,
                               uint32_t **replacements);
+// The same for any keys, by a flag for each code and by its opposite. Those that stay keep their order.
+ep_status ep_dictionary_keep(ep_device *device, ep_dictionary *dictionary, const uint8_t *used, const uint8_t *unused,
+                             uint32_t **replacements);
 
 // leaders[i] is the position that stands for key i: its first insert, or else its first look-up. `leading` lists the
 // leaders whose op is at most `last_op`.

@@ -43,7 +43,7 @@ EP_INLINE void ep_claim_from(const ep_distinct_args *a, uint64_t i, uint64_t slo
   const uint64_t cell = a->keys.cells[i];
   const uint32_t claim = (uint32_t)a->ops[i] << 31 | (uint32_t)i;
   for (;; slot = slot + 1 == a->slots ? 0 : slot + 1) {
-    uint32_t seen = a->claims[slot];
+    uint32_t seen = EP_PEEK(&a->claims[slot]);
     if (seen == EP_NONE) seen = ep_atomic_cas32(&a->claims[slot], EP_NONE, claim);
     if (seen == EP_NONE) break;
     if (ep_same_cells(cell, a->keys.bytes, a->keys.cells[ep_claim_position(seen)], a->keys.bytes)) {
@@ -106,9 +106,9 @@ typedef struct {
 } ep_recode_args;
 
 EP_INLINE void ep_step_flag_used(const ep_recode_args *a, uint64_t i) {
-  if (a->codes.nulls[i] || a->used[a->codes.cells[i]]) return;
-  a->used[a->codes.cells[i]] = 1;
-  a->unused[a->codes.cells[i]] = 0;
+  if (a->codes.nulls[i] || EP_PEEK(&a->used[a->codes.cells[i]])) return;
+  EP_POKE(&a->used[a->codes.cells[i]], 1);
+  EP_POKE(&a->unused[a->codes.cells[i]], 0);
 }
 
 EP_INLINE void ep_step_decode_keys(const ep_recode_args *a, uint64_t i) {

@@ -66,17 +66,17 @@ EP_INLINE void ep_step_count_codes(const ep_map_args *a, uint64_t lane) {
     if (code < 8)
       low += UINT64_C(1) << 8 * code;
     else
-      ep_atomic_add(&a->out[code], 1);
+      ep_add_up(&a->out[code], 1);
   }
   for (uint32_t code = 0; low; code++, low >>= 8)
-    if (low & 0xFF) ep_atomic_add(&a->out[code], low & 0xFF);
+    if (low & 0xFF) ep_add_up(&a->out[code], low & 0xFF);
 }
 
 EP_INLINE void ep_step_count_runs(const ep_map_args *a, uint64_t lane) {
   uint64_t runs = 0;
   for (uint64_t i = ep_lane_begin(lane); i < ep_lane_end(lane, a->count); i += EP_LANES)
     runs += i == 0 || ep_map_item(a, i) != ep_map_item(a, i - 1);
-  ep_atomic_add(a->out, runs);
+  ep_add_up(a->out, runs);
 }
 
 EP_MAP_STEPS(EP_DECLARE_STEP)

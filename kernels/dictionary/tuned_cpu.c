@@ -1,21 +1,22 @@
 // The dictionary's steps with prefetching, so that the cache misses of a group of items overlap.
 #include "kernels/cuckoo/prefetch.h"
 #include "kernels/dictionary/dictionary_steps.h"
+#include "kernels/runtime/crew.h"
 
 enum { GROUP = 128, AHEAD = 32 };
 
 // The position of the key that holds a slot. For a free slot it is `otherwise`, which spares the caller a branch.
 static inline uint64_t holder_of(const ep_distinct_args *a, uint64_t slot, uint64_t otherwise) {
-  return a->claims[slot] == EP_NONE ? otherwise : ep_claim_position(a->claims[slot]);
+  const uint32_t claim = EP_PEEK(&a->claims[slot]);
+  return claim == EP_NONE ? otherwise : ep_claim_position(claim);
 }
 
-static ep_status claim_keys(ep_device *device, uint64_t count, const void *arguments) {
-  (void)device;
+static void claim_keys(uint64_t first, uint64_t end, const void *arguments) {
   const ep_distinct_args a = *(const ep_distinct_args *)arguments;
   uint64_t slots[GROUP], positions[GROUP];
-  for (uint64_t i = 0; i < count;) {
+  for (uint64_t i = first; i < end;) {
     uint32_t size = 0;
-    for (; i < count && size < GROUP; i++) {
+    for (; i < end && size < GROUP; i++) {
       if (a.ops[i] == EP_SKIP) continue;
       slots[size] = ep_claim_start(&a, i);
       __builtin_prefetch(&a.claims[slots[size]]);
@@ -26,30 +27,28 @@ static ep_status claim_keys(ep_device *device, uint64_t count, const void *argum
       ep_prefetch_string(a.keys, holder_of(&a, slots[k], positions[k]));
     for (uint32_t k = 0; k < size; k++) ep_claim_from(&a, positions[k], slots[k]);
   }
-  return EP_OK;
 }
+EP_DEFINE_SHARED(claim_keys)
 
-static ep_status find_leaders(ep_device *device, uint64_t count, const void *arguments) {
-  (void)device;
+static void find_leaders(uint64_t first, uint64_t end, const void *arguments) {
   const ep_distinct_args a = *(const ep_distinct_args *)arguments;
-  for (uint64_t i = 0; i < count; i++) {
-    if (i + AHEAD < count && a.ops[i + AHEAD] != EP_SKIP) __builtin_prefetch(&a.claims[a.leaders[i + AHEAD]]);
+  for (uint64_t i = first; i < end; i++) {
+    if (i + AHEAD < end && a.ops[i + AHEAD] != EP_SKIP) __builtin_prefetch(&a.claims[a.leaders[i + AHEAD]]);
     ep_step_find_leader(&a, i);
   }
-  return EP_OK;
 }
+EP_DEFINE_SHARED(find_leaders)
 
-static ep_status look_up_numbers(ep_device *device, uint64_t count, const void *arguments) {
-  (void)device;
+static void look_up_numbers(uint64_t first, uint64_t end, const void *arguments) {
   const ep_look_up_args a = *(const ep_look_up_args *)arguments;
-  for (uint64_t i = 0; i < count; i++) {
-    if (i + AHEAD < count && a.codes[i + AHEAD] != EP_NONE) __builtin_prefetch(&a.numbers[a.codes[i + AHEAD]]);
+  for (uint64_t i = first; i < end; i++) {
+    if (i + AHEAD < end && a.codes[i + AHEAD] != EP_NONE) __builtin_prefetch(&a.numbers[a.codes[i + AHEAD]]);
     ep_step_look_up_number(&a, i);
   }
-  return EP_OK;
 }
+EP_DEFINE_SHARED(look_up_numbers)
 
-const ep_tuned_step ep_cpu_dictionary_steps[] = {{&ep_number_of_claim_key, claim_keys},
-                                                 {&ep_number_of_find_leader, find_leaders},
-                                                 {&ep_number_of_look_up_number, look_up_numbers},
+const ep_tuned_step ep_cpu_dictionary_steps[] = {{&ep_number_of_claim_key, share_claim_keys},
+                                                 {&ep_number_of_find_leader, share_find_leaders},
+                                                 {&ep_number_of_look_up_number, share_look_up_numbers},
                                                  {NULL, NULL}};

@@ -14,6 +14,7 @@ typedef struct {
   const uint32_t *order; // the event at each sorted position
   const uint8_t *ops;    // by event
   uint64_t events;
+  bool are_single; // each event is a run of its own, whatever its key
 
   // By sorted position. Where no run starts, `states` is 0 and the last three mean nothing.
   uint8_t *states;
@@ -21,14 +22,16 @@ typedef struct {
   uint32_t *records;
   uint64_t *new_life; // 1 more than the position at which the edge last starts afresh, or 0 if it doesn't
   uint64_t *newest;   // the same for the insert that `last` means, or 0 for the stored one. NULL unless time says which
+  uint8_t *outdated;  // an insert is not the newest so far. NULL along with that
 } ep_runs;
 
 EP_INLINE uint64_t ep_run_end(const ep_runs *r, uint64_t run) {
+  if (r->are_single) return run + 1;
   return r->keys[run] == UINT64_MAX ? r->events : ep_gallop(r->keys, run + 1, r->events, r->keys[run] + 1);
 }
 
 EP_INLINE uint64_t ep_run_at(const ep_runs *r, uint64_t position) {
-  return ep_gallop_back(r->keys, position, r->keys[position]);
+  return r->are_single ? position : ep_gallop_back(r->keys, position, r->keys[position]);
 }
 
 EP_INLINE uint64_t ep_life_begin(const ep_runs *r, uint64_t run) {

@@ -98,38 +98,60 @@ ep_status ep_gpma_apply(ep_device *device, ep_gpma *gpma, ep_gpma_changes change
   return EP_OK;
 }
 
+ep_status ep_gpma_append(ep_device *device, ep_gpma *gpma, const uint64_t *keys, const uint32_t *values,
+                         uint64_t count) {
+  uint8_t last_leaf;
+  EP_TRY(ep_fetch(device, &last_leaf, gpma->view.counts + gpma->view.leaves - 1, sizeof last_leaf));
+  gpma->count += count;
+  return ep_append(device, gpma, keys, values, count, last_leaf);
+}
+
 ep_status ep_gpma_pack(ep_device *device, const ep_gpma *gpma, uint64_t *keys, uint32_t *values, bool renumber) {
   ep_gpma_pack_args a = {.array = gpma->view, .keys = keys, .values = values, .renumber = renumber};
   EP_TRY(ep_sum_bytes(device, a.array.counts, a.array.leaves, &a.starts, NULL));
   return ep_run_gpma_pack(device, a.array.leaves * EP_LEAF_SLOTS, &a);
 }
 
+ep_status ep_make_entries(ep_device *device, uint64_t count, ep_gpma_entries *entries) {
+  EP_TRY(EP_SCRATCH(device, entries->keys, count));
+  EP_TRY(EP_SCRATCH(device, entries->places, count));
+  return EP_SCRATCH(device, entries->values.positions, entries->values.count = count);
+}
+
+static ep_status make_room_to_pack(ep_device *device, uint64_t count, ep_gpma_entries *entries, ep_gpma_pack_args *a) {
+  EP_TRY(ep_make_entries(device, count, entries));
+  a->keys = entries->keys;
+  a->places = entries->places;
+  a->values = entries->values.positions;
+  return EP_OK;
+}
+
 // Packs whole leaves, and then leaves out the ends of the first and the last.
 ep_status ep_gpma_list(ep_device *device, const ep_gpma *gpma, uint64_t low, uint64_t high, uint64_t most,
-                       uint64_t **keys, ep_selection *values) {
-  uint64_t *keys_at_ends, ends[2], count;
-  ep_gpma_places places;
-  EP_TRY(EP_UPLOAD(device, keys_at_ends, ((uint64_t[]){low, high}), 2));
-  EP_TRY(ep_gpma_locate(device, gpma, keys_at_ends, 2, &places));
-  EP_TRY(ep_fetch(device, ends, places.places, sizeof ends));
+                       ep_gpma_entries *entries) {
+  uint64_t ends[] = {low, high}, count;
+  ep_gpma_locate_args search = {.array = gpma->view};
+  EP_TRY(EP_UPLOAD(device, search.places, ends, 2));
+  search.keys = search.places;
+  EP_TRY(ep_run_gpma_place_before(device, 2, &search));
+  EP_TRY(ep_fetch(device, ends, search.places, sizeof ends));
   ep_gpma_pack_args a = {.array = gpma->view, .first_leaf = ep_min(ep_leaf_of(ends[0]), gpma->view.leaves)};
   const uint64_t spanned = ep_min(ep_leaf_of(ends[1]) + 1, a.array.leaves) - a.first_leaf,
                  leaves = ep_min(spanned, most / EP_LEAF_SLOTS + 2);
   EP_TRY(ep_sum_bytes(device, a.array.counts + a.first_leaf, leaves, &a.starts, &count));
-  EP_TRY(EP_SCRATCH(device, a.keys, count));
-  EP_TRY(EP_SCRATCH(device, a.values, count));
+  EP_TRY(make_room_to_pack(device, count, entries, &a));
   if (leaves == spanned && ends[1] != EP_PAST_THE_END) {
     EP_TRY(ep_fetch(device, &count, a.starts + leaves - 1, sizeof count));
     count += ep_rank_in_leaf(ends[1]);
   }
   const uint64_t skipped = leaves ? ep_rank_in_leaf(ends[0]) : 0;
-  *keys = a.keys + skipped;
-  *values = (ep_selection){a.values + skipped, count - skipped};
+  *entries = (ep_gpma_entries){a.keys + skipped, a.places + skipped, {a.values + skipped, count - skipped}};
   return ep_run_gpma_pack(device, leaves * EP_LEAF_SLOTS, &a);
 }
 
-ep_status ep_gpma_pick(ep_device *device, const ep_gpma *gpma, ep_selection ranks, uint64_t *keys) {
-  ep_gpma_pack_args a = {.array = gpma->view, .keys = keys, .values = ranks.positions};
+ep_status ep_gpma_pick(ep_device *device, const ep_gpma *gpma, ep_selection ranks, ep_gpma_entries *entries) {
+  ep_gpma_pack_args a = {.array = gpma->view, .ranks = ranks.positions};
+  EP_TRY(make_room_to_pack(device, ranks.count, entries, &a));
   EP_TRY(ep_sum_bytes(device, a.array.counts, a.array.leaves, &a.starts, NULL));
   return ep_run_gpma_pick(device, ranks.count, &a);
 }

@@ -25,15 +25,26 @@ ep_status ep_gpma_locate(ep_device *device, const ep_gpma *gpma, const uint64_t 
 // Waits for the device, and gives the totals on the host.
 ep_status ep_gpma_apply(ep_device *device, ep_gpma *gpma, ep_gpma_changes changes, ep_gpma_totals *totals);
 
+// Adds ascending keys, of which none is less than a stored one.
+ep_status ep_gpma_append(ep_device *device, ep_gpma *gpma, const uint64_t *keys, const uint32_t *values,
+                         uint64_t count);
+
 // Copies out the keys, unless `keys` is NULL, and the values, in order. Renumbering then makes each value its key's
 // rank.
 ep_status ep_gpma_pack(ep_device *device, const ep_gpma *gpma, uint64_t *keys, uint32_t *values, bool renumber);
 
-// The first keys in [low, high) and their values: all of them, or about `most`.
+// Stored keys, in scratch. Their places are right until the array changes.
+typedef struct {
+  uint64_t *keys, *places;
+  ep_selection values;
+} ep_gpma_entries;
+
+ep_status ep_make_entries(ep_device *device, uint64_t count, ep_gpma_entries *entries);
+// The first in [low, high): all of them, or about `most`.
 ep_status ep_gpma_list(ep_device *device, const ep_gpma *gpma, uint64_t low, uint64_t high, uint64_t most,
-                       uint64_t **keys, ep_selection *values);
-// Fills `keys` with those that stand at these places in the order.
-ep_status ep_gpma_pick(ep_device *device, const ep_gpma *gpma, ep_selection ranks, uint64_t *keys);
+                       ep_gpma_entries *entries);
+// Those that have these ranks in the order.
+ep_status ep_gpma_pick(ep_device *device, const ep_gpma *gpma, ep_selection ranks, ep_gpma_entries *entries);
 
 // Valid until the array changes.
 ep_adjacency ep_gpma_adjacency(const ep_gpma *gpma);

@@ -1,6 +1,7 @@
 // The packed memory array as steps see it. A leaf keeps its keys at its front, so gaps need no marker.
 #pragma once
 
+#include "kernels/runtime/atomics.h"
 #include "kernels/values/cell.h"
 
 enum { EP_LEAF_SLOTS = 32 }; // a warp moves a leaf in one access
@@ -80,8 +81,22 @@ EP_INLINE uint64_t ep_slot_of(uint64_t place) {
   return ep_leaf_of(place) * EP_LEAF_SLOTS + ep_rank_in_leaf(place);
 }
 
+EP_INLINE uint64_t ep_place_of_slot(uint64_t slot) {
+  return slot / EP_LEAF_SLOTS * EP_PLACES_PER_LEAF + slot % EP_LEAF_SLOTS;
+}
+
 EP_INLINE uint64_t ep_find_leaf(const ep_gpma_view *g, uint64_t key) {
   return ep_last_at_most(g->fences, g->leaves, key);
+}
+
+EP_INLINE uint64_t ep_place_at(const ep_gpma_view *g, uint64_t leaf, uint64_t rank) {
+  return rank == g->counts[leaf] && leaf + 1 == g->leaves ? EP_PAST_THE_END : leaf * EP_PLACES_PER_LEAF + rank;
+}
+
+// For an array whose keys may repeat: the place before all that are as great.
+EP_INLINE uint64_t ep_place_before(const ep_gpma_view *g, uint64_t key) {
+  const uint64_t leaf = key ? ep_find_leaf(g, key - 1) : 0;
+  return ep_place_at(g, leaf, ep_lower_bound(g->keys + leaf * EP_LEAF_SLOTS, 0, g->counts[leaf], key));
 }
 
 EP_INLINE uint64_t ep_find_place(const ep_gpma_view *g, uint64_t leaf, uint64_t key, bool *found) {
@@ -95,8 +110,8 @@ EP_INLINE uint64_t ep_find_place(const ep_gpma_view *g, uint64_t leaf, uint64_t 
 EP_INLINE void ep_mend_border(const ep_gpma_view *g, uint64_t left_key, uint64_t left_slot, uint64_t key,
                               uint64_t slot) {
   if (ep_edge_src(left_key) == ep_edge_src(key)) return;
-  g->rows[ep_edge_src(left_key) - g->first_row].end = left_slot + 1;
-  g->rows[ep_edge_src(key) - g->first_row].begin = slot;
+  EP_POKE(&g->rows[ep_edge_src(left_key) - g->first_row].end, left_slot + 1);
+  EP_POKE(&g->rows[ep_edge_src(key) - g->first_row].begin, slot);
 }
 
 // The border before a leaf, which may be the one after the last.
@@ -104,9 +119,9 @@ EP_INLINE void ep_mend_leaf_border(const ep_gpma_view *g, uint64_t leaf) {
   if (g->counts[leaf ? leaf - 1 : 0] == 0) return;
   const uint64_t left = leaf ? (leaf - 1) * EP_LEAF_SLOTS + g->counts[leaf - 1] - 1 : 0;
   if (leaf == 0)
-    g->rows[ep_edge_src(g->fences[0]) - g->first_row].begin = 0;
+    EP_POKE(&g->rows[ep_edge_src(g->fences[0]) - g->first_row].begin, 0);
   else if (leaf == g->leaves)
-    g->rows[ep_edge_src(g->keys[left]) - g->first_row].end = left + 1;
+    EP_POKE(&g->rows[ep_edge_src(g->keys[left]) - g->first_row].end, left + 1);
   else
     ep_mend_border(g, g->keys[left], left, g->fences[leaf], leaf * EP_LEAF_SLOTS);
 }
@@ -139,7 +154,7 @@ typedef struct {
   uint64_t respread;  // segments
 } ep_gpma_totals;
 
-// Ascending, distinct keys: inserts of absent ones and erasures of present ones, with the places that locating gave.
+// Inserts and erasures in the order of their places, which alone say where they go. So keys may repeat.
 typedef struct {
   uint64_t *keys, *places;
   uint32_t *values;

@@ -6,6 +6,7 @@
 
 #define EP_GPMA_STEPS(X)                                                                                               \
   X(gpma_locate, ep_gpma_locate_args)                                                                                  \
+  X(gpma_place_before, ep_gpma_locate_args)                                                                            \
   X(gpma_judge_segment, ep_segment_args)                                                                               \
   X(gpma_update_segment, ep_segment_args)                                                                              \
   X(gpma_mend_segment, ep_segment_args) X(gpma_pick, ep_gpma_pack_args) X(gpma_pack, ep_gpma_pack_args)
@@ -23,6 +24,10 @@ EP_INLINE void ep_step_gpma_locate(const ep_gpma_locate_args *a, uint64_t i) {
   a->places[i] = ep_find_place(&a->array, ep_find_leaf(&a->array, a->keys[i]), a->keys[i], &found);
   a->found[i] = found;
   a->values[i] = found ? a->array.values[ep_slot_of(a->places[i])] : 0;
+}
+
+EP_INLINE void ep_step_gpma_place_before(const ep_gpma_locate_args *a, uint64_t i) {
+  a->places[i] = ep_place_before(&a->array, a->keys[i]);
 }
 
 typedef struct {
@@ -64,8 +69,8 @@ EP_INLINE void ep_step_gpma_judge_segment(const ep_segment_args *a, uint64_t i) 
     if (ep_within_density(end - first, ep_segment_keys(g, first) + gain, EP_SEGMENT_LOWER, EP_SEGMENT_UPPER))
       verdict = EP_RESPREAD;
   }
-  a->verdicts.by_segment[first >> EP_SEGMENT_LEVEL] = (uint8_t)(a->verdicts.stamp + verdict);
-  if (verdict == EP_DEFERRED && !c->totals->deferred) c->totals->deferred = 1;
+  EP_POKE(&a->verdicts.by_segment[first >> EP_SEGMENT_LEVEL], (uint8_t)(a->verdicts.stamp + verdict));
+  if (verdict == EP_DEFERRED && !EP_PEEK(&c->totals->deferred)) EP_POKE(&c->totals->deferred, 1);
 }
 
 // What change i has to do. Only the first in a leaf has any work, and for a respread only the first in its segment.
@@ -125,7 +130,7 @@ EP_INLINE void ep_step_gpma_update_segment(const ep_segment_args *a, uint64_t i)
   const uint32_t level = work == EP_IN_PLACE ? 0 : EP_SEGMENT_LEVEL, from = level ? 0 : ep_rank_in_leaf(c->places[i]);
   const uint64_t first = ep_window_begin(ep_leaf_of(c->places[i]), level),
                  leaves = ep_window_end(g, first, level) - first;
-  if (work == EP_RESPREAD) ep_atomic_add(&c->totals->respread, 1);
+  if (work == EP_RESPREAD) ep_add_up(&c->totals->respread, 1);
   uint64_t keys[EP_SEGMENT_SLOTS], total = 0;
   uint32_t values[EP_SEGMENT_SLOTS];
   for (uint64_t leaf = first; leaf < first + leaves; leaf++) {
@@ -161,21 +166,25 @@ EP_INLINE void ep_step_gpma_mend_segment(const ep_segment_args *a, uint64_t i) {
 typedef struct {
   ep_gpma_view array;
   uint64_t first_leaf;
-  uint64_t *starts; // per leaf from the first on, and one more
-  uint64_t *keys;   // may be NULL
-  uint32_t *values; // for picking, the ranks of the keys
+  uint64_t *starts;        // per leaf from the first on, and one more
+  uint64_t *keys, *places; // either may be NULL in packing
+  uint32_t *values;
+  const uint32_t *ranks; // to pick
   bool renumber;
 } ep_gpma_pack_args;
 
 EP_INLINE void ep_step_gpma_pick(const ep_gpma_pack_args *a, uint64_t i) {
-  const uint64_t leaf = ep_last_at_most(a->starts, a->array.leaves, a->values[i]);
-  a->keys[i] = a->array.keys[leaf * EP_LEAF_SLOTS + a->values[i] - a->starts[leaf]];
+  const uint64_t leaf = ep_last_at_most(a->starts, a->array.leaves, a->ranks[i]);
+  a->places[i] = leaf * EP_PLACES_PER_LEAF + a->ranks[i] - a->starts[leaf];
+  a->keys[i] = a->array.keys[ep_slot_of(a->places[i])];
+  a->values[i] = a->array.values[ep_slot_of(a->places[i])];
 }
 
 EP_INLINE void ep_step_gpma_pack(const ep_gpma_pack_args *a, uint64_t i) {
   const uint64_t rank = a->starts[i / EP_LEAF_SLOTS] + i % EP_LEAF_SLOTS, slot = a->first_leaf * EP_LEAF_SLOTS + i;
   if (rank >= a->starts[i / EP_LEAF_SLOTS + 1]) return;
   if (a->keys) a->keys[rank] = a->array.keys[slot];
+  if (a->places) a->places[rank] = ep_place_of_slot(slot);
   a->values[rank] = a->array.values[slot];
   if (a->renumber) a->array.values[slot] = (uint32_t)rank;
 }

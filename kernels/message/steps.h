@@ -128,6 +128,12 @@ EP_INLINE uint64_t ep_value_of_key(const ep_message_field *f, uint64_t decimals,
   return f->bytes || f->width < 8 ? key : ep_cell_of_order_key(f->is_float ? EP_FLOAT64 : EP_INT64, key);
 }
 
+EP_INLINE void ep_widen_range(ep_field_range *whole, ep_field_range part) {
+  ep_atomic_max(&whole->inverted_least, part.inverted_least);
+  ep_atomic_max(&whole->greatest, part.greatest);
+  ep_atomic_max(&whole->decimals, part.decimals);
+}
+
 // An item is a lane of a field. A float that is exact at some scale is so at every finer one.
 EP_INLINE void ep_step_measure_field(const ep_pack_args *a, uint64_t item) {
   const uint64_t lanes = ep_lane_count(a->count), lane = item % lanes;
@@ -141,9 +147,7 @@ EP_INLINE void ep_step_measure_field(const ep_pack_args *a, uint64_t item) {
     range.inverted_least = ep_max(range.inverted_least, ~key);
     range.greatest = ep_max(range.greatest, key);
   }
-  ep_atomic_max(&a->ranges[item / lanes].inverted_least, range.inverted_least);
-  ep_atomic_max(&a->ranges[item / lanes].greatest, range.greatest);
-  ep_atomic_max(&a->ranges[item / lanes].decimals, range.decimals);
+  ep_widen_range(&a->ranges[item / lanes], range);
 }
 
 EP_INLINE uint64_t ep_place_of(const ep_pack_args *a, uint64_t i) {

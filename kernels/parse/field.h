@@ -14,6 +14,9 @@ typedef enum {
   EP_FAULT_CUT_OFF,
   EP_FAULT_SWALLOWED_ROWS, // by a quote
   EP_FAULT_AFTER_QUOTE,
+  EP_FAULT_NO_JSON,
+  EP_FAULT_DEEP_JSON,
+  EP_FAULT_NO_CHANGE, // in a Debezium record
   EP_FAULT_FIELD_COUNT,
   EP_FAULT_LATE_COMMENT,
   EP_FAULT_REPEATED_HEADER,
@@ -21,7 +24,12 @@ typedef enum {
   EP_FAULT_RULE_OR_ROW,
   EP_FAULT_FOOTER,
   EP_FAULT_UNNAMED,
+  EP_FAULT_LACKING, // an insert, in an input that lacks a column
+  EP_FAULT_LIST,
+  EP_FAULT_KEY_TWICE,
+  EP_FAULT_UNAVAILABLE, // a value that Debezium has left out
   EP_FAULT_NO_ID,
+  EP_FAULT_FLOAT_ID,
   EP_FAULT_PLACEHOLDER_ID,
   EP_FAULT_PADDED_ID,
   EP_FAULT_ROUNDED_ID,
@@ -29,6 +37,7 @@ typedef enum {
   EP_FAULT_OP,
   EP_FAULT_ENCODING,
   EP_FAULT_NO_TIME,
+  EP_FAULT_NO_PERIOD, // no time, under --since or --until
   EP_FAULT_LATE,
   EP_FAULT_LEAP,
   EP_FAULT_DELETE,   // under --order time
@@ -50,7 +59,13 @@ typedef struct {
   bool quoted;
   uint8_t doubled_quote; // if it holds any
   bool has_escapes;
+  bool is_text; // its format says so: it is no number, bool or null, unless the user has named such a type
 } ep_field;
+
+EP_INLINE ep_field ep_bare_field(ep_text text) {
+  const ep_field field = {text, false, 0, false, false};
+  return field;
+}
 
 // Files of numbers parted by tabs often have a few lines that someone typed with spaces.
 EP_INLINE void ep_loosen_tabs(ep_cursor *c) {
@@ -129,7 +144,7 @@ EP_INLINE void ep_skip_quoted(ep_cursor *c, ep_field *field) {
 EP_INLINE ep_field ep_next_field(ep_cursor *c) {
   ep_skip_blanks(c);
   ep_field field = {
-      {c->text + c->at, 0}, c->at < c->end && c->text[c->at] == c->syntax.quote && c->syntax.quote, 0, false};
+      {c->text + c->at, 0}, c->at < c->end && c->text[c->at] == c->syntax.quote && c->syntax.quote, 0, false, false};
   const uint32_t start = c->at + field.quoted;
   if (field.quoted) {
     field.text.at++;

@@ -35,6 +35,18 @@ EP_INLINE uint64_t ep_hash_field(ep_field field, uint64_t seed) {
   return returns || ep_is_escaped(field) ? ep_hash_escaped_field(field, seed) : ep_stir(state);
 }
 
+#define EP_SIXTEEN_DIGITS UINT64_C(10000000000000000)
+
+// As of the field that has its digits, without writing them. It is above 0, and has at most sixteen.
+EP_INLINE uint64_t ep_hash_digits(uint64_t number, uint64_t seed) {
+  const uint64_t high = ep_split_8_digits((uint32_t)(number / 100000000)),
+                 low = ep_split_8_digits((uint32_t)(number % 100000000)), zeros = ep_lowest_bit(high ? high : low) & 56,
+                 last = (low | EP_EACH_BYTE('0')) >> zeros;
+  if (high)
+    seed = ep_stir(seed ^ ((high | EP_EACH_BYTE('0')) >> zeros | (low | EP_EACH_BYTE('0')) << 8 << (56 - zeros)));
+  return ep_stir(ep_stir(seed ^ last));
+}
+
 // A fingerprint is the sum of each row's hash times this, so those of two stretches of rows give that of both.
 EP_INLINE uint64_t ep_weight_of_row(uint64_t row) {
   uint64_t weight = 1;

@@ -32,6 +32,16 @@ EP_INLINE ep_id_spelling ep_spelling_of_id(ep_text text, uint64_t *value) {
              : EP_OTHER_ID;
 }
 
+// Makes 7 of 7.00. False if the number has another fraction, or an exponent.
+EP_INLINE bool ep_cut_zero_fraction(ep_text *text) {
+  uint32_t digits = text->at[0] == '-';
+  while (digits < text->length && ep_is_digit(text->at[digits])) digits++;
+  for (uint32_t k = digits; k < text->length; k++)
+    if (text->at[k] != (k == digits ? '.' : '0')) return false;
+  text->length = digits;
+  return true;
+}
+
 // What programs and people write for a value that is missing, with any marks round it; or a spreadsheet's error.
 EP_OUTLINE bool ep_is_placeholder(ep_text text) {
   const uint8_t first = text.at[0], last = text.at[text.length - 1];

@@ -14,18 +14,19 @@ ep_status ep_scan_quotes(ep_device *device, ep_slice slice, ep_syntax syntax, ep
                                           .syntax = syntax}};
   ep_tiles *t = &scanned->tiles;
   const uint64_t tiles = ep_ceil_div(t->owned, EP_TILE_BYTES);
-  EP_TRY(EP_FILLED(device, t->transitions, 0, tiles + 1));
-  EP_TRY(EP_FILLED(device, t->fingerprint, 0, 2));
+  uint64_t results[3]; // they follow each other, so that one copy fetches them
+  EP_TRY(EP_FILLED(device, t->transitions, 0, tiles + 3));
+  t->fingerprint = t->transitions + tiles + 1;
   EP_TRY(ep_run_summarize_tile(device, tiles, t));
   EP_TRY(device->backend->prefix_transitions(device, t->transitions, tiles + 1, ep_count_quote_states(&syntax)));
   EP_TRY(ep_run_fingerprint_tiles(device, ep_lane_count(tiles), t));
   const ep_tiles rest = {.text = t->text + t->owned, .owned = t->size - t->owned, .fingerprint = t->fingerprint + 1};
-  uint64_t fingerprints[2];
   EP_TRY(ep_run_fingerprint_tiles(device, ep_lane_count(ep_ceil_div(rest.owned, EP_TILE_BYTES)), &rest));
-  EP_TRY(ep_fetch(device, fingerprints, t->fingerprint, sizeof fingerprints));
-  scanned->fingerprint = fingerprints[0];
-  scanned->fingerprint_ahead = fingerprints[1];
-  return ep_fetch(device, &scanned->transition, t->transitions + tiles, sizeof scanned->transition);
+  EP_TRY(ep_fetch(device, results, t->transitions + tiles, sizeof results));
+  scanned->transition = results[0];
+  scanned->fingerprint = results[1];
+  scanned->fingerprint_ahead = results[2];
+  return EP_OK;
 }
 
 ep_status ep_fingerprint_starts(ep_device *device, const ep_scanned_slice *scanned, const uint64_t *lengths,
@@ -59,7 +60,8 @@ static ep_status describe_rows(ep_device *device, const ep_parse_args *a, const 
   *rows = (ep_rows){.ids.cells = a->ids, .ops = a->ops, .count = a->rows};
   EP_TRY(EP_HOST_SCRATCH(device, rows->columns, plan->column_count));
   memset(rows->columns, 0, plan->column_count * sizeof *rows->columns);
-  for (const ep_field_plan *field = plan->fields; field < plan->fields + plan->field_count; field++) {
+  for (const ep_field_plan *field = plan->fields; field < plan->fields + plan->field_count + plan->constant_count;
+       field++) {
     uint8_t *bytes = field->reading.type.kind == EP_STRING ? (uint8_t *)a->text : NULL;
     if (field->role == EP_ROLE_SRC) rows->ids.bytes = bytes;
     if (field->role == EP_ROLE_VALUE)
@@ -99,51 +101,87 @@ ep_status ep_column_by_row(ep_device *device, const ep_parsed_slice *parsed, uin
   return ep_gather_column(device, *values, (ep_selection){(uint32_t *)parsed->slots, parsed->rows.count}, values);
 }
 
-ep_status ep_prepare_parse(ep_device *device, const ep_row_plan *plan, ep_parse_args *a) {
-  const uint64_t outcome[] = {UINT64_MAX, 0}, rows = a->slot_count = a->rows;
+ep_parse_args ep_parse_args_of(const ep_scanned_slice *scanned, const ep_row_plan *plan) {
+  const ep_tiles *t = &scanned->tiles;
+  const uint64_t room = ep_text_room(t->size) - EP_CONSTANT_ROOM;
+  return (ep_parse_args){.text = t->text,
+                         .size = t->size,
+                         .unquoted = (uint8_t *)t->text + room / 2,
+                         .constants = (uint8_t *)t->text + room,
+                         .starts = t->starts,
+                         .rows = scanned->rows,
+                         .syntax = t->syntax,
+                         .doubts = plan->doubts,
+                         .needs_line_end = plan->needs_line_end};
+}
+
+// The words that the steps report in follow each other, so that one copy sets or fetches them.
+enum { OUTCOME_WORDS = 2, EVIDENCE_WORDS = 2 };
+
+static ep_status prepare_rows(ep_device *device, const ep_row_plan *plan, ep_parse_args *a, bool may_have_slots) {
+  const uint64_t rows = a->slot_count = a->rows, words = OUTCOME_WORDS + plan->column_count + EVIDENCE_WORDS;
+  uint64_t *outcome;
   a->field_count = plan->field_count;
+  a->constant_count = plan->constant_count;
   a->column_count = plan->column_count;
+  for (uint32_t k = 0; k < plan->field_count + plan->constant_count; k++) a->has_edge_ids |= plan->fields[k].is_edge_id;
+  EP_TRY(EP_HOST_SCRATCH(device, outcome, words));
+  memset(outcome, 0, words * sizeof *outcome);
+  outcome[0] = UINT64_MAX;
   EP_TRY(EP_UPLOAD(device, a->notation, plan->notation, 1));
-  EP_TRY(EP_UPLOAD(device, a->fields, plan->fields, plan->field_count));
-  EP_TRY(EP_UPLOAD(device, a->first_narrow, outcome, 2));
+  EP_TRY(EP_UPLOAD(device, a->fields, plan->fields, plan->field_count + plan->constant_count));
+  EP_TRY(EP_UPLOAD(device, a->first_narrow, outcome, words));
   a->news = a->first_narrow + 1;
-  EP_TRY(EP_FILLED(device, a->evidence, 0, plan->column_count + 2));
+  a->evidence = a->first_narrow + OUTCOME_WORDS;
   EP_TRY(EP_SCRATCH(device, a->ops, rows));
   EP_TRY(EP_SCRATCH(device, a->faulty, rows));
   EP_TRY(EP_SCRATCH(device, a->faults, rows));
   EP_TRY(EP_SCRATCH(device, a->hashes, rows));
   EP_TRY(EP_FILLED(device, a->ids, 0, 2 * rows));
-  if (a->starts && rows * plan->column_count > a->size) EP_TRY(give_slots_to_long_rows(device, a));
+  if (may_have_slots && rows * plan->column_count > a->size) EP_TRY(give_slots_to_long_rows(device, a));
   EP_TRY(EP_SCRATCH(device, a->cells, a->slot_count * plan->column_count));
-  return EP_SCRATCH(device, a->nulls, a->slot_count * plan->column_count);
+  EP_TRY(EP_SCRATCH(device, a->nulls, a->slot_count * plan->column_count));
+  if (!plan->constant_count || !rows) return EP_OK;
+  EP_TRY(EP_SCRATCH(device, a->of_constants, 1));
+  EP_TRY(ep_copy(device, a->constants, plan->constants.at, plan->constants.length));
+  return ep_run_take_constants(device, rows, a);
 }
 
-ep_status ep_finish_parse(ep_device *device, const ep_row_plan *plan, const ep_parse_args *a, uint64_t narrow_row,
-                          ep_parsed_slice *parsed) {
-  *parsed = (ep_parsed_slice){
-      .narrow_row = narrow_row, .faults = a->faults, .faulty = a->faulty, .hashes = a->hashes, .slots = a->slots};
-  EP_TRY(EP_DOWNLOAD(device, parsed->evidence, a->evidence, plan->column_count + 2));
+ep_status ep_prepare_parse(ep_device *device, const ep_row_plan *plan, ep_parse_args *a) {
+  return prepare_rows(device, plan, a, false);
+}
+
+ep_status ep_fetch_outcome(ep_device *device, const ep_parse_args *a, ep_parse_outcome *outcome) {
+  uint64_t *words;
+  EP_TRY(EP_DOWNLOAD(device, words, a->first_narrow, OUTCOME_WORDS + a->column_count + EVIDENCE_WORDS));
+  *outcome = (ep_parse_outcome){words[0], words[1], words + OUTCOME_WORDS};
+  return EP_OK;
+}
+
+ep_status ep_finish_parse(ep_device *device, const ep_row_plan *plan, const ep_parse_args *a,
+                          const ep_parse_outcome *outcome, ep_parsed_slice *parsed) {
+  *parsed = (ep_parsed_slice){.evidence = outcome->evidence,
+                              .narrow_row = outcome->narrow_row,
+                              .faults = a->faults,
+                              .faulty = a->faulty,
+                              .hashes = a->hashes,
+                              .slots = a->slots};
+  if (outcome->has_news && a->constant_count) EP_TRY(ep_run_weigh_constants(device, a->rows, a));
+  if (outcome->has_news)
+    EP_TRY(ep_fetch(device, parsed->evidence, a->evidence, (a->column_count + EVIDENCE_WORDS) * sizeof *a->evidence));
   EP_TRY(describe_rows(device, a, plan, &parsed->rows));
   return plan->prefixes[0].length || plan->prefixes[1].length ? prefix_ids(device, plan, &parsed->rows) : EP_OK;
 }
 
 ep_status ep_parse_rows(ep_device *device, const ep_scanned_slice *scanned, const ep_row_plan *plan,
                         ep_parsed_slice *parsed) {
-  const ep_tiles *t = &scanned->tiles;
-  ep_parse_args a = {.text = t->text,
-                     .size = t->size,
-                     .unquoted = (uint8_t *)t->text + ep_text_room(t->size) / 2,
-                     .starts = t->starts,
-                     .rows = scanned->rows,
-                     .syntax = t->syntax,
-                     .doubts = plan->doubts,
-                     .needs_line_end = plan->needs_line_end};
-  uint64_t outcome[2];
-  EP_TRY(ep_prepare_parse(device, plan, &a));
+  ep_parse_args a = ep_parse_args_of(scanned, plan);
+  ep_parse_outcome outcome;
+  EP_TRY(prepare_rows(device, plan, &a, true));
   EP_TRY(ep_run_parse_row(device, a.rows, &a));
-  EP_TRY(ep_fetch(device, outcome, a.first_narrow, sizeof outcome));
-  if (outcome[1]) EP_TRY(ep_run_weigh_row(device, a.rows, &a));
-  return ep_finish_parse(device, plan, &a, outcome[0], parsed);
+  EP_TRY(ep_fetch_outcome(device, &a, &outcome));
+  if (outcome.has_news) EP_TRY(ep_run_weigh_row(device, a.rows, &a));
+  return ep_finish_parse(device, plan, &a, &outcome, parsed);
 }
 
 ep_status ep_fetch_lines(ep_device *device, const ep_scanned_slice *scanned, ep_selection rows, uint64_t **lines,

@@ -14,9 +14,10 @@ typedef struct {
   uint64_t *watermarks; // each row's, if edges expire
 } ep_rows;
 
-// A buffer for `size` bytes of text needs this much room: whole tiles, and as much again for unquoted strings.
+// A buffer for `size` bytes of text needs this much room: whole tiles, as much again for unquoted strings, and the
+// constants.
 static inline uint64_t ep_text_room(uint64_t size) {
-  return 2 * ep_ceil_div(size, EP_TILE_BYTES) * EP_TILE_BYTES;
+  return 2 * ep_ceil_div(size, EP_TILE_BYTES) * EP_TILE_BYTES + EP_CONSTANT_ROOM;
 }
 
 typedef struct {
@@ -42,6 +43,8 @@ ep_status ep_find_rows(ep_device *device, ep_scanned_slice *scanned, uint32_t st
 typedef struct {
   const ep_field_plan *fields;
   uint32_t field_count, column_count;
+  uint32_t constant_count; // fields after those, which are the same in every row
+  ep_text constants;
   const ep_notation *notation;
   ep_row_doubts doubts;
   bool needs_line_end; // after the last row
@@ -64,10 +67,19 @@ ep_status ep_parse_rows(ep_device *device, const ep_scanned_slice *scanned, cons
                         ep_parsed_slice *parsed);
 ep_status ep_column_by_row(ep_device *device, const ep_parsed_slice *parsed, uint32_t column, ep_column *values);
 
-// For other sources of rows than text, round their own step. `a` brings the number of rows and the strings' bytes.
+typedef struct {
+  uint64_t narrow_row, has_news;
+  uint64_t *evidence; // in host scratch, from before any rows were weighed
+} ep_parse_outcome;
+
+// For other sources of rows than delimited text, round their own steps. `a` brings the number of rows, the strings'
+// bytes, and the room for the constants; the first call gives those of a text.
+ep_parse_args ep_parse_args_of(const ep_scanned_slice *scanned, const ep_row_plan *plan);
 ep_status ep_prepare_parse(ep_device *device, const ep_row_plan *plan, ep_parse_args *a);
-ep_status ep_finish_parse(ep_device *device, const ep_row_plan *plan, const ep_parse_args *a, uint64_t narrow_row,
-                          ep_parsed_slice *parsed);
+// If it has news, the caller then weighs its rows.
+ep_status ep_fetch_outcome(ep_device *device, const ep_parse_args *a, ep_parse_outcome *outcome);
+ep_status ep_finish_parse(ep_device *device, const ep_row_plan *plan, const ep_parse_args *a,
+                          const ep_parse_outcome *outcome, ep_parsed_slice *parsed);
 
 // In host scratch: the line ends in the slice before each of the rows, and its text.
 ep_status ep_fetch_lines(ep_device *device, const ep_scanned_slice *scanned, ep_selection rows, uint64_t **lines,

@@ -81,7 +81,7 @@ EP_INLINE void ep_step_fingerprint_tiles(const ep_tiles *t, uint64_t lane) {
   for (uint64_t tile = ep_lane_begin(lane); tile < ep_lane_end(lane, ep_ceil_div(t->owned, EP_TILE_BYTES));
        tile += EP_LANES)
     sum += ep_hash_tile(t, tile);
-  ep_atomic_add(t->fingerprint, sum);
+  ep_add_up(t->fingerprint, sum);
 }
 
 typedef struct {

@@ -39,6 +39,7 @@ void ep_extend_survey(ep_survey *s, const ep_survey *next) {
   s->rows += next->rows;
   s->inserts += next->inserts;
   s->deletes += next->deletes;
+  s->left_out += next->left_out;
   s->unsorted |= next->unsorted || ~next->inverted_oldest < s->newest;
   s->inverted_oldest = ep_max(s->inverted_oldest, next->inverted_oldest);
   s->newest = ep_max(s->newest, next->newest);

@@ -15,7 +15,7 @@ enum { EP_END_ROWS = 100 };
 
 // Of a stretch of rows. All zero is that of none. Checkpoints store these words as they are.
 typedef struct {
-  uint64_t inserts, deletes;
+  uint64_t inserts, deletes, left_out;            // the last by --since and --until
   uint64_t inverted_oldest, newest;               // of the events' times, as order keys
   uint64_t unsorted;                              // 0 only if every event has a time, and none is older than the last
   uint64_t rows, fingerprint;                     // blank rows aside, but bad ones too
@@ -52,9 +52,9 @@ EP_INLINE void ep_step_survey_rows(const ep_survey_args *a, uint64_t lane) {
     newest = ep_max(newest, time);
     unsorted |= i && (!ep_is_timed_event(a, i - 1) || time < ep_time_key(a->time_kind, a->times.cells[i - 1]));
   }
-  if (inserts) ep_atomic_add(&a->survey->inserts, inserts);
-  if (deletes) ep_atomic_add(&a->survey->deletes, deletes);
-  if (rows) ep_atomic_add(&a->survey->rows, rows);
+  if (inserts) ep_add_up(&a->survey->inserts, inserts);
+  if (deletes) ep_add_up(&a->survey->deletes, deletes);
+  if (rows) ep_add_up(&a->survey->rows, rows);
   ep_atomic_max(&a->survey->inverted_oldest, inverted_oldest);
   ep_atomic_max(&a->survey->newest, newest);
   ep_atomic_or(&a->survey->unsorted, unsorted);
@@ -73,7 +73,7 @@ EP_INLINE void ep_step_fingerprint_rows(const ep_survey_args *a, uint64_t lane) 
     if (i < EP_END_ROWS) a->survey->first[i] = a->hashes[i];
     if (i >= last) a->survey->last[i - last] = a->hashes[i];
   }
-  ep_atomic_add(&a->survey->fingerprint, sum);
+  ep_add_up(&a->survey->fingerprint, sum);
 }
 
 // What a field is suspected of, and then what its values have shown.

@@ -18,9 +18,10 @@ typedef struct {
 // How to read one column.
 typedef struct {
   ep_type type;
-  bool declared;    // the user named the type, so "007" may be an integer and "1" a bool
-  bool from_epoch;  // a number is a timestamp
-  int epoch_digits; // such a number times 10^epoch_digits is microseconds
+  bool declared;       // the user named the type, so "007" may be an integer and "1" a bool
+  bool from_epoch;     // a number is a timestamp
+  int8_t epoch_digits; // such a number times 10^epoch_digits is microseconds
+  bool is_exact;       // the type is an input's, so though it is declared, no value may lose digits
 } ep_reading;
 
 // Evidence about a column. Bit `kind` says that some value rules the kind out; these bits follow.
@@ -141,7 +142,14 @@ EP_INLINE bool ep_parse_roughly(ep_text text, const ep_reading *reading, const e
 // Only a type that was asked for may lose digits.
 EP_INLINE bool ep_parse_value(ep_text text, const ep_reading *reading, const ep_notation *notation, uint64_t *cell) {
   bool lossy = false;
-  return ep_parse_roughly(text, reading, notation, cell, &lossy) && (reading->declared || !lossy);
+  return ep_parse_roughly(text, reading, notation, cell, &lossy) &&
+         ((reading->declared && !reading->is_exact) || !lossy);
+}
+
+// Whether a field may be read as a value of a kind that is no string.
+EP_INLINE bool ep_may_be_read_as(ep_field field, const ep_reading *reading) {
+  return !field.is_text || (reading->declared && !reading->is_exact) || reading->type.kind == EP_DATE ||
+         reading->type.kind == EP_TIMESTAMP;
 }
 
 // With either decimal mark, and perhaps with leading zeros.
@@ -168,10 +176,11 @@ EP_OUTLINE uint32_t ep_gather_evidence(ep_field field, const ep_notation *notati
   const ep_kind inferable[] = {EP_BOOL, EP_INT64, EP_UINT64, EP_FLOAT64, EP_DATE, EP_TIMESTAMP};
   uint32_t evidence = EP_SAW_VALUE;
   for (int k = 0; k < 6; k++) {
-    const ep_reading reading = {{inferable[k], 0}, false, false, 0};
+    const ep_reading reading = {{inferable[k], 0}, false, false, 0, false};
     uint64_t cell;
     bool lossy;
-    if (!ep_is_settled(inferable[k], known) && !ep_parse_roughly(field.text, &reading, notation, &cell, &lossy))
+    if (!ep_is_settled(inferable[k], known) &&
+        !(ep_may_be_read_as(field, &reading) && ep_parse_roughly(field.text, &reading, notation, &cell, &lossy)))
       evidence |= 1U << inferable[k];
   }
   ep_moment moment;
@@ -181,6 +190,6 @@ EP_OUTLINE uint32_t ep_gather_evidence(ep_field field, const ep_notation *notati
   const ep_marks point = {'.', ','}, comma = {',', '.'};
   ep_number number;
   const bool numeric = ep_scan_number(field.text, point, &number) || ep_scan_number(field.text, comma, &number);
-  if (!numeric || number.leading_zero) evidence |= EP_NOT_UNCLEAR_NUMBER;
+  if (!numeric || number.leading_zero || field.is_text) evidence |= EP_NOT_UNCLEAR_NUMBER;
   return evidence;
 }

@@ -109,14 +109,14 @@ EP_INLINE void ep_add_to_sum(ep_kind kind, uint64_t *sum, uint64_t low, uint64_t
     return;
   }
   high += ep_atomic_add(sum, low) + low < low;
-  if (high) ep_atomic_add(sum + 1, high);
+  if (high) ep_add_up(sum + 1, high);
 }
 
 EP_INLINE void ep_step_add_to_slot(const ep_sum_args *a, uint64_t i) {
   if (a->ops[i] != EP_INSERT) return;
   const uint64_t copy = (i + a->first_sum) & (a->copies - 1);
   uint64_t *slot = a->totals + copy * a->copy_words + ep_map_get(a->slots, i) * a->slot_words, cell;
-  if (a->first_sum == 0) ep_atomic_add(slot, 1);
+  if (a->first_sum == 0) ep_add_up(slot, 1);
   for (uint64_t k = 0; k < a->sum_count; k++) {
     if (!ep_stored_cell(&a->columns[k], i, &cell) || ep_is_nan(a->kinds[k], cell)) continue;
     ep_add_to_sum(a->kinds[k], slot + 1 + 2 * (a->first_sum + k), cell,
@@ -128,7 +128,7 @@ EP_INLINE void ep_step_add_to_slot(const ep_sum_args *a, uint64_t i) {
 EP_INLINE void ep_step_merge_copies(const ep_sum_args *a, uint64_t i) {
   const uint64_t *slot = a->totals + a->copy_words + i * a->slot_words;
   uint64_t *into = a->totals + i * a->slot_words % a->copy_words;
-  if (a->first_sum == 0 && slot[0]) ep_atomic_add(into, slot[0]);
+  if (a->first_sum == 0 && slot[0]) ep_add_up(into, slot[0]);
   for (uint64_t k = 0, word = 1 + 2 * (uint64_t)a->first_sum; k < a->sum_count; k++, word += 2)
     if (slot[word] | slot[word + 1]) ep_add_to_sum(a->kinds[k], into + word, slot[word], slot[word + 1]);
 }

@@ -50,9 +50,11 @@ ep_status ep_device_open_beside(const ep_device *device, ep_device *side, ep_err
   *side = *device;
   side->error = error;
   side->stream = side->upload_ring = NULL;
+  side->crew = NULL;
   side->held_bytes = side->peak_bytes = side->allocations = side->failing_allocation = 0;
   side->lasting = side->host_scratch = side->scratch = (ep_arena){.device = side, .exact = device->scratch.exact};
   side->scratch.memory = EP_DEVICE_MEMORY;
+  EP_TRY(side->backend->adopt(side));
   return side->backend->add_stream(side);
 }
 
@@ -60,8 +62,8 @@ void ep_device_close(ep_device *device) {
   if (!device->backend) return;
   ep_arena_free(&device->scratch);
   ep_arena_free(&device->host_scratch);
-  ep_arena_free(&device->lasting);
   device->backend->close(device);
+  ep_arena_free(&device->lasting);
   device->backend = NULL;
 }
 

@@ -23,8 +23,9 @@ struct ep_device {
   uint64_t identity;                 // the same for all who share the GPU
   uint32_t processors, shared_bytes; // a GPU's, and the most that a block can have
   void *stream, *upload_ring;
-  uint64_t free_bytes; // when it was opened
-  uint64_t hash_mask;  // tests weaken the hash of keys with it
+  struct ep_crew *crew; // of the CPU; NULL is one thread
+  uint64_t free_bytes;  // when it was opened
+  uint64_t hash_mask;   // tests weaken the hash of keys with it
 
   ep_arena scratch, host_scratch;
   ep_arena lasting; // host memory, until the device is closed

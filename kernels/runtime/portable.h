@@ -122,42 +122,6 @@ EP_INLINE uint64_t ep_load64(const uint8_t *at) {
   return skew ? word[0] >> 8 * skew | word[1] << (64 - 8 * skew) : word[0];
 }
 
-typedef unsigned long long ep_atomic_word;
-EP_INLINE uint64_t ep_atomic_add(uint64_t *at, uint64_t x) {
-  return atomicAdd((ep_atomic_word *)at, x);
-}
-EP_INLINE uint64_t ep_atomic_swap(uint64_t *at, uint64_t x) {
-  return atomicExch((ep_atomic_word *)at, x);
-}
-EP_INLINE uint64_t ep_atomic_cas(uint64_t *at, uint64_t old, uint64_t x) {
-  return atomicCAS((ep_atomic_word *)at, old, x);
-}
-EP_INLINE uint32_t ep_atomic_cas32(uint32_t *at, uint32_t old, uint32_t x) {
-  return atomicCAS(at, old, x);
-}
-EP_INLINE void ep_atomic_add_double(uint64_t *at, double x) {
-  atomicAdd((double *)at, x);
-}
-EP_INLINE void ep_atomic_set_bit(uint64_t *at, uint64_t bit, bool on) {
-  if (on)
-    atomicOr((ep_atomic_word *)at, 1ULL << bit);
-  else
-    atomicAnd((ep_atomic_word *)at, ~(1ULL << bit));
-}
-// These look first: most callers change nothing, and atomics on one address run one at a time.
-EP_INLINE void ep_atomic_min(uint64_t *at, uint64_t x) {
-  if (x < __ldcg(at)) atomicMin((ep_atomic_word *)at, x);
-}
-EP_INLINE void ep_atomic_max(uint64_t *at, uint64_t x) {
-  if (x > __ldcg(at)) atomicMax((ep_atomic_word *)at, x);
-}
-EP_INLINE void ep_atomic_or(uint64_t *at, uint64_t x) {
-  if (x & ~__ldcg(at)) atomicOr((ep_atomic_word *)at, x);
-}
-EP_INLINE void ep_atomic_min32(uint32_t *at, uint32_t x) {
-  if (x < __ldcg(at)) atomicMin(at, x);
-}
-
 #else
 
 EP_INLINE uint32_t ep_bit_width(uint64_t x) {
@@ -180,42 +144,6 @@ EP_INLINE uint64_t ep_load64(const uint8_t *at) {
   uint64_t word;
   memcpy(&word, at, sizeof word);
   return word;
-}
-
-// A CPU rank runs its steps on one thread.
-EP_INLINE uint64_t ep_atomic_swap(uint64_t *at, uint64_t x) {
-  const uint64_t old = *at;
-  *at = x;
-  return old;
-}
-EP_INLINE uint64_t ep_atomic_add(uint64_t *at, uint64_t x) {
-  return ep_atomic_swap(at, *at + x);
-}
-EP_INLINE uint64_t ep_atomic_cas(uint64_t *at, uint64_t old, uint64_t x) {
-  return ep_atomic_swap(at, *at == old ? x : *at);
-}
-EP_INLINE uint32_t ep_atomic_cas32(uint32_t *at, uint32_t old, uint32_t x) {
-  const uint32_t seen = *at;
-  if (seen == old) *at = x;
-  return seen;
-}
-EP_INLINE void ep_atomic_min(uint64_t *at, uint64_t x) {
-  *at = ep_min(*at, x);
-}
-EP_INLINE void ep_atomic_max(uint64_t *at, uint64_t x) {
-  *at = ep_max(*at, x);
-}
-EP_INLINE void ep_atomic_or(uint64_t *at, uint64_t x) {
-  *at |= x;
-}
-EP_INLINE void ep_atomic_add_double(uint64_t *at, double x) {
-  *at = ep_as_bits(ep_as_double(*at) + x);
-}
-EP_INLINE void ep_atomic_set_bit(uint64_t *at, uint64_t bit, bool on) {
-  *at = (*at & ~(UINT64_C(1) << bit)) | (uint64_t)on << bit;
-}
-EP_INLINE void ep_atomic_min32(uint32_t *at, uint32_t x) {
-  *at = x < *at ? x : *at;
 }
 
 #endif

@@ -2,6 +2,7 @@
 // room lists its steps and declares them with this macro. Each back end turns them into kernels or loops.
 #pragma once
 
+#include "kernels/runtime/atomics.h"
 #include "kernels/runtime/device.h"
 
 // `ep_run_NAME(device, count, &arguments)` runs the items 0 to count - 1, in order with the device's other work. The

@@ -114,7 +114,7 @@ EP_INLINE void ep_step_offer_strings(const ep_extremes_args *a, uint64_t lane) {
     uint32_t mine = EP_NONE;
     for (uint64_t i = ep_lane_begin(lane); i < ep_lane_end(lane, a->count); i += EP_LANES)
       if (!a->column.nulls[i] && ep_is_further(&a->column, (uint32_t)i, mine, side)) mine = (uint32_t)i;
-    for (uint32_t best = a->extremes[side]; mine != EP_NONE && ep_is_further(&a->column, mine, best, side);) {
+    for (uint32_t best = EP_PEEK(&a->extremes[side]); mine != EP_NONE && ep_is_further(&a->column, mine, best, side);) {
       const uint32_t seen = ep_atomic_cas32(&a->extremes[side], best, mine);
       best = seen == best ? mine : seen;
     }
@@ -135,7 +135,7 @@ EP_INLINE void ep_step_add_to_digest(const ep_digest_args *a, uint64_t lane) {
     const uint64_t hash = ep_hash_word(a->keys ? a->keys[i] : a->first + i, a->seed);
     sum += a->values.cells ? ep_hash_cell(a->values.cells[i], a->values.bytes, hash) : hash;
   }
-  ep_atomic_add(a->digest, sum);
+  ep_add_up(a->digest, sum);
 }
 
 EP_STATS_STEPS(EP_DECLARE_STEP)

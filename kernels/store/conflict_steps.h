@@ -13,6 +13,7 @@ typedef struct {
   ep_fold_args column;
   bool may_fill_nulls;  // without that counting as a change
   uint64_t *unrepeated; // cleared if an insert brings the value that its edge has
+  uint64_t *unfilled;   // cleared if it fills one
   uint64_t *first;      // the least of the events that were found, each above its sorted position
 
   // By sorted position.
@@ -41,7 +42,7 @@ EP_INLINE void ep_step_find_change(const ep_conflict_args *a, uint64_t i) {
                                               r->states[i] ? ep_folded_cell(c, before) : c->values.cells[before],
                                               r->states[i] ? c->strings.bytes : c->values.bytes);
   if (!same) ep_note_conflict(a, i);
-  if (same && !null && !was_null) ep_atomic_min(a->unrepeated, 0);
+  if (same && !null) ep_atomic_min(was_null ? a->unfilled : a->unrepeated, 0);
 }
 
 // The rule keeps the greatest of these, and 0 stands for no time.
@@ -74,6 +75,7 @@ EP_INLINE void ep_step_judge_order(const ep_conflict_args *a, uint64_t i) {
                      ep_has_time(c->kind, c->values, r->order[i]) &&
                      ep_time_key(c->kind, c->values.cells[r->order[i]]) < time;
   if (r->newest) {
+    r->outdated[i] = older;
     if (!older) ep_atomic_max(&r->newest[ep_run_at(r, i)], i + 1);
   } else if (older) {
     a->newer_times[i] = time;

@@ -32,3 +32,6 @@ typedef struct {
 // Also marks the columns that a repeat changes, and for EP_PREFERS_NEWEST fills runs->newest. If edges expire, it needs
 // runs->reborn.
 ep_status ep_find_conflicts(ep_device *device, const ep_unfolded_batch *batch, ep_scrutiny *scrutiny);
+// `first` is an event above its sorted position, or all ones, and then `stale` stays as it is.
+ep_status ep_fetch_stale_event(ep_device *device, const uint64_t *first, const uint64_t *newer_times,
+                               ep_conflict *stale);

@@ -10,6 +10,7 @@
   X(spread_op, ep_row_args)                                                                                            \
   X(take_index, ep_row_args)                                                                                           \
   X(flag_event, ep_row_args)                                                                                           \
+  X(join_part, ep_join_args)                                                                                           \
   X(count_down, ep_row_args)                                                                                           \
   X(make_event, ep_row_args) X(negate_mirrored, ep_negate_args) X(key_to_owner, ep_key_owner_args)
 
@@ -18,6 +19,8 @@ typedef struct {
   const uint64_t *ids; // src and dst of each row
   uint64_t rows;
   bool only_src;
+  bool by_id;         // a delete has no ends
+  bool orders_ends;   // the lower comes first
   uint8_t *id_ops;    // per id
   uint32_t *numbers;  // per id
   uint64_t *vertices; // the highest inserted index, plus 1
@@ -39,7 +42,7 @@ EP_INLINE void ep_step_gather_id(const ep_row_args *a, uint64_t i) {
 }
 
 EP_INLINE void ep_step_spread_op(const ep_row_args *a, uint64_t i) {
-  a->id_ops[i] = a->only_src && i % 2 ? (uint8_t)EP_SKIP : a->ops[i / 2];
+  a->id_ops[i] = (a->only_src && i % 2) || (a->by_id && a->ops[i / 2] == EP_DELETE) ? (uint8_t)EP_SKIP : a->ops[i / 2];
 }
 
 EP_INLINE void ep_step_take_index(const ep_row_args *a, uint64_t lane) {
@@ -54,12 +57,16 @@ EP_INLINE void ep_step_take_index(const ep_row_args *a, uint64_t lane) {
 // An id that is no vertex's is in a skipped row, or in a delete of an edge that can't exist.
 EP_INLINE void ep_step_flag_event(const ep_row_args *a, uint64_t i) {
   const uint32_t src = a->numbers[2 * (i >> a->mirror)], dst = a->numbers[2 * (i >> a->mirror) + 1];
-  a->wanted[i] = src < a->vertex_count && dst < a->vertex_count && !(i & a->mirror && src == dst);
+  a->wanted[i] = a->by_id || (src < a->vertex_count && dst < a->vertex_count && !(i & a->mirror && src == dst));
 }
 
 EP_INLINE void ep_step_make_event(const ep_row_args *a, uint64_t i) {
-  const uint64_t row = a->candidates[i] >> a->mirror, flipped = a->candidates[i] & a->mirror;
-  a->keys[i] = ep_edge_key(a->numbers[2 * row + flipped], a->numbers[2 * row + 1 - flipped]);
+  const uint64_t row = a->candidates[i] >> a->mirror, flipped = a->orders_ends
+                                                                    ? a->numbers[2 * row] > a->numbers[2 * row + 1]
+                                                                    : a->candidates[i] & a->mirror;
+  a->keys[i] = a->by_id && a->ops[row] == EP_DELETE
+                   ? 0
+                   : ep_edge_key(a->numbers[2 * row + flipped], a->numbers[2 * row + 1 - flipped]);
   a->event_rows[i] = (uint32_t)row;
 }
 
@@ -95,6 +102,31 @@ typedef struct {
 
 EP_INLINE void ep_step_key_to_owner(const ep_key_owner_args *a, uint64_t i) {
   a->owners[i] = ep_last_at_most(a->bounds, a->owner_count, a->keys[i]);
+}
+
+// Its strings are packed: its cells are then their offsets, and one more.
+typedef struct {
+  uint64_t first, first_byte; // in the joined column
+  ep_column values;
+} ep_column_part;
+
+typedef struct {
+  const ep_column_part *parts;
+  uint64_t part_count;
+  ep_column joined; // it may lack any array
+} ep_join_args;
+
+EP_INLINE void ep_step_join_part(const ep_join_args *a, uint64_t i) {
+  const ep_column_part *part = a->parts;
+  for (uint64_t count = a->part_count; count > 1; count -= count / 2)
+    if (part[count / 2].first <= i) part += count / 2;
+  const uint64_t k = i - part->first, *cells = part->values.cells;
+  if (a->joined.nulls) a->joined.nulls[i] = part->values.nulls[k];
+  if (!a->joined.cells) return;
+  a->joined.cells[i] =
+      a->joined.bytes ? ep_string_cell(part->first_byte + cells[k], cells[k + 1] - cells[k]) : cells[k];
+  if (!a->joined.bytes) return;
+  for (uint64_t at = cells[k]; at < cells[k + 1]; at++) a->joined.bytes[part->first_byte + at] = part->values.bytes[at];
 }
 
 EP_EVENT_STEPS(EP_DECLARE_STEP)

@@ -89,7 +89,7 @@ EP_INLINE void ep_step_judge_time(const ep_time_args *a, uint64_t row) {
   if (timed ? ep_row_time(a, row) >= horizon : a->ops[row] == EP_DELETE) return;
   if (timed && a->drops_late) {
     a->ops[row] = EP_SKIP;
-    ep_atomic_add(&a->findings[EP_DROPPED_ROWS], 1);
+    ep_add_up(&a->findings[EP_DROPPED_ROWS], 1);
   } else {
     ep_reject_row(a, row, a->field, timed ? EP_FAULT_LATE : EP_FAULT_NO_TIME);
   }

@@ -2,6 +2,26 @@
 
 #include "kernels/store/fold_steps.h"
 
+ep_stored_column ep_stored_column_make(void) {
+  return (ep_stored_column){
+      .cells = EP_DEVICE_BUFFER, .nulls = EP_DEVICE_BUFFER, .codes = EP_EMPTY_MAP, .strings = ep_dictionary_make()};
+}
+
+void ep_stored_column_free(ep_device *device, ep_stored_column *column) {
+  ep_buffer_free(device, &column->cells);
+  ep_buffer_free(device, &column->nulls);
+  ep_buffer_free(device, &column->codes.memory);
+  ep_dictionary_free(device, &column->strings);
+}
+
+ep_status ep_make_column_room(ep_device *device, ep_stored_column *column, ep_kind kind, uint64_t old,
+                              uint64_t records) {
+  EP_TRY(ep_buffer_reserve(device, &column->nulls, records, old));
+  if (kind != EP_STRING) return ep_buffer_reserve(device, &column->cells, records * 8, old * 8);
+  ep_buffer_free(device, &column->cells); // it had some while it was all null
+  return ep_map_reshape(device, &column->codes, column->strings.count, records);
+}
+
 static ep_status fold_sums(ep_device *device, ep_fold_args *a, ep_stored_column *column) {
   const ep_selection sorted = {(uint32_t *)a->runs.order, a->runs.events};
   uint64_t overflowed;

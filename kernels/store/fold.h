@@ -12,6 +12,7 @@ typedef struct {
   uint64_t pruned_bytes; // the dictionary's footprint after it was last pruned
   bool overflowed;       // an integer sum left its type's range
   bool repeated;         // an insert has brought the value that its edge had
+  bool filled;           // or one for its null
   bool changed;          // a repeated insert has brought another value, or added to a sum
 } ep_stored_column;
 
@@ -19,6 +20,12 @@ typedef struct {
   ep_kind kind;
   ep_rule rule;
 } ep_merge_rule;
+
+ep_stored_column ep_stored_column_make(void);
+void ep_stored_column_free(ep_device *device, ep_stored_column *column);
+// For so many records, of which the `old` ones keep their values.
+ep_status ep_make_column_room(ep_device *device, ep_stored_column *column, ep_kind kind, uint64_t old,
+                              uint64_t records);
 
 static inline ep_column ep_stored_view(const ep_stored_column *column) {
   return (ep_column){.cells = column->cells.data, .nulls = column->nulls.data};

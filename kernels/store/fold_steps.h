@@ -47,7 +47,7 @@ EP_INLINE void ep_step_offer_extreme(const ep_fold_args *a, uint64_t i) {
   const uint64_t run = ep_run_at(&a->runs, i);
   if (i < ep_life_begin(&a->runs, run) || a->values.nulls[event]) return;
   const ep_column *v = &a->values;
-  for (uint32_t best = a->extremes[run];
+  for (uint32_t best = EP_PEEK(&a->extremes[run]);
        best == EP_NONE || ep_beats(a, v->cells[event], v->bytes, v->cells[best], v->bytes);) {
     const uint32_t seen = ep_atomic_cas32(&a->extremes[run], best, event);
     if (seen == best) return;

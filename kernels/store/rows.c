@@ -38,44 +38,42 @@ ep_status ep_detach_rows(ep_device *device, uint32_t columns, const ep_rows *row
   return EP_OK;
 }
 
+// The ops stand in for the nulls of a last column, after the ids.
 static ep_status join_column(ep_device *device, const ep_detached_rows *parts, uint64_t count, uint32_t c,
-                             uint32_t columns, ep_column joined) {
-  for (uint64_t k = 0, at = 0, size = 0; k < count; k++) {
-    const ep_column part = column_of(&parts[k].rows, c, columns);
-    const ep_packed_strings *strings = &parts[k].strings[c];
-    const uint64_t length = parts[k].rows.count << (c == columns);
-    if (joined.nulls) EP_TRY(ep_copy(device, joined.nulls + at, part.nulls, length));
-    if (joined.bytes) {
-      EP_TRY(ep_point_at_strings(device, strings->offsets, length, size, joined.cells + at));
-      EP_TRY(ep_copy(device, joined.bytes + size, strings->bytes, strings->size));
-      size += strings->size;
-    } else {
-      EP_TRY(ep_copy(device, joined.cells + at, part.cells, length * sizeof *part.cells));
-    }
-    at += length;
+                             uint32_t columns, ep_column_form form, ep_column *joined) {
+  ep_join_args a = {.part_count = count};
+  ep_column_part *list;
+  uint64_t length = 0, size = 0;
+  EP_TRY(EP_HOST_SCRATCH(device, list, count));
+  for (uint64_t k = 0; k < count; length += parts[k++].rows.count << (c == columns)) {
+    list[k] = (ep_column_part){
+        length, size, c > columns ? (ep_column){.nulls = parts[k].rows.ops} : column_of(&parts[k].rows, c, columns)};
+    if (form != EP_STRINGS) continue;
+    list[k].values.cells = parts[k].strings[c].offsets;
+    list[k].values.bytes = parts[k].strings[c].bytes;
+    size += parts[k].strings[c].size;
   }
-  return EP_OK;
+  EP_TRY(EP_UPLOAD(device, a.parts, list, count));
+  if (c <= columns) EP_TRY(EP_SCRATCH(device, a.joined.cells, length));
+  if (c != columns) EP_TRY(EP_SCRATCH(device, a.joined.nulls, length));
+  if (form == EP_STRINGS) EP_TRY(EP_SCRATCH(device, a.joined.bytes, size));
+  *joined = a.joined;
+  return ep_run_join_part(device, length, &a);
 }
 
 ep_status ep_join_rows(ep_device *device, uint32_t columns, const ep_column_form *forms, const ep_detached_rows *parts,
                        uint64_t count, ep_rows *joined) {
+  ep_column ops;
   *joined = (ep_rows){0};
   for (uint64_t k = 0; k < count; k++) joined->count += parts[k].rows.count;
-  EP_TRY(EP_SCRATCH(device, joined->ops, joined->count));
   EP_TRY(EP_HOST_SCRATCH(device, joined->columns, columns));
-  for (uint64_t k = 0, at = 0; k < count; at += parts[k++].rows.count)
-    EP_TRY(ep_copy(device, joined->ops + at, parts[k].rows.ops, parts[k].rows.count));
   for (uint32_t c = 0; c <= columns; c++) {
     ep_column *column = c < columns ? &joined->columns[c] : &joined->ids;
-    uint64_t size = 0;
     *column = (ep_column){0};
-    if (forms[c] == EP_NO_VALUES) continue;
-    for (uint64_t k = 0; k < count && forms[c] == EP_STRINGS; k++) size += parts[k].strings[c].size;
-    EP_TRY(EP_SCRATCH(device, column->cells, joined->count << (c == columns)));
-    if (c < columns) EP_TRY(EP_SCRATCH(device, column->nulls, joined->count));
-    if (forms[c] == EP_STRINGS) EP_TRY(EP_SCRATCH(device, column->bytes, size));
-    EP_TRY(join_column(device, parts, count, c, columns, *column));
+    if (forms[c] != EP_NO_VALUES) EP_TRY(join_column(device, parts, count, c, columns, forms[c], column));
   }
+  EP_TRY(join_column(device, parts, count, columns + 1, columns, EP_NUMBERS, &ops));
+  joined->ops = ops.nulls;
   return EP_OK;
 }
 

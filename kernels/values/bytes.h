@@ -52,10 +52,25 @@ EP_INLINE uint32_t ep_find_any(const uint8_t *bytes, uint8_t a, uint8_t b, uint8
 }
 #endif
 
+// The digits of a number below 10^8, each as its value.
+EP_INLINE uint64_t ep_split_8_digits(uint32_t number) {
+  uint64_t word = number / 10000 | (uint64_t)(number % 10000) << 32,
+           upper = word * 10486 >> 20 & UINT64_C(0x0000007F0000007F);
+  word = upper | (word - upper * 100) << 16;
+  upper = word * 103 >> 10 & UINT64_C(0x000F000F000F000F);
+  return upper | (word - upper * 10) << 8;
+}
+
+// The top bit of the first byte that is no digit, and perhaps of later ones.
+EP_INLINE uint64_t ep_non_digits(uint64_t word) {
+  word ^= EP_EACH_BYTE('0');
+  return (word | (word + EP_EACH_BYTE(0x80 - 10))) & EP_EACH_BYTE(0x80);
+}
+
 // False unless all eight are digits.
 EP_INLINE bool ep_parse_8_digits(uint64_t word, uint64_t *value) {
+  if (ep_non_digits(word)) return false;
   word ^= EP_EACH_BYTE('0');
-  if ((word | (word + EP_EACH_BYTE(0x80 - 10))) & EP_EACH_BYTE(0x80)) return false;
   word = (word * 10 + (word >> 8)) & UINT64_C(0x00FF00FF00FF00FF);
   word = (word * 100 + (word >> 16)) & UINT64_C(0x0000FFFF0000FFFF);
   *value = (uint32_t)word * 10000 + (uint32_t)(word >> 32);

@@ -168,6 +168,10 @@ EP_INLINE int64_t ep_moment_micros(const ep_moment *m) {
 }
 
 // Years 0000 to 9999: what text can spell, so what an export can be read back from.
+enum { EP_FIRST_DAY = -719528, EP_END_OF_DAYS = 2932897 };
+EP_INLINE bool ep_days_in_range(int64_t days) {
+  return days >= EP_FIRST_DAY && days < EP_END_OF_DAYS;
+}
 EP_INLINE bool ep_micros_in_range(int64_t micros) {
-  return micros >= -719528 * EP_DAY_MICROS && micros < 2932897 * EP_DAY_MICROS;
+  return micros >= EP_FIRST_DAY * EP_DAY_MICROS && micros < EP_END_OF_DAYS * EP_DAY_MICROS;
 }

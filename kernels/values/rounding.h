@@ -57,6 +57,7 @@ EP_OUTLINE ep_binary ep_short_to_binary(uint64_t digits, int exponent) {
 
 // A tie between two doubles has at most 768 digits, so later digits only tell whether there is a little more.
 enum { EP_DECISIVE_DIGITS = 770, EP_BIG_LIMBS = 84 };
+#define EP_FIVE_TO_13 UINT32_C(1220703125)
 
 typedef struct {
   uint32_t limbs[EP_BIG_LIMBS];
@@ -115,7 +116,7 @@ EP_OUTLINE ep_binary ep_long_to_binary(const uint8_t *text, uint32_t length, int
   }
   const int exponent = magnitude - digits;
   for (int left = exponent < 0 ? -exponent : exponent; left > 0; left -= left >= 13 ? 13 : 1)
-    ep_big_multiply_add(exponent < 0 ? &bottom : &top, left >= 13 ? 1220703125 : 5, 0); // 5^13
+    ep_big_multiply_add(exponent < 0 ? &bottom : &top, left >= 13 ? EP_FIVE_TO_13 : 5, 0);
   const int gap = ep_big_width(&top) - ep_big_width(&bottom);
   for (int left = gap < 0 ? -gap : gap; left > 0; left -= 31)
     ep_big_multiply_add(gap < 0 ? &top : &bottom, UINT32_C(1) << (left < 31 ? left : 31), 0);

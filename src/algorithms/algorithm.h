@@ -28,13 +28,13 @@ typedef struct {
 typedef struct {
   const char *name;
   ep_kind kind;
-  bool is_narrow; // 32 bits wide in memory, with EP_NONE for -1
+  enum { EP_WIDE_VALUES, EP_NARROW_VALUES, EP_VERTEX_NUMBERS } holds; // the last two in 32 bits, with EP_NONE for -1
 } ep_result_column;
 
 // A number that sums up a run. An absent one is UINT64_MAX or NaN.
 typedef struct {
   const char *name; // a vertex's ends in _root, or in _top and a digit, which is how the Python reader knows it
-  enum { EP_A_COUNT, EP_A_REAL, EP_A_VERTEX, EP_A_TIME } is;
+  enum { EP_A_COUNT, EP_A_REAL, EP_A_VERTEX, EP_A_TIME, EP_A_TIMESTAMP } is;
   bool is_detail; // `info` leaves it out
 } ep_figure;
 
@@ -42,6 +42,7 @@ typedef struct {
 typedef struct {
   ep_argument arguments[EP_MOST_PARAMETERS];
   uint64_t figures[EP_MOST_FIGURES];
+  uint64_t active; // the vertices that took part under --active, or else UINT64_MAX. The caller sets it
 } ep_outcome;
 
 // It owns nothing.
@@ -92,7 +93,7 @@ typedef struct {
   { "root", "the id of a vertex to start from", EP_TAKES_VERTEX, .is_required = true }
 
 static inline uint64_t ep_width_of(const ep_result_column *column) {
-  return column->is_narrow ? sizeof(uint32_t) : sizeof(uint64_t);
+  return column->holds != EP_WIDE_VALUES ? sizeof(uint32_t) : sizeof(uint64_t);
 }
 // What a parameter is if it isn't given.
 static inline ep_argument ep_usual_argument(const ep_parameter *p) {

@@ -15,13 +15,14 @@ static ep_status run(const ep_pass *p) {
 static void describe(FILE *out, const ep_outcome *outcome, const ep_excerpt *names) {
   (void)names;
   fprintf(out, "from '%s', %s vertices reached, depth %s", ep_excerpt_of(ep_text_of(outcome->arguments[0].text)).text,
-          ep_format_count(outcome->figures[REACHED]).text, ep_format_count(outcome->figures[DEPTH]).text);
+          ep_format_count(outcome->figures[REACHED]).text,
+          ep_format_count(outcome->figures[REACHED] ? outcome->figures[DEPTH] : 0).text);
 }
 
 const ep_algorithm ep_bfs_algorithm = {
     .name = "bfs",
     .parameters = {EP_ROOT_PARAMETER},
-    .columns = {{"bfs", EP_INT64, true}},
+    .columns = {{"bfs", EP_INT64, EP_NARROW_VALUES}},
     .figures = {{"bfs_root", EP_A_VERTEX, true}, {"bfs_reached", EP_A_COUNT, false}, {"bfs_depth", EP_A_COUNT, false}},
     .run = run,
     .describe = describe,

@@ -22,7 +22,7 @@ static void describe(FILE *out, const ep_outcome *outcome, const ep_excerpt *nam
 
 const ep_algorithm ep_degree_algorithm = {
     .name = "degree",
-    .columns = {{"out_degree", EP_INT64, false}, {"in_degree", EP_INT64, false}},
+    .columns = {{"out_degree", EP_INT64, EP_WIDE_VALUES}, {"in_degree", EP_INT64, EP_WIDE_VALUES}},
     .figures = {{"max_out_degree", EP_A_COUNT, false}, {"max_in_degree", EP_A_COUNT, false}},
     .run = run,
     .describe = describe,

@@ -120,7 +120,7 @@ const ep_algorithm ep_pagerank_algorithm = {
                    {"iterations", "run exactly so many", EP_TAKES_COUNT, .is_figure_too = true, .usual = NAN},
                    {"tolerance", "else run until the ranks change by at most this in all", EP_TAKES_REAL,
                     .least = 1e-16, .most = 2, .usual = 1e-9}},
-    .columns = {{"pagerank", EP_FLOAT64, false}},
+    .columns = {{"pagerank", EP_FLOAT64, EP_WIDE_VALUES}},
     .figures = {{"pagerank_iterations", EP_A_COUNT, false},
                 {"pagerank_residual", EP_A_REAL, false},
                 PLACE(1),

@@ -23,13 +23,14 @@ static void describe(FILE *out, const ep_outcome *outcome, const ep_excerpt *nam
   fprintf(out, "from '%s' by '%s', %s vertices reached, the farthest at %g",
           ep_excerpt_of(ep_text_of(outcome->arguments[START].text)).text,
           ep_excerpt_of(ep_text_of(outcome->arguments[WEIGHT].text)).text,
-          ep_format_count(outcome->figures[REACHED]).text, ep_as_double(outcome->figures[DISTANCE]));
+          ep_format_count(outcome->figures[REACHED]).text,
+          outcome->figures[REACHED] ? ep_as_double(outcome->figures[DISTANCE]) : 0);
 }
 
 const ep_algorithm ep_sssp_algorithm = {
     .name = "sssp",
     .parameters = {EP_ROOT_PARAMETER, {"weight", "a column of edge lengths", EP_TAKES_WEIGHTS, .is_required = true}},
-    .columns = {{"sssp", EP_FLOAT64, false}},
+    .columns = {{"sssp", EP_FLOAT64, EP_WIDE_VALUES}},
     .figures = {{"sssp_root", EP_A_VERTEX, true},
                 {"sssp_reached", EP_A_COUNT, false},
                 {"sssp_distance", EP_A_REAL, false}},

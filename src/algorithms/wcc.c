@@ -50,7 +50,7 @@ static void describe(FILE *out, const ep_outcome *outcome, const ep_excerpt *nam
 
 const ep_algorithm ep_wcc_algorithm = {
     .name = "wcc",
-    .columns = {{"wcc", EP_INT64, true}},
+    .columns = {{"wcc", EP_INT64, EP_VERTEX_NUMBERS}},
     .figures = {{"wcc_components", EP_A_COUNT, false}, {"wcc_largest", EP_A_COUNT, false}},
     .uses_additions = true,
     .run = run,

@@ -2,6 +2,7 @@
 
 #include "io/schema/rules.h"
 #include "io/snapshot/resume.h"
+#include "kernels/algorithms/active_steps.h"
 #include "src/algorithms/frontier.h"
 #include "src/graph/update.h"
 #include "src/graph/vertices.h"
@@ -22,17 +23,19 @@ uint64_t ep_hash_analysis(const ep_analysis_options *o, uint64_t hash) {
                                                              : ep_hash_option(argument.text, hash);
     }
   }
-  return ep_hash_word(o->every, hash);
+  const uint64_t others = o->every_micros << 2 | (uint64_t)o->only_active << 1 | o->traces;
+  return ep_hash_word(o->every, others ? ep_hash_word(others, hash) : hash);
 }
 
 ep_analysis ep_analysis_make(ep_graph *graph, const ep_analysis_options *options) {
-  ep_analysis analysis = {.options = options, .graph = graph};
+  ep_analysis analysis = {.options = options, .graph = graph, .active.vertices = EP_DEVICE_BUFFER};
   for (size_t a = 0; a < ep_algorithm_count; a++)
     EP_EACH_OF(c, ep_algorithms[a]->columns) analysis.columns[a][c] = EP_DEVICE_BUFFER;
   return analysis;
 }
 
 void ep_analysis_free(ep_analysis *analysis) {
+  if (analysis->graph) ep_buffer_free(&analysis->graph->job->device, &analysis->active.vertices);
   for (size_t a = 0; analysis->graph && a < ep_algorithm_count; a++)
     EP_EACH_OF(c, ep_algorithms[a]->columns) ep_buffer_free(&analysis->graph->job->device, &analysis->columns[a][c]);
 }
@@ -47,7 +50,19 @@ static ep_status check_weights(const char *name, const ep_schema *schema, ep_err
                    column->name, ep_name_type(column->type).text);
 }
 
+static ep_status check_step_times(const ep_schema *schema, ep_error *error) {
+  const ep_column_spec *time = ep_time_column(schema);
+  if (!time) return EP_MISUSE(error, "--every with a span needs a time column; name it with --time, and in any --keep");
+  if (!time->typed || time->type.kind == EP_DATE || time->type.kind == EP_TIMESTAMP) return EP_OK;
+  return EP_MISUSE(error, "--every with a span needs dates or timestamps, but '%s' is %s; %s", time->name,
+                   ep_name_type(time->type).text,
+                   ep_holds_times(time)
+                       ? "say what its numbers count with --time-unit"
+                       : "pass --time-format, or give it such a --type to have other values named as bad rows");
+}
+
 ep_status ep_check_analysis(const ep_analysis_options *o, const ep_schema *schema, ep_error *error) {
+  if (o->every_micros && schema->settled) EP_TRY(check_step_times(schema, error));
   for (size_t a = 0; a < ep_algorithm_count && schema->settled; a++) {
     EP_EACH_OF(k, ep_algorithms[a]->parameters) {
       if (o->runs[a] && ep_algorithms[a]->parameters[k].takes == EP_TAKES_WEIGHTS && o->arguments[a][k].text)
@@ -67,7 +82,7 @@ static ep_status take_weights(ep_graph *graph, const char *algorithm, const ep_c
   EP_TRY(ep_lay_out_weights(&p->graph, &weights, p->weights, &mine.slot));
   if (mine.slot != UINT64_MAX) {
     uint32_t record;
-    EP_TRY(ep_fetch(device, &mine.key, p->graph.edges.keys + mine.slot, sizeof mine.key));
+    EP_TRY(ep_fetch(device, &mine.key, graph->store.gpma.view.keys + mine.slot, sizeof mine.key));
     EP_TRY(ep_fetch(device, &record, p->graph.edges.records + mine.slot, sizeof record));
     EP_TRY(ep_fetch(device, &mine.cell, weights.values.cells + record, sizeof mine.cell));
     EP_TRY(ep_fetch(device, &mine.null, weights.values.nulls + record, 1));
@@ -107,7 +122,7 @@ static ep_status take_additions(ep_analysis *analysis, ep_additions *additions, 
   uint64_t afresh = !store->keeps_births;
   bool are_wanted = false;
   for (size_t a = 0; a < ep_algorithm_count; a++)
-    are_wanted |= analysis->options->runs[a] && ep_algorithms[a]->uses_additions;
+    are_wanted |= analysis->options->runs[a] && ep_algorithms[a]->uses_additions && !analysis->options->only_active;
   *additions = (ep_additions){store->births.data, store->birth_count};
   *are_all = false;
   if (!are_wanted) return EP_OK;
@@ -125,10 +140,11 @@ static ep_status run_algorithm(ep_analysis *analysis, size_t a, ep_pass p) {
   ep_device *device = &graph->job->device;
   p.outcome = &analysis->outcomes[a];
   if (!p.is_unchanged) memcpy(p.outcome->arguments, p.arguments, sizeof p.outcome->arguments);
+  p.outcome->active = analysis->options->only_active ? analysis->active.count : UINT64_MAX;
   if (!algorithm->uses_additions) p.additions = NULL;
   EP_EACH_OF(c, algorithm->columns) {
     const uint64_t width = ep_width_of(&algorithm->columns[c]);
-    EP_TRY(ep_buffer_reserve(device, &analysis->columns[a][c], graph->vertices * width, p.known * width));
+    EP_TRY(ep_buffer_reserve(device, &analysis->columns[a][c], p.graph.vertices * width, p.known * width));
     p.columns[c] = analysis->columns[a][c].data;
   }
   EP_EACH_OF(k, algorithm->parameters) {
@@ -137,7 +153,38 @@ static ep_status run_algorithm(ep_analysis *analysis, size_t a, ep_pass p) {
     EP_TRY(EP_SCRATCH(device, p.weights, p.graph.edges.slots));
     if (column) EP_TRY(take_weights(graph, algorithm->name, column, &p)); // else no input has had columns or edges
   }
-  return algorithm->run(&p);
+  EP_TRY(algorithm->run(&p));
+  EP_EACH_OF(k, algorithm->figures) {
+    if (analysis->options->only_active && algorithm->figures[k].is == EP_A_VERTEX)
+      EP_TRY(ep_number_among_all(device, &analysis->active, &p.outcome->figures[k]));
+  }
+  return EP_OK;
+}
+
+// The numbers differ from run to run, so none starts from the last.
+static ep_status narrow_pass(ep_analysis *analysis, const uint64_t *before, ep_analysis_options *o, ep_pass *pass) {
+  pass->known = pass->is_unchanged = false;
+  for (size_t a = 0; a < ep_algorithm_count; a++) {
+    EP_EACH_OF(k, ep_algorithms[a]->parameters) {
+      if (o->runs[a] && ep_algorithms[a]->parameters[k].takes == EP_TAKES_VERTEX)
+        EP_TRY(ep_number_among_active(pass->graph.comm->device, before, &o->arguments[a][k].cell));
+    }
+  }
+  return ep_narrow_to_active(&analysis->active, before, &pass->graph);
+}
+
+ep_status ep_take_results(const ep_analysis *analysis, size_t a, size_t c, uint64_t first, ep_selection wanted,
+                          ep_column *values) {
+  ep_device *device = &analysis->graph->job->device;
+  const ep_result_column *column = &ep_algorithms[a]->columns[c];
+  *values = (ep_column){0};
+  EP_TRY(EP_SCRATCH(device, values->cells, wanted.count));
+  EP_TRY(EP_SCRATCH(device, values->nulls, wanted.count));
+  return ep_run_take_result(device, wanted.count,
+                            &(ep_result_args){analysis->columns[a][c].data, column->holds != EP_WIDE_VALUES,
+                                              column->holds == EP_VERTEX_NUMBERS,
+                                              analysis->options->only_active ? analysis->active.vertices.data : NULL,
+                                              analysis->active.count, wanted.positions, first, *values});
 }
 
 ep_status ep_analyze(ep_analysis *analysis, bool end) {
@@ -147,6 +194,8 @@ ep_status ep_analyze(ep_analysis *analysis, bool end) {
   const ep_scratch_mark mark = ep_mark_scratch(&job->device);
   ep_additions additions;
   bool has_additions;
+  const uint64_t had = analysis->edges;
+  uint64_t *before = NULL;
   EP_TRY(ep_graph_settle(graph, &analysis->edges));
   EP_TRY(ep_check_analysis(&o, graph->schema, &job->error));
   for (size_t a = 0; a < ep_algorithm_count; a++)
@@ -154,14 +203,18 @@ ep_status ep_analyze(ep_analysis *analysis, bool end) {
   EP_TRY(take_additions(analysis, &additions, &has_additions));
   ep_pass pass = {.graph = {&job->comm, ep_gpma_adjacency(&graph->store.gpma), graph->vertices, end, graph->bounds},
                   .known = analysis->known,
-                  .is_unchanged =
-                      analysis->known && analysis->known == graph->vertices && analysis->batches == graph->batches,
+                  .is_unchanged = analysis->known && analysis->known == graph->vertices &&
+                                  analysis->batches == graph->batches && analysis->edges == had,
                   .additions = has_additions ? &additions : NULL};
+  if (o.only_active || (o.traces && !end)) EP_TRY(ep_find_active(&pass.graph, &analysis->active, &before));
+  if (o.only_active) EP_TRY(narrow_pass(analysis, before, &o, &pass));
+  const ep_scratch_mark between_runs = ep_mark_scratch(&job->device);
   for (size_t a = 0; a < ep_algorithm_count; a++) {
     pass.arguments = o.arguments[a];
     if (o.runs[a]) EP_TRY(run_algorithm(analysis, a, pass));
-    ep_rewind_scratch(&job->device, mark);
+    ep_rewind_scratch(&job->device, between_runs);
   }
+  ep_rewind_scratch(&job->device, mark);
   analysis->known = graph->vertices;
   analysis->batches = graph->batches;
   return ep_lap(job, EP_PHASE_analyze);

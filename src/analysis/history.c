@@ -5,15 +5,16 @@
 #include "io/schema/span.h"
 #include "io/schema/widen.h"
 
-enum { EVENTS, VERTICES, EDGES, WATERMARK, SECONDS, OWN_FIGURES };
+enum { EVENTS, VERTICES, EDGES, WATERMARK, SECONDS, STEP_TIME, ACTIVE, OWN_FIGURES };
 
 ep_type ep_figure_type(const ep_figure *figure, ep_type time) {
+  if (figure->is == EP_A_TIMESTAMP) return (ep_type){.kind = EP_TIMESTAMP};
   return figure->is == EP_A_TIME ? time : (ep_type){.kind = figure->is == EP_A_REAL ? EP_FLOAT64 : EP_INT64};
 }
 
 uint64_t ep_absent_figure(const ep_figure *figure, ep_type time) {
   if (ep_is_float(ep_figure_type(figure, time).kind)) return EP_NAN;
-  return figure->is == EP_A_TIME ? ep_cell_of_order_key(time.kind, 0) : UINT64_MAX;
+  return figure->is >= EP_A_TIME ? ep_cell_of_order_key(ep_figure_type(figure, time).kind, 0) : UINT64_MAX;
 }
 
 static ep_path path_of(const ep_series *series) {
@@ -21,13 +22,12 @@ static ep_path path_of(const ep_series *series) {
 }
 
 static void list_series(ep_history *h) {
-  static const ep_figure own[] = {{"events", EP_A_COUNT, false},
-                                  {"vertices", EP_A_COUNT, false},
-                                  {"edges", EP_A_COUNT, false},
-                                  {"watermark", EP_A_TIME, false},
-                                  {"seconds", EP_A_REAL, false}};
+  static const ep_figure own[] = {{"events", EP_A_COUNT, false}, {"vertices", EP_A_COUNT, false},
+                                  {"edges", EP_A_COUNT, false},  {"watermark", EP_A_TIME, false},
+                                  {"seconds", EP_A_REAL, false}, {"step_time", EP_A_TIMESTAMP, false},
+                                  {"active", EP_A_COUNT, false}};
   if (h->series_count) return;
-  EP_EACH_OF(k, own) h->series[h->series_count++] = (ep_series){.figure = &own[k], .exists = true};
+  EP_EACH_OF(k, own) h->series[h->series_count++] = (ep_series){.figure = &own[k], .exists = k <= SECONDS};
   for (size_t a = 0; a < ep_algorithm_count; a++) {
     assert(h->series_count + EP_MOST_FIGURES <= EP_MAX_HISTORY_COLUMNS);
     EP_EACH_OF(k, ep_algorithms[a]->figures)
@@ -87,7 +87,7 @@ static ep_status extend_series(ep_device *device, const ep_history *h, ep_series
   return EP_OK;
 }
 
-ep_status ep_extend_history(ep_history *h, const ep_analysis *analysis, uint64_t events) {
+ep_status ep_extend_history(ep_history *h, const ep_analysis *analysis, uint64_t events, const uint64_t *time) {
   const ep_graph *graph = analysis->graph;
   ep_device *device = &graph->job->device;
   list_series(h);
@@ -96,10 +96,13 @@ ep_status ep_extend_history(ep_history *h, const ep_analysis *analysis, uint64_t
                           [VERTICES] = graph->vertices,
                           [EDGES] = analysis->edges,
                           [WATERMARK] = ep_cell_of_order_key(h->time.kind, graph->watermark),
-                          [SECONDS] = ep_as_bits(ep_now() - graph->job->started)};
+                          [SECONDS] = ep_as_bits(ep_now() - graph->job->started),
+                          [STEP_TIME] = time ? *time : 0,
+                          [ACTIVE] = analysis->active.count};
+  const bool lacks[OWN_FIGURES] = {
+      [WATERMARK] = !graph->watermark, [STEP_TIME] = !time, [ACTIVE] = !analysis->options->only_active};
   ep_series *s = h->series;
-  for (int k = 0; k < OWN_FIGURES; k++)
-    EP_TRY(extend_series(device, h, s++, k == WATERMARK && !graph->watermark ? NULL : &own[k]));
+  for (int k = 0; k < OWN_FIGURES; k++) EP_TRY(extend_series(device, h, s++, lacks[k] ? NULL : &own[k]));
   for (size_t a = 0; a < ep_algorithm_count; a++)
     EP_EACH_OF(k, ep_algorithms[a]->figures)
       EP_TRY(extend_series(device, h, s++, analysis->options->runs[a] ? &analysis->outcomes[a].figures[k] : NULL));

@@ -8,7 +8,7 @@
 // One figure at each step. Where it is absent it is -1, NaN, or the time whose order key is 0.
 typedef struct {
   const ep_figure *figure;
-  bool exists;     // it is the graph's own, or its algorithm has run at some step
+  bool exists;     // every step has it, or some step has
   ep_buffer cells; // on the host
 } ep_series;
 
@@ -25,8 +25,9 @@ void ep_history_free(ep_device *device, ep_history *history);
 ep_status ep_load_history(ep_snapshot *snapshot, ep_history *history);
 // Converts the watermarks to the type that the schema's time column has now.
 ep_status ep_retype_history(ep_device *device, const ep_schema *schema, ep_history *history);
-// Adds a step with the analysis's last run, which came after so many events.
-ep_status ep_extend_history(ep_history *history, const ep_analysis *analysis, uint64_t events);
+// Adds a step with the analysis's last run, which came after so many events. `time` is NULL unless it is a step in
+// time.
+ep_status ep_extend_history(ep_history *history, const ep_analysis *analysis, uint64_t events, const uint64_t *time);
 
 // `time` is the type of the graph's watermark.
 ep_type ep_figure_type(const ep_figure *figure, ep_type time);

@@ -1,6 +1,5 @@
 #include "src/analysis/results.h"
 
-#include "kernels/algorithms/path_steps.h"
 #include "src/graph/vertices.h"
 
 bool ep_recall_outcome(const ep_results *results, const ep_algorithm *algorithm, ep_outcome *outcome) {
@@ -11,6 +10,8 @@ bool ep_recall_outcome(const ep_results *results, const ep_algorithm *algorithm,
     outcome->arguments[k] = a ? (ep_argument){a->text, a->cell} : ep_usual_argument(&algorithm->parameters[k]);
     if (algorithm->parameters[k].is_required && !outcome->arguments[k].text) outcome->arguments[k].text = "";
   }
+  const ep_attribute *active = ep_find_attribute(column, "active");
+  outcome->active = active ? active->cell : UINT64_MAX;
   EP_EACH_OF(k, algorithm->figures) {
     const ep_attribute *a = ep_find_attribute(column, algorithm->figures[k].name);
     outcome->figures[k] = a ? a->cell : ep_absent_figure(&algorithm->figures[k], (ep_type){0});
@@ -20,7 +21,9 @@ bool ep_recall_outcome(const ep_results *results, const ep_algorithm *algorithm,
 
 static ep_status record_outcome(ep_device *device, const ep_algorithm *algorithm, const ep_outcome *outcome,
                                 ep_vertex_column *column) {
-  EP_TRY(EP_LASTING(device, column->attributes, (uint64_t)EP_MOST_PARAMETERS + EP_MOST_FIGURES));
+  EP_TRY(EP_LASTING(device, column->attributes, (uint64_t)EP_MOST_PARAMETERS + EP_MOST_FIGURES + 1));
+  if (outcome->active != UINT64_MAX)
+    column->attributes[column->attribute_count++] = (ep_attribute){"active", EP_INT64, outcome->active, NULL};
   EP_EACH_OF(k, algorithm->parameters) {
     const ep_parameter *p = &algorithm->parameters[k];
     const ep_argument argument = outcome->arguments[k];
@@ -54,18 +57,13 @@ ep_status ep_finish_analysis(ep_analysis *analysis, const ep_results *still_true
   return EP_OK;
 }
 
-// Leaves `cells` as it is unless the column is one of those that have just been worked out.
-static ep_status take_fresh_cells(const ep_analysis *analysis, const char *name, uint64_t first, uint64_t count,
-                                  uint64_t **cells) {
-  ep_device *device = &analysis->graph->job->device;
+// Leaves `values` as they are unless the column is one of those that have just been worked out.
+static ep_status take_fresh_values(const ep_analysis *analysis, const char *name, uint64_t first, uint64_t count,
+                                   ep_column *values) {
   for (size_t a = 0; a < ep_algorithm_count; a++) {
     EP_EACH_OF(c, ep_algorithms[a]->columns) {
-      const ep_result_column *column = &ep_algorithms[a]->columns[c];
-      if (!analysis->options->runs[a] || strcmp(column->name, name) != 0) continue;
-      const void *from = count ? (const uint8_t *)analysis->columns[a][c].data + first * ep_width_of(column) : NULL;
-      EP_TRY(EP_SCRATCH(device, *cells, count));
-      return column->is_narrow ? ep_run_widen_label(device, count, &(ep_label_args){from, *cells, UINT64_MAX})
-                               : ep_copy(device, *cells, from, count * sizeof **cells);
+      if (analysis->options->runs[a] && strcmp(ep_algorithms[a]->columns[c].name, name) == 0)
+        return ep_take_results(analysis, a, c, first, (ep_selection){.count = count}, values);
     }
   }
   return EP_OK;
@@ -81,12 +79,19 @@ ep_status ep_write_results(ep_writer *writer, const void *context) {
     const ep_vertex_column *column = &m->results.columns[c];
     const ep_scratch_mark mark = ep_mark_scratch(comm->device);
     ep_column values = {0};
-    if (sources->analysis) EP_TRY(take_fresh_cells(sources->analysis, column->name, first, count, &values.cells));
+    if (sources->analysis) EP_TRY(take_fresh_values(sources->analysis, column->name, first, count, &values));
     if (!values.cells) EP_TRY(ep_read_vertex_column(sources->earlier, column, first, count, &values));
     EP_TRY(ep_write_plain(writer, EP_IN_SHARDS, ep_vertex_column_path(column->name).text, column->kind, values, count));
     ep_rewind_scratch(comm->device, mark);
   }
+  EP_TRY(ep_write_trace(writer, sources->trace));
   return ep_write_history(writer, sources->history);
+}
+
+void ep_describe_outcome(FILE *out, const ep_algorithm *algorithm, const ep_outcome *outcome, const ep_excerpt *names) {
+  if (outcome->active != UINT64_MAX) fprintf(out, "among %s active vertices, ", ep_format_count(outcome->active).text);
+  algorithm->describe(out, outcome, names);
+  putc('\n', out);
 }
 
 ep_status ep_describe_results(const ep_analysis *analysis, char **lines) {
@@ -105,8 +110,7 @@ ep_status ep_describe_results(const ep_analysis *analysis, char **lines) {
   for (size_t a = 0; a < ep_algorithm_count; a++) {
     if (!analysis->options->runs[a]) continue;
     fprintf(stream.out, "%s: ", ep_algorithms[a]->name);
-    ep_algorithms[a]->describe(stream.out, &analysis->outcomes[a], names + a * EP_MOST_FIGURES);
-    putc('\n', stream.out);
+    ep_describe_outcome(stream.out, ep_algorithms[a], &analysis->outcomes[a], names + a * EP_MOST_FIGURES);
   }
   return ep_memstream_finish(&stream, &graph->job->device, lines, NULL);
 }

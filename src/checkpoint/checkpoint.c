@@ -24,7 +24,7 @@ static ep_status describe_point(ep_replay *replay, ep_resume_point *point) {
   if (reader->at.offset) {
     point->survey = reader->survey;
     point->looks = reader->binding.looks;
-    point->field_count = reader->binding.field_count;
+    point->field_count = reader->binding.own_count;
     point->sightings = reader->sightings;
     point->grown_from = replay->grown_from;
     if (replay->conflict.found) point->stale = replay->conflict.words;
@@ -55,7 +55,8 @@ static ep_status save_checkpoint(ep_checkpointer *c, ep_replay *replay, ep_folde
   ep_packed_edges edges;
   EP_TRY(ep_graph_pack(&replay->updater.graph, &edges));
   EP_TRY(ep_save_graph(&replay->updater.graph, &edges,
-                       (ep_further_arrays){ep_write_results, &(ep_result_sources){.history = &replay->updater.history}},
+                       (ep_further_arrays){ep_write_results, &(ep_result_sources){.history = &replay->updater.history,
+                                                                                  .trace = &replay->updater.trace}},
                        destination, &m));
   EP_TRY(ep_agree(comm, EP_OK));
   return comm->rank == 0 ? ep_folder_publish_checkpoint(folder) : EP_OK;

@@ -1,5 +1,6 @@
 #include "src/checkpoint/finished.h"
 
+#include "io/snapshot/files.h"
 #include "src/snapshot/load.h"
 
 // Not collective. A snapshot that can't be read is no run's, and --force may replace it.
@@ -10,7 +11,7 @@ static bool holds_run_like_this(ep_replay *replay, const char *folder, bool by_p
               held.manifest.run.input_count == now->input_count;
   for (uint64_t k = 0; like && by_path && k < held.manifest.run.paths.count; k++)
     like = strcmp(held.manifest.run.paths.items[k], now->paths.items[k]) == 0;
-  for (uint64_t s = 0; like && s < held.manifest.shards.files.count; s++)
+  for (uint64_t s = 0; like && s < ep_file_count(&held.manifest); s++)
     like = ep_check_shard(&held, s, &(uint64_t){0}) == EP_OK;
   *base = held.manifest.run.base;
   ep_snapshot_close(&held);

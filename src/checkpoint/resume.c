@@ -10,8 +10,7 @@ static ep_status compare_current_input(ep_replay *replay, const ep_manifest *m, 
   ep_reader *reader = &replay->reader;
   *same = !stamp || stamp == m->run.stamps[k];
   if (*same) return EP_OK;
-  EP_TRY(ep_skim_input(reader, &m->schema, replay->inputs.names.items[k], ep_is_list(&replay->inputs, k),
-                       (ep_extent){0}, point->position.offset));
+  EP_TRY(ep_skim_input(reader, &m->schema, ep_input_at(&replay->inputs, k), (ep_extent){0}, point->position.offset));
   *same = ep_has_read_the_same(&reader->at, &point->position);
   return EP_OK;
 }

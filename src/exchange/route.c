@@ -1,5 +1,6 @@
 #include "src/exchange/route.h"
 
+#include "kernels/dictionary/dictionary_steps.h"
 #include "kernels/store/event_steps.h"
 
 enum { ELEMENTS, RECORD_BYTES, NOTE };
@@ -8,6 +9,14 @@ ep_status ep_plan_route(ep_comm *comm, const uint64_t *owners, uint64_t count, e
   *route = (ep_route){.comm = comm, .order.count = count};
   return comm->size == 1 ? EP_OK
                          : ep_partition(comm->device, owners, count, (uint64_t)comm->size, &route->order, &route->sent);
+}
+
+ep_status ep_plan_route_by_hash(ep_comm *comm, ep_column keys, uint64_t count, ep_route *route) {
+  ep_owner_args a = {.keys = keys, .owner_count = (uint64_t)comm->size, .hash_mask = comm->device->hash_mask};
+  if (comm->size == 1) return ep_plan_route(comm, NULL, count, route);
+  EP_TRY(EP_SCRATCH(comm->device, a.owners, count));
+  EP_TRY(ep_run_hash_to_owner(comm->device, count, &a));
+  return ep_plan_route(comm, a.owners, count, route);
 }
 
 ep_status ep_plan_route_by_range(ep_comm *comm, const uint64_t *keys, uint64_t count, const uint64_t *bounds,

@@ -17,8 +17,10 @@ typedef struct {
   uint64_t note, *notes;
 } ep_route;
 
-// Neither is collective.
+// None of these is collective.
 ep_status ep_plan_route(ep_comm *comm, const uint64_t *owners, uint64_t count, ep_route *route);
+// Each rank owns a range of the keys' hashes.
+ep_status ep_plan_route_by_hash(ep_comm *comm, ep_column keys, uint64_t count, ep_route *route);
 // Rank r owns the keys from bounds[r], on the host, up to the next rank's.
 ep_status ep_plan_route_by_range(ep_comm *comm, const uint64_t *keys, uint64_t count, const uint64_t *bounds,
                                  ep_route *route);

@@ -1,88 +1,100 @@
 #include "src/generate/generate.h"
 
-#include "kernels/bench/synthetic.h"
-#include "src/job/output.h"
+#include "kernels/array/array.h"
 #include "src/job/progress.h"
+#include "src/job/table_output.h"
 
-enum { EVENTS_PER_ROUND = 1 << 16 };
-enum { PICK_EDGE, PICK_OP, PICK_AMOUNT, PICK_KIND, PICK_SRC, PICK_DST, PICK_NAME, PICK_QUADRANT };
-
-static uint64_t draw(const ep_generate_options *o, uint64_t stream, uint64_t position) {
-  return ep_draw(o->seed, stream, position);
-}
-static void pick_ends(const ep_generate_options *o, uint64_t edge, uint64_t ends[2]) {
-  const uint64_t key = o->kind == EP_RMAT ? ep_rmat_key(o->seed, PICK_QUADRANT, o->scale, edge) : 0;
-  ends[0] = ep_edge_src(key);
-  ends[1] = ep_edge_dst(key);
-  for (uint64_t k = 0; o->kind != EP_RMAT && k < 2; k++) {
-    const double x = ep_fraction(draw(o, PICK_SRC + k, edge));
-    ends[k] = (uint64_t)((o->kind == EP_PAYMENTS ? x * x * x : x) * (double)(UINT64_C(1) << o->scale));
-    if (o->kind == EP_PAYMENTS) ends[k] = draw(o, PICK_NAME, ends[k]) >> 24;
-  }
-}
-
-static void put_number(FILE *out, ep_type type, uint64_t value) {
-  ep_put_csv_cell(out, type, (ep_column){.cells = &value}, 0, (ep_names){0});
-}
-
-static void put_id(const ep_generate_options *o, FILE *out, uint64_t id) {
-  if (!o->uuids) put_number(out, (ep_type){.kind = EP_INT64}, id);
-  const uint64_t halves[] = {ep_hash_word(id, 0), ep_hash_word(id, 1)};
-  for (int digit = 0; o->uuids && digit < 32; digit++) {
-    if (digit == 8 || digit == 12 || digit == 16 || digit == 20) putc_unlocked('-', out);
-    putc_unlocked("0123456789abcdef"[halves[digit / 16] >> 4 * (digit % 16) & 15], out);
-  }
-}
+typedef struct {
+  ep_output_column columns[EP_LOG_COLUMNS];
+  int sources[EP_LOG_COLUMNS];
+  uint32_t count;
+} log_columns;
 
 // Payments hold updates, so they have ops even without deletes.
-static bool has_ops(const ep_generate_options *o) {
-  return o->delete_percent || o->kind == EP_PAYMENTS;
-}
-
-// Payments fall on fewer edges than there are events, so many are updates. Other logs delete edges that they inserted.
-void ep_put_event(const ep_generate_options *o, FILE *out, uint64_t i) {
-  static const char *const kinds[] = {",card", ",wire", ",cash", ",refund", ",fee"};
-  const bool payment = o->kind == EP_PAYMENTS, deletes = draw(o, PICK_OP, i) % 100 < o->delete_percent;
-  uint64_t ends[2];
-  pick_ends(o,
-            payment   ? draw(o, PICK_EDGE, i) % (o->events - o->events / 5)
-            : deletes ? draw(o, PICK_EDGE, i) % (i + 1)
-                      : i,
-            ends);
-  if (has_ops(o)) fputs_unlocked(deletes ? "delete," : "insert,", out);
-  put_id(o, out, ends[0]);
-  putc_unlocked(',', out);
-  put_id(o, out, ends[1]);
-  if (payment) {
-    putc_unlocked(',', out);
-    put_number(out, (ep_type){.kind = EP_INT64}, 1700000000 + i / 100);
-    putc_unlocked(',', out);
-    put_number(out, (ep_type){EP_DECIMAL, 2}, draw(o, PICK_AMOUNT, i) % 100000);
-    fputs_unlocked(kinds[draw(o, PICK_KIND, i) % 5], out);
+static log_columns choose_columns(const ep_log_shape *s) {
+  const bool pays = s->kind == EP_PAYMENTS,
+             is_wanted[] = {s->delete_percent || s->edge_ids || pays, true, true, pays, pays, pays, s->edge_ids};
+  const ep_type text = {.kind = EP_STRING}, integer = {.kind = EP_INT64}, id = s->uuids ? text : integer;
+  const ep_output_column all[] = {{"op", text, .is_id = false},
+                                  {"src", id, .is_id = true},
+                                  {"dst", id, .is_id = true},
+                                  {"time", integer, .is_id = false},
+                                  {"amount", {EP_DECIMAL, 2}, .is_id = false},
+                                  {"kind", text, .is_id = false},
+                                  {"id", id, .is_id = true}};
+  log_columns chosen = {.count = 0};
+  for (int c = 0; c < EP_LOG_COLUMNS; c++) {
+    chosen.columns[chosen.count] = all[c];
+    chosen.sources[chosen.count] = c;
+    chosen.count += is_wanted[c];
   }
-  putc_unlocked('\n', out);
+  return chosen;
 }
 
-static ep_status generate(ep_job *job, const ep_generate_options *o, ep_output *output) {
+static ep_status upload_words(ep_device *device, ep_column *words) {
+  static const char text[] = "insert delete card wire cash refund fee";
+  uint64_t cells[EP_LOG_OPS + EP_LOG_KINDS];
+  for (uint64_t k = 0, at = 0; k < sizeof cells / sizeof *cells; at += ep_string_length(cells[k++]) + 1)
+    cells[k] = ep_string_cell(at, strcspn(text + at, " "));
+  return ep_upload_column(device, (ep_column){.cells = cells, .bytes = (uint8_t *)text}, sizeof cells / sizeof *cells,
+                          sizeof text, words);
+}
+
+static ep_status draw_rows(ep_device *device, ep_log_args a, uint64_t rows, const log_columns *chosen,
+                           ep_typed_column *columns) {
+  ep_column words;
+  EP_TRY(upload_words(device, &words));
+  a.words = words.cells;
+  for (int c = 0; c < EP_LOG_COLUMNS; c++) EP_TRY(EP_SCRATCH(device, a.cells[c], rows));
+  EP_TRY(ep_run_draw_row(device, rows, &a));
+  for (uint32_t c = 0; c < chosen->count; c++) {
+    const ep_output_column *column = &chosen->columns[c];
+    columns[c] = (ep_typed_column){column->type, .values.cells = a.cells[chosen->sources[c]]};
+    if (column->type.kind == EP_STRING) columns[c].values.bytes = words.bytes;
+    if (!column->is_id || !a.shape.uuids) continue;
+    EP_TRY(EP_SCRATCH(device, columns[c].values.bytes, rows * EP_UUID_BYTES));
+    EP_TRY(ep_run_spell_uuid(device, rows, &(ep_uuid_args){columns[c].values}));
+  }
+  return EP_OK;
+}
+
+static ep_table_encoder encoder_of(ep_device *device, const log_columns *chosen) {
+  return (ep_table_encoder){.device = device, .columns = chosen->columns, .column_count = chosen->count};
+}
+
+ep_status ep_draw_log_text(ep_device *device, const ep_log_shape *shape, uint64_t events, ep_encoded_round *text) {
+  const log_columns chosen = choose_columns(shape);
+  ep_table_encoder encoder = encoder_of(device, &chosen);
+  ep_typed_column columns[EP_LOG_COLUMNS];
+  EP_TRY(draw_rows(device, (ep_log_args){.shape = *shape}, events, &chosen, columns));
+  return ep_csv_output.encode(&encoder, columns, events, false, text);
+}
+
+static ep_status generate(ep_job *job, const ep_generate_options *o, const log_columns *chosen,
+                          ep_table_output *table) {
   ep_comm *comm = &job->comm;
-  EP_TRY(ep_output_open(output, comm, o->output));
-  if (comm->rank == 0)
-    fprintf(output->text.out, "%ssrc,dst%s\n", has_ops(o) ? "op," : "",
-            o->kind == EP_PAYMENTS ? ",time,amount,kind" : "");
+  const ep_table_encoder encoder = encoder_of(&job->device, chosen);
+  const uint64_t events = o->shape.events, window = ep_window(job, 4 * EP_LOG_COLUMNS);
+  EP_TRY(ep_output_open(&table->output, comm, o->output));
+  EP_TRY(ep_table_output_start(table, job, o->output, &encoder));
   ep_progress progress = ep_start_progress(job, "generating", "events");
-  for (uint64_t done = 0; done < o->events; done += EVENTS_PER_ROUND * (uint64_t)comm->size) {
-    const uint64_t first = done + EVENTS_PER_ROUND * (uint64_t)comm->rank;
-    ep_show_progress(&progress, done, done, o->events);
-    for (uint64_t i = first; i < ep_min(first + EVENTS_PER_ROUND, o->events); i++) ep_put_event(o, output->text.out, i);
-    EP_TRY(ep_output_flush(output));
+  for (uint64_t done = 0; done < events; done += window * (uint64_t)comm->size) {
+    const ep_scratch_mark mark = ep_mark_scratch(&job->device);
+    const uint64_t first = ep_min(done + window * (uint64_t)comm->rank, events), rows = ep_min(window, events - first);
+    ep_typed_column columns[EP_LOG_COLUMNS];
+    ep_show_progress(&progress, done, done, events);
+    EP_TRY(draw_rows(&job->device, (ep_log_args){.shape = o->shape, .first = first}, rows, chosen, columns));
+    EP_TRY(ep_table_output_add(table, columns, rows));
+    ep_rewind_scratch(&job->device, mark);
   }
   ep_erase_progress();
-  return ep_output_finish(output);
+  return ep_table_output_finish(table);
 }
 
 ep_status ep_generate(ep_job *job, const ep_generate_options *options) {
-  ep_output output;
-  const ep_status status = generate(job, options, &output);
-  ep_output_discard(&output);
+  const log_columns chosen = choose_columns(&options->shape);
+  ep_table_output table = {0};
+  const ep_status status = generate(job, options, &chosen, &table);
+  ep_table_output_discard(&table);
   return status;
 }

@@ -1,20 +1,15 @@
-// Synthetic logs. Each event follows from the seed and its position alone, so any rank count writes the same file.
+// Synthetic logs, made and formatted on the device. Any rank count writes the same file.
 #pragma once
 
-#include <stdio.h>
-
+#include "io/export/table_format.h"
+#include "kernels/bench/log_steps.h"
 #include "src/job/job.h"
 
-typedef enum { EP_UNIFORM, EP_RMAT, EP_PAYMENTS } ep_log_kind;
-
 typedef struct {
-  ep_log_kind kind;
-  uint64_t events, scale, seed; // 2^scale possible vertices
-  uint64_t delete_percent;
-  bool uuids;
+  ep_log_shape shape;
   const char *output; // NULL is stdout
 } ep_generate_options;
 
 ep_status ep_generate(ep_job *job, const ep_generate_options *options);
-// Not collective. The row of event i.
-void ep_put_event(const ep_generate_options *options, FILE *out, uint64_t i);
+// Not collective. The rows of the first events as CSV, without a header. Free the text even if this fails.
+ep_status ep_draw_log_text(ep_device *device, const ep_log_shape *shape, uint64_t events, ep_encoded_round *text);

@@ -9,31 +9,29 @@ enum { USUAL_LIMIT = 150, LIMIT_IN_TIGHT_MEMORY = 115, FINAL_LIMIT = 120 };
 enum { EVENTS_PER_MOVED_EDGE = 4 };
 enum { SAMPLES_PER_RANK = 1024, NEGLIGIBLE_EDGES = 16, ARRIVING_BYTES = 64 };
 
-static ep_status list_strays(ep_graph *graph, uint64_t **keys, ep_selection *records) {
+static ep_status list_strays(ep_graph *graph, ep_gpma_entries *strays) {
   const ep_comm *comm = &graph->job->comm;
   const ep_gpma *gpma = &graph->store.gpma;
   const uint64_t most = ep_window(graph->job, graph->schema->column_count);
-  EP_TRY(ep_gpma_list(comm->device, gpma, 0, graph->bounds[comm->rank], most, keys, records));
-  if (records->count || comm->rank + 1 == comm->size) return EP_OK;
-  return ep_gpma_list(comm->device, gpma, graph->bounds[comm->rank + 1], UINT64_MAX, most, keys, records);
+  EP_TRY(ep_gpma_list(comm->device, gpma, 0, graph->bounds[comm->rank], most, strays));
+  if (strays->values.count || comm->rank + 1 == comm->size) return EP_OK;
+  return ep_gpma_list(comm->device, gpma, graph->bounds[comm->rank + 1], UINT64_MAX, most, strays);
 }
 
-static ep_status hand_over(ep_graph *graph, uint64_t *keys, ep_selection records) {
+static ep_status hand_over(ep_graph *graph, ep_gpma_entries strays) {
   ep_comm *comm = &graph->job->comm;
   ep_device *device = comm->device;
-  const uint32_t columns = graph->schema->column_count;
-  ep_events edges = {.keys = keys, .count = records.count};
+  ep_events edges = {.keys = strays.keys, .count = strays.values.count};
   ep_merge_rule *rules;
   ep_route route;
   EP_TRY(ep_list_rules(graph, true, &rules));
   EP_TRY(EP_FILLED(device, edges.ops, EP_INSERT, edges.count));
-  EP_TRY(EP_HOST_SCRATCH(device, edges.columns, columns));
-  for (uint32_t c = 0; c < columns; c++)
-    EP_TRY(ep_store_read(device, &graph->store.columns[c], rules[c].kind, records, &edges.columns[c]));
-  EP_TRY(ep_plan_route_by_range(comm, keys, edges.count, graph->bounds, &route));
+  if (graph->store.has_serials) EP_TRY(EP_GATHER(device, edges.serials, graph->store.serials.data, strays.values));
+  EP_TRY(ep_read_edges_of_shard(graph, strays.values, &edges));
+  EP_TRY(ep_plan_route_by_range(comm, edges.keys, edges.count, graph->bounds, &route));
   EP_TRY(ep_send_events(&route, graph, &edges));
-  EP_TRY(ep_store_erase(device, &graph->store, keys, records.count, rules));
-  graph->moved_edges += records.count;
+  EP_TRY(ep_store_erase(device, &graph->store, strays, rules));
+  graph->moved_edges += strays.values.count;
   return ep_store_events(graph, &edges, true);
 }
 
@@ -45,13 +43,12 @@ static ep_status move_borders(ep_graph *graph, const uint64_t *bounds) {
   graph->moves++;
   graph->events_owed = 0;
   for (uint64_t strays = 1; strays;) {
-    uint64_t *keys;
-    ep_selection records;
-    EP_TRY(list_strays(graph, &keys, &records));
-    strays = records.count;
+    ep_gpma_entries mine;
+    EP_TRY(list_strays(graph, &mine));
+    strays = mine.values.count;
     EP_TRY(ep_reduce(comm, &strays, 1, EP_REDUCE_SUM));
     graph->events_owed += strays * EVENTS_PER_MOVED_EDGE;
-    if (strays) EP_TRY(hand_over(graph, keys, records));
+    if (strays) EP_TRY(hand_over(graph, mine));
     ep_rewind_scratch(comm->device, mark);
   }
   uint64_t first_row, end_row;
@@ -78,12 +75,14 @@ static ep_status move_to_quantiles(ep_graph *graph, const ep_events *events, uin
   ep_device *device = comm->device;
   const uint64_t ranks = (uint64_t)comm->size, stride = ep_ceil_div(total, SAMPLES_PER_RANK * ranks);
   ep_selection stored, coming;
+  ep_gpma_entries picked;
   uint64_t *keys, *all, count, *bounds;
   EP_TRY(ep_sweep_shard(graph));
   EP_TRY(draw_positions(comm, graph->store.gpma.count, stride, &stored));
   EP_TRY(draw_positions(comm, events->count, stride, &coming));
   EP_TRY(EP_SCRATCH(device, keys, stored.count + coming.count));
-  EP_TRY(ep_gpma_pick(device, &graph->store.gpma, stored, keys));
+  EP_TRY(ep_gpma_pick(device, &graph->store.gpma, stored, &picked));
+  EP_TRY(ep_copy(device, keys, picked.keys, stored.count * sizeof *keys));
   EP_TRY(ep_run_gather(device, coming.count,
                        &(ep_move_args){events->keys, keys + stored.count, coming.positions, sizeof *keys}));
   EP_TRY(EP_SHARE(comm, all, keys, stored.count + coming.count, &count));
@@ -157,7 +156,8 @@ ep_status ep_even_out(ep_graph *graph) {
   ep_comm *comm = &graph->job->comm;
   ep_device *device = comm->device;
   const ep_scratch_mark mark = ep_mark_scratch(device);
-  uint64_t *starts, most = 0, *keys, *bounds;
+  uint64_t *starts, most = 0, *bounds;
+  ep_gpma_entries picked;
   EP_TRY(ep_offsets(comm, graph->store.gpma.count, &starts));
   const uint64_t ranks = (uint64_t)comm->size, total = starts[ranks];
   for (uint64_t r = 0; r < ranks; r++) most = ep_max(most, starts[r + 1] - starts[r]);
@@ -171,9 +171,8 @@ ep_status ep_even_out(ep_graph *graph) {
     if (position < graph->store.gpma.count) positions[borders.count++] = (uint32_t)position;
   }
   EP_TRY(EP_UPLOAD(device, borders.positions, positions, borders.count));
-  EP_TRY(EP_SCRATCH(device, keys, borders.count));
-  EP_TRY(ep_gpma_pick(device, &graph->store.gpma, borders, keys));
-  EP_TRY(EP_SHARE(comm, bounds, keys, borders.count, &(uint64_t){0}));
+  EP_TRY(ep_gpma_pick(device, &graph->store.gpma, borders, &picked));
+  EP_TRY(EP_SHARE(comm, bounds, picked.keys, borders.count, &(uint64_t){0}));
   EP_TRY(EP_DOWNLOAD(device, bounds, bounds, ranks));
   EP_TRY(move_borders(graph, bounds));
   ep_rewind_scratch(device, mark);

@@ -6,7 +6,8 @@
 // Plans where a batch's events go. If that would overload a rank, the borders move first. It gives the most events that
 // any rank is to get.
 ep_status ep_plan_balanced_route(ep_graph *graph, const ep_events *events, ep_route *route, uint64_t *most_arrivals);
-// For a settled graph. Afterwards no rank has more than 1.2 times the mean, or than the mean rounded up.
+// For a settled graph. Afterwards no rank has more than 1.2 times the mean, or than the mean rounded up, but that a
+// pair's edges stay together.
 ep_status ep_even_out(ep_graph *graph);
 
 // Per rank, on the host.

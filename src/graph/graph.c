@@ -3,19 +3,20 @@
 #include "io/schema/format.h"
 
 ep_graph ep_graph_make(ep_job *job, const ep_schema *schema) {
-  return (ep_graph){.job = job, .schema = schema, .numbering = ep_numbering_make()};
+  return (ep_graph){.job = job, .schema = schema, .numbering = ep_numbering_make(), .directory = ep_directory_make()};
 }
 
 void ep_graph_free(ep_graph *graph) {
   if (!graph->job) return;
   ep_numbering_free(&graph->job->device, &graph->numbering);
+  ep_directory_free(&graph->job->device, &graph->directory);
   ep_store_free(&graph->job->device, &graph->store);
 }
 
 uint64_t ep_graph_bytes(const ep_graph *graph) {
   const ep_store *store = &graph->store;
-  uint64_t bytes =
-      ep_gpma_bytes(&store->gpma) + store->free_records.bytes + ep_numbered_keys_bytes(&graph->numbering.owned);
+  uint64_t bytes = ep_gpma_bytes(&store->gpma) + store->free_records.bytes + store->serials.bytes +
+                   ep_directory_bytes(&graph->directory) + ep_numbered_keys_bytes(&graph->numbering.owned);
   for (uint32_t c = 0; c < store->column_count; c++)
     bytes += store->columns[c].cells.bytes + store->columns[c].codes.memory.bytes + store->columns[c].nulls.bytes +
              ep_dictionary_bytes(&store->columns[c].strings);
@@ -46,6 +47,6 @@ ep_status ep_graph_check_sums(ep_graph *graph, bool end) {
   if (last == 0) return EP_OK;
   const ep_column_spec *column = &graph->schema->columns[last - 1];
   return EP_FAIL(&graph->job->error, "an edge's sum in column '%s' overflows %s; pass --type %s=%s", column->name,
-                 ep_name_type(column->type).text, EP_AS_ARGUMENT(column->name),
+                 ep_name_type(column->type).text, EP_AS_ARGUMENT(column->source ? column->source : column->name),
                  column->type.kind < EP_INT64 ? "int64" : "float64");
 }

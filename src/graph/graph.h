@@ -2,8 +2,8 @@
 #pragma once
 
 #include "io/schema/schema.h"
+#include "kernels/multigraph/directory.h"
 #include "kernels/parse/parse.h"
-#include "kernels/store/store.h"
 #include "src/graph/numbering.h"
 #include "src/job/job.h"
 
@@ -19,8 +19,12 @@ typedef struct {
   uint64_t events_owed;                 // before the last move of the bounds is paid off
 
   uint64_t watermark;       // an order key of the time column
+  uint64_t step_watermark;  // as far as a step in time has moved it on, ahead of the next event
   uint64_t swept_watermark; // no edge that had expired by then is stored
   uint64_t unswept_events;  // this rank's, since
+
+  ep_directory directory; // of the edge ids that this rank owns
+  uint64_t next_serial;
 
   const char **null_words; // per column, what all its loaded nulls say if it turns out to be text; or NULL
 } ep_graph;
@@ -31,6 +35,11 @@ typedef struct {
   ep_selection records;
   uint64_t total; // over all ranks
 } ep_packed_edges;
+
+// Edges expire by this.
+static inline uint64_t ep_graph_now(const ep_graph *graph) {
+  return ep_max(graph->watermark, graph->step_watermark);
+}
 
 // None of these is collective.
 ep_graph ep_graph_make(ep_job *job, const ep_schema *schema);

@@ -93,12 +93,9 @@ static ep_status answer(ep_route *route, const ep_numbering *numbering, uint32_t
 static ep_status ask_owners(ep_comm *comm, ep_numbering *numbering, ep_key_batch batch, uint32_t **numbers,
                             uint8_t **present) {
   ep_device *device = comm->device;
-  ep_owner_args a = {.keys = batch.keys, .owner_count = (uint64_t)comm->size, .hash_mask = device->hash_mask};
   ep_route route;
   ep_message message;
-  EP_TRY(EP_SCRATCH(device, a.owners, batch.count));
-  EP_TRY(ep_run_hash_to_owner(device, batch.count, &a));
-  EP_TRY(ep_plan_route(comm, a.owners, batch.count, &route));
+  EP_TRY(ep_plan_route_by_hash(comm, batch.keys, batch.count, &route));
   EP_TRY(ep_start_message(device, 3, &message));
   ep_add_column(&message, &batch.keys, false);
   EP_ADD_ARRAY(&message, batch.ops, 1);
@@ -177,17 +174,28 @@ ep_status ep_number_keys(ep_comm *comm, ep_numbering *numbering, ep_key_batch ba
 ep_status ep_collect_keys(ep_comm *comm, const ep_numbering *numbering, bool strings, const uint64_t *starts,
                           ep_column *keys) {
   ep_device *device = comm->device;
-  const uint64_t count = numbering->owned.keys.count;
+  uint64_t count = numbering->owned.keys.count, skipped = starts[0];
   *keys = ep_dictionary_keys(&numbering->owned.keys);
   if (strings && !keys->bytes) EP_TRY(EP_SCRATCH(device, keys->bytes, 0));
-  if (comm->size == 1) return EP_OK;
+  if (comm->size == 1) {
+    *keys = ep_column_from(*keys, skipped);
+    return EP_OK;
+  }
 
   ep_number_args a = {.narrow = numbering->owned.numbers.data};
   ep_route route;
   ep_message message;
-  ep_column arrived = *keys;
   EP_TRY(EP_SCRATCH(device, a.wide, count));
   EP_TRY(ep_run_widen_number(device, count, &a));
+  if (skipped) { // an owner's numbers ascend
+    uint64_t *found;
+    EP_TRY(EP_SCRATCH(device, found, 1));
+    EP_TRY(ep_run_find_bounds(device, 1, &(ep_bounds_args){a.wide, count, skipped, .bounds = found}));
+    EP_TRY(ep_fetch(device, &skipped, found, sizeof skipped));
+  }
+  ep_column arrived = ep_column_from(*keys, skipped);
+  a.wide += skipped;
+  count -= skipped;
   EP_TRY(ep_plan_route_by_range(comm, a.wide, count, starts, &route));
   EP_TRY(ep_start_message(device, 3, &message));
   ep_add_column(&message, &arrived, false);

@@ -6,6 +6,7 @@
 #include "kernels/store/expiry.h"
 #include "kernels/store/rows.h"
 #include "src/graph/balance.h"
+#include "src/graph/edge_ids.h"
 #include "src/graph/invariants.h"
 
 enum { EDGES_PER_SWEPT_EVENT = 4, WORTHWHILE_THINNING = 8, THINNING_PAUSE = 16 };
@@ -64,7 +65,13 @@ static ep_status negate_mirrored(ep_graph *graph, const ep_events *events, const
 static ep_status make_events(ep_graph *graph, const ep_rows *rows, ep_mirroring mirroring, ep_events *events,
                              const uint32_t **event_rows) {
   ep_device *device = &graph->job->device;
-  ep_row_args a = {.ops = rows->ops, .ids = rows->ids.cells, .rows = rows->count, .mirror = mirroring != EP_AS_GIVEN};
+  const bool by_id = ep_edge_id_column(graph->schema), undirected = mirroring != EP_AS_GIVEN;
+  ep_row_args a = {.ops = rows->ops,
+                   .ids = rows->ids.cells,
+                   .rows = rows->count,
+                   .by_id = by_id,
+                   .orders_ends = by_id && undirected,
+                   .mirror = !by_id && undirected};
   ep_selection wanted;
   EP_TRY(number_ids(graph, &a, rows->ids));
   a.vertex_count = graph->vertices;
@@ -155,10 +162,24 @@ static ep_status find_conflicting_row(ep_route *route, const uint32_t *event_row
 // the snapshot keeps. Where few are dropped, it is tried only now and then.
 static ep_status drop_overridden_events(ep_graph *graph, ep_events *events) {
   const uint64_t count = events->count;
-  if (graph->schema->column_count || graph->batches < graph->next_thinning) return EP_OK;
+  if (graph->schema->column_count || graph->schema->parallel || graph->batches < graph->next_thinning) return EP_OK;
   EP_TRY(ep_keep_last_events(&graph->job->device, events));
   if (count - events->count < count / WORTHWHILE_THINNING) graph->next_thinning = graph->batches + THINNING_PAUSE;
   return EP_OK;
+}
+
+// As ep_apply_by_id.
+static ep_status apply_by_key(ep_graph *graph, ep_events *events, ep_route *route, uint64_t most, uint64_t *excess) {
+  if (graph->job->comm.size > 1) {
+    uint64_t arrivals;
+    EP_TRY(drop_overridden_events(graph, events));
+    EP_TRY(ep_plan_balanced_route(graph, events, route, &arrivals));
+    *excess = arrivals > most ? arrivals : 0;
+    if (*excess) return EP_OK;
+    EP_TRY(ep_send_events(route, graph, events));
+    EP_TRY(ep_lap(graph->job, EP_PHASE_exchange));
+  }
+  return ep_store_events(graph, events, false);
 }
 
 ep_status ep_graph_apply(ep_graph *graph, const ep_rows *rows, ep_batch *batch) {
@@ -172,17 +193,10 @@ ep_status ep_graph_apply(ep_graph *graph, const ep_rows *rows, ep_batch *batch) 
   events.scrutiny = &scrutiny;
   EP_TRY(ep_open_shard(graph));
   const bool timed = ep_find_lifetime(graph->schema, &events.life);
-  if (job->comm.size > 1) {
-    uint64_t arrivals;
-    EP_TRY(drop_overridden_events(graph, &events));
-    EP_TRY(ep_plan_balanced_route(graph, &events, &route, &arrivals));
-    batch->excess_arrivals = arrivals > batch->most_arrivals ? arrivals : 0;
-    if (batch->excess_arrivals) return EP_OK;
-    EP_TRY(ep_send_events(&route, graph, &events));
-    EP_TRY(ep_lap(job, EP_PHASE_exchange));
-  }
+  EP_TRY((graph->store.has_serials ? ep_apply_by_id : apply_by_key)(graph, &events, &route, batch->most_arrivals,
+                                                                    &batch->excess_arrivals));
+  if (batch->excess_arrivals) return EP_OK;
   graph->batches++;
-  EP_TRY(ep_store_events(graph, &events, false));
   if (timed && batch->newest) graph->watermark = ep_max(graph->watermark, *batch->newest);
   if (timed && !batch->newest) EP_TRY(ep_raise_watermark(&job->device, rows, &events.life, &graph->watermark));
   uint64_t news[] = {graph->watermark, ep_min(scrutiny.stale.event, scrutiny.replacement.event) != UINT64_MAX};

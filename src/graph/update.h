@@ -14,8 +14,8 @@ typedef struct {
   uint64_t most_arrivals; // of events, on one rank
 
   uint64_t excess_arrivals; // if a rank would get more, how many; no edge has changed then
-  enum { EP_NO_CONFLICTING_ROW, EP_STALE_ROW, EP_REPLACING_ROW } found; // the first such
-  uint64_t row;                                                         // on the rank that has it, else UINT64_MAX
+  enum { EP_NO_CONFLICTING_ROW, EP_STALE_ROW, EP_REPLACING_ROW, EP_DISTANT_ROW } found; // the first such
+  uint64_t row;    // on the rank that has it, else UINT64_MAX
   uint64_t detail; // its edge's newer time, or the column that it would replace
 } ep_batch;
 

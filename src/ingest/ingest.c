@@ -44,6 +44,7 @@ static ep_status prepare(ep_job *job, const ep_ingest_options *o, stages *s, boo
   if (!o->dry_run) EP_TRY(guard_output(job, o, s, finished));
   if (*finished) return EP_OK;
   EP_TRY(ep_inherit_schema(&job->device, stored, &replay->reading, &replay->schema));
+  if (stored->settled && !o->inputs.count) EP_TRY(ep_require_named_columns(&replay->reading, stored, &job->error));
   EP_TRY(ep_check_analysis(&o->analysis, &replay->schema, &job->error));
   if (o->dry_run) return EP_OK;
   EP_TRY(ep_guard_checkpoint(&s->checkpointer, replay,
@@ -63,6 +64,7 @@ static ep_status ingest(ep_job *job, const ep_ingest_options *o, stages *s) {
     return ep_publish_nothing(&s->publisher, replay);
   }
   if (job->comm.rank == 0) EP_TRY(ep_refuse_empty_inputs(replay));
+  if (replay->schema.settled) EP_TRY(ep_require_named_columns(&replay->reading, &replay->schema, &job->error));
   EP_TRY(ep_graph_check_sums(&replay->updater.graph, true));
   if (!o->only_analyzes) EP_TRY(ep_say_types(replay));
   if (!o->dry_run) return ep_publish_snapshot(&s->publisher, replay, &s->checkpointer, &s->earlier);

@@ -4,13 +4,13 @@
 #include "src/checkpoint/resume.h"
 #include "src/ingest/safeguards.h"
 #include "src/replay/restarts.h"
-#include "src/replay/small_files.h"
+#include "src/replay/side_by_side.h"
 #include "src/replay/stops.h"
 
 typedef struct {
   ep_replay *replay;
   ep_checkpointer *checkpointer;
-  ep_small_files small_files;
+  ep_side_by_side *side_by_side;
   bool repeats_earlier;
 } pass;
 
@@ -31,6 +31,7 @@ static ep_status read_input(pass *p, const ep_resume_point *point) {
   ep_replay *replay = p->replay;
   const ep_reader *reader = &replay->reader;
   EP_TRY(ep_replay_open(replay, point));
+  if (reader->must_restart) return EP_OK;
   if (ep_is_at_last_input(&replay->inputs) && !reader->stopped) EP_TRY(ep_refuse_idle_options(replay));
   while (!reader->ended) {
     if (!reader->stopped) EP_TRY(ep_replay_block(replay));
@@ -43,13 +44,18 @@ static ep_status read_input(pass *p, const ep_resume_point *point) {
   return finish_input(p);
 }
 
-// The current input alone, or a block of small ones.
+// The current input alone, or a block of several.
 static ep_status advance(pass *p, const ep_resume_point *point) {
   ep_input_list *inputs = &p->replay->inputs;
   ep_reader *reader = &p->replay->reader;
   const uint64_t first = inputs->current;
-  if (!point->position.offset) EP_TRY(ep_replay_small_files(&p->small_files, p->replay));
-  if (inputs->current > first || reader->must_restart) return EP_OK;
+  if (!point->position.offset) EP_TRY(ep_replay_side_by_side(p->side_by_side, p->replay));
+  if (reader->must_restart) return EP_OK;
+  if (inputs->current == inputs->names.count) { // the checks of the whole run come with its last input
+    EP_TRY(ep_refuse_idle_options(p->replay));
+    return ep_check_input_held_still(p->replay);
+  }
+  if (inputs->current > first) return EP_OK;
   const ep_status status = read_input(p, point);
   ep_reader_close(reader);
   inputs->extents[first] = reader->extent;
@@ -88,17 +94,25 @@ static ep_status read_from_the_top(pass *p, ep_snapshot *earlier) {
   return read_on(p, (ep_resume_point){0});
 }
 
-ep_status ep_replay_inputs(ep_replay *replay, ep_checkpointer *checkpointer, ep_snapshot *earlier,
-                           bool *repeats_earlier) {
-  pass p = {replay, checkpointer, ep_start_small_files(), false};
+static ep_status make_passes(pass *p, ep_snapshot *earlier) {
+  ep_replay *replay = p->replay;
   ep_resume_point point;
-  if (checkpointer->resumes) EP_TRY(ep_resume(checkpointer, replay, &point));
-  EP_TRY(checkpointer->resumes ? read_on(&p, point) : read_from_the_top(&p, earlier));
+  if (p->checkpointer->resumes) EP_TRY(ep_resume(p->checkpointer, replay, &point));
+  EP_TRY(p->checkpointer->resumes ? read_on(p, point) : read_from_the_top(p, earlier));
   // Scouting reads the rest once more, which a single late value doesn't repay.
   for (uint64_t restarts = 0; replay->reader.must_restart; restarts++) {
     if (restarts && replay->reader.has_widened_late) EP_TRY(ep_scout_types(replay));
-    EP_TRY(read_from_the_top(&p, earlier));
+    EP_TRY(read_from_the_top(p, earlier));
   }
-  *repeats_earlier = p.repeats_earlier;
   return ep_raise(&replay->unclear, &replay->job->error);
+}
+
+ep_status ep_replay_inputs(ep_replay *replay, ep_checkpointer *checkpointer, ep_snapshot *earlier,
+                           bool *repeats_earlier) {
+  ep_side_by_side side_by_side = ep_start_side_by_side();
+  pass p = {replay, checkpointer, &side_by_side, false};
+  const ep_status status = make_passes(&p, earlier);
+  ep_free_side_by_side(&side_by_side);
+  *repeats_earlier = p.repeats_earlier;
+  return status;
 }

@@ -44,6 +44,8 @@ static ep_status publish(ep_publisher *p, const ep_replay *replay, const ep_chec
             ep_format_count(reader->bad_rows.count).text, o->output);
   if (reader->times.dropped)
     ep_warn(replay->job, "dropped %s late event(s)", ep_format_count(reader->times.dropped).text);
+  if (replay->left_out)
+    ep_say(replay->job, "left out %s event(s) of other times", ep_format_count(replay->left_out).text);
   snprintf(remark, sizeof remark, "%s events in %.2f s", ep_format_count(replay->inserts + replay->deletes).text,
            ep_now() - replay->job->started);
   print_outcome(p, replay, remark);
@@ -70,15 +72,20 @@ ep_status ep_publish_snapshot(ep_publisher *p, ep_replay *replay, ep_checkpointe
   EP_TRY(replay->reader.stopped ? ep_offer_checkpoint(c, replay) : analyzed);
   const uint64_t graph_bytes = ep_graph_bytes(graph);
   ep_destination destination = {o->output, o->single_file || (o->only_analyzes && ep_is_single_file(earlier)),
-                                p->folder.model};
+                                p->folder.model, NULL};
+  bool continues = ep_continues_in_place(o) && !c->resumes;
+  EP_TRY(ep_broadcast(&job->comm, &continues, sizeof continues));
+  if (continues) destination.continued = earlier;
   EP_TRY(ep_broadcast(&job->comm, &destination.is_private, sizeof destination.is_private));
   ep_packed_edges edges;
   EP_TRY(ep_graph_pack(graph, &edges));
   ep_gpma_free(&job->device, &graph->store.gpma);
+  ep_buffer_free(&job->device, &graph->store.serials);
+  ep_directory_free(&job->device, &graph->directory);
   EP_TRY(ep_save_graph(
       graph, &edges,
-      (ep_further_arrays){ep_write_results,
-                          &(ep_result_sources){&replay->updater.analysis, earlier_snapshot, &replay->updater.history}},
+      (ep_further_arrays){ep_write_results, &(ep_result_sources){&replay->updater.analysis, earlier_snapshot,
+                                                                 &replay->updater.history, &replay->updater.trace}},
       destination, m));
   EP_TRY(ep_lap(job, EP_PHASE_write));
   EP_TRY(ep_say_traffic(job));

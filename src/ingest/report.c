@@ -20,7 +20,9 @@ static json_t *describe_job(const ep_replay *replay, const ep_manifest *m, const
   }
   for (int r = 0; r < job->comm.size; r++) {
     const rank_figures *f = &figures[r];
-    const uint64_t edges = m->shards.edges ? m->shards.edges[r] : 0;
+    const uint64_t each = m->shards.files.count / (uint64_t)job->comm.size;
+    uint64_t edges = 0;
+    for (uint64_t k = 0; k < each; k++) edges += m->shards.edges[(uint64_t)r * each + k];
     in_nodes += f->bytes_in_node;
     by_mpi += f->bytes_by_mpi;
     moved_edges += f->moved_edges;
@@ -30,15 +32,16 @@ static json_t *describe_job(const ep_replay *replay, const ep_manifest *m, const
                              "peak_memory_bytes", f->peak_bytes, "graph_memory_bytes", f->graph_bytes, "allocations",
                              f->allocations, "rebuilds", f->rebuilds, "rewritten_leaves", f->rewritten_leaves));
   }
-  return json_pack("{ss si sI sI sI sI sI sI sI sI sI sI sI sf so sI s{sI sI ss?} sI sI sf so}", "backend",
+  return json_pack("{ss si sI sI sI sI sI sI sI sI sI sI sI sI sf so sI s{sI sI ss?} sI sI sf so}", "backend",
                    job->device.backend->name, "ranks", job->comm.size, "events", replay->inserts + replay->deletes,
-                   "resumed_events", replay->resumed_events, "rejected", replay->reader.bad_rows.count, "late",
-                   replay->reader.times.dropped, "history_rows", ep_history_length(m), "incremental_wcc_runs",
-                   replay->updater.analysis.incremental_runs, "moves", replay->updater.graph.moves, "moved_edges",
-                   moved_edges, "batches", replay->updater.graph.batches, "vertices", m->vertices, "edges", m->edges,
-                   "seconds", ep_now() - job->started, "phases", phases, "bytes_exchanged", in_nodes + by_mpi,
-                   "transport", "node_bytes", in_nodes, "mpi_bytes", by_mpi, "fallback", job->fallback, "collectives",
-                   job->comm.collectives, "slices_parsed_ahead", replay->buffers.splits_decoded_ahead, "balance",
+                   "resumed_events", replay->resumed_events, "left_out", replay->left_out, "rejected",
+                   replay->reader.bad_rows.count, "late", replay->reader.times.dropped, "history_rows",
+                   ep_history_length(m), "incremental_wcc_runs", replay->updater.analysis.incremental_runs, "moves",
+                   replay->updater.graph.moves, "moved_edges", moved_edges, "batches", replay->updater.graph.batches,
+                   "vertices", m->vertices, "edges", m->edges, "seconds", ep_now() - job->started, "phases", phases,
+                   "bytes_exchanged", in_nodes + by_mpi, "transport", "node_bytes", in_nodes, "mpi_bytes", by_mpi,
+                   "fallback", job->fallback, "collectives", job->comm.collectives, "slices_parsed_ahead",
+                   replay->buffers.splits_decoded_ahead, "balance",
                    most_edges ? (double)most_edges * job->comm.size / (double)m->edges : 1.0, "shards", shards);
 }
 
@@ -80,19 +83,29 @@ ep_status ep_say_types(const ep_replay *replay) {
 
 // Upper bounds, with the slack that each structure may carry, and with the packed copy that writing takes.
 enum { EDGE_BYTES = 62, VALUE_BYTES = 10, VERTEX_BYTES = 64, DISTINCT_STRING_BYTES = 32 };
+enum { REPEAT_BYTES = 8, EDGE_ID_BYTES = 64 };
+
+static uint64_t bytes_of_edge(const ep_schema *schema) {
+  return EDGE_BYTES + VALUE_BYTES * (uint64_t)schema->column_count +
+         (schema->parallel            ? REPEAT_BYTES
+          : ep_edge_id_column(schema) ? EDGE_ID_BYTES
+                                      : 0);
+}
 
 void ep_print_dry_run(const ep_replay *replay) {
   const ep_manifest *earlier = replay->earlier;
   const ep_schema *schema = replay->reader.schema;
   const uint64_t events = replay->inserts + replay->deletes,
                  edges = earlier->edges + (replay->inserts << schema->undirected);
-  const uint64_t edge_bytes = EDGE_BYTES + VALUE_BYTES * (uint64_t)schema->column_count;
+  const uint64_t edge_bytes = bytes_of_edge(schema);
   ep_erase_progress();
   printf("events   %s (%s inserts, %s deletes), %s bad rows\n", ep_format_count(events).text,
          ep_format_count(replay->inserts).text, ep_format_count(replay->deletes).text,
          ep_format_count(replay->reader.bad_rows.count).text);
   if (*schema->expire)
     printf("expire   %s; %s late events dropped\n", schema->expire, ep_format_count(replay->reader.times.dropped).text);
+  if (replay->reading.since || replay->reading.until)
+    printf("period   %s events of other times left out\n", ep_format_count(replay->left_out).text);
   printf("ids      %s, %s\n", ep_describe_ids(schema), schema->undirected ? "undirected" : "directed");
   for (int role = 0; role < EP_NAMED_ROLES; role++)
     if (*schema->roles[role])
@@ -133,7 +146,7 @@ void ep_explain_shortfall(const ep_replay *replay) {
   const double held = (double)graph->store.gpma.count * ranks, old = (double)earlier->edges;
   const double growth = share > 0 && !*graph->schema->expire ? 1 / share : 1;
   const double edges = old + (held > old ? held - old : 0) * growth;
-  double bytes = edges * (EDGE_BYTES + VALUE_BYTES * graph->schema->column_count) +
+  double bytes = edges * (double)bytes_of_edge(graph->schema) +
                  ((double)earlier->vertices + (double)(graph->vertices - earlier->vertices) * growth) * VERTEX_BYTES +
                  (double)graph->numbering.owned.keys.size * ranks * growth;
   for (const ep_stored_column *c = graph->store.columns; c < graph->store.columns + graph->store.column_count; c++)

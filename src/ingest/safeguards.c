@@ -53,6 +53,11 @@ ep_status ep_refuse_idle_options(const ep_replay *replay) {
                      : o->comment_marks && !replay->options->vertices ? "comment"
                      : o->encoding && !(kinds & EP_SOME_TEXT)         ? "encoding"
                                                                       : NULL;
+  if (o->debezium && !(kinds & EP_SOME_JSON))
+    return EP_MISUSE(&replay->job->error, "--debezium is for JSON Lines, and no input is that; leave it out");
+  if (o->columns.count && !(kinds & EP_SOME_ORDERED))
+    return EP_MISUSE(&replay->job->error,
+                     "the keys of JSON have no order for --columns to go by; pass --rename or --keep");
   return flag ? EP_MISUSE(&replay->job->error, "--%s is for a table in text, and no input is one; leave it out", flag)
               : EP_OK;
 }

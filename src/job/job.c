@@ -11,6 +11,8 @@
 #include "io/schema/format.h"
 #include "io/system/gpu_placement.h"
 #include "io/system/host_memory.h"
+#include "io/system/team.h"
+#include "kernels/runtime/crew.h"
 #include "kernels/runtime/tunable.h"
 #include "kernels/stats/steps.h"
 
@@ -19,8 +21,10 @@ enum {
   MEMORY_PER_TEXT_BYTE = 96,
   MEMORY_PER_WINDOW_BYTE = 256,
   MEMORY_PER_CACHED_BYTE = 16,
+  MANY_RANKS = 8,
   GPU_SLICE_BYTES = 256 << 20,
   CPU_SLICE_BYTES = 32 << 20,
+  SLICE_BYTES_PER_THREAD = 16 << 20,
   SMALLEST_SLICE_BYTES = 1 << 20
 };
 
@@ -65,7 +69,9 @@ uint64_t ep_spare_memory(const ep_job *job) {
   return job->memory - ep_min(job->memory, job->device.held_bytes - job->device.scratch.bytes);
 }
 
+// Each of many ranks sees few ids twice. CPUs of one node then ask for an id more cheaply than they remember it.
 uint64_t ep_cache_bytes(const ep_job *job) {
+  if (!job->device.is_gpu && job->comm.node_size == job->comm.size && job->comm.size >= MANY_RANKS) return 0;
   return job->comm.size > 1 && ep_spare_memory(job) > job->memory / 2 ? job->memory / MEMORY_PER_CACHED_BYTE : 0;
 }
 
@@ -104,17 +110,22 @@ static uint64_t share_of_memory(const ep_job *job, const ep_rank_gpu *gpus_of_ra
 }
 
 static uint64_t size_slice(const ep_job *job, uint64_t memory_per_byte) {
-  const uint64_t fitting =
-      ep_min(job->device.is_gpu ? GPU_SLICE_BYTES : CPU_SLICE_BYTES, job->memory / memory_per_byte);
+  const uint64_t for_threads = ep_max(CPU_SLICE_BYTES, (uint64_t)job->threads * SLICE_BYTES_PER_THREAD),
+                 fitting = ep_min(job->device.is_gpu ? GPU_SLICE_BYTES : for_threads, job->memory / memory_per_byte);
   return ep_min(ep_tunable("EDGEPACK_SLICE_BYTES", ep_max(fitting, SMALLEST_SLICE_BYTES)), GPU_SLICE_BYTES);
 }
 
 static ep_status size_batches(ep_job *job, const ep_rank_gpu *gpus_of_ranks) {
   job->memory = ep_min(share_of_memory(job, gpus_of_ranks), job->device.most_bytes);
-  uint64_t inverted[] = {~size_slice(job, MEMORY_PER_TEXT_BYTE), ~size_slice(job, MEMORY_PER_WINDOW_BYTE)};
-  EP_TRY(ep_reduce(&job->comm, inverted, 2, EP_REDUCE_MAX));
+  job->threads = ep_count_threads(&job->device, job->comm.node_size);
+  ep_claim_cores(&job->device, job->threads);
+  EP_TRY(ep_hire_crew(&job->device, job->threads));
+  uint64_t inverted[] = {~size_slice(job, MEMORY_PER_TEXT_BYTE), ~size_slice(job, MEMORY_PER_WINDOW_BYTE),
+                         ~(uint64_t)job->threads};
+  EP_TRY(ep_reduce(&job->comm, inverted, 3, EP_REDUCE_MAX));
   job->slice_bytes = ~inverted[0];
   job->window_bytes = ~inverted[1];
+  job->threads = (int)~inverted[2];
   return EP_OK;
 }
 

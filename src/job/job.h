@@ -18,6 +18,7 @@ typedef struct {
   uint64_t memory;       // this rank's share of its device's
   uint64_t slice_bytes;  // of text, for one rank in one batch; the same on all
   uint64_t window_bytes; // likewise, of stored edges
+  int threads;           // for work on the host; the same on all
   double started, last_lap, seconds[EP_PHASE_COUNT];
 } ep_job;
 

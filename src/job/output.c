@@ -19,19 +19,26 @@ ep_status ep_output_open_named(ep_output *o, ep_comm *comm, const char *path) {
   return open_output(o, comm, path, true);
 }
 
-ep_status ep_output_flush(ep_output *o) {
+ep_status ep_output_write(ep_output *o, const void *bytes, uint64_t size) {
   ep_comm *comm = o->comm;
-  const ep_scratch_mark mark = ep_mark_scratch(comm->device);
-  char *text;
   uint8_t *all;
-  uint64_t size, *offsets;
-  EP_TRY(ep_memstream_finish(&o->text, comm->device, &text, &size));
-  EP_TRY(ep_gather_bytes(comm, text, size, &all, &offsets));
+  uint64_t *offsets;
+  EP_TRY(ep_gather_bytes(comm, bytes, size, &all, &offsets));
   if (o->file.stream && isatty(fileno(o->file.stream))) ep_erase_progress();
   if (comm->rank == 0 && fwrite(all, 1, offsets[comm->size], o->file.stream) != offsets[comm->size])
     return ep_output_file_failure(&o->file);
-  ep_rewind_scratch(comm->device, mark);
-  return ep_memstream_open(&o->text, comm->device->error);
+  return EP_OK;
+}
+
+ep_status ep_output_flush(ep_output *o) {
+  ep_device *device = o->comm->device;
+  const ep_scratch_mark mark = ep_mark_scratch(device);
+  char *text;
+  uint64_t size;
+  EP_TRY(ep_memstream_finish(&o->text, device, &text, &size));
+  EP_TRY(ep_output_write(o, text, size));
+  ep_rewind_scratch(device, mark);
+  return ep_memstream_open(&o->text, device->error);
 }
 
 ep_status ep_output_check(const ep_output *o) {

@@ -15,7 +15,9 @@ typedef struct {
 // the output even if they fail.
 ep_status ep_output_open(ep_output *output, ep_comm *comm, const char *path);
 ep_status ep_output_open_named(ep_output *output, ep_comm *comm, const char *path);
-// Writes what the ranks have put in `text`, in rank order, and starts a new round.
+// Writes the ranks' bytes, which are on the host, in rank order.
+ep_status ep_output_write(ep_output *output, const void *bytes, uint64_t size);
+// The same for what they have put in `text`, which then starts a new round.
 ep_status ep_output_flush(ep_output *output);
 // Not collective. Fails if a write to the file has failed.
 ep_status ep_output_check(const ep_output *output);

@@ -2,21 +2,26 @@
 
 #include "io/input/formats/open.h"
 #include "src/analysis/history.h"
+#include "src/analysis/trace.h"
+#include "src/job/table_output.h"
 #include "src/snapshot/load.h"
 
-// Rank 0 holds a whole round's text.
-enum { ROWS_PER_ROUND = 1 << 21 };
+// Rank 0 may have to hold a whole round's text.
+enum { ROWS_PER_ROUND = 1 << 21, FEWEST_ROWS_OF_A_RANK = 1 << 17 };
 
 typedef struct {
   const ep_export_options *options;
   ep_scan scan;
-  ep_output outputs[2];
+  ep_table_output table;
+  ep_output matrix_outputs[2];
   ep_history history;
+  ep_output_column *specs; // both on the host
+  ep_typed_column *columns;
+  uint32_t column_count;
 } exporter;
 
-ep_status ep_open_export(ep_scan *scan, const ep_export_options *o, const char *path, ep_output *output) {
+ep_status ep_open_export(ep_scan *scan, const char *list, const char *path, bool needs_name, ep_output *output) {
   ep_comm *comm = &scan->job->comm;
-  const char *list = o->filter.only_src;
   if (comm->rank == 0 && path && strcmp(path, "-") != 0) {
     bool would = false;
     if (list) EP_TRY(ep_would_replace_input(comm->device, path, list, &would));
@@ -24,171 +29,208 @@ ep_status ep_open_export(ep_scan *scan, const ep_export_options *o, const char *
       return EP_MISUSE(&scan->job->error, "writing %s would overwrite the list of --only-src; name another file", path);
     EP_TRY(ep_guard_snapshot_files(&scan->snapshot, path));
   }
-  return o->format == EP_BINSPARSE ? ep_output_open_named(output, comm, path) : ep_output_open(output, comm, path);
+  return needs_name ? ep_output_open_named(output, comm, path) : ep_output_open(output, comm, path);
 }
 
-static ep_status put_cell(const exporter *e, const char *name, ep_type type, ep_column column, uint64_t i,
-                          ep_names special_words) {
-  return ep_put_safe_cell(e->outputs[0].text.out, type, column, i, special_words, e->options->formulas, name,
-                          &e->scan.job->error);
+static void add_column(exporter *e, ep_output_column spec) {
+  e->columns[e->column_count] = (ep_typed_column){.type = spec.type};
+  e->specs[e->column_count++] = spec;
 }
 
-static ep_status put_id(const exporter *e, const char *name, ep_column ids, uint64_t i) {
-  static const char *header_word[] = {"src"}; // quoted, or the row could pass for a header
-  return put_cell(e, name, (ep_type){.kind = ids.bytes ? EP_STRING : EP_INT64}, ids, i, (ep_names){header_word, 1});
+static void add_id_column(exporter *e, const char *name) {
+  const ep_kind kind = e->scan.snapshot.manifest.schema.string_ids ? EP_STRING : EP_INT64;
+  add_column(e, (ep_output_column){name, {kind, 0}, .is_id = true});
+}
+
+static bool has_wide_decimals(ep_type type, const ep_stats *stats) {
+  uint64_t least, greatest;
+  return type.kind == EP_DECIMAL && ep_stats_bound(type, stats, false, &least) &&
+         ep_stats_bound(type, stats, true, &greatest) && (ep_is_wide_decimal(least) || ep_is_wide_decimal(greatest));
+}
+
+static ep_status plan_edges(exporter *e) {
+  const ep_manifest *m = &e->scan.snapshot.manifest;
+  add_id_column(e, "src");
+  add_id_column(e, "dst");
+  for (uint32_t c = 0; c < m->schema.column_count; c++) {
+    const ep_column_spec *column = &m->schema.columns[c];
+    add_column(e, (ep_output_column){column->name, column->type,
+                                     .is_wide = has_wide_decimals(column->type, &m->summaries[c].whole)});
+  }
+  return EP_OK;
 }
 
 static ep_status put_edges(exporter *e, uint64_t round) {
   ep_comm *comm = &e->scan.job->comm;
-  ep_device *device = comm->device;
-  const ep_schema *schema = &e->scan.snapshot.manifest.schema;
-  FILE *out = e->outputs[0].text.out;
   ep_scanned_window window;
   ep_selection wanted;
-  ep_column ids, *columns;
   EP_TRY(ep_scan_window(&e->scan, round, true, &window));
-  EP_TRY(ep_select(device, window.wanted, window.range.count, &wanted));
-  EP_TRY(EP_GATHER(device, window.keys, window.keys, wanted));
-  EP_TRY(ep_look_up_ids(comm, &e->scan.ids, window.keys, wanted.count, &ids));
-  EP_TRY(ep_download_column(device, ids, 2 * wanted.count, &ids));
-  EP_TRY(EP_HOST_SCRATCH(device, columns, schema->column_count));
-  for (uint32_t c = 0; c < schema->column_count; c++) {
-    EP_TRY(ep_read_wanted(&e->scan, &window, c, wanted, &columns[c]));
-    EP_TRY(ep_download_column(device, columns[c], wanted.count, &columns[c]));
-  }
-  for (uint64_t i = 0; i < wanted.count; i++) {
-    EP_TRY(put_id(e, "src", ids, 2 * i));
-    putc_unlocked(',', out);
-    EP_TRY(put_id(e, "dst", ids, 2 * i + 1));
-    for (uint32_t c = 0; c < schema->column_count; c++) {
-      putc_unlocked(',', out);
-      EP_TRY(put_cell(e, schema->columns[c].name, schema->columns[c].type, columns[c], i, schema->null_words));
-    }
-    putc_unlocked('\n', out);
-  }
+  EP_TRY(ep_select(comm->device, window.wanted, window.range.count, &wanted));
+  EP_TRY(EP_GATHER(comm->device, window.keys, window.keys, wanted));
+  EP_TRY(ep_look_up_ids(comm, &e->scan.ids, window.keys, wanted.count, &e->columns[EP_SRC].values));
+  e->columns[EP_DST].values = ep_column_from(e->columns[EP_SRC].values, wanted.count);
+  for (uint32_t c = 2; c < e->column_count; c++)
+    EP_TRY(ep_read_wanted(&e->scan, &window, c - 2, wanted, &e->columns[c].values));
+  return ep_table_output_add(&e->table, e->columns, wanted.count);
+}
+
+static ep_status plan_vertices(exporter *e) {
+  const ep_manifest *m = &e->scan.snapshot.manifest;
+  add_id_column(e, "id");
+  for (uint64_t c = 0; c < m->results.count; c++)
+    add_column(e, (ep_output_column){.name = m->results.columns[c].name, .type.kind = m->results.columns[c].kind});
+  e->scan.rounds = ep_ceil_div(m->vertices, ROWS_PER_ROUND);
+  e->scan.progress = ep_start_progress(e->scan.job, "exporting", "vertices");
   return EP_OK;
+}
+
+// This rank's rows.
+static ep_range share_of_round(exporter *e, uint64_t round, uint64_t rows) {
+  const ep_comm *comm = &e->scan.job->comm;
+  const uint64_t done = round * ROWS_PER_ROUND, size = ep_min(ROWS_PER_ROUND, rows - done),
+                 first = ep_even_start(comm, size, comm->rank);
+  ep_show_progress(&e->scan.progress, done, round, e->scan.rounds);
+  return (ep_range){done + first, ep_even_start(comm, size, comm->rank + 1) - first};
 }
 
 static ep_status put_vertices(exporter *e, uint64_t round) {
-  const ep_comm *comm = &e->scan.job->comm;
-  const uint64_t done = round * ROWS_PER_ROUND,
-                 size = ep_min(ROWS_PER_ROUND, e->scan.snapshot.manifest.vertices - done);
-  const uint64_t first = ep_even_start(comm, size, comm->rank),
-                 count = ep_even_start(comm, size, comm->rank + 1) - first;
-  ep_column ids;
-  ep_show_progress(&e->scan.progress, done, round, e->scan.rounds);
-  EP_TRY(ep_read_ids(&e->scan.snapshot, done + first, count, &ids));
-  EP_TRY(ep_download_column(comm->device, ids, count, &ids));
-  const ep_results *listed = &e->scan.snapshot.manifest.results;
-  ep_column *results;
-  EP_TRY(EP_HOST_SCRATCH(comm->device, results, listed->count));
-  for (uint64_t c = 0; c < listed->count; c++) {
-    EP_TRY(ep_read_vertex_column(&e->scan.snapshot, &listed->columns[c], done + first, count, &results[c]));
-    EP_TRY(ep_download_column(comm->device, results[c], count, &results[c]));
-  }
-  for (uint64_t i = 0; i < count; i++) {
-    EP_TRY(put_id(e, "id", ids, i));
-    for (uint64_t c = 0; c < listed->count; c++) {
-      putc_unlocked(',', e->outputs[0].text.out);
-      ep_put_csv_cell(e->outputs[0].text.out, (ep_type){.kind = listed->columns[c].kind}, results[c], i, (ep_names){0});
-    }
-    putc_unlocked('\n', e->outputs[0].text.out);
-  }
-  return EP_OK;
+  ep_snapshot *snapshot = &e->scan.snapshot;
+  const ep_range mine = share_of_round(e, round, snapshot->manifest.vertices);
+  EP_TRY(ep_read_ids(snapshot, mine.first, mine.count, &e->columns[0].values));
+  for (uint32_t c = 1; c < e->column_count; c++)
+    EP_TRY(ep_read_vertex_column(snapshot, &snapshot->manifest.results.columns[c - 1], mine.first, mine.count,
+                                 &e->columns[c].values));
+  return ep_table_output_add(&e->table, e->columns, mine.count);
 }
 
-// The ids of a column of the history, on the host, at every second place. Where it has no vertex they mean nothing.
-static ep_status name_vertices(exporter *e, const ep_series *series, uint64_t count, ep_column *ids) {
+static ep_status plan_history(exporter *e) {
+  const ep_history *history = &e->history;
+  EP_TRY(ep_load_history(&e->scan.snapshot, &e->history));
+  if (history->steps == 0)
+    ep_warn(e->scan.job, "%s has no history; `ingest --every` records a row at each step", e->options->folder);
+  for (const ep_series *series = history->series; series < history->series + history->series_count; series++) {
+    ep_output_column spec = {.name = series->figure->name, .type = ep_figure_type(series->figure, history->time)};
+    if (!series->exists) continue;
+    for (uint64_t i = 0; spec.type.kind == EP_DECIMAL && i < history->steps; i++)
+      spec.is_wide |= ep_is_wide_decimal(ep_series_cells(series)[i]);
+    if (series->figure->is == EP_A_VERTEX)
+      add_id_column(e, spec.name);
+    else
+      add_column(e, spec);
+  }
+  e->scan.rounds = history->steps > 0;
+  return ep_load_id_table(&e->scan.job->comm, &e->scan.snapshot, &e->scan.ids);
+}
+
+// A figure that is a vertex is given by its id.
+static ep_status upload_series(exporter *e, const ep_series *series, uint64_t count, ep_column *values) {
   ep_comm *comm = &e->scan.job->comm;
+  const uint64_t absent = ep_absent_figure(series->figure, e->history.time), *cells = ep_series_cells(series);
   const uint64_t vertices = e->scan.snapshot.manifest.vertices;
   uint64_t *keys;
-  if (vertices == 0) count = 0;
-  EP_TRY(EP_HOST_SCRATCH(comm->device, keys, count));
-  for (uint64_t i = 0; i < count; i++) keys[i] = ep_edge_key(ep_min(ep_series_cells(series)[i], vertices - 1), 0);
-  EP_TRY(EP_UPLOAD(comm->device, keys, keys, count));
-  EP_TRY(ep_look_up_ids(comm, &e->scan.ids, keys, count, ids));
-  return ep_download_column(comm->device, *ids, 2 * count, ids);
+  uint8_t *nulls;
+  EP_TRY(EP_HOST_SCRATCH(comm->device, nulls, count));
+  for (uint64_t i = 0; i < count; i++) nulls[i] = cells[i] == absent;
+  if (series->figure->is == EP_A_VERTEX && vertices) {
+    EP_TRY(EP_HOST_SCRATCH(comm->device, keys, count));
+    for (uint64_t i = 0; i < count; i++) keys[i] = ep_edge_key(ep_min(cells[i], vertices - 1), 0);
+    EP_TRY(EP_UPLOAD(comm->device, keys, keys, count));
+    EP_TRY(ep_look_up_ids(comm, &e->scan.ids, keys, count, values));
+  } else {
+    EP_TRY(EP_UPLOAD(comm->device, values->cells, cells, count));
+  }
+  return EP_UPLOAD(comm->device, values->nulls, nulls, count);
 }
 
-static ep_status put_history(exporter *e) {
-  ep_comm *comm = &e->scan.job->comm;
+static ep_status put_history(exporter *e, uint64_t round) {
+  (void)round;
   const ep_history *history = &e->history;
-  const ep_series *series = history->series;
-  const uint64_t count = comm->rank == 0 ? history->steps : 0;
-  FILE *out = e->outputs[0].text.out;
-  ep_column ids[EP_MAX_HISTORY_COLUMNS] = {0};
-  EP_TRY(ep_load_id_table(comm, &e->scan.snapshot, &e->scan.ids));
-  for (uint64_t k = 0; k < history->series_count; k++)
-    if (series[k].figure->is == EP_A_VERTEX && series[k].exists) EP_TRY(name_vertices(e, &series[k], count, &ids[k]));
-  for (uint64_t i = 0; i < count; i++) {
-    for (uint64_t k = 0; k < history->series_count; k++) {
-      if (!series[k].exists) continue;
-      const uint64_t cell = ep_series_cells(&series[k])[i];
-      if (k) putc(',', out);
-      if (cell == ep_absent_figure(series[k].figure, history->time)) continue;
-      if (ids[k].cells)
-        EP_TRY(put_id(e, series[k].figure->name, ids[k], 2 * i));
-      else
-        fputs(ep_format_cell(ep_figure_type(series[k].figure, history->time), cell).text, out);
-    }
-    putc('\n', out);
-  }
-  return EP_OK;
+  const uint64_t count = e->scan.job->comm.rank == 0 ? history->steps : 0;
+  ep_typed_column *column = e->columns;
+  for (const ep_series *series = history->series; series < history->series + history->series_count; series++)
+    if (series->exists) EP_TRY(upload_series(e, series, count, &column++->values));
+  return ep_table_output_add(&e->table, e->columns, count);
 }
 
-static ep_status put_header(const exporter *e, ep_table table) {
-  const ep_schema *schema = &e->scan.snapshot.manifest.schema;
-  FILE *out = e->outputs[0].text.out;
-  fputs(table == EP_EDGE_TABLE ? "src,dst" : table == EP_VERTEX_TABLE ? "id" : "", out);
-  for (uint64_t k = 0; table == EP_HISTORY_TABLE && k < e->history.series_count; k++)
-    if (e->history.series[k].exists) fprintf(out, "%s%s", k ? "," : "", e->history.series[k].figure->name);
-  for (uint64_t c = 0; table == EP_VERTEX_TABLE && c < e->scan.snapshot.manifest.results.count; c++)
-    fprintf(out, ",%s", e->scan.snapshot.manifest.results.columns[c].name);
-  for (uint32_t c = 0; table == EP_EDGE_TABLE && c < schema->column_count; c++) {
-    putc(',', out);
-    EP_TRY(ep_put_safe_name(out, schema->columns[c].name, e->options->formulas, &e->scan.job->error));
-  }
-  putc('\n', out);
-  return EP_OK;
+static ep_status plan_trace(exporter *e) {
+  const ep_manifest *m = &e->scan.snapshot.manifest;
+  ep_trace_column column;
+  add_column(e, (ep_output_column){.name = "step", .type.kind = EP_INT64});
+  add_id_column(e, "id");
+  for (size_t c = EP_TRACE_RESULTS; ep_describe_trace_column(m, c, &column); c++)
+    if (column.exists) add_column(e, (ep_output_column){.name = column.name, .type.kind = column.kind});
+  if (e->column_count == EP_TRACE_RESULTS)
+    ep_warn(e->scan.job, "%s has no trace; `ingest --every N --run LIST --trace` records one", e->options->folder);
+  e->scan.rounds = ep_ceil_div(ep_trace_length(m), ROWS_PER_ROUND);
+  e->scan.progress = ep_start_progress(e->scan.job, "exporting", "rows");
+  return ep_load_id_table(&e->scan.job->comm, &e->scan.snapshot, &e->scan.ids);
 }
+
+static ep_status put_trace(exporter *e, uint64_t round) {
+  ep_snapshot *snapshot = &e->scan.snapshot;
+  const ep_range mine = share_of_round(e, round, ep_trace_length(&snapshot->manifest));
+  ep_typed_column *out = e->columns;
+  ep_trace_column column;
+  for (size_t c = 0; ep_describe_trace_column(&snapshot->manifest, c, &column); c++)
+    if (column.exists) EP_TRY(ep_read_trace(snapshot, c, mine.first, mine.count, &out++->values));
+  ep_column *ids = &e->columns[EP_TRACE_VERTEX].values; // a number is a key whose src is vertex 0
+  EP_TRY(ep_look_up_ids(&e->scan.job->comm, &e->scan.ids, ids->cells, mine.count, ids));
+  *ids = ep_column_from(*ids, mine.count);
+  return ep_table_output_add(&e->table, e->columns, mine.count);
+}
+
+static const struct {
+  ep_status (*plan)(exporter *e);
+  ep_status (*put)(exporter *e, uint64_t round);
+} tables[] = {[EP_EDGE_TABLE] = {plan_edges, put_edges},
+              [EP_VERTEX_TABLE] = {plan_vertices, put_vertices},
+              [EP_HISTORY_TABLE] = {plan_history, put_history},
+              [EP_TRACE_TABLE] = {plan_trace, put_trace}};
 
 static ep_status export_table(exporter *e) {
   const ep_export_options *o = e->options;
   ep_scan *scan = &e->scan;
-  ep_comm *comm = &scan->job->comm;
+  ep_device *device = &scan->job->device;
   const ep_manifest *m = &scan->snapshot.manifest;
-  const bool edges = o->table == EP_EDGE_TABLE;
-  EP_TRY(ep_open_snapshot(scan->job, o->folder, &scan->snapshot, &(uint64_t){0}));
-  if (edges) {
-    scan->both_directions = o->format == EP_DS2I || o->filter.only_src;
-    EP_TRY(ep_plan_scan(scan, &o->filter, o->format == EP_CSV,
-                        ep_min(ROWS_PER_ROUND / (uint64_t)comm->size, ep_window(scan->job, m->schema.column_count))));
-  } else if (o->table == EP_HISTORY_TABLE) {
-    EP_TRY(ep_load_history(&scan->snapshot, &e->history));
-    if (e->history.steps == 0) ep_warn(scan->job, "%s has no history; `ingest --every N` records one", o->folder);
-  } else {
-    scan->rounds = ep_ceil_div(m->vertices, ROWS_PER_ROUND);
-    scan->progress = ep_start_progress(scan->job, "exporting", "vertices");
-  }
-  if (o->format != EP_CSV) return ep_export_matrix(scan, o, e->outputs);
-  EP_TRY(ep_open_export(scan, o, o->path, &e->outputs[0]));
-  if (comm->rank == 0) EP_TRY(put_header(e, o->table));
-  if (o->table == EP_HISTORY_TABLE) EP_TRY(put_history(e));
+  const uint64_t room = 2 + m->schema.column_count + m->results.count + EP_MAX_HISTORY_COLUMNS + EP_MOST_TRACE_COLUMNS;
+  EP_TRY(EP_LASTING(device, e->specs, room));
+  EP_TRY(EP_LASTING(device, e->columns, room));
+  EP_TRY(tables[o->table].plan(e));
+  EP_TRY(ep_open_export(scan, o->filter.only_src, o->path, false, &e->table.output));
+  EP_TRY(ep_table_output_start(&e->table, scan->job, o->path,
+                               &(ep_table_encoder){.kind = o->kind,
+                                                   .columns = e->specs,
+                                                   .column_count = e->column_count,
+                                                   .formulas = o->formulas,
+                                                   .null_words = m->schema.null_words}));
   for (uint64_t round = 0; round < scan->rounds; round++) {
-    const ep_scratch_mark mark = ep_mark_scratch(comm->device);
-    EP_TRY(edges ? put_edges(e, round) : put_vertices(e, round));
-    EP_TRY(ep_output_flush(&e->outputs[0]));
-    ep_rewind_scratch(comm->device, mark);
+    const ep_scratch_mark mark = ep_mark_scratch(device);
+    EP_TRY(tables[o->table].put(e, round));
+    ep_rewind_scratch(device, mark);
   }
-  return ep_output_finish(&e->outputs[0]);
+  return ep_table_output_finish(&e->table);
+}
+
+static ep_status export(exporter *e) {
+  const ep_export_options *o = e->options;
+  ep_scan *scan = &e->scan;
+  const bool is_matrix = o->kind.format > EP_PARQUET;
+  const uint64_t rows = ep_max(ROWS_PER_ROUND / (uint64_t)scan->job->comm.size, FEWEST_ROWS_OF_A_RANK);
+  EP_TRY(ep_open_snapshot(scan->job, o->folder, &scan->snapshot, &(uint64_t){0}));
+  scan->both_directions = o->kind.format == EP_DS2I || o->filter.only_src;
+  if (o->table == EP_EDGE_TABLE)
+    EP_TRY(ep_plan_scan(scan, &o->filter, !is_matrix,
+                        ep_min(rows, ep_window(scan->job, scan->snapshot.manifest.schema.column_count))));
+  return is_matrix ? ep_export_matrix(scan, o, e->matrix_outputs) : export_table(e);
 }
 
 ep_status ep_export(ep_job *job, const ep_export_options *options) {
   exporter e = {.options = options, .scan.job = job};
-  const ep_status status = export_table(&e);
+  const ep_status status = export(&e);
   ep_erase_progress();
-  ep_output_discard(&e.outputs[0]);
-  ep_output_discard(&e.outputs[1]);
+  ep_table_output_discard(&e.table);
+  ep_output_discard(&e.matrix_outputs[0]);
+  ep_output_discard(&e.matrix_outputs[1]);
   ep_history_free(&job->device, &e.history);
   ep_snapshot_close(&e.scan.snapshot);
   return status;

@@ -14,7 +14,7 @@ static ep_status read_whole(ep_device *device, const char *path, ep_buffer *text
   ep_stamp before, after;
   EP_TRY(ep_stamp_input(device, path, &before));
   ep_let_settle(&before);
-  ep_status status = ep_prepare_input(device, &buffers, &input);
+  ep_status status = ep_prepare_input(device, &buffers, 1, &input);
   if (status == EP_OK) status = ep_open_input(&input, path, NULL, UINT64_MAX);
   if (status == EP_OK && !input.facts.is_text)
     status = EP_MISUSE(device->error, "--only-src takes ids in text, which %s is not", path);

@@ -16,7 +16,7 @@ ep_status ep_look_up_ids(ep_comm *comm, const ep_id_table *table, uint64_t *keys
   uint64_t *numbers;
   EP_TRY(EP_SCRATCH(comm->device, numbers, 2 * count));
   EP_TRY(ep_run_split_key(comm->device, count,
-                          &(ep_csr_args){.keys = keys, .srcs = numbers, .dsts = numbers + 1, .stride = 2}));
+                          &(ep_csr_args){.keys = keys, .srcs = numbers, .dsts = numbers + count, .stride = 1}));
   EP_TRY(ep_plan_route_by_range(comm, numbers, 2 * count, table->starts, &route));
   EP_TRY(EP_SEND(&route, numbers, 0));
   a.wide = numbers;

@@ -10,5 +10,5 @@ typedef struct {
 } ep_id_table;
 
 ep_status ep_load_id_table(ep_comm *comm, ep_snapshot *snapshot, ep_id_table *table);
-// Each key's src and dst.
+// Each key's src, and then each one's dst.
 ep_status ep_look_up_ids(ep_comm *comm, const ep_id_table *table, uint64_t *keys, uint64_t count, ep_column *ids);

@@ -108,6 +108,7 @@ static json_t *json_of_hash(uint64_t hash) {
 
 static json_t *json_of_outcome(const ep_algorithm *algorithm, const ep_outcome *outcome) {
   json_t *object = json_object();
+  if (outcome->active != UINT64_MAX) ep_json_set(&object, "active", json_integer((json_int_t)outcome->active));
   EP_EACH_OF(k, algorithm->parameters) {
     const ep_parameter *p = &algorithm->parameters[k];
     const ep_argument given = outcome->arguments[k];
@@ -145,6 +146,10 @@ static void add_live_state(json_t **object, const ep_manifest *m) {
   ep_json_set(object, "late", json_integer((json_int_t)m->late));
   ep_json_set(object, "watermark", ep_find_watermark(m, &type, &cell) ? json_of_cell(type, cell) : json_null());
   ep_json_set(object, "history_rows", json_integer((json_int_t)ep_history_length(m)));
+  ep_json_set(object, "trace_rows", json_integer((json_int_t)ep_trace_length(m)));
+  ep_json_set(object, "left_out", json_integer((json_int_t)m->left_out));
+  ep_json_set(object, "parallel", json_boolean(ep_has_parallel_edges(&m->schema)));
+  ep_json_set(object, "edge_id", *m->schema.roles[EP_EDGE_ID] ? json_string(m->schema.roles[EP_EDGE_ID]) : json_null());
   ep_json_set(object, "results", json_of_results(&m->results));
 }
 
@@ -156,9 +161,9 @@ static json_t *json_of_snapshot(const ep_manifest *m, const findings *f) {
   for (uint32_t c = 0; c < schema->column_count; c++) {
     const ep_column_spec *column = &schema->columns[c];
     const ep_stats once = ep_stats_once(m, c);
-    ep_json_append(&columns,
-                   json_pack("{ss ss ss ss}", "name", column->name, "type", ep_name_type(column->type).text, "encoding",
-                             ep_encoding_names[column->encoding], "combine", ep_rule_names[column->rule]));
+    ep_json_append(&columns, json_pack("{ss ss ss ss ss*}", "name", column->name, "type",
+                                       ep_name_type(column->type).text, "encoding", ep_encoding_names[column->encoding],
+                                       "combine", ep_rule_names[column->rule], "source", column->source));
     ep_json_set(&statistics, column->name, json_of_statistics(column->type, &m->summaries[c], &once));
     if (column->encoding == EP_DICTIONARY)
       ep_json_set(&dictionaries, column->name, json_of_census(column->type, &f->censuses[c], m->summaries[c].runs));
@@ -169,7 +174,7 @@ static json_t *json_of_snapshot(const ep_manifest *m, const findings *f) {
                              m->inputs.events[k], "fingerprint", json_of_hash(m->inputs.fingerprints[k])));
   for (uint64_t s = 0; s < m->shards.files.count; s++)
     ep_json_append(&shards, json_pack("{ss sI}", "file", m->shards.files.items[s], "edges", m->shards.edges[s]));
-  for (int role = 0; role < EP_NAMED_ROLES; role++)
+  for (int role = 0; role <= EP_TIME; role++)
     ep_json_set(&roles, ep_role_names[role], *schema->roles[role] ? json_string(schema->roles[role]) : json_null());
   json_t *object = json_pack("{sI sI sI sI sb so ss so so so sI sI sI so so sI ss so}", "version", m->version,
                              "vertices", m->vertices, "edges", ep_edges_once(m), "stored_edges", m->edges, "directed",
@@ -186,9 +191,10 @@ static json_t *json_of_snapshot(const ep_manifest *m, const findings *f) {
 static void print_column(const ep_column_spec *column, const ep_column_summary *summary, ep_stats once) {
   const ep_stats *stats = &once;
   const ep_type type = column->type;
-  printf("column    %s: %s, %s, %s\n", ep_excerpt_of(ep_text_of(column->name)).text,
+  printf("column    %s: %s, %s, %s%s%s\n", ep_excerpt_of(ep_text_of(column->name)).text,
          column->typed ? ep_name_type(type).text : "all null so far", ep_encoding_names[column->encoding],
-         ep_rule_names[column->rule]);
+         ep_rule_names[column->rule], column->source ? " of " : "",
+         column->source ? ep_excerpt_of(ep_text_of(column->source)).text : "");
   printf("            %s values, %s nulls", ep_format_count(stats->count).text, ep_format_count(stats->nulls).text);
   if (stats->nans) printf(", %s NaNs", ep_format_count(stats->nans).text);
   uint64_t cell;
@@ -216,19 +222,20 @@ static void print_live_state(const ep_manifest *m) {
     if (ep_find_watermark(m, &type, &cell)) printf("watermark %s\n", ep_format_cell(type, cell).text);
   }
   if (ep_history_length(m)) printf("history   %s row(s)\n", ep_format_count(ep_history_length(m)).text);
+  if (ep_trace_length(m)) printf("trace     %s row(s)\n", ep_format_count(ep_trace_length(m)).text);
   for (size_t a = 0; a < ep_algorithm_count; a++) {
     ep_outcome outcome;
     if (!ep_recall_outcome(&m->results, ep_algorithms[a], &outcome)) continue;
     printf("%-9s ", ep_algorithms[a]->name);
-    ep_algorithms[a]->describe(stdout, &outcome, NULL);
-    putchar('\n');
+    ep_describe_outcome(stdout, ep_algorithms[a], &outcome, NULL);
   }
 }
 
 static void print_snapshot(const ep_manifest *m, const findings *f) {
   const ep_schema *schema = &m->schema;
   printf("vertices  %s (%s ids)\n", ep_format_count(m->vertices).text, ep_describe_ids(schema));
-  printf("edges     %s (%s)\n", ep_format_count(ep_edges_once(m)).text, schema->undirected ? "undirected" : "directed");
+  printf("edges     %s (%s%s)\n", ep_format_count(ep_edges_once(m)).text,
+         schema->undirected ? "undirected" : "directed", ep_has_parallel_edges(schema) ? ", and may be parallel" : "");
   printf("digest    %016" PRIx64 "\n", m->digest);
   printf("size      %s in %s shard(s), format %d, codec %s\n", ep_format_bytes((double)f->bytes).text,
          ep_format_count(m->shards.files.count).text, (int)m->version, ep_name_codec(m->codec).text);

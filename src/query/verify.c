@@ -7,7 +7,9 @@
 #include "io/snapshot/edges.h"
 #include "io/snapshot/loops.h"
 #include "io/snapshot/virtual.h"
+#include "kernels/multigraph/parallel.h"
 #include "src/analysis/history.h"
+#include "src/analysis/trace.h"
 #include "src/job/progress.h"
 #include "src/snapshot/load.h"
 #include "src/snapshot/summary.h"
@@ -20,6 +22,7 @@ typedef struct {
   ep_extremes *extremes; // per column
   uint64_t next_key;     // no later key of this shard may be less
   uint64_t next_group;
+  ep_repeat_walk repeats;
   ep_history history;
 } verifier;
 
@@ -82,11 +85,13 @@ static ep_status verify_window(verifier *v, uint64_t shard, uint64_t first, uint
       least >= v->next_key && (shard + 1 == m->shards.files.count || greatest < m->shards.first_keys[shard + 1]);
   EP_TRY(ep_snapshot_require(&v->snapshot, in_range, m->shards.files.items[shard],
                              "has edges out of order, or outside its range of keys"));
-  v->next_key = greatest + 1;
-  EP_TRY(ep_digest_edges(device, edges.keys, count, &v->digest));
+  v->next_key = greatest + !ep_has_parallel_edges(&m->schema);
   ep_selection loops = {0};
   if (m->schema.undirected) EP_TRY(ep_select_loops(device, edges.keys, count, &loops));
   v->loops += loops.count;
+  if (ep_has_parallel_edges(&m->schema))
+    EP_TRY(ep_tell_repeats_apart(device, edges.keys, count, &v->repeats, &edges.keys));
+  EP_TRY(ep_digest_edges(device, edges.keys, count, &v->digest));
   for (uint32_t c = 0; c < m->schema.column_count; c++) EP_TRY(verify_column(v, c, &edges));
   v->next_group += ep_ceil_div(count, EP_ROW_GROUP);
   return EP_OK;
@@ -132,6 +137,21 @@ static ep_status verify_counts(verifier *v, uint32_t c) {
                              "has wrong counts for its categories");
 }
 
+static ep_status verify_trace(verifier *v) {
+  ep_comm *comm = &v->job->comm;
+  const ep_scratch_mark mark = ep_mark_scratch(comm->device);
+  const uint64_t rows = ep_trace_length(&v->snapshot.manifest), end = ep_even_start(comm, rows, comm->rank + 1),
+                 window = ep_window(v->job, 2);
+  ep_trace_column column;
+  for (size_t c = 0; ep_describe_trace_column(&v->snapshot.manifest, c, &column); c++) {
+    for (uint64_t first = ep_even_start(comm, rows, comm->rank); first < end && column.exists; first += window) {
+      EP_TRY(ep_read_trace(&v->snapshot, c, first, ep_min(window, end - first), &(ep_column){0}));
+      ep_rewind_scratch(comm->device, mark);
+    }
+  }
+  return EP_OK;
+}
+
 static bool same_text(ep_text a, ep_text b) {
   return a.length == b.length && (a.length == 0 || memcmp(a.at, b.at, a.length) == 0);
 }
@@ -145,6 +165,7 @@ static ep_status verify(verifier *v, const char *folder) {
   if (comm->rank == 0) EP_TRY(ep_check_virtual_arrays(comm->device, &v->snapshot.index, m));
   if (comm->rank == 0) EP_TRY(ep_load_history(&v->snapshot, &v->history));
   EP_TRY(verify_vertices(v));
+  EP_TRY(verify_trace(v));
   EP_TRY(verify_shards(v));
   for (uint32_t c = 0; c < m->schema.column_count; c++) {
     if (comm->rank == 0 && m->schema.columns[c].encoding == EP_DICTIONARY) EP_TRY(verify_counts(v, c));

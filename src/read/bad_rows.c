@@ -31,8 +31,9 @@ static ep_status advise_on_type(const rejection *r, const ep_bad_row *bad, ep_er
     return EP_FAIL(advice, "%s, or skip such rows with --type %s=%s --on-error skip", bad->cure,
                    EP_AS_ARGUMENT(column.name), ep_name_type(column.type).text);
   return EP_FAIL(advice, "%s, so %s",
-                 column.inherited ? "the type comes from the snapshot"
-                                  : "a pipe cannot be read again with a wider type",
+                 column.inherited        ? "the type comes from the snapshot"
+                 : column.follows_inputs ? "the type comes from an earlier input"
+                                         : "a pipe cannot be read again with a wider type",
                  bad->cure);
 }
 
@@ -63,6 +64,7 @@ static ep_status list_rows(const rejection *r, const faulty_rows *rows, uint64_t
     ep_bad_row bad;
     ep_explain_row(b->dialect, r->schema, b->binding, b->first_line + rows->shown.lines[k],
                    ep_cell_text(texts.cells[k], texts.bytes), rows->faults[k], &bad);
+    bad.row = ep_original_row(b, &rows->shown, k, bad.row);
     if (rows->watermarks && (bad.fault == EP_FAULT_LATE || bad.fault == EP_FAULT_LEAP))
       ep_explain_untimely_row(r->schema, rows->watermarks[k], &bad);
     if (k == allowed || !ep_may_skip(bad.fault)) return refuse_row(r, rows->rows[k], &bad);
@@ -82,6 +84,17 @@ static ep_status fetch_rows(ep_device *device, const ep_row_block *b, ep_selecti
   EP_TRY(EP_DOWNLOAD(device, rows->faults, rows->faults, faulty.count));
   EP_TRY(EP_DOWNLOAD(device, rows->rows, faulty.positions, faulty.count));
   return b->input->format->show(b->input, faulty, &rows->shown);
+}
+
+ep_status ep_list_bad_rows(ep_comm *comm, const void *text, uint64_t size, const ep_bad_rows *bad_rows) {
+  uint8_t *all;
+  uint64_t *offsets;
+  if (bad_rows->held) {
+    ep_append_bytes(bad_rows->held, text, size);
+    return ep_check_bytes(bad_rows->held, comm->device->error);
+  }
+  EP_TRY(ep_gather_bytes(comm, text, size, &all, &offsets));
+  return bad_rows->folder ? ep_folder_add_rejected(bad_rows->folder, all, offsets[comm->size]) : EP_OK;
 }
 
 // Splits are in rank order, so the lowest rank's fatal row is the input's first.
@@ -104,7 +117,6 @@ ep_status ep_reject_bad_rows(ep_comm *comm, const ep_schema *schema, const ep_ti
   faulty_rows rows;
   ep_memstream stream;
   char *text;
-  uint8_t *all;
   uint64_t size;
   int first;
   EP_TRY(fetch_rows(device, block, faulty, &rows));
@@ -115,7 +127,5 @@ ep_status ep_reject_bad_rows(ep_comm *comm, const ep_schema *schema, const ep_ti
   EP_TRY(ep_memstream_finish(&stream, device, &text, &size));
   EP_TRY(ep_take_first(comm, fatal->failure.status != EP_OK, fatal, sizeof *fatal, &first));
   if (comm->rank > first) parsed->rows.count = 0;
-  if (first < comm->size) return EP_OK;
-  EP_TRY(ep_gather_bytes(comm, text, size, &all, &offsets));
-  return bad_rows->folder ? ep_folder_add_rejected(bad_rows->folder, all, offsets[comm->size]) : EP_OK;
+  return first < comm->size ? EP_OK : ep_list_bad_rows(comm, text, size, bad_rows);
 }

@@ -15,5 +15,7 @@ typedef struct {
   ep_survey survey; // of the whole block, on all ranks
 } ep_row_block;
 
+// Not collective. A shown row as the input has it, unless that would show what the user left out; else `otherwise`.
+ep_text ep_original_row(const ep_row_block *block, const ep_shown_rows *shown, uint64_t k, ep_text otherwise);
 // Not collective. One of this rank's rows: its line, and its text without what the user left out.
 ep_status ep_show_row(const ep_row_block *block, uint32_t row, uint64_t *line, ep_excerpt *text);

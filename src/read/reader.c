@@ -4,23 +4,24 @@
 #include "io/input/binding/doubts.h"
 #include "io/input/formats/open.h"
 #include "io/input/text/sniff.h"
-#include "io/schema/combine.h"
-#include "io/schema/infer.h"
+#include "io/schema/period.h"
 #include "io/system/signals.h"
 #include "kernels/store/expiry_steps.h"
+#include "src/read/types.h"
 
 // Rank 0 opens it, and tells the others what it has found.
 static ep_status share_head(ep_reader *r) {
   ep_comm *comm = r->comm;
   ep_input_facts *facts = &r->input.facts;
-  EP_TRY(ep_prepare_input(comm->device, r->buffers, &r->input));
+  EP_TRY(ep_prepare_input(comm->device, r->buffers, r->threads, &r->input));
   r->is_first_reading = !r->extent.cuts_file;
   if (r->is_first_reading) r->extent.stamp = (ep_stamp){0};
-  if (r->is_first_reading && comm->rank == 0) EP_TRY(ep_stamp_input(comm->device, r->name, &r->extent.stamp));
-  if (r->is_first_reading && comm->rank != 0) ep_add_to_stamp(r->name, &r->extent.stamp); // it may have its own copy
+  if (r->is_first_reading && comm->rank == 0) EP_TRY(ep_stamp_input(comm->device, r->named.name, &r->extent.stamp));
+  if (r->is_first_reading && comm->rank != 0)
+    ep_add_to_stamp(r->named.name, &r->extent.stamp); // it may have its own copy
   ep_let_settle(&r->extent.stamp);
   if (comm->rank == 0) {
-    const ep_status opened = ep_open_input(&r->input, r->name, r->options->encoding,
+    const ep_status opened = ep_open_input(&r->input, r->named.name, r->options->encoding,
                                            r->extent.cuts_file ? r->extent.file_bytes : UINT64_MAX);
     facts->stopped = ep_stop_requested();
     if (!facts->stopped) EP_TRY(opened);
@@ -33,32 +34,43 @@ static ep_status share_head(ep_reader *r) {
   return ep_broadcast(comm, r->buffers->head.data, facts->head_size);
 }
 
-static ep_status find_dialect(ep_reader *r, bool is_list, const ep_schema *schema) {
+static ep_status find_dialect(ep_reader *r, const ep_schema *schema) {
   ep_device *device = r->comm->device;
   ep_head head = ep_head_of(&r->input);
-  ep_start_dialect(&r->input, strcmp(r->name, "-") == 0 ? "stdin" : r->name, r->options, &r->dialect);
-  EP_TRY(is_list ? ep_sniff_list(device, &head, r->options, &r->dialect)
-                 : r->input.format->describe(&r->input, &head, r->options, schema, &r->dialect));
+  EP_TRY(ep_start_dialect(&r->input, r->named, r->options, &r->dialect));
+  EP_TRY(r->named.is_list ? ep_sniff_list(device, &head, r->options, &r->dialect)
+                          : r->input.format->describe(&r->input, &head, r->options, schema, &r->dialect));
   return ep_finish_dialect(&head, &r->dialect, device->error);
 }
 
-static ep_status bind_fields(ep_reader *r) {
+// A shared input's fingerprint is of the fields that are wanted. One that no longer fits the schema has none.
+static ep_status bind_to_copy(ep_reader *r, const ep_schema *schema) {
   ep_device *device = r->comm->device;
-  r->binding = (ep_binding){0};
-  if (r->dialect.field_count == 0) return EP_OK;
-  EP_TRY(ep_bind_input(device, &r->dialect, r->options, r->continuing, r->schema, &r->binding));
-  r->continuing = false;
-  for (uint32_t k = 0; r->input.faults && k < r->binding.field_count; k++)
-    if (r->input.faults[k] && r->binding.fields[k].role != EP_ROLE_DROPPED)
-      return EP_FAIL(device->error, "%s", r->input.faults[k]);
+  ep_schema copy;
+  EP_TRY(ep_copy_schema(device, schema, &copy));
+  if (ep_bind_input(device, &r->dialect, r->options, (ep_binding_moment){.is_repeated = true}, &copy, &r->binding) !=
+      EP_OK)
+    r->binding = (ep_binding){0};
   return EP_OK;
 }
 
-// With `only_as` it finds the dialect under that schema, and binds nothing.
-static ep_status open_input(ep_reader *r, const char *name, bool is_list, const ep_input_position *from,
+static ep_status bind_fields(ep_reader *r, const ep_schema *only_as) {
+  r->binding = (ep_binding){0};
+  if (r->named.is_list) return ep_bind_list(r->comm->device, &r->dialect, &r->binding);
+  if (only_as) return r->input.format->is_shared ? bind_to_copy(r, only_as) : EP_OK;
+  return r->dialect.field_count ? ep_bind_fields(r) : EP_OK;
+}
+
+static uint64_t kinds_of_input(const ep_dialect *d) {
+  return (d->is_text ? EP_SOME_TEXT : 0) | (d->is_written_table ? EP_SOME_WRITTEN_TABLE : 0) |
+         (d->is_json || !d->field_count ? EP_SOME_JSON : 0) | (d->is_json ? 0 : EP_SOME_ORDERED);
+}
+
+// With `only_as` it finds the dialect under that schema, and changes no other.
+static ep_status open_input(ep_reader *r, ep_named_input input, const ep_input_position *from, uint64_t field_count,
                             const ep_schema *only_as) {
   const ep_input_facts *facts = &r->input.facts;
-  r->name = name;
+  r->named = input;
   r->at = *from;
   r->ended = r->only_surveys = r->stop_is_final = false;
   r->survey = (ep_survey){0};
@@ -67,21 +79,23 @@ static ep_status open_input(ep_reader *r, const char *name, bool is_list, const 
   r->block = (ep_row_block){.input = &r->input, .dialect = &r->dialect, .binding = &r->binding};
   EP_TRY(share_head(r));
   if (r->stopped) return EP_OK;
-  EP_TRY(find_dialect(r, is_list, only_as ? only_as : r->schema));
-  if (is_list) EP_TRY(ep_bind_list(r->comm->device, &r->dialect, &r->binding));
-  if (!is_list && !only_as) EP_TRY(bind_fields(r));
+  EP_TRY(find_dialect(r, only_as ? only_as : r->schema));
+  EP_TRY(bind_fields(r, only_as));
   r->has_read_pipe |= facts->is_pipe;
-  r->kinds_of_text |= (facts->is_text ? EP_SOME_TEXT : 0) | (r->dialect.is_written_table ? EP_SOME_WRITTEN_TABLE : 0);
+  r->kinds_of_text |= kinds_of_input(&r->dialect);
   r->ended = r->dialect.field_count == 0;
-  const ep_split_plan plan = {.name = name,
+  const ep_split_plan plan = {.name = input.name,
+                              .fields = r->binding.fields,
+                              .looks = r->binding.looks,
                               .dialect = &r->dialect,
                               .rank = r->comm->rank,
                               .ranks = r->comm->size,
-                              .threads = r->threads,
                               .most_bytes = r->slice_bytes,
                               .lookahead_limit = r->lookahead_limit,
                               .border = from->offset,
-                              .starts_at_border = from->offset && r->trusts_input && facts->sliceable};
+                              .starts_at_border = from->offset && r->trusts_input &&
+                                                  (facts->sliceable || r->input.format->is_shared) &&
+                                                  field_count <= r->dialect.field_count};
   if (!plan.starts_at_border)
     r->at = (ep_input_position){.line = r->dialect.first_line, .fingerprint = r->dialect.preamble_hash};
   r->times = (ep_time_watch){.watermark = r->times.watermark, .dropped = r->times.dropped};
@@ -113,7 +127,7 @@ static ep_status leave_out_unfinished_row(ep_reader *r) {
       facts->whole_lines == facts->size || facts->whole_lines < start + r->at.offset)
     return EP_OK;
   ep_stamp now = {0};
-  if (r->comm->rank == 0) ep_add_to_stamp(r->name, &now);
+  if (r->comm->rank == 0) ep_add_to_stamp(r->named.name, &now);
   EP_TRY(ep_broadcast(r->comm, &now, sizeof now));
   r->extent.cuts_data = now.size > facts->size;
   if (r->extent.cuts_data) r->input.end = r->extent.data_bytes = facts->whole_lines - start;
@@ -157,19 +171,21 @@ static ep_status find_rows(ep_reader *r) {
   return EP_OK;
 }
 
-static ep_status skim(ep_reader *r, uint64_t offset) {
+// Fields that the head doesn't show are found only by decoding.
+static ep_status skim(ep_reader *r, uint64_t offset, uint64_t field_count) {
   const ep_scratch_mark mark = ep_mark_scratch(&r->job->device);
   while (!r->ended && !r->stopped && r->at.offset < offset) {
     EP_TRY(find_rows(r));
+    if (!r->stopped && r->dialect.is_json && r->dialect.field_count < field_count) EP_TRY(ep_decode_block(r));
     ep_rewind_scratch(&r->job->device, mark);
   }
   return EP_OK;
 }
 
-ep_status ep_reader_open(ep_reader *r, const char *name, bool is_list, ep_input_position from) {
-  EP_TRY(open_input(r, name, is_list, &from, NULL));
+ep_status ep_reader_open(ep_reader *r, ep_named_input input, ep_input_position from, uint64_t field_count) {
+  EP_TRY(open_input(r, input, &from, field_count, NULL));
   if (from.offset == 0) return EP_OK;
-  EP_TRY(skim(r, from.offset));
+  EP_TRY(skim(r, from.offset, field_count));
   const bool same = ep_has_read_the_same(&r->at, &from);
   r->at = from;
   if (same || r->stopped) return EP_OK;
@@ -179,64 +195,15 @@ ep_status ep_reader_open(ep_reader *r, const char *name, bool is_list, ep_input_
                  r->dialect.name);
 }
 
-ep_status ep_skim_input(ep_reader *r, const ep_schema *schema, const char *name, bool is_list, ep_extent extent,
+ep_status ep_skim_input(ep_reader *r, const ep_schema *schema, ep_named_input input, ep_extent extent,
                         uint64_t offset) {
   r->extent = extent;
   const ep_scratch_mark mark = ep_mark_scratch(&r->job->device);
-  ep_status status = open_input(r, name, is_list, &(ep_input_position){.offset = offset}, schema);
-  if (status == EP_OK) status = skim(r, offset);
+  ep_status status = open_input(r, input, &(ep_input_position){.offset = offset}, 0, schema);
+  if (status == EP_OK) status = skim(r, offset, 0);
   ep_reader_close(r);
   ep_rewind_scratch(&r->job->device, mark);
   return status == EP_OK && r->stopped ? ep_stopped(&r->job->error) : status;
-}
-
-// Whether a type may change. If that would change rows already given, they must be read again.
-static bool may_widen(ep_reader *r, bool changes_earlier_rows, const char *what, ep_type type) {
-  if (!changes_earlier_rows || r->must_restart || r->stop_is_final) return true;
-  if (r->has_read_pipe) return false;
-  ep_say(r->job, "%s: a late value makes %s %s; starting again, which --type or --ids would spare", r->dialect.name,
-         ep_excerpt_of(ep_text_of(what)).text, ep_name_type(type).text);
-  return r->must_restart = r->has_widened_late = true;
-}
-
-// A type that may not widen stays as it is, and its misfits are reported as rows.
-static bool widen_types(ep_reader *r, const uint64_t *evidence) {
-  ep_schema *schema = r->schema;
-  bool widened = false;
-  for (uint32_t c = 0; c < schema->column_count; c++) {
-    ep_column_spec *column = &schema->columns[c];
-    const bool had_null_words = column->evidence & EP_SAW_NULL_WORDS;
-    column->evidence |= (uint32_t)evidence[c];
-    ep_column_spec wider = *column;
-    ep_infer_type(&wider);
-    if (wider.typed == column->typed && wider.refused == column->refused && ep_same_type(wider.type, column->type))
-      continue;
-    const bool changes_earlier_rows =
-        r->has_given_rows && !wider.refused && (column->typed || (had_null_words && wider.type.kind == EP_STRING));
-    if (!may_widen(r, changes_earlier_rows, column->name, wider.type)) continue;
-    *column = wider;
-    ep_follow_type(schema, column);
-    widened = true;
-  }
-  if (evidence[schema->column_count] && !schema->inherited_ids &&
-      may_widen(r, schema->has_ids, "the ids", (ep_type){.kind = EP_STRING}))
-    widened = schema->string_ids = true;
-  return widened;
-}
-
-// The evidence is the whole block's, so one more pass is always enough.
-static ep_status parse(ep_reader *r) {
-  ep_parsed_slice *parsed = &r->block.parsed;
-  ep_device *device = &r->job->device;
-  const ep_scratch_mark mark = ep_mark_scratch(device);
-  ep_row_plan plan = ep_plan_rows(&r->dialect, r->schema, &r->binding);
-  EP_TRY(r->input.format->decode(&r->input, &plan, parsed));
-  EP_TRY(ep_reduce(r->comm, parsed->evidence, plan.column_count + 2, EP_REDUCE_OR));
-  if (!widen_types(r, parsed->evidence) || r->must_restart) return EP_OK;
-  ep_rewind_scratch(device, mark);
-  plan = ep_plan_rows(&r->dialect, r->schema, &r->binding);
-  EP_TRY(r->input.format->decode(&r->input, &plan, parsed));
-  return ep_reduce(r->comm, parsed->evidence + plan.column_count + 1, 1, EP_REDUCE_OR);
 }
 
 ep_status ep_gather_types(ep_reader *r) {
@@ -244,10 +211,24 @@ ep_status ep_gather_types(ep_reader *r) {
   while (!r->ended && !r->stopped) {
     EP_TRY(leave_out_unfinished_row(r));
     EP_TRY(find_rows(r));
-    if (!r->stopped) EP_TRY(parse(r));
+    if (!r->stopped) EP_TRY(ep_decode_block(r));
     ep_rewind_scratch(&r->job->device, mark);
   }
   return ep_lap(r->job, EP_PHASE_parse);
+}
+
+static ep_status leave_out_other_times(ep_reader *r, uint64_t *left_out) {
+  ep_device *device = &r->job->device;
+  ep_period_args a;
+  ep_lifetime life;
+  if ((!r->options->since && !r->options->until) || r->named.is_list) return EP_OK;
+  EP_TRY(ep_find_period(r->schema, r->options, &a.period, device->error));
+  ep_find_lifetime(r->schema, &life);
+  EP_TRY(ep_times_to_judge(device, &r->block.parsed, &life, &a.times));
+  a.times.field = (uint32_t)r->binding.roles[EP_TIME];
+  EP_TRY(EP_FILLED(device, a.left_out, 0, 1));
+  EP_TRY(ep_run_leave_out_row(device, ep_lane_count(a.times.rows), &a));
+  return ep_fetch(device, left_out, a.left_out, sizeof *left_out);
 }
 
 static ep_status judge_times(ep_reader *r) {
@@ -268,7 +249,7 @@ static ep_status judge_times(ep_reader *r) {
   return r->leaves_expiry ? EP_OK : ep_watch_times(r->comm, schema, b, &r->times);
 }
 
-static ep_status survey_block(ep_reader *r, bool *may_have_bad_rows) {
+static ep_status survey_block(ep_reader *r, uint64_t left_out, bool *may_have_bad_rows) {
   ep_row_block *b = &r->block;
   ep_lifetime life;
   struct {
@@ -277,6 +258,7 @@ static ep_status survey_block(ep_reader *r, bool *may_have_bad_rows) {
   } mine, *all;
   const bool timed = r->binding.roles[EP_TIME] >= 0 && ep_find_lifetime(r->schema, &life);
   EP_TRY(ep_survey_rows(&r->job->device, &b->parsed, timed ? &life : NULL, &mine.survey));
+  mine.survey.left_out = left_out;
   b->has_skipped_rows = mine.survey.inserts + mine.survey.deletes < b->parsed.rows.count;
   mine.has_odd_rows = b->has_skipped_rows || b->parsed.narrow_row != UINT64_MAX;
   EP_TRY(EP_ALLGATHER(r->comm, all, &mine));
@@ -312,12 +294,14 @@ ep_status ep_reader_next(ep_reader *r) {
   EP_TRY(leave_out_unfinished_row(r));
   EP_TRY(find_rows(r));
   if (r->stopped) return EP_OK;
-  EP_TRY(parse(r));
+  EP_TRY(ep_decode_block(r));
   if (r->must_restart) return ep_lap(r->job, EP_PHASE_parse);
+  uint64_t left_out = 0;
+  EP_TRY(leave_out_other_times(r, &left_out));
   EP_TRY(judge_times(r));
   EP_TRY(look_at_suspects(r));
   bool may_have_bad_rows = false;
-  EP_TRY(survey_block(r, &may_have_bad_rows));
+  EP_TRY(survey_block(r, left_out, &may_have_bad_rows));
   const uint64_t rejected = r->bad_rows.count;
   if (may_have_bad_rows && !r->only_surveys)
     EP_TRY(ep_reject_bad_rows(r->comm, r->schema, &r->times, &r->block, &r->bad_rows));

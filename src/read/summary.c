@@ -8,10 +8,14 @@ ep_status ep_describe_layout(const ep_reader *r, char **text) {
   EP_TRY(ep_memstream_open(&stream, &r->job->error));
   for (int role = 0; role < EP_NAMED_ROLES; role++) {
     const int field = r->binding.roles[role];
-    if (field >= 0)
-      fprintf(stream.out, "%s%s is '%s' (column %d)", role ? ", " : "", ep_role_names[role],
+    if (field >= 0 && field < (int)r->binding.present_count && !r->binding.fields[field].bars_inserts)
+      fprintf(stream.out, "%s%s is '%s' (column %d)", ftell(stream.out) ? ", " : "", ep_role_names[role],
               ep_excerpt_of(ep_text_of(r->binding.names[field])).text, field + 1);
   }
+  if (d->format_name) fprintf(stream.out, "; %s", d->format_name);
+  for (uint32_t k = r->binding.own_count; k < r->binding.present_count; k++)
+    if (!r->binding.fields[k].bars_inserts)
+      fprintf(stream.out, "; '%s' is from its folder", ep_excerpt_of(ep_text_of(r->binding.names[k])).text);
   if (d->is_written_table) {
     fprintf(stream.out, "; %s, parted by ", d->header.count ? "a header" : "no header");
     uint8_t delimiter[1 + sizeof d->syntax.tail] = {d->syntax.delimiter};

@@ -10,7 +10,7 @@ static ep_status find_change(const ep_reader *r, uint64_t *change) {
   ep_stamp now;
   *change = 0;
   if (!r->extent.stamp.written || (r->comm->rank != 0 && !facts->sliceable)) return EP_OK;
-  EP_TRY(ep_stamp_input(&r->job->device, r->name, &now));
+  EP_TRY(ep_stamp_input(&r->job->device, r->named.name, &now));
   if (now.written == r->extent.stamp.written)
     *change = now.touched != r->extent.stamp.touched && !facts->is_pipe ? TOUCHED : 0;
   else
@@ -18,7 +18,7 @@ static ep_status find_change(const ep_reader *r, uint64_t *change) {
   return EP_OK;
 }
 
-static ep_status read_again(ep_reader *r, bool is_list, uint64_t offset, uint64_t fingerprint, bool *is_same) {
+static ep_status read_again(ep_reader *r, uint64_t offset, uint64_t fingerprint, bool *is_same) {
   ep_reader again = {.job = r->job,
                      .comm = r->comm,
                      .options = r->options,
@@ -26,7 +26,7 @@ static ep_status read_again(ep_reader *r, bool is_list, uint64_t offset, uint64_
                      .threads = r->threads,
                      .slice_bytes = r->slice_bytes};
   const ep_extent whole = {.cuts_file = r->extent.cuts_file, .file_bytes = r->extent.file_bytes};
-  const ep_status status = ep_skim_input(&again, r->schema, r->name, is_list, whole, offset);
+  const ep_status status = ep_skim_input(&again, r->schema, r->named, whole, offset);
   *is_same = again.at.offset == offset && again.at.fingerprint == fingerprint;
   return status;
 }
@@ -41,7 +41,7 @@ static ep_status note_last_row(ep_reader *r) {
   return EP_OK;
 }
 
-ep_status ep_confirm_unchanged(ep_reader *r, bool is_list) {
+ep_status ep_confirm_unchanged(ep_reader *r) {
   const ep_input_facts *facts = &r->input.facts;
   uint64_t change;
   EP_TRY(note_last_row(r));
@@ -50,8 +50,8 @@ ep_status ep_confirm_unchanged(ep_reader *r, bool is_list) {
   if (!change) return EP_OK;
   const bool ends_in_header = change & GROWN && facts->sliceable && facts->whole_lines < r->dialect.data_offset;
   bool is_same = !(change & CHANGED) && !ends_in_header;
-  if (is_same) EP_TRY(read_again(r, is_list, r->at.offset, r->at.fingerprint, &is_same));
+  if (is_same) EP_TRY(read_again(r, r->at.offset, r->at.fingerprint, &is_same));
   if (is_same && !r->is_first_reading)
-    EP_TRY(read_again(r, is_list, r->extent.first_offset, r->extent.first_fingerprint, &is_same));
+    EP_TRY(read_again(r, r->extent.first_offset, r->extent.first_fingerprint, &is_same));
   return is_same ? EP_OK : ep_input_changed(r->dialect.name, &r->job->error);
 }

@@ -5,4 +5,4 @@
 
 // For an input that has been read to its end. Fails unless its file is as it was, or has only grown. Notes in the
 // extent whether its last row may yet turn out to be half written.
-ep_status ep_confirm_unchanged(ep_reader *reader, bool is_list);
+ep_status ep_confirm_unchanged(ep_reader *reader);

@@ -1,6 +1,8 @@
 #include "src/replay/input_list.h"
 
+#include "io/input/formats/folders.h"
 #include "io/input/formats/open.h"
+#include "io/snapshot/folder.h"
 
 // What to do with bad rows and late events may change, since a run that failed on one is resumed with the cure.
 static uint64_t hash_rules(const ep_ingest_options *o) {
@@ -8,25 +10,75 @@ static uint64_t hash_rules(const ep_ingest_options *o) {
   return ep_hash_analysis(&o->analysis, ep_hash_word(flags, ep_hash_reading(&o->reading))) | 1;
 }
 
+// Both are arrays that grow.
+typedef struct {
+  ep_bytes names, origins;
+} found_inputs;
+
+static ep_status find_files(ep_device *device, const ep_ingest_options *o, found_inputs *found) {
+  const ep_search search = {{o->output, o->from}, ep_holds_snapshot};
+  if (o->vertices) {
+    ep_append_bytes(&found->names, o->vertices, strlen(o->vertices) + 1);
+    ep_append_bytes(&found->origins, &(struct ep_input_origin){.partitions_from = strlen(o->vertices)},
+                    sizeof(struct ep_input_origin));
+  }
+  for (uint64_t k = 0; k < o->inputs.count; k++) {
+    struct ep_input_origin origin = {0};
+    uint64_t at = found->names.size;
+    EP_TRY(ep_list_files(device, &search, o->inputs.items[k], &found->names, &origin.partitions_from));
+    for (; at < found->names.size; at += strlen((char *)found->names.data + at) + 1, origin.is_found = true)
+      ep_append_bytes(&found->origins, &origin, sizeof origin);
+  }
+  EP_TRY(ep_check_bytes(&found->names, device->error));
+  return ep_check_bytes(&found->origins, device->error);
+}
+
+// Rank 0 looks, so that all have the same list.
+static ep_status share_files(ep_comm *comm, const ep_ingest_options *o, found_inputs *found, ep_input_list *inputs) {
+  char *name;
+  if (comm->rank == 0) EP_TRY(find_files(comm->device, o, found));
+  uint64_t sizes[] = {found->names.size, found->origins.size};
+  EP_TRY(ep_broadcast(comm, sizes, sizeof sizes));
+  const uint64_t count = inputs->names.count = sizes[1] / sizeof *inputs->origins;
+  EP_TRY(EP_LASTING(comm->device, name, sizes[0]));
+  EP_TRY(EP_LASTING(comm->device, inputs->origins, count));
+  EP_TRY(EP_LASTING(comm->device, inputs->names.items, count));
+  if (found->names.data && found->origins.data) {
+    memcpy(name, found->names.data, sizes[0]);
+    memcpy(inputs->origins, found->origins.data, sizes[1]);
+  }
+  EP_TRY(ep_broadcast(comm, name, sizes[0]));
+  for (uint64_t k = 0; k < count; name += strlen(name) + 1) inputs->names.items[k++] = name;
+  return EP_OK;
+}
+
 // A missing last input should not be found out hours into the job.
 ep_status ep_probe_inputs(ep_comm *comm, const ep_ingest_options *o, ep_input_list *inputs) {
   ep_run_record *record = &inputs->record;
-  const uint64_t lists = o->vertices != NULL, count = lists + o->inputs.count;
-  *inputs = (ep_input_list){.names.count = count,
-                            .has_list = lists,
-                            .record = {.rules = hash_rules(o), .input_count = count, .paths.count = count}};
-  EP_TRY(EP_LASTING(comm->device, inputs->names.items, count));
+  found_inputs found = {0};
+  *inputs = (ep_input_list){.has_list = o->vertices};
+  const ep_status listed = share_files(comm, o, &found, inputs);
+  ep_free_bytes(&found.names);
+  ep_free_bytes(&found.origins);
+  EP_TRY(listed);
+  const uint64_t lists = inputs->has_list, count = inputs->names.count;
+  *record = (ep_run_record){.rules = hash_rules(o), .input_count = count, .paths.count = count};
   EP_TRY(EP_LASTING(comm->device, inputs->extents, count));
   EP_TRY(EP_LASTING(comm->device, record->sizes, 3 * count));
   EP_TRY(EP_LASTING(comm->device, record->paths.items, count));
   record->stamps = record->sizes + count;
   record->fingerprints = record->stamps + count;
   for (uint64_t k = 0; k < count; k++) {
-    const char *name = inputs->names.items[k] = k < lists ? o->vertices : o->inputs.items[k - lists];
-    if (comm->rank == 0) EP_TRY(ep_probe_input(comm->device, name, &record->sizes[k], &record->stamps[k]));
-    EP_TRY(ep_locate_input(comm->device, name, &record->paths.items[k]));
+    ep_input_probe probe = {0};
+    if (comm->rank == 0) EP_TRY(ep_probe_input(comm->device, ep_input_at(inputs, k), &probe));
+    record->sizes[k] = probe.size;
+    record->stamps[k] = probe.stamp;
+    inputs->origins[k].identity = probe.identity;
+    inputs->origins[k].needs_one_thread = probe.needs_one_thread;
+    EP_TRY(ep_locate_input(comm->device, inputs->names.items[k], &record->paths.items[k]));
   }
   EP_TRY(ep_broadcast(comm, record->sizes, 2 * count * sizeof *record->sizes));
+  EP_TRY(ep_broadcast(comm, inputs->origins, count * sizeof *inputs->origins));
   bool all_sized = true;
   for (uint64_t k = lists; k < count; k++) {
     inputs->bytes_in_all += record->sizes[k];
@@ -46,7 +98,7 @@ ep_status ep_find_changed_input(const ep_input_list *inputs, ep_reader *reader, 
     const uint64_t k = *changed;
     if (now->stamps[k] && record->stamps[k] && now->sizes[k] != record->sizes[k]) break;
     if (now->stamps[k] && now->stamps[k] == record->stamps[k]) continue;
-    EP_TRY(ep_skim_input(reader, schema, inputs->names.items[k], ep_is_list(inputs, k), (ep_extent){0}, UINT64_MAX));
+    EP_TRY(ep_skim_input(reader, schema, ep_input_at(inputs, k), (ep_extent){0}, UINT64_MAX));
     if (reader->at.fingerprint != record->fingerprints[k]) break;
   }
   return EP_OK;
@@ -75,6 +127,9 @@ ep_status ep_record_input(ep_device *device, const ep_input_summary *summary, ep
   all->sizes[k] = summary->size;
   all->fingerprints[k] = summary->fingerprint;
   all->events[k] = survey->inserts + survey->deletes;
+  all->identities[k] = inputs->origins[inputs->current].identity;
   all->marks[k] = ep_mark_rows(survey);
+  all->periods[k] =
+      (ep_applied_period){survey->inverted_oldest ? ~survey->inverted_oldest : 0, survey->newest, survey->left_out};
   return ep_lasting_escaped(device, inputs->names.items[inputs->current], &all->names.items[k]);
 }

@@ -8,6 +8,11 @@
 typedef struct {
   ep_names names; // the list of vertices, if there is one, and then the logs
   bool has_list;
+  struct ep_input_origin {
+    uint64_t partitions_from, identity;
+    bool is_found; // in a folder or by a glob, after another file
+    bool needs_one_thread;
+  } * origins;
   ep_extent *extents;    // of each, once it has been opened
   uint64_t current;      // its place among them
   uint64_t furthest;     // before any restart
@@ -21,11 +26,14 @@ typedef struct {
 static inline bool ep_is_list(const ep_input_list *inputs, uint64_t input) {
   return input == 0 && inputs->has_list;
 }
+static inline ep_named_input ep_input_at(const ep_input_list *inputs, uint64_t k) {
+  return (ep_named_input){inputs->names.items[k], inputs->origins[k].partitions_from, ep_is_list(inputs, k)};
+}
 static inline bool ep_is_at_last_input(const ep_input_list *inputs) {
   return inputs->current + 1 == inputs->names.count;
 }
 
-// Lists the inputs, checks that they are there, and starts the record of the run.
+// Lists the inputs with the files of any folders, checks that they are there, and starts the record of the run.
 ep_status ep_probe_inputs(ep_comm *comm, const ep_ingest_options *options, ep_input_list *inputs);
 // Collective. Gives the first of a record's first `count` inputs that isn't this run's, or `count`. An input that the
 // file system doesn't show to be untouched is read, as under `schema`.

@@ -1,7 +1,6 @@
 #include "src/replay/replay.h"
 
 #include <inttypes.h>
-#include <unistd.h>
 
 #include "io/input/formats/open.h"
 #include "io/schema/combine.h"
@@ -13,14 +12,13 @@
 
 // Slices shrink to about a batch of rows this long, so that every rank has a part in each batch, and to a few --every
 // steps, so that a signal is soon heard.
-enum { USUAL_ROW_BYTES = 64, STEPS_PER_BLOCK = 16, SMALLEST_SLICE_BYTES = 1 << 20, GPU_READERS = 12 };
+enum { USUAL_ROW_BYTES = 64, STEPS_PER_BLOCK = 16, SMALLEST_SLICE_BYTES = 1 << 20 };
 
 ep_status ep_replay_prepare(ep_replay *replay, ep_folder *rejected) {
   const ep_ingest_options *o = replay->options;
   const ep_manifest *earlier = replay->earlier;
   ep_job *job = replay->job;
-  const uint64_t cores = (uint64_t)sysconf(_SC_NPROCESSORS_ONLN) / (uint64_t)job->comm.node_size,
-                 base[] = {earlier->digest,   earlier->inserts, earlier->deletes,
+  const uint64_t base[] = {earlier->digest,   earlier->inserts, earlier->deletes,
                            earlier->rejected, earlier->late,    earlier->watermark};
   uint64_t events = ep_min(o->batch, UINT32_MAX);
   if (o->analysis.every) events = ep_min(events, ep_min(o->analysis.every, UINT32_MAX) * STEPS_PER_BLOCK);
@@ -38,7 +36,7 @@ ep_status ep_replay_prepare(ep_replay *replay, ep_folder *rejected) {
           ep_min(job->slice_bytes, ep_max(SMALLEST_SLICE_BYTES, events * USUAL_ROW_BYTES / (uint64_t)job->comm.size)),
       .lookahead_limit =
           ep_tunable("EDGEPACK_LOOKAHEAD_BYTES", job->device.is_gpu && job->comm.size > 1 ? job->memory / 2 : 0),
-      .threads = job->device.is_gpu ? (int)ep_min(GPU_READERS, ep_max(cores, 3) - 1) : 1,
+      .threads = job->threads,
       .bad_rows = {.skips = o->skip_bad_rows,
                    .most = o->max_errors,
                    .folder = rejected->path && o->skip_bad_rows && replay->inputs.names.count ? rejected : NULL}};
@@ -71,9 +69,12 @@ ep_status ep_replay_start(ep_replay *replay, ep_snapshot *snapshot) {
   reader->must_restart = false;
   replay->inserts = m->inserts - earlier->inserts;
   replay->deletes = m->deletes - earlier->deletes;
+  replay->left_out = m->left_out - earlier->left_out;
   if (reader->bad_rows.folder) EP_TRY(ep_folder_start_rejected(reader->bad_rows.folder));
   EP_TRY(ep_copy_applied(&replay->job->device, &m->inputs, replay->inputs.names.count, &replay->inputs.applied));
+  EP_TRY(ep_inherit_periods(m, schema, &replay->inputs.applied, &replay->job->error));
   if (!snapshot->folder || replay->dry_run) return EP_OK;
+  EP_TRY(ep_load_trace(&replay->job->comm, snapshot, &updater->trace));
   EP_TRY(ep_load_history(snapshot, &updater->history));
   return ep_load_graph(&updater->graph, snapshot);
 }
@@ -84,6 +85,7 @@ ep_manifest ep_manifest_so_far(const ep_replay *replay) {
                        .deletes = earlier->deletes + replay->deletes,
                        .rejected = earlier->rejected + replay->reader.bad_rows.count,
                        .late = earlier->late + replay->reader.times.dropped,
+                       .left_out = earlier->left_out + replay->left_out,
                        .oldest_time = replay->inputs.oldest_time,
                        .inputs = replay->inputs.applied,
                        .run = replay->inputs.record};
@@ -98,7 +100,7 @@ bool ep_order_matters(const ep_replay *replay) {
 }
 
 bool ep_conflict_stops(const ep_replay *replay) {
-  return replay->conflict.found == EP_REPLACING_ROW ||
+  return replay->conflict.found >= EP_REPLACING_ROW ||
          (replay->conflict.found == EP_STALE_ROW && ep_order_matters(replay));
 }
 
@@ -112,17 +114,21 @@ static ep_status note_conflict(ep_replay *replay, const ep_first_conflict *confl
   const bool is_mine = conflict->event != UINT64_MAX;
   ep_conflicting_row *c = &replay->conflict;
   uint32_t row = (uint32_t)conflict->event;
+  const char *row_word = replay->reader.dialect.row_word;
   uint64_t line = 0;
   ep_excerpt text = {0};
   if (is_mine && origins) EP_TRY(ep_fetch(&replay->job->device, &row, origins + row, sizeof row));
   if (is_mine) EP_TRY(ep_show_row(&replay->reader.block, row, &line, &text));
   *c = (ep_conflicting_row){.found = conflict->found, .column = conflict->detail};
   if (conflict->found == EP_STALE_ROW)
-    snprintf(c->words, sizeof c->words, "line %" PRIu64 ": '%s' is older than its edge, whose time is %s", line,
+    snprintf(c->words, sizeof c->words, "%s %" PRIu64 ": '%s' is older than its edge, whose time is %s", row_word, line,
              text.text, ep_format_time(ep_time_column(schema)->type, conflict->detail).text);
+  else if (conflict->found == EP_DISTANT_ROW)
+    snprintf(c->words, sizeof c->words, "%s %" PRIu64 ": '%s' lies %s steps of --every past the events before it",
+             row_word, line, text.text, ep_format_count(conflict->detail).text);
   else
-    snprintf(c->words, sizeof c->words, "line %" PRIu64 ": '%s' repeats a pair, and would replace its value of '%s'",
-             line, text.text, ep_excerpt_of(ep_text_of(schema->columns[conflict->detail].name)).text);
+    snprintf(c->words, sizeof c->words, "%s %" PRIu64 ": '%s' repeats a pair, and would replace its value of '%s'",
+             row_word, line, text.text, ep_excerpt_of(ep_text_of(schema->columns[conflict->detail].name)).text);
   return ep_take_first(&replay->job->comm, is_mine, c, sizeof *c, &(int){0});
 }
 
@@ -145,9 +151,10 @@ static ep_status apply_block(ep_replay *replay) {
 
 void ep_count_events(ep_replay *replay, const ep_survey *survey, uint64_t bytes) {
   replay->schema.has_ids |= survey->inserts > 0;
-  replay->reader.has_given_rows |= survey->inserts + survey->deletes > 0;
+  replay->reader.has_given_rows |= survey->inserts + survey->deletes + survey->left_out > 0;
   replay->inserts += survey->inserts;
   replay->deletes += survey->deletes;
+  replay->left_out += survey->left_out;
   ep_show_progress(&replay->progress, replay->inserts + replay->deletes, bytes, replay->inputs.bytes_in_all);
 }
 
@@ -185,7 +192,15 @@ static void recall_findings(ep_replay *replay, const ep_resume_point *from) {
   replay->grown_from = from->grown_from;
   replay->conflict.found = from->stale && *from->stale ? EP_STALE_ROW : EP_NO_CONFLICTING_ROW;
   if (from->stale) snprintf(replay->conflict.words, sizeof replay->conflict.words, "%s", from->stale);
-  for (uint64_t k = 0; k < ep_min(from->field_count, r->binding.field_count); k++) r->binding.looks[k] = from->looks[k];
+  for (uint64_t k = 0; k < ep_min(from->field_count, r->binding.own_count); k++) r->binding.looks[k] = from->looks[k];
+}
+
+void ep_say_layout(ep_replay *replay, uint64_t input, const char *layout) {
+  const uint64_t hash = ep_hash_bytes((const uint8_t *)layout, strlen(layout), 0);
+  const char *name = replay->inputs.names.items[input];
+  if (hash != replay->last_layout || !replay->inputs.origins[input].is_found)
+    ep_say(replay->job, "%s: %s", strcmp(name, "-") == 0 ? "stdin" : name, layout);
+  replay->last_layout = hash;
 }
 
 ep_status ep_replay_open(ep_replay *replay, const ep_resume_point *from) {
@@ -194,16 +209,17 @@ ep_status ep_replay_open(ep_replay *replay, const ep_resume_point *from) {
   ep_reader *r = &replay->reader;
   char *layout;
   r->extent = inputs->extents[inputs->current];
-  EP_TRY(ep_reader_open(r, inputs->names.items[inputs->current], is_list, from->position));
+  r->repeats_input = inputs->current < inputs->furthest;
+  EP_TRY(ep_reader_open(r, ep_input_at(inputs, inputs->current), from->position, from->field_count));
   recall_findings(replay, from);
   inputs->furthest = ep_max(inputs->furthest, inputs->current);
-  if (r->stopped) return EP_OK;
+  if (r->stopped || r->must_restart) return EP_OK;
   if (is_list && r->dialect.field_count > 1 && !is_quiet)
     ep_say(r->job, "%s: only the column id is read", r->dialect.name);
   if (r->ended) ep_warn(r->job, "%s is empty", r->dialect.name);
   if (r->ended || is_list || is_quiet) return EP_OK;
   EP_TRY(ep_describe_layout(r, &layout));
-  ep_say(r->job, "%s: %s", r->dialect.name, layout);
+  ep_say_layout(replay, inputs->current, layout);
   return EP_OK;
 }
 

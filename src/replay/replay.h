@@ -25,11 +25,12 @@ typedef struct {
   ep_updater updater;
 
   bool dry_run;
-  bool is_doomed;            // it reads the inputs again only to word a stop, and must not replace a later checkpoint
-  ep_held_failure unclear;   // a column is, so the inputs are read again only to find the row to name
-  uint64_t inserts, deletes; // of this run
+  bool is_doomed;          // it reads the inputs again only to word a stop, and must not replace a later checkpoint
+  ep_held_failure unclear; // a column is, so the inputs are read again only to find the row to name
+  uint64_t inserts, deletes, left_out; // of this run
   uint64_t resumed_events;
-  uint64_t most_rows; // that this rank has had of a block
+  uint64_t most_rows;   // that this rank has had of a block
+  uint64_t last_layout; // a hash
   ep_progress progress;
   double share_read; // of the logs, with the current block
 
@@ -55,6 +56,8 @@ ep_status ep_replay_finish(ep_replay *replay, const ep_input_summary *summary);
 void ep_replay_free(ep_replay *replay);
 // For events that have been applied. `bytes` of the logs have been read.
 void ep_count_events(ep_replay *replay, const ep_survey *survey, uint64_t bytes);
+// Of the files of a folder, only for those that differ from the one before.
+void ep_say_layout(ep_replay *replay, uint64_t input, const char *layout);
 // The manifest for the graph as it stands, without its results.
 ep_manifest ep_manifest_so_far(const ep_replay *replay);
 

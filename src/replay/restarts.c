@@ -21,8 +21,10 @@ static ep_status cut_half_written_row(ep_replay *replay, uint64_t input) {
 }
 
 ep_status ep_check_input_held_still(ep_replay *replay) {
-  EP_TRY(ep_confirm_unchanged(&replay->reader, ep_is_list(&replay->inputs, replay->inputs.current)));
-  for (uint64_t k = ep_is_at_last_input(&replay->inputs) ? 0 : replay->inputs.current; k <= replay->inputs.current; k++)
+  const ep_input_list *inputs = &replay->inputs;
+  const uint64_t end = ep_min(inputs->current + 1, inputs->names.count);
+  if (inputs->current < end) EP_TRY(ep_confirm_unchanged(&replay->reader));
+  for (uint64_t k = end == inputs->names.count ? 0 : inputs->current; k < end; k++)
     EP_TRY(cut_half_written_row(replay, k));
   if (!replay->reader.must_restart) return EP_OK;
   replay->inputs.furthest = 0; // the types start afresh too, since that row may have widened them
@@ -42,8 +44,8 @@ ep_status ep_scout_types(ep_replay *replay) {
   const ep_scratch_mark mark = ep_mark_scratch(device);
   for (uint64_t k = replay->inputs.current; k < replay->inputs.names.count && replay->inputs.record.stamps[k]; k++) {
     reader->extent = replay->inputs.extents[k];
-    ep_status status =
-        ep_reader_open(reader, replay->inputs.names.items[k], ep_is_list(&replay->inputs, k), (ep_input_position){0});
+    reader->repeats_input = k < replay->inputs.furthest;
+    ep_status status = ep_reader_open(reader, ep_input_at(&replay->inputs, k), (ep_input_position){0}, 0);
     if (status == EP_OK) status = ep_gather_types(reader);
     ep_reader_close(reader);
     ep_rewind_scratch(device, mark);

@@ -35,16 +35,24 @@ static ep_status refuse_replacement(const ep_replay *replay) {
   if (!stored || !stored->changed)
     snprintf(other_rules, sizeof other_rules, ", or --combine %s=%s", EP_AS_ARGUMENT(column->name),
              ep_is_summable(column->type.kind) && !(stored && stored->repeated)
-                 ? "sum to add them up (or first, min or max)"
-                 : "first to keep the earlier (or min or max)");
+                 ? stored && stored->filled ? "sum to add them up (or min or max)"
+                                            : "sum to add them up (or first, min or max)"
+             : stored && stored->filled ? "min or max"
+                                        : "first to keep the earlier (or min or max)");
   return EP_MISUSE(&replay->job->error,
-                   "%s, %s; say what a repeat means: pass --combine last to keep the later value%s",
-                   replay->reader.dialect.name, c->words, other_rules);
+                   "%s, %s; say what a repeat means: pass --combine last to keep the later value%s%s",
+                   replay->reader.dialect.name, c->words, other_rules,
+                   replay->earlier->schema.settled ? "" : ", or --parallel to make each an edge");
 }
 
 ep_status ep_judge_rows(const ep_replay *replay) {
   const ep_reader *r = &replay->reader;
   if (replay->conflict.found == EP_REPLACING_ROW) return refuse_replacement(replay);
+  if (replay->conflict.found == EP_DISTANT_ROW)
+    return EP_MISUSE(&replay->job->error,
+                     "%s, %s, and the limit is 100,000; correct the time that is wrong, leave it out with --since or "
+                     "--until, or pass a longer --every",
+                     r->dialect.name, replay->conflict.words);
   if (ep_conflict_stops(replay))
     return EP_MISUSE(&replay->job->error, "%s, %s, and here the order of events matters; sort the input by time, or %s",
                      r->dialect.name, replay->conflict.words, advise_on_order(replay));
@@ -99,8 +107,9 @@ static ep_status judge_types(const ep_replay *replay) {
 // none.
 static ep_status refuse_extremes_of_text(const ep_reader *r, uint32_t field, const ep_column_spec *c) {
   const ep_looks looks = r->dialect.looks[field];
-  if ((c->rule != EP_MIN && c->rule != EP_MAX) || !c->has_own_rule || !r->dialect.is_written_table ||
-      !r->survey.inserts || (looks & (EP_LOOKS_TYPED | EP_LOOKS_TEXT)) == EP_LOOKS_TEXT ||
+  if ((c->rule != EP_MIN && c->rule != EP_MAX) || !c->has_own_rule ||
+      !(r->dialect.is_written_table || (r->dialect.is_json && looks & EP_LOOKS_TYPED)) || !r->survey.inserts ||
+      (looks & (EP_LOOKS_TYPED | EP_LOOKS_TEXT)) == EP_LOOKS_TEXT ||
       (!(looks & EP_LOOKS_TYPED) && r->survey.rows <= EP_SAMPLE_ROWS))
     return EP_OK;
   return EP_MISUSE(&r->job->error,
@@ -112,16 +121,22 @@ static ep_status refuse_extremes_of_text(const ep_reader *r, uint32_t field, con
 // One odd cell must not turn off the check of the order, or the rule that --combine gave.
 static ep_status refuse_spoiled_columns(const ep_replay *replay, const ep_reader *r) {
   const ep_schema *schema = &replay->schema;
-  for (uint32_t k = 0; k < r->binding.field_count; k++) {
+  for (uint32_t k = 0; k < r->binding.own_count; k++) {
     if (r->binding.fields[k].role != EP_ROLE_VALUE) continue;
     const ep_column_spec *c = &schema->columns[r->binding.fields[k].column];
-    if (c->type.kind != EP_STRING || c->declared || c->inherited || ep_is_unclear(c)) continue;
+    if (c->type.kind == EP_STRING && c->follows_inputs && c == ep_time_column(schema) &&
+        r->dialect.looks[k] & EP_LOOKS_MOSTLY_TYPED && ep_order_matters(replay))
+      return EP_MISUSE(&r->job->error,
+                       "%s, column %u (%s): the times are strings, so their order can't be checked; pass --type "
+                       "%s=timestamp to read them as times, or --type %s=string",
+                       r->dialect.name, k + 1, c->name, EP_AS_ARGUMENT(c->name), EP_AS_ARGUMENT(c->name));
+    if (c->type.kind != EP_STRING || c->declared || c->inherited || c->holds_ids || ep_is_unclear(c)) continue;
     EP_TRY(refuse_extremes_of_text(r, k, c));
     const bool is_time = c == ep_time_column(schema);
     if (!(r->dialect.looks[k] & EP_LOOKS_MOSTLY_TYPED) ||
         (is_time ? !ep_order_matters(replay) : c->has_own_rule || schema->usual_rule <= EP_FIRST))
       continue;
-    return EP_MISUSE(&replay->job->error,
+    return EP_MISUSE(&r->job->error,
                      "%s, column %u (%s): its first rows are mostly numbers or dates, but other values make it text, "
                      "which %s; give it a numeric or time --type to have those named as bad rows, or pass --type "
                      "%s=string",
@@ -144,6 +159,7 @@ static ep_status refuse_applied_input(const ep_replay *replay, const char *name,
                                            [EP_ENDS_ALIKE] = "ends with the same 100 rows as"};
   const ep_applied_inputs *applied = &replay->inputs.applied;
   const ep_row_marks marks = ep_mark_rows(&input->survey);
+  const uint64_t identity = replay->inputs.origins[replay->inputs.current].identity;
   const bool adds_up = ep_rows_add_up(&replay->schema);
   const char *flags = ep_conflict_stops(replay) || is_older_than_last_input(replay, &input->survey)
                           ? "--reapply --order given"
@@ -152,6 +168,17 @@ static ep_status refuse_applied_input(const ep_replay *replay, const char *name,
     const char *when = k < replay->earlier->inputs.names.count ? "" : " in this run";
     ep_likeness likeness = ep_compare_input(applied, k, &input->survey, marks, input->fingerprint_as_text);
     if (!likeness && input->grown_from == k + 1) likeness = EP_HAS_GROWN;
+    if (identity && identity == applied->identities[k] && applied->events[k] &&
+        input->survey.inserts + input->survey.deletes)
+      likeness = EP_SAME_ROWS;
+    if (ep_are_other_times(applied, k, &input->survey)) continue;
+    if (likeness && applied->periods[k].left_out && applied->periods[k].newest)
+      return EP_FAIL(&replay->job->error,
+                     "the events of %s from %s to %s have been applied already, as %s%s; pass --since or --until to "
+                     "take only the others, or %s to apply them again",
+                     name, format_time(&replay->schema, applied->periods[k].oldest).text,
+                     format_time(&replay->schema, applied->periods[k].newest).text, applied->names.items[k], when,
+                     flags);
     if (likeness == EP_SAME_ROWS)
       return EP_FAIL(&replay->job->error,
                      "%s has been applied already, as %s%s; leave it out, or pass %s to apply it again", name,

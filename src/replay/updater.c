@@ -1,5 +1,7 @@
 #include "src/replay/updater.h"
 
+#include "src/replay/time_steps.h"
+
 // A batch's scratch for each event and each of its values, with room for the graph to grow.
 enum { EVENT_BYTES = 512, VALUE_BYTES = 64, SMALLEST_BATCH = 1 << 12 };
 
@@ -20,6 +22,7 @@ void ep_updater_free(ep_updater *u) {
   if (!u->graph.job) return;
   ep_analysis_free(&u->analysis);
   ep_history_free(&u->graph.job->device, &u->history);
+  ep_trace_free(&u->graph.job->device, &u->trace);
   ep_graph_free(&u->graph);
 }
 
@@ -58,7 +61,8 @@ static ep_status apply_batch(ep_graph *graph, batch_plan *plan, uint64_t first, 
 }
 
 static uint64_t event_bytes(const ep_schema *schema) {
-  return (EVENT_BYTES + VALUE_BYTES * (uint64_t)schema->column_count) << schema->undirected;
+  const uint64_t copies = ep_edge_id_column(schema) ? 2 : 1; // an edge with an id travels twice
+  return copies * (EVENT_BYTES + VALUE_BYTES * (uint64_t)schema->column_count) << schema->undirected;
 }
 
 static uint64_t events_that_fit(const ep_graph *graph) {
@@ -87,24 +91,44 @@ static ep_status plan_batches(const ep_updater *u, batch_plan *plan, uint64_t *t
   return EP_OK;
 }
 
+static ep_status take_step(ep_updater *u, const uint64_t *time) {
+  EP_TRY(ep_analyze(&u->analysis, false));
+  if (u->analysis.options->traces) EP_TRY(ep_extend_trace(&u->trace, &u->analysis, u->history.steps));
+  return ep_extend_history(&u->history, &u->analysis, u->events, time);
+}
+
+static ep_status take_time_steps(ep_updater *u, const batch_plan *plan, const ep_time_cut *cut,
+                                 ep_first_conflict *conflict) {
+  const uint64_t own = cut->event - plan->first;
+  if (cut->count > EP_MOST_STEPS_AT_ONCE)
+    *conflict =
+        (ep_first_conflict){EP_DISTANT_ROW, own < plan->events->rows.count ? own : UINT64_MAX, (uint64_t)cut->count};
+  for (int64_t k = 0; k < cut->count && conflict->found != EP_DISTANT_ROW; k++)
+    EP_TRY(take_step(u, &(uint64_t){ep_advance_to_step(&u->graph, u->analysis.options->every_micros, cut->first + k)}));
+  return EP_OK;
+}
+
 ep_status ep_apply_events(ep_updater *u, const ep_event_rows *events, ep_first_conflict *conflict) {
-  const uint64_t every = u->analysis.options->every;
+  const uint64_t every = u->analysis.options->every, span = u->analysis.options->every_micros;
   batch_plan plan = {.events = events,
                      .is_in_order = !events->survey.unsorted && ~events->survey.inverted_oldest >= u->graph.watermark};
-  uint64_t total;
+  ep_time_cut *cuts = NULL;
+  uint64_t total, cut_count = 0;
   *conflict = (ep_first_conflict){0};
   EP_TRY(ep_graph_restore_words(&u->graph));
   EP_TRY(plan_batches(u, &plan, &total));
-  for (uint64_t done = 0; done < total;) {
-    const uint64_t size = ep_min(ep_min(total - done, plan.most), every ? every - u->events % every : UINT64_MAX);
+  if (span) EP_TRY(ep_find_time_cuts(&u->graph, span, &events->rows, plan.first, &cuts, &cut_count));
+  for (uint64_t done = 0, cut = 0; done < total;) {
+    if (cut < cut_count && cuts[cut].event == done) EP_TRY(take_time_steps(u, &plan, &cuts[cut++], conflict));
+    if (conflict->found == EP_DISTANT_ROW) break;
+    const uint64_t end = cut < cut_count ? cuts[cut].event : total,
+                   size = ep_min(ep_min(end - done, plan.most), every ? every - u->events % every : UINT64_MAX);
     EP_TRY(apply_batch(&u->graph, &plan, done, done + size, conflict));
     if (conflict->found == EP_REPLACING_ROW || (conflict->found && events->stops_at_stale)) break;
     if (plan.most < size) continue;
     done += size;
     u->events += size;
-    if (!every || u->events % every) continue;
-    EP_TRY(ep_analyze(&u->analysis, false));
-    EP_TRY(ep_extend_history(&u->history, &u->analysis, u->events));
+    if (every && u->events % every == 0) EP_TRY(take_step(u, NULL));
   }
   return EP_OK;
 }

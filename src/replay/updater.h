@@ -3,6 +3,7 @@
 #pragma once
 
 #include "src/analysis/history.h"
+#include "src/analysis/trace.h"
 #include "src/graph/update.h"
 #include "src/replay/options.h"
 
@@ -11,6 +12,7 @@ typedef struct {
   ep_graph graph;
   ep_analysis analysis;
   ep_history history;
+  ep_trace trace;
   uint64_t most_events; // in a batch
   uint64_t events;      // that the graph has taken, in all runs
 } ep_updater;
@@ -23,7 +25,8 @@ typedef struct {
   bool finds_stale, stops_at_stale; // an event that is older than its edge
 } ep_event_rows;
 
-// The first event that came out of order, or a later one that would replace a value, as in an ep_batch.
+// The first event that came out of order, or a later one that would replace a value, as in an ep_batch; or one that
+// comes after too many steps, which `detail` counts.
 typedef struct {
   int found;
   uint64_t event; // among this rank's, or UINT64_MAX if it is another's

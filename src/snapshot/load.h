@@ -11,3 +11,6 @@ ep_status ep_load_graph(ep_graph *graph, ep_snapshot *snapshot);
 // Not collective. The snapshot's watermark and its last input's oldest time, in the schema's type.
 ep_status ep_inherit_times(const ep_manifest *earlier, const ep_schema *schema, uint64_t *watermark, uint64_t *oldest,
                            ep_error *error);
+// Not collective. The same for the times in a copy of its inputs.
+ep_status ep_inherit_periods(const ep_manifest *earlier, const ep_schema *schema, ep_applied_inputs *inputs,
+                             ep_error *error);

@@ -4,9 +4,11 @@
 
 #include "io/snapshot/loops.h"
 #include "kernels/array/steps.h"
+#include "kernels/multigraph/parallel.h"
 #include "kernels/query/csr_steps.h"
 #include "src/job/progress.h"
 #include "src/snapshot/categories.h"
+#include "src/snapshot/ids.h"
 #include "src/snapshot/summary.h"
 
 enum { VALUES_AT_ONCE = 1 << 25 };
@@ -17,16 +19,18 @@ typedef struct {
   ep_device *device;
   ep_manifest *manifest;
   ep_writer writer;
-  uint64_t *keys;
+  uint64_t *keys, *digest_keys;
   ep_selection records;
-  ep_selection loops;    // of an undirected graph
-  ep_dictionary numbers; // of the column being written, if it is asked to have one and isn't strings
-  ep_map codes;          // of the column being written
+  uint64_t starts[EP_MOST_FILLINGS + 1]; // of this rank's shards, among its edges
+  ep_selection loops;                    // of an undirected graph
+  ep_dictionary numbers;                 // of the column being written, if it is asked to have one and isn't strings
+  ep_map codes;                          // of the column being written
 } saver;
 
-// Every rank's `mine`, in lasting memory.
+// An element for each shard, from those of this rank's, in lasting memory.
 static ep_status tabulate(saver *s, const void *mine, uint64_t bytes, void *pointer) {
   uint8_t *all, *kept;
+  bytes *= s->writer.shards;
   EP_TRY(ep_allgather(s->comm, &all, mine, bytes));
   EP_TRY(EP_LASTING(s->device, kept, bytes * (uint64_t)s->comm->size));
   memcpy(kept, all, bytes * (uint64_t)s->comm->size);
@@ -34,44 +38,50 @@ static ep_status tabulate(saver *s, const void *mine, uint64_t bytes, void *poin
   return EP_OK;
 }
 
-static ep_status save_ids(saver *s) {
-  const ep_graph *graph = s->graph;
-  uint64_t *starts;
-  EP_TRY(EP_HOST_SCRATCH(s->device, starts, (uint64_t)s->comm->size + 1));
-  for (int r = 0; r <= s->comm->size; r++) starts[r] = ep_even_start(s->comm, graph->vertices, r);
-  const uint64_t first = starts[s->comm->rank], count = starts[s->comm->rank + 1] - first;
-  ep_column ids = {0};
-  if (graph->schema->ids == EP_IDS_INDEX) {
-    EP_TRY(EP_SCRATCH(s->device, ids.cells, count));
-    EP_TRY(ep_run_count_up(s->device, count, &(ep_count_up_args){.wide = ids.cells, .first = first}));
-  } else {
-    EP_TRY(ep_collect_keys(s->comm, &graph->numbering, graph->schema->string_ids, starts, &ids));
-  }
-  EP_TRY(ep_digest_vertices(s->device, ids, first, count, &s->manifest->digest));
-  EP_TRY(tabulate(s, &count, sizeof count, &s->manifest->shards.vertices));
-  EP_TRY(ep_lap(graph->job, EP_PHASE_summarize));
-  return ep_write_plain(&s->writer, EP_IN_SHARDS, "/vertices/id", graph->schema->string_ids ? EP_STRING : EP_INT64, ids,
-                        count);
+static ep_placement by_edges(const saver *s) {
+  return (ep_placement){.starts = s->starts};
 }
 
-// A rank writes indptr[v] if the key (v, 0) is in its range.
-static uint64_t first_row_of(const saver *s, int rank) {
-  const uint64_t entries = s->graph->vertices + 1, *bounds = s->graph->bounds;
-  return rank == s->comm->size
-             ? entries
-             : ep_min(entries, (uint64_t)ep_edge_src(bounds[rank]) + (ep_edge_dst(bounds[rank]) != 0));
+// Into even shares of whole pairs.
+static ep_status divide_edges(saver *s) {
+  const uint64_t shards = s->writer.shards, count = s->starts[shards] = s->records.count;
+  uint64_t first_keys[EP_MOST_FILLINGS], counts[EP_MOST_FILLINGS], *found;
+  EP_TRY(EP_SCRATCH(s->device, found, 1));
+  for (uint64_t k = 0; k < shards; k++) {
+    first_keys[k] = s->graph->bounds[s->comm->rank];
+    if (k == 0 || count == 0) continue;
+    EP_TRY(ep_fetch(s->device, &first_keys[k], s->keys + count * k / shards, sizeof *first_keys));
+    EP_TRY(ep_run_find_bounds(s->device, 1, &(ep_bounds_args){s->keys, count, first_keys[k], .bounds = found}));
+    EP_TRY(ep_fetch(s->device, &s->starts[k], found, sizeof *found));
+  }
+  for (uint64_t k = 0; k < shards; k++) counts[k] = s->starts[k + 1] - s->starts[k];
+  EP_TRY(tabulate(s, first_keys, sizeof *first_keys, &s->manifest->shards.first_keys));
+  return tabulate(s, counts, sizeof *counts, &s->manifest->shards.edges);
+}
+
+static ep_status save_ids(saver *s, const ep_manifest *replaced) {
+  uint64_t counts[EP_MOST_FILLINGS];
+  EP_TRY(ep_save_ids(s->graph, replaced, &s->writer, counts));
+  return tabulate(s, counts, sizeof *counts, &s->manifest->shards.vertices);
+}
+
+// A shard has indptr[v] if the key (v, 0) is in its range.
+static uint64_t first_row_of(const saver *s, uint64_t shard) {
+  const ep_shard_table *shards = &s->manifest->shards;
+  const uint64_t entries = s->graph->vertices + 1;
+  if (shard == shards->files.count) return entries;
+  return ep_min(entries,
+                (uint64_t)ep_edge_src(shards->first_keys[shard]) + (ep_edge_dst(shards->first_keys[shard]) != 0));
 }
 
 static ep_status save_structure(saver *s) {
-  const int rank = s->comm->rank;
-  const uint64_t count = s->records.count, first_row = first_row_of(s, rank),
-                 rows = first_row_of(s, rank + 1) - first_row;
-  uint64_t *offsets, *indptr, *indices;
+  const uint64_t rank = (uint64_t)s->comm->rank, shards = s->writer.shards, count = s->records.count,
+                 first_row = first_row_of(s, rank * shards), rows = first_row_of(s, (rank + 1) * shards) - first_row;
+  uint64_t *offsets, *indptr, *indices, first_rows[EP_MOST_FILLINGS];
   EP_TRY(ep_offsets(s->comm, count, &offsets));
 
-  s->manifest->shards.first_keys = s->graph->bounds;
-  EP_TRY(tabulate(s, &count, sizeof count, &s->manifest->shards.edges));
-  EP_TRY(ep_digest_edges(s->device, s->keys, count, &s->manifest->digest));
+  for (uint64_t k = 0; k < shards; k++) first_rows[k] = first_row_of(s, rank * shards + k) - first_row;
+  EP_TRY(ep_digest_edges(s->device, s->digest_keys, count, &s->manifest->digest));
   EP_TRY(EP_SCRATCH(s->device, indptr, rows));
   EP_TRY(ep_run_find_bounds(
       s->device, rows,
@@ -79,26 +89,33 @@ static ep_status save_structure(saver *s) {
   EP_TRY(EP_SCRATCH(s->device, indices, count));
   EP_TRY(ep_run_split_key(s->device, count, &(ep_csr_args){.keys = s->keys, .dsts = indices, .stride = 1}));
   EP_TRY(ep_lap(s->graph->job, EP_PHASE_summarize));
-  EP_TRY(ep_write_array(&s->writer, EP_IN_SHARDS, "/edges/indptr", EP_I64, indptr, rows));
-  return ep_write_array(&s->writer, EP_IN_SHARDS, "/edges/indices", EP_I64, indices, count);
+  EP_TRY(ep_write_array(&s->writer, (ep_placement){.starts = first_rows}, "/edges/indptr", EP_I64, indptr, rows));
+  return ep_write_array(&s->writer, by_edges(s), "/edges/indices", EP_I64, indices, count);
 }
 
 static ep_status save_statistics(saver *s, uint32_t c, ep_column values) {
   const ep_column_spec *spec = &s->manifest->schema.columns[c];
   ep_column_summary *summary = &s->manifest->summaries[c];
-  const uint64_t words = ep_ceil_div(s->records.count, EP_ROW_GROUP) * EP_STATS_WORDS;
-  ep_stats *groups, shard = ep_no_stats();
+  ep_stats *groups, shards[EP_MOST_FILLINGS];
   ep_extremes extremes = {0};
-  uint64_t *group_words;
-  EP_TRY(ep_summarize(s->device, spec, s->keys, values, s->records.count, &groups, &shard, &extremes,
-                      &s->manifest->digest));
-  EP_TRY(tabulate(s, &shard, sizeof shard, &summary->shards));
+  uint64_t *words, first_words[EP_MOST_FILLINGS + 1] = {0};
+  EP_TRY(EP_SCRATCH(s->device, words, (s->records.count / EP_ROW_GROUP + s->writer.shards) * EP_STATS_WORDS));
+  for (uint64_t k = 0; k < s->writer.shards; k++) {
+    const uint64_t first = s->starts[k], count = s->starts[k + 1] - first,
+                   size = ep_ceil_div(count, EP_ROW_GROUP) * EP_STATS_WORDS;
+    shards[k] = ep_no_stats();
+    EP_TRY(ep_summarize(s->device, spec, s->digest_keys + first, ep_column_from(values, first), count, &groups,
+                        &shards[k], &extremes, &s->manifest->digest));
+    EP_TRY(ep_copy(s->device, words + first_words[k], groups, size * sizeof *words));
+    first_words[k + 1] = first_words[k] + size;
+  }
+  EP_TRY(tabulate(s, shards, sizeof *shards, &summary->shards));
   EP_TRY(ep_merge_extremes(s->comm, &extremes));
   summary->least = extremes.least;
   summary->greatest = extremes.greatest;
-  EP_TRY(EP_UPLOAD(s->device, group_words, groups, words));
-  return ep_write_array(&s->writer, EP_IN_SHARDS, ep_column_path("/shards/row_groups", spec->name, "").text, EP_U64,
-                        group_words, words);
+  return ep_write_array(&s->writer, (ep_placement){.starts = first_words},
+                        ep_column_path("/shards/row_groups", spec->name, "").text, EP_U64, words,
+                        first_words[s->writer.shards]);
 }
 
 static ep_status save_loop_statistics(saver *s, uint32_t c, ep_column values) {
@@ -177,7 +194,7 @@ static ep_status save_codes(saver *s, uint32_t c, ep_column values, const ep_cat
   EP_TRY(ep_map_cells(s->device, ep_view_map(&s->codes), all, &a.codes));
   EP_TRY(count_runs(s, a.codes, &s->manifest->summaries[c].runs));
   EP_TRY(ep_run_null_code_to_file(s->device, all.count, &a));
-  EP_TRY(ep_write_array(&s->writer, EP_IN_SHARDS, ep_column_path("/edges/columns", spec->name, "/codes").text, EP_I32,
+  EP_TRY(ep_write_array(&s->writer, by_edges(s), ep_column_path("/edges/columns", spec->name, "/codes").text, EP_I32,
                         a.codes, all.count));
   if (s->manifest->loops) {
     EP_TRY(EP_GATHER(s->device, a.codes, a.codes, s->loops));
@@ -212,23 +229,27 @@ static ep_status save_column(saver *s, uint32_t c) {
         spec->name);
   EP_TRY(ep_lap(s->graph->job, EP_PHASE_summarize));
   spec->encoding = categories.map ? EP_DICTIONARY : EP_PLAIN;
-  if (!categories.map) return ep_write_plain(&s->writer, EP_IN_SHARDS, group.text, kind, values, s->records.count);
+  if (!categories.map) return ep_write_plain(&s->writer, by_edges(s), group.text, kind, values, s->records.count);
   return save_codes(s, c, values, &categories);
 }
 
 // Writing decides the encodings. A checkpoint's bind no one, so it takes those that cost least.
 static ep_status copy_schema(saver *s) {
   ep_schema *schema = &s->manifest->schema;
-  uint64_t *changed;
+  enum { REPEATED = 1, FILLED = 2, CHANGED = 4 };
+  const ep_stored_column *stored = s->graph->store.columns;
+  uint64_t *repeats;
   EP_TRY(EP_LASTING(s->device, schema->columns, schema->column_count));
-  EP_TRY(EP_HOST_SCRATCH(s->device, changed, schema->column_count));
+  EP_TRY(EP_HOST_SCRATCH(s->device, repeats, schema->column_count));
   for (uint32_t c = 0; c < schema->column_count; c++)
-    changed[c] = (uint64_t)s->graph->store.columns[c].changed << 1 | s->graph->store.columns[c].repeated;
-  EP_TRY(ep_reduce(s->comm, changed, schema->column_count, EP_REDUCE_OR));
+    repeats[c] =
+        (stored[c].repeated ? REPEATED : 0) | (stored[c].filled ? FILLED : 0) | (stored[c].changed ? CHANGED : 0);
+  EP_TRY(ep_reduce(s->comm, repeats, schema->column_count, EP_REDUCE_OR));
   for (uint32_t c = 0; c < schema->column_count; c++) {
     schema->columns[c] = s->graph->schema->columns[c];
-    schema->columns[c].changed = changed[c] >> 1;
-    schema->columns[c].repeated |= changed[c] != 0;
+    schema->columns[c].changed = repeats[c] & CHANGED;
+    schema->columns[c].repeated |= (repeats[c] & (REPEATED | CHANGED)) != 0;
+    schema->columns[c].filled |= (repeats[c] & (FILLED | CHANGED)) == FILLED;
     if (s->manifest->resume.columns) schema->columns[c].encoding = EP_UNDECIDED;
   }
   return EP_OK;
@@ -239,16 +260,20 @@ static ep_status save(saver *s, ep_further_arrays further, ep_destination destin
   const uint64_t parts = 2 + (uint64_t)m->schema.column_count;
   EP_TRY(copy_schema(s));
   EP_TRY(EP_LASTING(s->device, m->summaries, m->schema.column_count));
-  EP_TRY(ep_writer_start(&s->writer, s->comm, destination.folder, destination.single_file, m));
+  EP_TRY(ep_writer_start(&s->writer, s->graph->job, destination.folder, destination.single_file, m));
+  EP_TRY(divide_edges(s));
   if (m->schema.undirected) {
     EP_TRY(ep_select_loops(s->device, s->keys, s->records.count, &s->loops));
     m->loops = s->loops.count;
     EP_TRY(ep_reduce(s->comm, &m->loops, 1, EP_REDUCE_SUM));
   }
+  s->digest_keys = s->keys;
+  if (ep_has_parallel_edges(&m->schema))
+    EP_TRY(ep_tell_repeats_apart(s->device, s->keys, s->records.count, &(ep_repeat_walk){0}, &s->digest_keys));
   ep_progress progress = ep_start_progress(s->graph->job, "writing", "values");
   for (uint32_t part = 0; part < parts; part++) {
     const ep_scratch_mark mark = ep_mark_scratch(s->device);
-    EP_TRY(part == 0 ? save_structure(s) : part == 1 ? save_ids(s) : save_column(s, part - 2));
+    EP_TRY(part == 0 ? save_structure(s) : part == 1 ? save_ids(s, destination.continued) : save_column(s, part - 2));
     EP_TRY(ep_lap(s->graph->job, EP_PHASE_write));
     ep_show_progress(&progress, m->edges * ep_max(part, 1), part + 1, parts);
     ep_rewind_scratch(s->device, mark);

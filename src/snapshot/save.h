@@ -7,7 +7,8 @@
 typedef struct {
   const char *folder;
   bool single_file;
-  bool is_private; // until it takes on the access of the snapshot that it replaces
+  bool is_private;              // until it takes on the access of the snapshot that it replaces
+  const ep_manifest *continued; // that snapshot, if the graph was loaded from it
 } ep_destination;
 
 // Writes the arrays that aren't the graph's own. It is collective.

@@ -2,24 +2,41 @@
 #pragma once
 
 #include "io/snapshot/manifest.h"
-#include "src/comm/comm.h"
+#include "io/snapshot/write_piece.h"
+#include "src/job/job.h"
 
+// It must not move once it has started.
 typedef struct {
   ep_comm *comm;
-  ep_manifest *manifest; // its token is set; the writer fills in the arrays and the shards' files and hashes
-  const char *draft_path, *shard_path;
+  ep_manifest *manifest; // its token and edges are set; the writer fills in the arrays and the shards' files and hashes
+  const char *folder, *draft_path;
+  uint64_t most_files;  // of shards, and as many of ids
+  uint64_t named_files; // no name is given twice: it may be a link to a file of the last snapshot
+  uint64_t shards;      // of each rank
+  const char *shard_paths[EP_MOST_FILLINGS], *id_paths[EP_MOST_FILLINGS];
+  ep_h5 files[EP_MOST_FILLINGS], id_files[EP_MOST_FILLINGS];
   int sharing; // ranks to a file, which take turns
   bool single_file;
-  ep_buffer staging;
+  ep_porters porters;
+  uint64_t round_bytes;
 } ep_writer;
 
 // Free it even if this fails.
-ep_status ep_writer_start(ep_writer *writer, ep_comm *comm, const char *folder, bool single_file,
-                          ep_manifest *manifest);
+ep_status ep_writer_start(ep_writer *writer, ep_job *job, const char *folder, bool single_file, ep_manifest *manifest);
 void ep_writer_free(ep_writer *writer);
+// Adds an id file for each shard.
+ep_status ep_start_id_files(ep_writer *writer);
 
-// An array is the ranks' pieces in order, or rank 0's alone, which goes into the index itself.
-typedef enum { EP_IN_SHARDS, EP_IN_INDEX } ep_placement;
+// An array is the ranks' elements in order, or rank 0's alone, which go into the index itself.
+typedef struct {
+  bool in_index;
+  bool in_id_files;       // and the shards' pieces follow later
+  bool continues;         // the pieces that the array has already, if any
+  const uint64_t *starts; // where each of this rank's shards starts; NULL divides the elements evenly
+} ep_placement;
+
+#define EP_IN_SHARDS ((ep_placement){.in_index = false})
+#define EP_IN_INDEX ((ep_placement){.in_index = true})
 
 ep_status ep_write_array(ep_writer *writer, ep_placement placement, const char *path, ep_element element,
                          const void *values, uint64_t count);

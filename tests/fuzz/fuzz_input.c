@@ -1,5 +1,5 @@
-// A libFuzzer target: its bytes are an input, as text (Matrix Market and compressed text included) or as a ds2i
-// collection, and go through the same reader as `ingest --dry-run`. The first two bytes choose the format and options.
+// A libFuzzer target: its bytes are an input, of any format that is known by its content or a ds2i collection, and go
+// through the same reader as `ingest --dry-run`. The first two bytes choose the format and options.
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -58,6 +58,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
                                                  .ids = choices & 32 ? EP_IDS_INDEX : EP_IDS_UNSAID,
                                                  .order = format >= 224 ? EP_ORDER_TIME : EP_ORDER_CHECKED,
                                                  .encoding = choices >= 224 ? "utf-16le" : NULL,
+                                                 .debezium = format % 8 == 4,
                                                  .column_options = &type,
                                                  .column_option_count = format % 4 == 1 && kind <= EP_STRING}};
   static ep_job job;

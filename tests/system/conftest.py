@@ -38,6 +38,7 @@ def statuses_after_signal(ranks):
 SPLITS = [(1, [], 2**20), (1, ["--batch", 1], 64), (3, [], 2**20), (3, ["--batch", 7], 256)]
 
 sys.path.append(str(Path(__file__).parents[2] / "io" / "python"))
+sys.path.append(str(Path(__file__).parents[2] / "build" / "peers"))  # where tests/run puts pyarrow, DuckDB and polars
 sys.path += [str(test.parent) for test in Path(__file__).parent.glob("*/test_*.py")]  # they share samples
 
 
@@ -99,6 +100,7 @@ class Edgepack:
         return only_error(self.run(*arguments, status=status, **options))
 
     def write(self, content, name="log.csv"):
+        (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
         (self.folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
         return name
 

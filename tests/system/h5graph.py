@@ -1,6 +1,7 @@
 """Reads a snapshot with h5py alone, as the format's documentation describes it."""
 
 from dataclasses import dataclass
+from itertools import groupby
 from pathlib import Path
 
 import h5py
@@ -13,7 +14,7 @@ DTYPES = {"bool": "uint8", "date": "int32", "timestamp": "int64"}
 class Graph:
     folder: Path
     ids: list
-    edges: dict  # (src id, dst id) to a tuple of values
+    edges: dict  # (src id, dst id) to a tuple of values; with parallel edges, then also its place in its pair
     types: dict
     encodings: dict
     statistics: dict
@@ -70,6 +71,8 @@ def read(folder):
         assert len(ids) == len(set(ids)) == f.attrs["vertices"] == len(indptr) - 1
         assert indptr[0] == 0 and indptr[-1] == len(indices) == f.attrs["edges"]
         pairs = list(zip(np.repeat(np.arange(len(ids)), np.diff(indptr)).tolist(), indices.tolist()))
+        if f.attrs.get("parallel"):
+            pairs = [(*pair, k) for pair, same in groupby(pairs) for k, _ in enumerate(same)]
         assert all(a < b for a, b in zip(pairs, pairs[1:]))
         groups = sorted(f["edges/columns"].items(), key=lambda item: item[1].attrs["position"])
         columns = [read_column(group) for _, group in groups]
@@ -77,7 +80,7 @@ def read(folder):
         return Graph(
             folder=Path(folder),
             ids=ids,
-            edges={(ids[u], ids[v]): tuple(column[k] for column in columns) for k, (u, v) in enumerate(pairs)},
+            edges={(ids[u], ids[v], *place): tuple(c[k] for c in columns) for k, (u, v, *place) in enumerate(pairs)},
             types={group.attrs["name"]: group.attrs["type"] for _, group in groups},
             encodings={group.attrs["name"]: group.attrs["encoding"] for _, group in groups},
             statistics={group.attrs["name"]: read_statistics(f["statistics"][path]) for path, group in groups},

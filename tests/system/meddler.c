@@ -4,9 +4,11 @@
 //   MEDDLE_RENAME                            a rename "happened", "linked" or "failed", and is reported as failed
 //   MEDDLE_BLIND                             and nothing can be seen of the new name afterwards
 //   MEDDLE_ONE_THREAD                        the program aborts if a second thread reads a dataset
+//   MEDDLE_THREADS                           the system gives so many threads, and no more
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -56,6 +58,12 @@ int stat(const char *path, struct stat *facts) {
   if (!*hidden || strcmp(path, hidden) != 0) return fstatat(AT_FDCWD, path, facts, 0);
   errno = ESTALE;
   return -1;
+}
+
+int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*start)(void *), void *context) {
+  static _Atomic long given;
+  const char *most = getenv("MEDDLE_THREADS");
+  return most && given++ >= strtol(most, NULL, 10) ? EAGAIN : REAL(pthread_create)(thread, attributes, start, context);
 }
 
 int H5Dread(int64_t dataset, int64_t type, int64_t in_memory, int64_t in_file, int64_t transfer, void *values) {

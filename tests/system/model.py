@@ -3,6 +3,7 @@
 import ctypes
 import math
 import struct
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
@@ -95,8 +96,9 @@ class Model:
     def digest(self):
         total = sum(xxh64(name, xxh64(number, 1 + isinstance(name, str))) for name, number in self.numbers.items())
         seeds = [xxh64(column.name, xxh64(column.type, 0)) for column in self.columns]
-        for (src, dst), values in self.edges.items():
+        for (src, dst, *place), values in self.edges.items():
             key = self.numbers[src] << 32 | self.numbers[dst]
+            key = xxh64(key, *place) if any(place) else key
             total += xxh64(key, 3)
             total += sum(xxh64(value, xxh64(key, seed)) for value, seed in zip(values, seeds) if value is not None)
         return f"{total % 2**64:016x}"
@@ -138,6 +140,63 @@ class ExpiringModel(Model):
             else:
                 self.events += 1
                 super().apply([event])
+        return self
+
+
+class Multigraph(Model):
+    """Every insert is an edge, unless the column `id` names them. With a span the first is the time, and late events
+    are ignored. With `newest`, `last` means what --order time says."""
+
+    def __init__(self, columns, undirected=False, by_id=False, span=None, newest=False):
+        super().__init__(columns, undirected)
+        self.by_id, self.span, self.newest = by_id, span, newest
+        self.live = {}  # a name for each edge, to its ends and values, in the order in which they joined their pairs
+        self.watermark = None
+        self.moves = 0
+
+    def expire(self, position, horizon):
+        self.live = {name: edge for name, edge in self.live.items() if edge[1][position] > horizon}
+
+    def merge(self, name, ends, values):
+        old_ends, old = self.live[name]
+        is_outdated = self.newest and values[0] < old[0]
+        merged = tuple(
+            a if is_outdated and c.rule == "last" else combine(c, a, b) for c, a, b in zip(self.columns, old, values)
+        )
+        if ends != old_ends and not is_outdated:
+            del self.live[name]
+            self.moves += 1
+        self.live[name] = (old_ends if is_outdated else ends, merged)
+
+    def take(self, inserts, src, dst, values):
+        ends = frozenset([src, dst]) if self.undirected else (src, dst)
+        name = values[[c.name for c in self.columns].index("id")] if self.by_id else object()
+        if not inserts:
+            self.live = {
+                key: edge for key, edge in self.live.items() if (key != name if self.by_id else edge[0] != ends)
+            }
+            return
+        self.numbers.setdefault(src, len(self.numbers))
+        self.numbers.setdefault(dst, len(self.numbers))
+        if name in self.live:
+            self.merge(name, ends, values)
+        else:
+            self.live[name] = (ends, tuple(1 if c.rule == "count" else v for c, v in zip(self.columns, values)))
+
+    def apply(self, events):
+        for event in events:
+            time = event[3][0] if self.span else None
+            if time is not None and (self.watermark is None or time > self.watermark):
+                self.watermark = time
+                self.expire(0, time - self.span)
+            if time is None or time > self.watermark - self.span:
+                self.take(*event)
+        self.edges, places = {}, Counter()
+        for ends, values in self.live.values():
+            src, dst = (*ends, *ends)[:2]
+            for pair in {(src, dst), (dst, src)} if self.undirected else [ends]:
+                self.edges[(*pair, places[pair])] = values
+                places[pair] += 1
         return self
 
 

@@ -11,7 +11,7 @@
 
 #include <cmocka.h>
 
-#include "kernels/runtime/device.h"
+#include "kernels/runtime/crew.h"
 
 enum { SKIPPED = 77 };
 
@@ -46,13 +46,16 @@ static inline int compare_words(const void *a, const void *b) {
   return (*(const uint64_t *)a > *(const uint64_t *)b) - (*(const uint64_t *)a < *(const uint64_t *)b);
 }
 
-// Usage: PROGRAM cpu|cuda [PATTERN]
+// Usage: PROGRAM cpu|threads|cuda [PATTERN]
 static inline int run_suite(int argc, char **argv, const struct CMUnitTest *tests, size_t count) {
   const bool cuda = argc > 1 && strcmp(argv[1], "cuda") == 0;
   if (ep_device_open(device, cuda ? EP_BACKEND_CUDA : EP_BACKEND_CPU, 0, &the_error) != EP_OK) {
     printf("%s: %s\n", device->is_absent ? "skipped" : "failed", the_error.message);
     return device->is_absent ? SKIPPED : 1;
   }
+  if (argc > 1 && strcmp(argv[1], "threads") == 0 &&
+      (setenv("EDGEPACK_EAGER_THREADS", "1", 1) != 0 || ep_hire_crew(device, 3) != EP_OK))
+    return 1;
   if (argc > 2) cmocka_set_test_filter(argv[2]);
   const int failed = _cmocka_run_group_tests(argv[0], tests, count, NULL, NULL);
   ep_device_close(device);

@@ -1,9 +1,9 @@
-// Matches an input's fields to roles and to the schema's columns. The first input settles the schema.
+// Giving an input's fields their names and roles, and matching them with the schema.
 #pragma once
 
 #include "io/input/binding/binding.h"
 
-// `continuing` is for the first input after --from, whose options must not contradict the snapshot.
-ep_status ep_bind_input(ep_device *device, const ep_dialect *dialect, const ep_input_options *options, bool continuing,
-                        ep_schema *schema, ep_binding *binding);
+// `binding` is all zero, or this input's from before its dialect gained fields.
+ep_status ep_bind_input(ep_device *device, const ep_dialect *dialect, const ep_input_options *options,
+                        ep_binding_moment moment, ep_schema *schema, ep_binding *binding);
 ep_status ep_bind_list(ep_device *device, const ep_dialect *dialect, ep_binding *binding);

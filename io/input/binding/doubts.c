@@ -23,7 +23,7 @@ static bool may_store_numbers(const ep_schema *schema, const ep_field_plan *fiel
 // The first field, of those whose first rows are mostly numbers, that shows this mark and only this; or -1.
 static int find_mark(const ep_dialect *d, const ep_schema *schema, const ep_binding *binding, ep_looks mark,
                      bool only_stored) {
-  for (int k = 0; k < (int)binding->field_count; k++)
+  for (int k = 0; k < (int)binding->own_count; k++)
     if (d->looks[k] & mark && d->looks[k] & EP_LOOKS_MOSTLY_NUMBERS &&
         (only_stored ? may_store_numbers(schema, &binding->fields[k]) : binding->fields[k].role > EP_ROLE_OP))
       return k;
@@ -50,7 +50,7 @@ static void judge_first_numbers(const ep_dialect *d, ep_schema *schema, ep_bindi
   else if (!commas && find_mark(d, schema, binding, EP_LOOKS_POINT, true) >= 0)
     record_mark(d, '.', false, schema);
   else
-    for (uint32_t k = 0; k < binding->field_count; k++)
+    for (uint32_t k = 0; k < binding->own_count; k++)
       if (may_store_numbers(schema, &binding->fields[k])) binding->looks[k].looks |= EP_MAY_PART_THOUSANDS;
 }
 
@@ -149,8 +149,8 @@ static bool must_stay_numbers(const ep_schema *schema, const ep_column_spec *col
 
 ep_status ep_doubt_fields(ep_device *device, const ep_dialect *d, const ep_input_options *options, ep_schema *schema,
                           const ep_binding *binding) {
-  if (!d->is_written_table) return EP_OK;
-  for (uint32_t k = 0; k < binding->field_count; k++) {
+  if (!d->is_written_table && !d->is_json) return EP_OK;
+  for (uint32_t k = 0; k < binding->own_count; k++) {
     const ep_field_plan *field = &binding->fields[k];
     if (field->role == EP_ROLE_VALUE && must_stay_numbers(schema, &schema->columns[field->column], d->looks[k]))
       schema->columns[field->column].mostly_numbers = true;
@@ -159,6 +159,7 @@ ep_status ep_doubt_fields(ep_device *device, const ep_dialect *d, const ep_input
       return EP_MISUSE(device->error, "%s, column %u (%s): in the first rows, each value " EP_APOSTROPHES_ADVICE,
                        d->name, k + 1, ep_excerpt_of(ep_text_of(binding->names[k])).text);
   }
+  if (d->is_json || !ep_has_own_ends(binding)) return EP_OK;
   if (d->header.count && schema->ids == EP_IDS_AUTO) EP_TRY(doubt_second_header(device, d, binding));
   if (ep_has_prefixes(schema) && !options->prefixes[EP_SRC] && !options->prefixes[EP_DST])
     EP_TRY(doubt_prefixes(device, d, schema, binding));
@@ -170,9 +171,9 @@ ep_status ep_doubt_fields(ep_device *device, const ep_dialect *d, const ep_input
 uint32_t ep_choose_suspects(const ep_survey *survey, uint64_t sightings, ep_binding *binding) {
   bool has_lone_backslash = false;
   uint32_t count = 0;
-  for (uint32_t k = 0; k < binding->field_count; k++)
+  for (uint32_t k = 0; k < binding->own_count; k++)
     has_lone_backslash |= binding->looks[k].looks & EP_HAS_LONE_BACKSLASH;
-  for (uint32_t k = 0; k < binding->field_count; k++) {
+  for (uint32_t k = 0; k < binding->own_count; k++) {
     ep_field_looks *f = &binding->looks[k];
     f->looks &= ~(uint64_t)(EP_MAY_HAVE_ESCAPES | (ep_stays_constant(f) ? 0 : EP_MAY_BE_CONSTANT) |
                             (ep_keeps_counting(f, survey) ? 0 : EP_MAY_COUNT_ROWS));
@@ -188,7 +189,7 @@ uint32_t ep_choose_suspects(const ep_survey *survey, uint64_t sightings, ep_bind
 static ep_status judge_backslashes(const ep_dialect *d, const ep_binding *binding, ep_error *error) {
   uint32_t first = 0;
   if (!d->doubts.backslashes) return EP_OK;
-  for (uint32_t k = 0; k < binding->field_count; k++) {
+  for (uint32_t k = 0; k < binding->own_count; k++) {
     if (binding->looks[k].looks & EP_HAS_LONE_BACKSLASH) return EP_OK;
     if (binding->looks[k].inverted_line > binding->looks[first].inverted_line) first = k;
   }
@@ -228,7 +229,7 @@ static ep_status judge_ops(const ep_dialect *d, const ep_binding *binding, const
 static ep_status judge_points(const ep_dialect *d, const ep_binding *binding, ep_schema *schema, ep_error *error) {
   uint64_t inverted_line = 0;
   uint32_t first = 0;
-  for (uint32_t k = 0; k < binding->field_count; k++) {
+  for (uint32_t k = 0; k < binding->own_count; k++) {
     const ep_field_looks *field = &binding->looks[k];
     if (!(field->looks & EP_MAY_PART_THOUSANDS) || binding->fields[k].reading.type.kind == EP_STRING) continue;
     if (field->looks & EP_HAS_DECIMAL_POINT) {

@@ -24,7 +24,7 @@ __attribute__((format(printf, 2, 3))) static ep_status refuse(const guess *g, co
   va_start(arguments, format);
   vsnprintf(reason, sizeof reason, format, arguments);
   va_end(arguments);
-  for (size_t k = 0, at = 0; k < ep_min(b->field_count, SHOWN_COLUMNS) && at < sizeof columns; k++) {
+  for (size_t k = 0, at = 0; k < ep_min(b->own_count, SHOWN_COLUMNS) && at < sizeof columns; k++) {
     const ep_text text = g->dialect->header.count || !g->rows.rows ? ep_text_of(b->names[k])
                          : ep_is_left_out(&b->fields[k])           ? ep_text_of("*")
                                                                    : ep_field_at(&g->rows, 0, (uint32_t)k).text;
@@ -35,7 +35,7 @@ __attribute__((format(printf, 2, 3))) static ep_status refuse(const guess *g, co
                    "%s: by position, columns %u and %u would be an edge's ends, but %s; say with --src and --dst which "
                    "columns hold the ends; it has %s%s",
                    g->dialect->name, g->ends[0] + 1, g->ends[1] + 1, reason, columns,
-                   b->field_count > SHOWN_COLUMNS ? " and more" : "");
+                   b->own_count > SHOWN_COLUMNS ? " and more" : "");
 }
 
 // A bit for src and one for dst. `plain` keeps only a first word that could hardly mean anything else.
@@ -228,7 +228,7 @@ ep_status ep_doubt_ends(ep_device *device, const ep_dialect *d, const ep_input_o
   guess g;
   EP_TRY(start_guess(device, d, b, &g));
   for (int end = EP_SRC; end <= EP_DST; end++) g.classes[end] = ep_class_of_column(&g.rows, g.ends[end]);
-  for (uint32_t k = 0; k < b->field_count && g.rival_count < MOST_RIVALS; k++) {
+  for (uint32_t k = 0; k < b->own_count && g.rival_count < MOST_RIVALS; k++) {
     if (b->fields[k].role <= EP_ROLE_OP || b->fields[k].must_be_null || (int)k == b->roles[EP_TIME] ||
         is_named_as_attribute(options, b->names[k]))
       continue;
@@ -236,7 +236,7 @@ ep_status ep_doubt_ends(ep_device *device, const ep_dialect *d, const ep_input_o
     g.rivals[g.rival_count++] = k;
   }
   EP_TRY(doubt_names(&g));
-  if (are_named_as_ends(&g) && b->field_count == 2) return EP_OK;
+  if (are_named_as_ends(&g) && b->own_count == 2) return EP_OK;
   EP_TRY(doubt_classes(&g, options->ids == EP_IDS_STRING));
   EP_TRY(doubt_strangers(&g));
   for (int end = EP_SRC; end <= EP_DST; end++) EP_TRY(suspect_end(&g, end, &b->looks[g.ends[end]]));
@@ -247,7 +247,7 @@ ep_status ep_doubt_comment(ep_device *device, const ep_dialect *d, const ep_bind
   guess g;
   ep_overlap named, first;
   EP_TRY(start_guess(device, d, b, &g));
-  if (g.ends[EP_SRC] + g.ends[EP_DST] == 1 || b->roles[EP_OP] >= 0) return EP_OK;
+  if (g.ends[EP_SRC] + g.ends[EP_DST] == 1 || !ep_has_own_ends(b) || b->roles[EP_OP] >= 0) return EP_OK;
   EP_TRY(ep_measure_overlap(&g.rows, g.ends[EP_SRC], g.ends[EP_DST], &named));
   EP_TRY(ep_measure_overlap(&g.rows, 0, 1, &first));
   const bool are_alike = ep_class_of_column(&g.rows, g.ends[EP_SRC]) == ep_class_of_column(&g.rows, g.ends[EP_DST]);
@@ -274,7 +274,7 @@ ep_status ep_judge_ends(ep_device *device, const ep_dialect *d, const ep_binding
   if (!is_first) return EP_OK;
   const char *shape = NULL;
   EP_TRY(ep_find_other_shape(&g.rows, survey->rows, &shape));
-  if (shape) return refuse(&g, "its %" PRIu64 " rows of %u columns look like %s", survey->rows, b->field_count, shape);
+  if (shape) return refuse(&g, "its %" PRIu64 " rows of %u columns look like %s", survey->rows, b->own_count, shape);
   for (int end = EP_SRC; end <= EP_DST; end++) {
     const ep_field_looks *f = &b->looks[g.ends[end]];
     if (ep_stays_constant(f) && f->greatest) return refuse(&g, "column %u never changes", g.ends[end] + 1);

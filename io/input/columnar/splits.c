@@ -114,62 +114,24 @@ ep_status ep_table_find_rows(ep_input *input, uint64_t state, uint64_t *lines) {
   return EP_OK;
 }
 
-// The shortest digits of a float are the host's work.
-static ep_status format_floats(ep_device *device, ep_kind kind, const uint64_t *cells, uint64_t count, uint8_t *bytes,
-                               uint64_t first, const uint64_t **texts) {
-  uint64_t *places, size = 0;
-  uint8_t *text;
-  EP_TRY(EP_HOST_SCRATCH(device, places, count));
-  EP_TRY(EP_HOST_SCRATCH(device, text, count * EP_INTEGER_TEXT_BYTES));
-  for (uint64_t i = 0; i < count; i++) {
-    const ep_formatted digits = ep_format_cell((ep_type){.kind = kind}, cells[i]);
-    memcpy(text + size, digits.text, digits.length);
-    places[i] = ep_string_cell(first + size, digits.length);
-    size += digits.length;
-  }
-  EP_TRY(ep_copy(device, bytes + first, text, size));
-  return EP_UPLOAD(device, *texts, places, count);
-}
-
-static ep_status upload_column(ep_input *input, uint32_t c, bool needs_text, uint64_t first_byte) {
-  ep_device *device = input->device;
+static ep_status upload_column(ep_input *input, uint32_t c) {
   table_state *t = state_of(input);
   const uint64_t count = t->rows.count, *cells = t->rows.cells + c * t->rows.room;
   const uint8_t *nulls = t->rows.nulls + c * t->rows.room;
-  ep_table_column *column = &t->on_device.columns[c];
-  *column = (ep_table_column){.kind = (ep_kind)input->facts.kinds[c]};
-  EP_TRY(EP_UPLOAD(device, column->cells, cells, count));
-  if (memchr(nulls, 1, count)) EP_TRY(EP_UPLOAD(device, column->nulls, nulls, count));
-  if (column->kind == EP_STRING) column->texts = column->cells;
-  if (!needs_text) return EP_OK;
-  if (ep_is_float(column->kind))
-    return format_floats(device, column->kind, cells, count, t->on_device.bytes, first_byte, &column->texts);
-  ep_integer_text_args a = {
-      .kind = column->kind, .cells = column->cells, .bytes = t->on_device.bytes, .first = first_byte};
-  EP_TRY(EP_SCRATCH(device, a.texts, count));
-  column->texts = a.texts;
-  return ep_run_format_integer(device, count, &a);
-}
-
-static bool needs_text(const ep_input *input, const ep_row_plan *plan, uint32_t c) {
-  return input->facts.kinds[c] != EP_STRING &&
-         !ep_is_copied((ep_kind)input->facts.kinds[c], &plan->fields[c], plan->notation);
+  ep_column *values = &t->on_device.columns[c].column.values;
+  t->on_device.columns[c] = (ep_table_column){.column.type.kind = (ep_kind)input->facts.kinds[c]};
+  EP_TRY(EP_UPLOAD(input->device, values->cells, cells, count));
+  return memchr(nulls, 1, count) ? EP_UPLOAD(input->device, values->nulls, nulls, count) : EP_OK;
 }
 
 ep_status ep_table_decode(ep_input *input, const ep_row_plan *plan, ep_parsed_slice *parsed) {
   ep_device *device = input->device;
   table_state *t = state_of(input);
-  const uint64_t text_bytes = t->rows.count * EP_INTEGER_TEXT_BYTES;
-  uint64_t size = t->rows.size;
-  for (uint32_t c = 0; c < plan->field_count; c++) size += needs_text(input, plan, c) ? text_bytes : 0;
-  t->on_device.rows = t->rows.count;
+  t->on_device = (ep_device_table){.rows = t->rows.count, .size = t->rows.size};
   EP_TRY(EP_HOST_SCRATCH(device, t->on_device.columns, plan->field_count));
-  EP_TRY(EP_SCRATCH(device, t->on_device.bytes, size + 2 * sizeof(uint64_t)));
-  EP_TRY(ep_copy(device, t->on_device.bytes, t->rows.bytes->data, size = t->rows.size));
-  for (uint32_t c = 0; c < plan->field_count; c++) {
-    EP_TRY(upload_column(input, c, needs_text(input, plan, c), size));
-    size += needs_text(input, plan, c) ? text_bytes : 0;
-  }
+  EP_TRY(EP_SCRATCH(device, t->on_device.bytes, t->rows.size + EP_CONSTANT_ROOM));
+  EP_TRY(ep_copy(device, t->on_device.bytes, t->rows.bytes->data, t->rows.size));
+  for (uint32_t c = 0; c < plan->field_count; c++) EP_TRY(upload_column(input, c));
   return ep_take_table_rows(device, &t->on_device, plan, parsed);
 }
 
@@ -192,8 +154,7 @@ ep_status ep_table_show(const ep_input *input, ep_selection selected, ep_shown_r
   for (uint64_t k = 0; k < selected.count; k++) {
     const uint64_t start = (uint64_t)ftell(stream.out);
     ep_put_table_row(stream.out, t->table, &t->rows, shown->lines[k] = rows[k]);
-    shown->texts.cells[k] =
-        ep_string_cell(start, ep_min((uint64_t)ftell(stream.out) - start, 2 * (uint64_t)EP_MAX_LINE_BYTES));
+    shown->texts.cells[k] = ep_shown_since(stream.out, start);
   }
   return ep_memstream_finish(&stream, device, (char **)&shown->texts.bytes, NULL);
 }

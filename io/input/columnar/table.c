@@ -1,5 +1,7 @@
 #include "io/input/columnar/table.h"
 
+#include <stdlib.h>
+
 ep_status ep_make_table_rows(ep_device *device, uint32_t columns, uint64_t room, ep_buffer *bytes,
                              ep_table_rows *rows) {
   *rows = (ep_table_rows){.device = device, .room = room, .bytes = bytes};
@@ -27,6 +29,21 @@ void ep_put_table_header(FILE *out, const ep_table *table) {
   }
 }
 
+// Where floats lie unevenly, the first of printf's roundings that reads back is not always the shortest text.
+static ep_formatted format_number(ep_kind kind, uint64_t cell) {
+  const bool single = kind == EP_FLOAT32;
+  const double value = ep_as_double(cell);
+  ep_value_room room;
+  ep_formatted s = ep_format_cell((ep_type){.kind = kind}, cell);
+  if (!ep_is_float(kind) || ep_write_short_float(kind, cell, ep_end_of_room(&room)).length) return s;
+  for (int digits = single ? 6 : 15; digits <= 17; digits++) {
+    s.length = (uint32_t)snprintf(s.text, sizeof s.text, "%.*g", digits, value);
+    if ((single ? strtof(s.text, NULL) : strtod(s.text, NULL)) == value) break;
+  }
+  if (!strpbrk(s.text, ".en")) s.length += (uint32_t)snprintf(s.text + s.length, sizeof s.text - s.length, ".0");
+  return s;
+}
+
 void ep_put_table_row(FILE *out, const ep_table *table, const ep_table_rows *rows, uint64_t row) {
   for (uint64_t c = 0, at = row; c < table->column_count; c++, at += rows->room) {
     if (c) putc_unlocked(',', out);
@@ -34,7 +51,6 @@ void ep_put_table_row(FILE *out, const ep_table *table, const ep_table_rows *row
     if (table->kinds[c] == EP_STRING)
       ep_put_quoted(out, ep_cell_text(rows->cells[at], rows->bytes->data));
     else
-      ep_put_csv_cell(out, (ep_type){.kind = (ep_kind)table->kinds[c]}, (ep_column){.cells = rows->cells}, at,
-                      (ep_names){0});
+      fputs(format_number((ep_kind)table->kinds[c], rows->cells[at]).text, out);
   }
 }

@@ -64,11 +64,23 @@ ep_status ep_would_replace_input(ep_device *device, const char *output, const ch
   return EP_OK;
 }
 
-static ep_status stamp_files(ep_device *device, const ep_input_place *place, ep_stamp *stamp) {
+bool ep_is_companion(const char *path) {
+  char main[PATH_MAX];
+  for (const ep_input_format *const *format = ep_input_formats; *format; format++) {
+    const char *ending = (*format)->companion;
+    if (!ending || !ends_with(path, ending)) continue;
+    snprintf(main, sizeof main, "%.*s%s", (int)(strlen(path) - strlen(ending)), path, (*format)->ending);
+    if (access(main, F_OK) == 0) return true;
+  }
+  return false;
+}
+
+static ep_status stamp_files(ep_device *device, const ep_input_place *place, ep_stamp *stamp, bool *needs_one_thread) {
   const char *companion;
   ep_add_to_stamp(place->path, stamp);
   for (const ep_input_format *const *format = ep_input_formats; *format; format++)
-    if ((*format)->stamp && stamp->written && !ep_names_a_descriptor(place->path)) (*format)->stamp(place, stamp);
+    if ((*format)->stamp && stamp->written && !ep_names_a_descriptor(place->path))
+      *needs_one_thread |= (*format)->stamp(place, stamp);
   EP_TRY(name_companion(device, place->path, &companion));
   if (companion) ep_add_to_stamp(companion, stamp);
   return EP_OK;
@@ -78,29 +90,35 @@ ep_status ep_stamp_input(ep_device *device, const char *name, ep_stamp *stamp) {
   ep_input_place place;
   *stamp = (ep_stamp){0};
   EP_TRY(resolve(device, name, &place));
-  return stamp_files(device, &place, stamp);
+  return stamp_files(device, &place, stamp, &(bool){false});
 }
 
-ep_status ep_probe_input(ep_device *device, const char *name, uint64_t *size, uint64_t *stamp) {
+ep_status ep_probe_input(ep_device *device, ep_named_input input, ep_input_probe *probe) {
+  const char *name = input.name;
   ep_input_place place;
   struct stat facts = {0};
   EP_TRY(resolve(device, name, &place));
   const char *path = place.path, *group = place.group;
   if (strcmp(path, "-") != 0 && (stat(path, &facts) != 0 || access(path, R_OK) != 0))
     return EP_FAIL(device->error, "cannot open %s: %s; check the path and its permissions", name, strerror(errno));
-  if (S_ISDIR(facts.st_mode))
-    return EP_FAIL(device->error, "%s is a folder; name the files in it, or continue a snapshot with --from", name);
-  *size = *stamp = 0;
+  if (S_ISDIR(facts.st_mode)) return EP_FAIL(device->error, "%s is a folder; name a file", name);
+  *probe = (ep_input_probe){0};
   if (!S_ISREG(facts.st_mode) || ep_names_a_descriptor(path)) return EP_OK;
-  *size = (uint64_t)facts.st_size;
+  probe->size = (uint64_t)facts.st_size;
+  char folder[PATH_MAX] = "";
+  if (*name != '/' && !getcwd(folder, sizeof folder))
+    return EP_FAIL(device->error, "cannot tell the current folder: %s; name %s by its whole path", strerror(errno),
+                   name);
   ep_stamp files = {.touched = ep_hash_bytes((const uint8_t *)group, group ? strlen(group) : 0, 0)};
-  EP_TRY(stamp_files(device, &place, &files));
-  *stamp = files.touched;
+  EP_TRY(stamp_files(device, &place, &files, &probe->needs_one_thread));
+  probe->stamp = ep_hash_word(ep_hash_partitions(input), files.touched) | 1;
+  EP_TRY(ep_lasting_text(device, &name, "%s/%s", folder, name));
+  probe->identity = ep_hash_word(ep_hash_partitions((ep_named_input){.name = name}), files.touched) | 1;
   return EP_OK;
 }
 
-ep_status ep_prepare_input(ep_device *device, ep_input_buffers *buffers, ep_input *input) {
-  *input = (ep_input){.device = device, .buffers = buffers, .end = UINT64_MAX};
+ep_status ep_prepare_input(ep_device *device, ep_input_buffers *buffers, int threads, ep_input *input) {
+  *input = (ep_input){.device = device, .buffers = buffers, .threads = threads, .end = UINT64_MAX};
   memset(input->facts.kinds, EP_NO_KIND, sizeof input->facts.kinds);
   return ep_buffer_reserve(device, &buffers->head, EP_HEAD_BYTES + sizeof(uint64_t), 0);
 }

@@ -3,9 +3,16 @@
 
 #include "io/input/format.h"
 
-// Checks that an input exists, without taking anything from a pipe. A file's stamp changes whenever the file
-// does; a pipe's is 0.
-ep_status ep_probe_input(ep_device *device, const char *name, uint64_t *size, uint64_t *stamp);
+typedef struct {
+  uint64_t size, stamp;  // a file's stamp changes whenever the file or its partitions do; a pipe's is 0
+  uint64_t identity;     // like the stamp, but the same however the file is named
+  bool needs_one_thread; // since its library can't serve several
+} ep_input_probe;
+
+// Checks that an input exists, without taking anything from a pipe.
+ep_status ep_probe_input(ep_device *device, ep_named_input input, ep_input_probe *probe);
+// Whether the file is part of an input that another file names.
+bool ep_is_companion(const char *path);
 // Of all the input's files.
 ep_status ep_stamp_input(ep_device *device, const char *name, ep_stamp *stamp);
 // The file that holds an input, as an absolute path without links. A pipe keeps its name.
@@ -15,7 +22,7 @@ ep_status ep_would_replace_input(ep_device *device, const char *output, const ch
 
 // Every rank prepares an input, one opens it, and the others join once they have its facts and its head. Close it even
 // if one of these fails. Of a file of text, `most_bytes` are taken at most.
-ep_status ep_prepare_input(ep_device *device, ep_input_buffers *buffers, ep_input *input);
+ep_status ep_prepare_input(ep_device *device, ep_input_buffers *buffers, int threads, ep_input *input);
 ep_status ep_open_input(ep_input *input, const char *name, const char *encoding, uint64_t most_bytes);
 void ep_join_input(ep_input *input);
 void ep_close_input(ep_input *input);

@@ -3,8 +3,10 @@
 // clang-format off
 #define FORMATS(X) \
   X(ds2i)          \
+  X(parquet)       \
   X(hdf5)          \
   X(matrix_market) \
+  X(json_lines)    \
   X(delimited)
 // clang-format on
 

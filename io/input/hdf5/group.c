@@ -1,6 +1,8 @@
 // An HDF5 group as a table: one column for each of its 1-D datasets.
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "io/hdf5/h5.h"
 #include "io/input/columnar/splits.h"
@@ -206,12 +208,22 @@ static ep_status list_columns(table *t, const char *group) {
   return t->h5.status;
 }
 
-// A user block may come before the signature.
+static const char SIGNATURE[] = "\x89HDF\r\n\x1A\n";
+enum { SIGNATURE_BYTES = sizeof SIGNATURE - 1, SMALLEST_USER_BLOCK = 512 };
+
+// A user block, whose size is a power of two, may come before it. Any thread may ask this, but not the library.
+static bool has_signature(int descriptor) {
+  char bytes[SIGNATURE_BYTES];
+  for (off_t at = 0; pread(descriptor, bytes, sizeof bytes, at) == sizeof bytes; at = at ? 2 * at : SMALLEST_USER_BLOCK)
+    if (memcmp(bytes, SIGNATURE, sizeof bytes) == 0) return true;
+  return false;
+}
+
 static bool recognises(const ep_input *input, const ep_input_place *place) {
   const ep_file_source *file = input->file;
-  if (place->group || (file->magic_size == 8 && memcmp(file->magic, "\x89HDF\r\n\x1A\n", 8) == 0)) return true;
-  ep_h5_silence();
-  return file->regular && H5Fis_hdf5(place->path) > 0;
+  return place->group ||
+         (file->regular ? has_signature(file->descriptor)
+                        : file->magic_size == SIGNATURE_BYTES && !memcmp(file->magic, SIGNATURE, SIGNATURE_BYTES));
 }
 
 static ep_status open_table(ep_input *input, const ep_input_place *place) {
@@ -239,15 +251,18 @@ static ep_status open_table(ep_input *input, const ep_input_place *place) {
 }
 
 // What keeps the table from being read is left for opening it to say.
-static void stamp_table(const ep_input_place *place, ep_stamp *stamp) {
+static bool stamp_table(const ep_input_place *place, ep_stamp *stamp) {
   ep_error ignored;
-  ep_h5_silence();
-  table *t = H5Fis_hdf5(place->path) > 0 ? calloc(1, sizeof *t) : NULL;
-  if (!t) return;
+  const int descriptor = open(place->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  const bool is_hdf5 = descriptor >= 0 && has_signature(descriptor);
+  if (descriptor >= 0) (void)close(descriptor);
+  table *t = is_hdf5 ? calloc(1, sizeof *t) : NULL;
+  if (!t) return is_hdf5 || place->group;
   t->stamp = stamp;
   if (ep_h5_open(&t->h5, place->path, EP_H5_READ_FOREIGN, &ignored) == EP_OK)
     (void)list_columns(t, place->group ? place->group : "/");
   close_table(&t->table);
+  return true;
 }
 
 static ep_status describe(ep_input *input, ep_head *head, const ep_input_options *options, const ep_schema *schema,

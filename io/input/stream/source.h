@@ -42,7 +42,5 @@ uint64_t ep_whole_lines(const uint8_t *text, uint64_t size);
 // "-" is standard input.
 ep_status ep_open_file(const char *path, ep_file_source **file, ep_error *error);
 
-// Each replaces *source with one that reads from it, and leaves it as it was on failure.
-ep_status ep_stack_gzip(ep_source **source, ep_error *error);
-ep_status ep_stack_zstd(ep_source **source, ep_error *error);
+// Replaces *source with one that gives its text as UTF-8. Close that even if this fails.
 ep_status ep_stack_decoder(ep_source **source, const char *encoding, ep_error *error);

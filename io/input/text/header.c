@@ -257,11 +257,20 @@ static void skip_title(ep_sample *s, ep_head *head, ep_dialect *d) {
   ep_take_sample(*head, s->known, s);
 }
 
+// A file of deletes by id may name no ends.
+static bool names_edge_ids(const ep_sample *s, const ep_input_options *options, const ep_schema *schema) {
+  const char *name = *schema->roles[EP_EDGE_ID] ? schema->roles[EP_EDGE_ID] : options->roles[EP_EDGE_ID];
+  if (!name || ep_parse_plain_integer(ep_text_of(name), &(uint64_t){0})) return false;
+  for (ep_cursor cursor = ep_sample_cursor(s, 0); cursor.more;)
+    if (ep_is_exactly(ep_next_field(&cursor).text, name)) return true;
+  return false;
+}
+
 ep_status ep_find_header(ep_device *device, ep_sample *s, const ep_input_options *options, const ep_schema *schema,
                          ep_head *head, ep_dialect *d) {
   const bool may_have_one = options->header != EP_NO_HEADER;
   if (may_have_one && s->header_row > 0) skip_title(s, head, d);
-  const bool named = may_have_one && (s->header_row == 0 || s->role_row == 0);
+  const bool named = may_have_one && (s->header_row == 0 || s->role_row == 0 || names_edge_ids(s, options, schema));
   bool is_first_row = named || options->header == EP_HEADER, is_comment = false;
   d->field_count = s->counts[0];
   EP_TRY(check_first_row(s, named || (is_first_row && s->role_row < 0), options, d->name, device->error));

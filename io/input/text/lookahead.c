@@ -28,13 +28,14 @@ static ep_status parse_slice(ep_lookahead *a) {
 }
 
 // After a failure the caller does the work itself, and meets the failure if it lasts.
-static void *thread_main(void *ahead) {
+static ep_status parse_ahead(void *ahead, uint64_t task, int thread, ep_error *error) {
   ep_lookahead *a = ahead;
-  if (!ep_slicer_wait(a->slicer)) return NULL;
+  (void)task, (void)thread, (void)error;
+  if (!ep_slicer_wait(a->slicer)) return EP_OK;
   const ep_status status = parse_slice(a);
   a->has_results = ep_wait(&a->side) == EP_OK && status == EP_OK;
   a->has_given_up = !a->has_results;
-  return NULL;
+  return EP_OK;
 }
 
 static void swap_arenas(ep_arena *used, ep_arena *spare) {
@@ -54,6 +55,7 @@ static void charge_memory(ep_lookahead *a) {
 void ep_lookahead_start(ep_lookahead *a, ep_slicer *slicer, const ep_row_plan *plan) {
   const ep_device *device = slicer->device;
   const uint64_t others = device->held_bytes - a->charged_bytes;
+  const uint32_t field_count = plan->field_count + plan->constant_count;
   ep_field_plan *fields = NULL;
   if (a->is_running || a->has_given_up || !slicer->input->facts.sliceable || !slicer->ahead.owned) return;
   a->has_given_up = others >= slicer->plan.lookahead_limit;
@@ -67,14 +69,14 @@ void ep_lookahead_start(ep_lookahead *a, ep_slicer *slicer, const ep_row_plan *p
   a->side.most_bytes = ep_min(slicer->plan.lookahead_limit - others, slicer->plan.lookahead_limit / PARTS_OF_LIMIT);
   swap_arenas(&a->side.scratch, &a->spare_scratch);
   swap_arenas(&a->side.host_scratch, &a->spare_host_scratch);
-  a->has_given_up = a->has_given_up || EP_HOST_SCRATCH(&a->side, fields, plan->field_count) != EP_OK;
+  a->has_given_up = a->has_given_up || EP_HOST_SCRATCH(&a->side, fields, field_count) != EP_OK;
   if (a->has_given_up) return;
   a->plan = *plan;
-  a->plan.fields = memcpy(fields, plan->fields, plan->field_count * sizeof *fields);
+  a->plan.fields = memcpy(fields, plan->fields, field_count * sizeof *fields);
   a->slice = slicer->ahead;
   a->has_results = false;
-  a->is_running = pthread_create(&a->thread, NULL, thread_main, a) == 0;
-  if (!a->is_running) a->has_given_up = true;
+  a->is_running = true;
+  ep_team_start(&a->team, 1, 1, parse_ahead, a);
 }
 
 static void free_side(ep_lookahead *a) {
@@ -89,7 +91,7 @@ static void free_side(ep_lookahead *a) {
 // By now the batch of any earlier results has been applied.
 void ep_lookahead_wait(ep_lookahead *a) {
   if (a->is_running)
-    (void)pthread_join(a->thread, NULL);
+    (void)ep_team_wait(&a->team, &(ep_error){0});
   else
     a->has_results = false;
   a->is_running = false;

@@ -13,7 +13,7 @@ typedef struct {
   ep_error error;
   ep_arena spare_scratch, spare_host_scratch; // with the results before these
   uint64_t charged_bytes;                     // to the rank's device
-  pthread_t thread;
+  ep_team team;                               // of one
   bool is_running, has_given_up;
 
   // Once it has been waited for. The results last until the start after the next.

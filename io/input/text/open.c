@@ -1,21 +1,10 @@
 // Opening a file as text, and refusing what only looks like it.
+#include "io/input/stream/decompress.h"
 #include "io/input/text/splits.h"
+#include "io/parquet/numbers.h"
 
 static bool starts_with(const uint8_t *bytes, uint64_t size, const char *magic) {
   return size >= strlen(magic) && memcmp(bytes, magic, strlen(magic)) == 0;
-}
-
-// An object's first key, perhaps within an array.
-static bool looks_like_json(const uint8_t *head, uint64_t size) {
-  uint64_t at = ep_starts_with_bom((ep_text){head, (uint32_t)size}) ? 3 : 0;
-  for (const char *expected = "[{\""; *expected; expected++) {
-    while (at < size && head[at] && strchr(" \t\r\n", head[at])) at++;
-    if (at < size && head[at] == (uint8_t)*expected)
-      at++;
-    else if (*expected != '[')
-      return false;
-  }
-  return true;
 }
 
 // Formats that are easy to mistake for ours get the command that converts them.
@@ -28,16 +17,8 @@ static ep_status refuse_other_formats(const char *name, const uint8_t *head, uin
                 {"BZh91AY", "a bzip2", "bzcat"},
                 {"PK\x03\x04", "a zip or Excel", "unzip -p"},
                 {"\x04\x22\x4D\x18", "an lz4", "lz4cat"}};
-  if (starts_with(head, size, "PAR1") && size > 4 && head[4] < ' ' && head[4] != '\t')
-    return EP_FAIL(error,
-                   "%s is a Parquet file; pipe it in as CSV: duckdb -c \"COPY (FROM '%s') TO '/dev/stdout' (FORMAT "
-                   "csv, HEADER)\" | edgepack ingest - -o DIR",
-                   name, name);
-  if (looks_like_json(head, size))
-    return EP_FAIL(error,
-                   "%s is JSON; pipe it in as CSV: duckdb -c \"COPY (FROM read_json('FILE')) TO '/dev/stdout' (FORMAT "
-                   "csv, HEADER)\" | edgepack ingest - -o DIR",
-                   name);
+  if (ep_starts_as_parquet(head, size))
+    return EP_FAIL(error, "%s holds a Parquet file, which is read from its end; unpack it first", name);
   for (size_t k = 0; k < sizeof packed / sizeof *packed; k++)
     if (starts_with(head, size, packed[k].magic))
       return EP_FAIL(error,
@@ -75,12 +56,9 @@ ep_status ep_open_text(ep_input *input, const ep_input_place *place) {
   ep_error *error = input->device->error;
   uint8_t *head = input->buffers->head.data;
   const ep_file_source *file = input->file;
-  const bool skippable_frame =
-      file->magic_size >= 4 && (file->magic[0] & 0xF0) == 0x50 && starts_with(file->magic + 1, 3, "\x2A\x4D\x18");
-  if (starts_with(file->magic, file->magic_size, "\x1F\x8B")) EP_TRY(ep_stack_gzip(&input->text, error));
-  if (starts_with(file->magic, file->magic_size, "\x28\xB5\x2F\xFD") || skippable_frame)
-    EP_TRY(ep_stack_zstd(&input->text, error));
-  input->facts.is_compressed = input->text != &file->base;
+  const ep_compression compression = ep_compression_of(file->magic, file->magic_size);
+  input->facts.is_compressed = compression;
+  if (compression) EP_TRY(ep_stack_decompressor(&input->text, compression, input->threads, error));
   if (encoding) EP_TRY(ep_stack_decoder(&input->text, encoding, error));
   input->facts.size = file->size;
   input->facts.is_pipe = !file->regular;

@@ -19,10 +19,15 @@ uint64_t ep_sample_line(const ep_sample *s, uint64_t offset) {
 bool ep_names_ends(ep_cursor row, const ep_sampling *known, int ends[2]) {
   ends[EP_SRC] = ends[EP_DST] = -1;
   for (int k = 0; row.more; k++) {
-    const ep_text name = ep_next_field(&row).text;
+    ep_text name = ep_next_field(&row).text;
+    for (uint64_t r = 0; known->options && r < known->options->renamed.count; r++) {
+      if (!ep_is_exactly(name, known->options->renamed.items[r])) continue;
+      name = ep_text_of(known->options->new_names.items[r]);
+      break;
+    }
     for (int role = EP_SRC; role <= EP_DST; role++) {
       bool is_its = ep_role_of_name(name) == role;
-      for (int n = 0; n < 3; n++)
+      for (int n = 0; n < EP_END_NAMES; n++)
         is_its |= name.length && known->end_names[role][n] && ep_is_exactly(name, known->end_names[role][n]);
       if (is_its && ends[role] < 0 && ends[!role] != k) ends[role] = k;
     }
@@ -118,13 +123,16 @@ static ep_looks looks_of_words(ep_field field) {
                  !field.quoted && text.length > 1 && text.at[0] == '\'' && text.at[text.length - 1] == '\'',
              undirected = ep_is_word(text, "undirected");
   return (ep_is_op_word(text) ? 0 : EP_LOOKS_NO_OP_WORD) | (op == EP_SKIP ? EP_LOOKS_NO_OP : 0) |
-         (op == EP_DELETE ? EP_LOOKS_DELETE : 0) | (in_apostrophes ? 0 : EP_LOOKS_NO_APOSTROPHES) |
-         (undirected ? EP_LOOKS_UNDIRECTED : 0) | (ep_parse_bool(text, true, &truth) && !truth ? EP_LOOKS_FALSE : 0) |
+         (op == EP_DELETE ? EP_LOOKS_DELETE : 0) | (op == EP_INSERT ? EP_LOOKS_INSERT : 0) |
+         (in_apostrophes ? 0 : EP_LOOKS_NO_APOSTROPHES) | (undirected ? EP_LOOKS_UNDIRECTED : 0) |
+         (ep_parse_bool(text, true, &truth) && !truth ? EP_LOOKS_FALSE : 0) |
          (undirected || ep_is_word(text, "directed") || ep_is_word(text, "mixed") ? 0 : EP_LOOKS_NO_DIRECTION);
 }
 
 ep_looks ep_looks_of(ep_field field, ep_names null_words) {
   static const ep_notation usual = {.marks = {'.', 0}};
+  if (field.is_text && field.text.length)
+    return looks_of_words(field) | EP_LOOKS_NO_NUMBER | (ep_could_be_date(field.text) ? EP_LOOKS_TYPED : EP_LOOKS_TEXT);
   // NaN and inf may be names too, so they say as little as a null.
   if (ep_is_null_word(field, true, &usual) || ep_is_one_of(field.text, null_words) ||
       ep_parse_float_word(field.text, &(uint64_t){0}))
@@ -166,30 +174,31 @@ static bool has_spaced_thousands(ep_text text) {
                       ep_scan_number((ep_text){plain, length}, (ep_marks){'.', '_'}, &n));
 }
 
+void ep_add_to_tally(ep_field field, ep_names null_words, ep_field_tally *t) {
+  const ep_looks one = ep_looks_of(field, null_words);
+  t->looks |= one;
+  if (one & EP_LOOKS_NULL) return;
+  t->values++;
+  t->typed += (one & EP_LOOKS_TYPED) != 0;
+  t->numbers += !field.is_text && (ep_looks_like_number(field.text) || has_spaced_thousands(field.text));
+  t->integers += (one & EP_LOOKS_INTEGER) != 0;
+}
+
+ep_looks ep_looks_of_tally(const ep_field_tally *t) {
+  return t->looks | (t->typed && 2 * t->typed >= t->values ? EP_LOOKS_MOSTLY_TYPED : 0) |
+         (2 * t->numbers > t->values ? EP_LOOKS_MOSTLY_NUMBERS : 0) |
+         (t->integers && 2 * t->integers >= t->values ? EP_LOOKS_MOSTLY_INTEGERS : 0);
+}
+
 void ep_sample_looks(const ep_sample *s, uint32_t first, uint32_t end, uint32_t count, ep_looks *looks) {
-  struct {
-    uint8_t values, typed, numbers, integers;
-  } seen[EP_MAX_FIELDS];
-  memset(seen, 0, count * sizeof *seen);
-  memset(looks, 0, count * sizeof *looks);
+  ep_field_tally tallies[EP_MAX_FIELDS];
+  memset(tallies, 0, count * sizeof *tallies);
   for (uint32_t row = first; row < end; row++) {
     ep_cursor cursor = ep_sample_cursor(s, row);
-    for (uint32_t k = 0; s->counts[row] == count && k < count; k++) {
-      const ep_field field = ep_next_field(&cursor);
-      const ep_looks one = ep_looks_of(field, s->known.null_words);
-      looks[k] |= one;
-      if (one & EP_LOOKS_NULL) continue;
-      seen[k].values++;
-      if (one & EP_LOOKS_TYPED) seen[k].typed++;
-      if (ep_looks_like_number(field.text) || has_spaced_thousands(field.text)) seen[k].numbers++;
-      if (one & EP_LOOKS_INTEGER) seen[k].integers++;
-    }
+    for (uint32_t k = 0; s->counts[row] == count && k < count; k++)
+      ep_add_to_tally(ep_next_field(&cursor), s->known.null_words, &tallies[k]);
   }
-  for (uint32_t k = 0; k < count; k++) {
-    if (seen[k].typed && 2 * seen[k].typed >= seen[k].values) looks[k] |= EP_LOOKS_MOSTLY_TYPED;
-    if (2 * seen[k].numbers > seen[k].values) looks[k] |= EP_LOOKS_MOSTLY_NUMBERS;
-    if (seen[k].integers && 2 * seen[k].integers >= seen[k].values) looks[k] |= EP_LOOKS_MOSTLY_INTEGERS;
-  }
+  for (uint32_t k = 0; k < count; k++) looks[k] = ep_looks_of_tally(&tallies[k]);
 }
 
 static bool only_numbers(const ep_sample *s) {

@@ -4,13 +4,14 @@
 
 #include "io/input/dialect.h"
 
-enum { EP_SAMPLE_ROWS = 100 };
+enum { EP_SAMPLE_ROWS = 100, EP_END_NAMES = 3 };
 
 // What is known before the text is looked at.
 typedef struct {
   ep_syntax syntax;
   ep_names null_words;
-  const char *end_names[2][3]; // that the user, or an earlier header, gave to src and dst; or NULL
+  const ep_input_options *options;        // for --rename; or NULL
+  const char *end_names[2][EP_END_NAMES]; // that the user, or an earlier header, gave to src and dst; or NULL
 } ep_sampling;
 
 typedef struct {
@@ -36,6 +37,15 @@ bool ep_is_furniture(ep_cursor row);
 uint64_t ep_sample_line(const ep_sample *sample, uint64_t offset);
 
 ep_looks ep_looks_of(ep_field field, ep_names null_words);
+
+// Of one field over several rows. All zero to begin with.
+typedef struct {
+  ep_looks looks;
+  uint32_t values, typed, numbers, integers;
+} ep_field_tally;
+
+void ep_add_to_tally(ep_field field, ep_names null_words, ep_field_tally *tally);
+ep_looks ep_looks_of_tally(const ep_field_tally *tally);
 // For each of `count` fields, the union of its looks over those rows in [first, end) that have so many.
 void ep_sample_looks(const ep_sample *sample, uint32_t first, uint32_t end, uint32_t count, ep_looks *looks);
 

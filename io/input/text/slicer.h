@@ -4,11 +4,8 @@
 // rank 0's.
 #pragma once
 
-#include <pthread.h>
-
 #include "io/input/format.h"
-
-enum { EP_MOST_READERS = 16 };
+#include "io/system/team.h"
 
 // It owns its threads and its descriptor, and borrows the input's buffers.
 typedef struct {
@@ -20,15 +17,10 @@ typedef struct {
   uint64_t position; // in the data, where the next block starts
 
   // The slice being read.
-  pthread_t threads[EP_MOST_READERS];
-  int running;
+  ep_team readers;
   ep_slice ahead;
   bool ahead_is_last;
-  _Atomic uint64_t next_piece;
   _Atomic uint64_t produced; // of the data, in sequence
-  atomic_int next_reader;
-  atomic_bool failed;
-  ep_error error;
 } ep_slicer;
 
 // Stop it even if this fails. It must not move.

@@ -6,7 +6,7 @@
 #include "io/input/text/vertex_list.h"
 
 static ep_sampling gather_knowledge(const ep_input_options *options, const ep_schema *schema) {
-  ep_sampling known = {.syntax = ep_given_syntax(options), .null_words = schema->null_words};
+  ep_sampling known = {.syntax = ep_given_syntax(options), .null_words = schema->null_words, .options = options};
   for (int role = EP_SRC; role <= EP_DST; role++) {
     const char *given = options->roles[role], **names = known.end_names[role];
     const int earlier = schema->header.count ? ep_find_name(schema->layout, schema->roles[role]) : -1;
@@ -137,11 +137,12 @@ ep_status ep_sniff_table(ep_input *input, ep_head *head, const ep_input_options 
 
 ep_status ep_sniff_own_csv(ep_device *device, ep_head *head, ep_dialect *d) {
   const ep_input_options own = {.header = EP_HEADER, .syntax.delimiter = ','};
-  return read_table_start(device, head, &own, &(ep_schema){0}, d);
+  const ep_schema none = ep_empty_schema();
+  return read_table_start(device, head, &own, &none, d);
 }
 
 ep_status ep_sniff_list(ep_device *device, ep_head *head, const ep_input_options *options, ep_dialect *d) {
-  if (!d->is_text)
+  if (!d->is_text || (head->at + 1 < head->size && memcmp(head->text + head->at, "{\"", 2) == 0))
     return EP_MISUSE(device->error, "--vertices takes text with one id a line, which %s is not", d->name);
   skip_first_comments(head, options, d);
   EP_TRY(ep_read_list_start(device, head, ep_given_syntax(options), d));

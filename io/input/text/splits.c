@@ -12,7 +12,7 @@ typedef struct {
   bool is_ahead; // it has results for this slice, and their guesses hold so far
 } text_state;
 
-static ep_scanned_slice *scanned_of(const ep_input *input) {
+const ep_scanned_slice *ep_scanned_text(const ep_input *input) {
   return &((text_state *)input->state)->scanned;
 }
 
@@ -60,7 +60,8 @@ ep_status ep_text_find_rows(ep_input *input, uint64_t state, uint64_t *lines) {
 ep_status ep_text_decode(ep_input *input, const ep_row_plan *plan, ep_parsed_slice *parsed) {
   text_state *t = input->state;
   // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): one is a copy of the other, padding and all
-  if (t->is_ahead && memcmp(plan->fields, t->ahead.plan.fields, plan->field_count * sizeof *plan->fields) == 0) {
+  if (t->is_ahead && memcmp(plan->fields, t->ahead.plan.fields,
+                            (plan->field_count + plan->constant_count) * sizeof *plan->fields) == 0) {
     *parsed = t->ahead.parsed;
     input->buffers->splits_decoded_ahead++;
   } else {
@@ -73,11 +74,12 @@ ep_status ep_text_decode(ep_input *input, const ep_row_plan *plan, ep_parsed_sli
 
 ep_status ep_text_look(ep_input *input, uint64_t first_line, const ep_notation *notation, const ep_rows *rows,
                        ep_field_looks *fields, uint32_t count) {
-  return ep_look_at_fields(input->device, scanned_of(input), first_line, notation, rows, fields, count);
+  return ep_look_at_fields(input->device, ep_scanned_text(input), first_line, notation, rows, fields, count);
 }
 
 ep_status ep_text_show(const ep_input *input, ep_selection rows, ep_shown_rows *shown) {
-  return ep_fetch_lines(input->device, scanned_of(input), rows, &shown->lines, &shown->texts);
+  shown->originals = (ep_column){0};
+  return ep_fetch_lines(input->device, ep_scanned_text(input), rows, &shown->lines, &shown->texts);
 }
 
 // What has been read in sequence is in part only read ahead.
@@ -90,7 +92,7 @@ uint64_t ep_text_consumed(const ep_input *input, uint64_t offset) {
 
 void ep_text_close(ep_input *input) {
   text_state *t = input->state;
-  t->slicer.failed = true; // so that its readers end early
+  t->slicer.readers.is_cancelled = true; // so that its readers end early
   ep_lookahead_close(&t->ahead);
   ep_slicer_stop(&t->slicer);
   free(input->state);
@@ -98,5 +100,5 @@ void ep_text_close(ep_input *input) {
 
 ep_status ep_text_fingerprint_starts(ep_input *input, const uint64_t *lengths, uint64_t count,
                                      uint64_t **fingerprints) {
-  return ep_fingerprint_starts(input->device, scanned_of(input), lengths, count, fingerprints);
+  return ep_fingerprint_starts(input->device, ep_scanned_text(input), lengths, count, fingerprints);
 }

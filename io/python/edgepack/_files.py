@@ -76,7 +76,8 @@ class Files:
                 raise SnapshotError(f"{folder} has format version {self.index.attrs['version']}; upgrade edgepack")
             self.names = [name.decode() for name in self.index["shards/file"]]
             self.groups = [name.decode() or "/" for name in self.index["shards/group"]]
-        for name in self.names:
+            self.id_files = [name.decode() for name in self.index.get("shards/ids/file", [])]
+        for name in self.names + self.id_files:
             if not (self.folder / name).is_file():
                 raise SnapshotError(f"the shard {self.folder / name} is missing; copy the whole folder")
 
@@ -91,16 +92,19 @@ class Files:
             _require(0 <= start <= stop <= starts[-1], f"{path} is too short")
             hashes = self.index[f"shards/pieces/{path}/hashes"][:].tolist()
             out: NDArray[Any] = np.empty(stop - start, self.index[path].dtype)
+        homes = list(zip(self.names, self.groups))
+        if len(hashes) > len(homes):
+            homes = [(name, "/") for name in self.id_files] + homes
         for piece, (first, end) in enumerate(zip(starts, starts[1:])):
             low, high = max(first, start), min(end, stop)
             if low >= high:
                 continue
             request = (path, end - first, hashes[piece], low - first, out[low - start : high - start])
-            file = self.folder / (self.names[piece] if len(hashes) > 1 else INDEX)
+            file = self.folder / (homes[piece][0] if len(hashes) > 1 else INDEX)
             with reading(file):
                 if len(hashes) == 1:
                     _read_piece(self.index, *request)
                     continue
                 with _open(file) as shard:
-                    _read_piece(shard[self.groups[piece]], *request)
+                    _read_piece(shard[homes[piece][1]], *request)
         return out

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from edgepack import _plots
 from edgepack._columns import read_numpy, read_pandas
 from edgepack._files import CHUNK, INDEX, Files, reading
-from edgepack._history import read_history
+from edgepack._history import read_history, read_trace
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -41,9 +41,9 @@ def _filled(values: NDArray[Any], nulls: NDArray[Any], fill: float) -> NDArray[A
 class Graph:
     """All of a snapshot's edges, or the part that `shard` or `rows` chose. Vertex numbers are always the whole graph's.
 
-    `vertices`, `directed`, `digest`, `shards`, `columns` (name to type) and `statistics` describe the whole snapshot,
-    and `edges` counts this part. An undirected graph stores both directions of each edge, and `edges`, `statistics`
-    and the matrices have both; tables have each edge once.
+    `vertices`, `directed`, `parallel`, `digest`, `shards`, `columns` (name to type) and `statistics` describe the whole
+    snapshot, and `edges` counts this part. An undirected graph stores both directions of each edge, and `edges`,
+    `statistics` and the matrices have both; tables have each edge once.
     """
 
     def __init__(self, files: Files, span: tuple[int, int] | None = None) -> None:
@@ -52,6 +52,7 @@ class Graph:
         with reading(files.folder / INDEX):
             self.vertices = int(index.attrs["vertices"])
             self.directed = bool(index.attrs["directed"])
+            self.parallel = bool(index.attrs.get("parallel", 0))
             self.digest = str(index.attrs["digest"])
             self.shards = len(files.names)
             self._start, self._stop = span or (0, int(index.attrs["edges"]))
@@ -115,7 +116,7 @@ class Graph:
 
     def to_scipy(self, column: str | None = None, fill: float | None = None) -> scipy.sparse.csr_array:
         """A `csr_array` of a column's values, or of ones. Nulls need a `fill`. It is vertices by vertices, unless the
-        graph came from a matrix of another shape."""
+        graph came from a matrix of another shape. Parallel edges are summed."""
         values: NDArray[Any] = np.ones(self.edges, np.int64)
         if column is not None:
             path = self._path(column)
@@ -134,7 +135,24 @@ class Graph:
         rows, columns = self._shape()
         indptr = np.pad(indptr, (first, self.vertices + 1 - first - len(indptr)), mode="edge")[: rows + 1]
         indices = self._files.read("edges/indices", self._start, self._stop)
-        return scipy.sparse.csr_array((values, indices, indptr), shape=(rows, columns))
+        matrix = scipy.sparse.csr_array((values, indices, indptr), shape=(rows, columns))
+        if self.parallel and not matrix.has_canonical_format:
+            if column is not None:
+                self._require_sums(column, matrix)
+            matrix.sum_duplicates()
+        return matrix
+
+    def _require_sums(self, column: str, matrix: scipy.sparse.csr_array) -> None:
+        if self.columns[column] in ("date", "timestamp") or column == self._files.index["state"].attrs["edge_id"]:
+            raise TypeError(f"a matrix would add up {column!r} over parallel edges; take it from to_pandas()")
+        if matrix.dtype.kind == "f":
+            return
+        exact, rough = matrix.copy(), matrix.copy()
+        rough.data = rough.data.astype(np.float64)
+        exact.sum_duplicates()
+        rough.sum_duplicates()
+        if (abs(exact.data - rough.data) > 2.0**63).any():
+            raise OverflowError(f"a sum of {column!r} over parallel edges overflows; take it from to_pandas()")
 
     def _shape(self) -> tuple[int, int]:
         """The size that an input declared, as far as the whole graph has not outgrown it."""
@@ -165,8 +183,12 @@ class Graph:
         """A row for each `--every` step, with vertices by their original ids."""
         return read_history(self._files, self.ids)
 
+    def trace(self) -> pd.DataFrame:
+        """The results of each step under `--trace`: `step`, which is a row of the history, `id`, and the results."""
+        return read_trace(self._files, self.ids)
+
     def plot_history(self, columns: list[str] | None = None) -> "Figure":
-        """A matplotlib figure with a panel for each column of the history, along the watermark or else the events."""
+        """A matplotlib figure with a panel for each column of the history, along its time or else the events."""
         return _plots.plot_history(self.history(), columns)
 
     def plot_degrees(self) -> "Figure":

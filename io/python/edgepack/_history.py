@@ -1,4 +1,4 @@
-"""The rows that `ingest --every` recorded."""
+"""The rows that `ingest --every` and `--trace` recorded."""
 
 import re
 from collections.abc import Callable
@@ -8,18 +8,39 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from edgepack._columns import PandasValues, to_pandas
+from edgepack._columns import PandasValues, read_pandas, to_pandas
 from edgepack._files import Files
 
 _FIRST = ["events", "vertices", "edges", "watermark", "seconds"]
 
 
-def _watermarks(kind: str, values: NDArray[Any]) -> PandasValues:
-    attributes: dict[str, Any] = {"name": "watermark", "type": kind}
+def _times(name: str, kind: str, values: NDArray[Any]) -> PandasValues:
+    attributes: dict[str, Any] = {"name": name, "type": kind}
     if kind.startswith("decimal"):
         attributes["scale"] = int(kind[8:-1])
     absent = np.isnan(values) if values.dtype.kind == "f" else values == np.iinfo(values.dtype).min
     return to_pandas(attributes, np.where(absent, values.dtype.type(0), values), absent)
+
+
+def _arrays_under(files: Files, group: str) -> list[str]:
+    """In the order in which they were written."""
+    paths = [path.decode() for path in files.index["shards/arrays"]]
+    return [path.removeprefix(group) for path in paths if path.startswith(group)]
+
+
+def read_trace(files: Files, ids: Callable[[], NDArray[Any]]) -> pd.DataFrame:
+    if "trace" not in files.index:
+        return pd.DataFrame(columns=["step", "id"])
+    rows = files.starts("trace/step/values")[-1]
+    table: dict[str, Any] = {
+        "step": files.read("trace/step/values", 0, rows),
+        "id": ids()[files.read("trace/vertex/values", 0, rows)],
+    }
+    for path in _arrays_under(files, "/trace/columns/"):
+        if path.endswith("/mask"):
+            name = path.removesuffix("/mask")
+            table[name] = read_pandas(files, f"trace/columns/{name}", 0, rows)
+    return pd.DataFrame(table)
 
 
 def read_history(files: Files, ids: Callable[[], NDArray[Any]]) -> pd.DataFrame:
@@ -28,11 +49,10 @@ def read_history(files: Files, ids: Callable[[], NDArray[Any]]) -> pd.DataFrame:
         return pd.DataFrame(columns=_FIRST)
     table: dict[str, Any] = {}
     known = None
-    paths = [path.decode() for path in files.index["shards/arrays"]]
-    for name in [path.removeprefix("/history/") for path in paths if path.startswith("/history/")]:
+    for name in _arrays_under(files, "/history/"):
         values = files.read(f"history/{name}", 0, len(group["events"]))
-        if name == "watermark":
-            table[name] = _watermarks(group.attrs["watermark_type"], values)
+        if name in ("watermark", "step_time"):
+            table[name] = _times(name, group.attrs["watermark_type"] if name == "watermark" else "timestamp", values)
         elif re.fullmatch(r".*_(root|top\d)", name):
             known = pd.array(ids()) if known is None else known
             table[name] = known.take(values, allow_fill=True)

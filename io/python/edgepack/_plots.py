@@ -29,7 +29,9 @@ def plot_history(history: pd.DataFrame, columns: list[str] | None) -> "Figure":
     columns = columns or [name for name in USUAL_COLUMNS if name in history]
     if missing := [name for name in columns if name not in history]:
         raise KeyError(f"no column {missing[0]!r}; the history has {list(history)}")
-    along = "watermark" if history["watermark"].notna().all() else "events"
+    along = next(
+        name for name in ("step_time", "watermark", "events") if name in history and history[name].notna().all()
+    )
     x = history[along] if history[along].dtype.kind == "M" else history[along].astype(float)
     figure, panels = _panels(len(columns), 0.6 + 1.5 * len(columns))
     for panel, name in zip(panels, columns):

@@ -169,10 +169,7 @@ def test_a_failure_does_not_wait_for_a_stalled_pipe(ep):
         (gzip.compress(CLEAN.encode()) + gzip.compress(CLEAN.encode())[:20], "cut off"),
         (gzip.compress(CLEAN.encode())[:-8] + bytes(8), "damaged gzip"),
         (zstd(CLEAN.encode())[:-1], "cut off"),
-        (
-            b"PAR1\x15\x04\x15",
-            "duckdb -c \"COPY (FROM 'log.csv') TO '/dev/stdout' (FORMAT csv, HEADER)\" | edgepack ingest -",
-        ),
+        (b"PAR1\x15\x04\x15", "starts as a Parquet file, but has no footer"),
         (b"\xfd7zXZ\x00\x00", "xzcat"),
     ],
     ids=range(6),

@@ -37,8 +37,8 @@ def test_no_output_replaces_an_input(ep, ranks):
     before = contents(ep.folder)
     for command in [
         "export g -o logs/monday.csv",
-        "export ../g -o monday.csv --format mtx",
-        "export g -o link",
+        "export ../g -o monday.csv",
+        "export g -o link --format mtx",
         "export g -o list",
         "export g -o index",
         "export g -o g/rejected.csv",
@@ -69,7 +69,7 @@ def test_the_list_of_bad_rows_replaces_no_other_file(ep):
 
 def test_no_output_replaces_an_input_of_format_1(ep):
     unpack(ep, "table")
-    assert "would overwrite" in ep.error("export", "graph", "-o", "log.h5", status=2)
+    assert "would overwrite" in ep.error("export", "graph", "--format", "binsparse", "-o", "log.h5", status=2)
 
 
 def access(path):

@@ -19,18 +19,20 @@ from conftest import IS_MPICH, LAUNCHER, MPI_SETTINGS, only_error
 
 THOROUGH = "EDGEPACK_THOROUGH" in os.environ
 needs_strace = pytest.mark.skipif(not shutil.which("strace"), reason="strace is not installed")
-WRITES = ["pwrite64", "write", "fsync", "ftruncate", "rename", "mkdir"]
+WRITES = ["pwritev", "write", "fsync", "ftruncate", "rename", "mkdir"]
 RULES = ["--combine", "amount=sum", "--expire", 15, "--on-error", "skip"]
 
 
 class Night:
     """A run that continues a snapshot in place, with checkpoints, and the digests before and after it."""
 
-    def __init__(self, ep, events, slice_bytes):
-        self.ep, self.slice_bytes = ep, slice_bytes
+    def __init__(self, ep, events, slice_bytes, shard_edges=0):
+        self.ep, self.slice_bytes, self.shard_edges = ep, slice_bytes, shard_edges
+        self.file_ids = int(shard_edges > 0)  # with several shards, ids get files too, which the night keeps
         ep.run("generate", "payments", "--events", events, "-o", "all.csv")
         header, *rows = (ep.folder / "all.csv").read_text().splitlines(keepends=True)
-        self.old = ep.ingest_text(header + "".join(rows[: events // 4]), *RULES, out="old", ranks=2).digest
+        first = header + "".join(rows[: events // 4])
+        self.old = ep.ingest_text(first, *RULES, out="old", ranks=2, file_ids=self.file_ids).digest
         ep.write(header + "oops\n" + "".join(rows[events // 4 :]))
         self.new = ep.ingest("all.csv", *RULES).digest
         self.arguments = [
@@ -69,6 +71,8 @@ class Night:
             commands[0] if ranks == 1 else [LAUNCHER, *itertools.chain(*([":", "-np", "1", *c] for c in commands))]
         )
         settings = {"EDGEPACK_SLICE_BYTES": str(self.slice_bytes // ranks), "ASAN_OPTIONS": "detect_leaks=0"}
+        settings |= {"EDGEPACK_SHARD_EDGES": str(self.shard_edges), "EDGEPACK_THREADS": "1"}  # so the calls repeat
+        settings["EDGEPACK_FILE_IDS"] = str(self.file_ids)
         environment = {**MPI_SETTINGS, **os.environ, **settings}
         return subprocess.run(
             command[:1] + command[1 + (ranks > 1) :],
@@ -121,12 +125,14 @@ def phase_of(line):
 
 
 @needs_strace
-@pytest.mark.parametrize("ranks, victim", [(1, 0), (2, 0), (2, 1), (3, 0), (3, 2)][: 5 if THOROUGH else 3])
-def test_kills(ep, ranks, victim):
-    night, rng = Night(ep, 4000, 40_000), random.Random(10 * ranks + victim)
-    calls = night.calls(
-        ranks, victim, ["clone3", "clone", "pwrite64", "fsync", "rename", "unlink", "unlinkat", "flock"]
-    )
+@pytest.mark.parametrize(
+    "ranks, victim, shard_edges",
+    [(1, 0, 0), (1, 0, 200), (2, 0, 0), (2, 1, 100), (3, 0, 0), (3, 2, 0)][: 6 if THOROUGH else 4],
+)
+def test_kills(ep, ranks, victim, shard_edges):
+    night, rng = Night(ep, 4000, 40_000, shard_edges), random.Random(10 * ranks + victim)
+    names = ["clone3", "clone", "pwritev", "fsync", "rename", "linkat", "unlink", "unlinkat", "flock"]
+    calls = night.calls(ranks, victim, names)
     last = max(k for k, call in enumerate(calls) if "graph" in call[2])
     phases = itertools.cycle(["publishing", "checkpointing", "reading"])
     for phase in itertools.islice(phases, 40 if THOROUGH else 3):
@@ -156,11 +162,12 @@ def test_a_signal_to_one_rank_stops_all_at_a_checkpoint(ep, ranks, victim):
 
 
 @needs_strace
-@pytest.mark.parametrize("ranks, victim", [(1, 0), (2, 0), (2, 1)])
-def test_each_write_fails_in_turn(ep, ranks, victim):
-    night = Night(ep, 40, 1024)
+@pytest.mark.parametrize("ranks, victim, shard_edges", [(1, 0, 0), (1, 0, 2), (2, 0, 0), (2, 1, 0)])
+def test_each_write_fails_in_turn(ep, ranks, victim, shard_edges):
+    night = Night(ep, 40, 1024, shard_edges)
     writes = [call for call in night.calls(ranks, victim, WRITES) if "graph" in call[2]]
-    failures, chosen = 0, writes if ranks == 1 or THOROUGH else random.Random(victim).sample(writes, 6)
+    every = THOROUGH or (ranks == 1 and not shard_edges)
+    failures, chosen = 0, writes if every else random.Random(victim).sample(writes, 6 if ranks > 1 else 30)
     for name, number, _ in chosen:
         night.reset()
         failures += night.check_failure(

@@ -2,7 +2,8 @@
 #include <H5PLextern.h>
 #include <unistd.h>
 
-#include "io/snapshot/piece.h"
+#include "io/snapshot/read_piece.h"
+#include "io/snapshot/write_piece.h"
 #include "tests/unit/harness.h"
 
 // Of all that a test has written. It is pinned, since every back end and release must write the same bytes.
@@ -21,28 +22,27 @@ static void round_trip_with(ep_codec codec, ep_element element, const uint64_t *
   OK(EP_UPLOAD(device, values, packed, count * width));
 
   ep_h5 h5;
-  ep_buffer staging = {.memory = EP_PINNED_MEMORY};
-  ep_piece piece = {"", "/values", element, count, 0};
+  ep_porters porters = ep_porters_make(device, 3);
   OK(ep_h5_open(&h5, path, EP_H5_CREATE, &the_error));
   ep_array_layout layout = ep_make_layout(element, codec, count);
-  ep_encoder encoder;
   uint64_t costs[EP_MOST_DECIMALS + 1] = {0};
   if (element == EP_F64 && codec.kind == EP_PORTABLE) OK(ep_cost_decimals(device, &layout, values, count, costs));
   layout.decimals = ep_cheapest_decimals(costs);
-  OK(ep_plan_encoding(device, &layout, values, count, &encoder));
-  OK(ep_write_piece(device, &h5, &piece, &encoder, &staging));
+  ep_filling filling = {&h5, {"", "/values", element, count, 0}, layout, values, .count = count};
+  OK(ep_write_pieces(&porters, &filling, 1, 4 << 20));
+  const ep_piece piece = filling.piece;
   written = ep_hash_word(piece.hash, written);
   OK(ep_h5_close(&h5));
   OK(ep_h5_open(&h5, path, EP_H5_READ, &the_error));
   OK(EP_SCRATCH(device, decoded, (count - first) * width));
-  OK(ep_read_piece(device, &h5, &piece, first, count - first, false, decoded));
+  OK(ep_read_piece(&porters, &h5, &piece, first, count - first, false, decoded));
   OK(EP_DOWNLOAD(device, decoded, decoded, (count - first) * width));
   assert_memory_equal(decoded, packed + first * width, (count - first) * width);
   for (uint64_t turn = 0; turn < 2 && (element == EP_I64 || element == EP_U64); turn++) {
     const uint64_t begin = turn * first, wanted = count - first;
     uint32_t *narrow;
     OK(EP_SCRATCH(device, narrow, wanted));
-    OK(ep_read_piece(device, &h5, &piece, begin, wanted, true, narrow));
+    OK(ep_read_piece(&porters, &h5, &piece, begin, wanted, true, narrow));
     OK(EP_DOWNLOAD(device, narrow, narrow, wanted));
     for (uint64_t k = 0; k < wanted; k++) assert_int_equal(narrow[k], ep_min(cells[begin + k], UINT32_MAX));
   }
@@ -57,7 +57,7 @@ static void round_trip_with(ep_codec codec, ep_element element, const uint64_t *
     assert_int_equal(element >= EP_F32 ? ep_float_cell(ep_as_double(read[k])) : read[k], cells[k]);
   ep_h5_drop(&h5, dataset);
   OK(ep_h5_close(&h5));
-  ep_buffer_free(device, &staging);
+  ep_porters_free(&porters);
   assert_true(unlink(path) == 0 && rmdir(folder) == 0);
   clear_scratch();
 }

@@ -134,4 +134,4 @@ def test_tables_share_a_block_with_text(ep):
         with h5py.File(ep.folder / files[day], "w") as f:
             f.update(src=[day] * 5, dst=np.arange(5), time=np.arange(5) + 10 * day, n=np.arange(5) + 1)
     assert ep.ingest(*files, "--report", "report.json", ranks=2).digest == digest
-    assert report(ep)["batches"] == 3
+    assert report(ep)["batches"] == 2

@@ -1,0 +1,23 @@
+// Bytes on the host that grow. Unlike an ep_buffer they need no device, so any thread can keep some.
+#pragma once
+
+#include <stdbool.h>
+
+#include "kernels/runtime/error.h"
+
+// All zero is empty. Once memory has run out it takes nothing more, so a writer need only check at its end.
+typedef struct {
+  uint8_t *data;
+  uint64_t size, room;
+  bool has_failed;
+} ep_bytes;
+
+// Makes it longer by `more` bytes, after which a word can still be read or written. Returns them, or NULL.
+void *ep_extend_bytes(ep_bytes *bytes, uint64_t more);
+// The same, after emptying it.
+void *ep_resize_bytes(ep_bytes *bytes, uint64_t size);
+void ep_append_bytes(ep_bytes *bytes, const void *from, uint64_t size);
+ep_status ep_check_bytes(const ep_bytes *bytes, ep_error *error);
+void ep_free_bytes(ep_bytes *bytes);
+
+#define EP_OUT_OF_HOST_MEMORY(error) EP_FAIL(error, "out of host memory; ask for more memory or use more nodes")
