@@ -69,7 +69,11 @@ LIES = {
     "an endless page": (lambda: parquet(page(zeros(64), 2, size=16), codec=GZIP), "does not decompress"),
     "a huge page": (lambda: parquet(page(zeros(1), 2, size=2**31 - 1), codec=GZIP), "512 MiB, which is the limit"),
     "deep columns": (lambda: parquet(nesting=10_000), "nested more than 64 deep"),
-    "a deep footer": (lambda: b"PAR1" + b"\xcc" * 99_999 + struct.pack("<I", 99_999) + b"PAR1", "not"),
+    "only the magic": (lambda: b"PAR1" + b"\xcc" * 99_999 + struct.pack("<I", 99_999) + b"PAR1", "not"),
+    "a deep footer": (
+        lambda: b"PAR1" + b"\x1c" * 99_999 + struct.pack("<I", 99_999) + b"PAR1",
+        "footer cannot be read",
+    ),
     "a code past the dictionary": (
         lambda: parquet(page(numbers(1), 1, kind=DICTIONARY_PAGE) + page(b"\x01\x03\x02", 2, encoding=RLE_DICTIONARY)),
         "row 2, column 1 (src): the file is damaged",
