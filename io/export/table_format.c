@@ -1,9 +1,7 @@
 #include "io/export/table_format.h"
 
 ep_status ep_make_parts(ep_encoded_round *round, uint64_t count, ep_error *error) {
-  while (round->parts.size < count * sizeof(ep_bytes) && !round->parts.has_failed)
-    ep_append_bytes(&round->parts, &(ep_bytes){0}, sizeof(ep_bytes));
-  EP_TRY(ep_check_bytes(&round->parts, error));
+  EP_TRY(ep_reserve_members(&round->parts, count, error));
   for (uint64_t k = 0; k < count; k++) ep_parts_of(round)[k].size = 0;
   round->part_count = count;
   return EP_OK;
@@ -16,8 +14,7 @@ uint64_t ep_encoded_size(const ep_encoded_round *round) {
 }
 
 void ep_free_round(ep_device *device, ep_encoded_round *round) {
-  for (uint64_t k = 0; k < round->parts.size / sizeof(ep_bytes); k++) ep_free_bytes(&ep_parts_of(round)[k]);
-  ep_free_bytes(&round->parts);
+  ep_free_with_members(&round->parts);
   ep_buffer_free(device, &round->text);
 }
 

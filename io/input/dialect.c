@@ -13,7 +13,7 @@ ep_head ep_head_of(const ep_input *input) {
 ep_status ep_start_dialect(const ep_input *input, ep_named_input named, const ep_input_options *options,
                            ep_dialect *d) {
   const ep_input_facts *facts = &input->facts;
-  *d = (ep_dialect){.name = strcmp(named.name, "-") == 0 ? "stdin" : named.name,
+  *d = (ep_dialect){.name = ep_shown_name(named.name),
                     .row_word = "line",
                     .preamble_hash = ep_hash_partitions(named),
                     .is_text = facts->is_text,

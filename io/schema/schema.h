@@ -100,6 +100,9 @@ static inline bool ep_is_summable(ep_kind kind) {
 static inline ep_text ep_text_of(const char *string) {
   return (ep_text){(const uint8_t *)string, (uint32_t)strlen(string)};
 }
+static inline int ep_compare_texts(ep_text a, ep_text b) {
+  return ep_compare_strings(ep_string_cell(0, a.length), a.at, ep_string_cell(0, b.length), b.at);
+}
 
 static inline bool ep_holds_times(const ep_column_spec *column) {
   return column->type.kind != EP_BOOL && column->type.kind != EP_STRING;

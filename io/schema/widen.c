@@ -3,14 +3,10 @@
 #include "io/schema/format.h"
 #include "kernels/array/array.h"
 
-static bool is_integer(ep_kind kind) {
-  return kind >= EP_INT8 && kind <= EP_UINT64;
-}
-
 bool ep_may_widen(ep_type from, ep_type to) {
   if (to.kind == EP_STRING) return true;
   if (from.kind == EP_BOOL) return ep_is_summable(to.kind);
-  if (is_integer(from.kind)) return to.kind > from.kind && ep_is_summable(to.kind);
+  if (ep_is_integer(from.kind)) return to.kind > from.kind && ep_is_summable(to.kind);
   if (from.kind == EP_DECIMAL) return to.kind == EP_FLOAT64 || (to.kind == EP_DECIMAL && to.scale > from.scale);
   return (from.kind == EP_FLOAT32 && to.kind == EP_FLOAT64) || (from.kind == EP_DATE && to.kind == EP_TIMESTAMP);
 }
@@ -27,7 +23,7 @@ bool ep_join_types(ep_type a, ep_type b, ep_type *joined) {
 }
 
 bool ep_keeps_cells(ep_type from, ep_type to) {
-  return (is_integer(from.kind) && is_integer(to.kind)) || (from.kind == EP_FLOAT32 && to.kind == EP_FLOAT64);
+  return (ep_is_integer(from.kind) && ep_is_integer(to.kind)) || (from.kind == EP_FLOAT32 && to.kind == EP_FLOAT64);
 }
 
 static bool parse_as(ep_type type, const ep_formatted *formatted, uint64_t *cell) {

@@ -36,3 +36,14 @@ void ep_free_bytes(ep_bytes *bytes) {
   free(bytes->data);
   *bytes = (ep_bytes){0};
 }
+
+ep_status ep_reserve_members(ep_bytes *array, uint64_t count, ep_error *error) {
+  while (array->size < count * sizeof(ep_bytes) && !array->has_failed)
+    ep_append_bytes(array, &(ep_bytes){0}, sizeof(ep_bytes));
+  return ep_check_bytes(array, error);
+}
+
+void ep_free_with_members(ep_bytes *array) {
+  for (uint64_t k = 0; k < array->size / sizeof(ep_bytes); k++) ep_free_bytes((ep_bytes *)array->data + k);
+  ep_free_bytes(array);
+}

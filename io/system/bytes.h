@@ -20,4 +20,6 @@ void ep_append_bytes(ep_bytes *bytes, const void *from, uint64_t size);
 ep_status ep_check_bytes(const ep_bytes *bytes, ep_error *error);
 void ep_free_bytes(ep_bytes *bytes);
 
-#define EP_OUT_OF_HOST_MEMORY(error) EP_FAIL(error, "out of host memory; ask for more memory or use more nodes")
+// For bytes that hold an array of ep_bytes. It never shrinks, so the members keep their memory; new ones are empty.
+ep_status ep_reserve_members(ep_bytes *array, uint64_t count, ep_error *error);
+void ep_free_with_members(ep_bytes *array);

@@ -1,16 +1,12 @@
 #include "kernels/parse/table.h"
 
-static bool is_integer(ep_kind kind) {
-  return kind >= EP_INT8 && kind <= EP_UINT64;
-}
-
 // Unless the table is strict, a float32 widens to the float64 that its digits stand for.
 static bool is_copied(const ep_device_table *table, ep_type type, const ep_field_plan *field) {
   const ep_type wanted = field->reading.type;
   if (type.kind == EP_STRING || field->role == EP_ROLE_OP || field->role == EP_ROLE_DROPPED || field->untyped)
     return false;
   return (type.kind == wanted.kind && type.scale == wanted.scale) ||
-         (is_integer(type.kind) && is_integer(wanted.kind)) ||
+         (ep_is_integer(type.kind) && ep_is_integer(wanted.kind)) ||
          (table->is_strict && type.kind == EP_FLOAT32 && wanted.kind == EP_FLOAT64);
 }
 

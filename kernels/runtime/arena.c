@@ -27,7 +27,7 @@ static ep_status add_block(ep_arena *arena, ep_block **link, uint64_t bytes) {
   ep_block *block = malloc(sizeof *block);
   if (!block) {
     ep_buffer_free(arena->device, &buffer);
-    return EP_FAIL(arena->device->error, "out of host memory; ask for more memory or use more nodes");
+    return EP_OUT_OF_HOST_MEMORY(arena->device->error);
   }
   *block = (ep_block){.next = *link, .buffer = buffer};
   *link = block;

@@ -26,6 +26,7 @@ __attribute__((format(printf, 2, 3))) void ep_describe(ep_error *error, const ch
 
 #define EP_FAIL(error, ...) (ep_describe(error, __VA_ARGS__), EP_FAILED)
 #define EP_MISUSE(error, ...) (ep_describe(error, __VA_ARGS__), EP_USAGE)
+#define EP_OUT_OF_HOST_MEMORY(error) EP_FAIL(error, "out of host memory; ask for more memory or use more nodes")
 
 // Returning early leaks nothing: temporaries live in arenas, and owners are freed by whoever made them.
 #define EP_TRY(call)                                                                                                   \

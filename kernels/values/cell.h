@@ -61,6 +61,9 @@ EP_INLINE uint32_t ep_edge_dst(uint64_t key) {
   return (uint32_t)key;
 }
 
+EP_INLINE bool ep_is_integer(ep_kind kind) {
+  return kind >= EP_INT8 && kind <= EP_UINT64;
+}
 EP_INLINE bool ep_is_float(ep_kind kind) {
   return kind == EP_FLOAT32 || kind == EP_FLOAT64;
 }

@@ -3,10 +3,6 @@
 #include "io/schema/format.h"
 #include "src/exchange/exchange.h"
 
-static int compare_texts(ep_text a, ep_text b) {
-  return ep_compare_strings(ep_string_cell(0, a.length), a.at, ep_string_cell(0, b.length), b.at);
-}
-
 static ep_status keep(ep_device *device, ep_text text, ep_text *kept) {
   uint8_t *copy;
   EP_TRY(EP_LASTING(device, copy, text.length));
@@ -16,9 +12,9 @@ static ep_status keep(ep_device *device, ep_text text, ep_text *kept) {
 }
 
 static ep_status offer(ep_device *device, ep_extremes *extremes, ep_text least, ep_text greatest) {
-  if (!extremes->has_strings || compare_texts(least, extremes->least) < 0)
+  if (!extremes->has_strings || ep_compare_texts(least, extremes->least) < 0)
     EP_TRY(keep(device, least, &extremes->least));
-  if (!extremes->has_strings || compare_texts(greatest, extremes->greatest) > 0)
+  if (!extremes->has_strings || ep_compare_texts(greatest, extremes->greatest) > 0)
     EP_TRY(keep(device, greatest, &extremes->greatest));
   extremes->has_strings = true;
   return EP_OK;

@@ -15,6 +15,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #define REAL(name) ((__typeof__(&(name)))dlsym(RTLD_NEXT, #name))
@@ -40,6 +41,14 @@ ssize_t pread(int descriptor, void *to, size_t size, off_t offset) {
 
 ssize_t pread64(int descriptor, void *to, size_t size, off64_t offset) {
   return pread(descriptor, to, size, offset);
+}
+
+ssize_t preadv(int descriptor, const struct iovec *spans, int count, off_t offset) {
+  return after_reading(descriptor, offset, REAL(preadv)(descriptor, spans, count, offset));
+}
+
+ssize_t preadv64(int descriptor, const struct iovec *spans, int count, off64_t offset) {
+  return preadv(descriptor, spans, count, offset);
 }
 
 static char hidden[4096];

@@ -1,6 +1,7 @@
 #include "io/export/parquet/page.h"
 
 #include "io/parquet/thrift.h"
+#include "io/schema/schema.h"
 
 // A page's arrays on the host.
 typedef struct {
@@ -96,11 +97,6 @@ static void put_codes(const host_page *p, uint32_t width, ep_bytes *out) {
   }
 }
 
-static int compare_texts(ep_text a, ep_text b) {
-  const int order = memcmp(a.at, b.at, ep_min(a.length, b.length));
-  return order ? order : (a.length > b.length) - (a.length < b.length);
-}
-
 static void put_strings(const host_page *p, ep_bytes *out, ep_page_statistics *s) {
   ep_text least = {0}, greatest = {0};
   uint8_t *at = ep_extend_bytes(out, p->cells[p->count] - p->cells[0] + p->values * sizeof(uint32_t));
@@ -108,8 +104,8 @@ static void put_strings(const host_page *p, ep_bytes *out, ep_page_statistics *s
     const ep_text text = {p->bytes + (p->cells[i] - p->cells[0]), (uint32_t)(p->cells[i + 1] - p->cells[i])};
     if (is_null(p, i)) continue;
     at = mempcpy(mempcpy(at, &text.length, sizeof text.length), text.at, text.length);
-    if (!least.at || compare_texts(text, least) < 0) least = text;
-    if (!greatest.at || compare_texts(text, greatest) > 0) greatest = text;
+    if (!least.at || ep_compare_texts(text, least) < 0) least = text;
+    if (!greatest.at || ep_compare_texts(text, greatest) > 0) greatest = text;
   }
   s->lacks_bounds = ep_max(least.length, greatest.length) > EP_LONGEST_BOUND;
   if (!least.at || !greatest.at || s->lacks_bounds) return;
@@ -204,7 +200,7 @@ ep_status ep_make_page(ep_table_encoder *e, int thread, ep_page *page, ep_bytes 
 
 static bool is_less(const ep_bound *a, const ep_bound *b) {
   if (a->key != b->key) return a->key < b->key;
-  return compare_texts((ep_text){a->bytes, a->length}, (ep_text){b->bytes, b->length}) < 0;
+  return ep_compare_texts((ep_text){a->bytes, a->length}, (ep_text){b->bytes, b->length}) < 0;
 }
 
 void ep_merge_page_statistics(ep_page_statistics *all, const ep_page_statistics *more) {

@@ -16,7 +16,8 @@ static size_t count_digits(const char *text) {
   return strspn(text, "0123456789");
 }
 
-int ep_compare_naturally(const char *a, const char *b) {
+// Runs of digits compare as numbers, and a folder's files come before those of a longer name.
+static int compare_naturally(const char *a, const char *b) {
   int tie = 0; // of two names that differ only in their zeros
   while (*a && *b) {
     if (ep_is_digit((uint8_t)*a) && ep_is_digit((uint8_t)*b)) {
@@ -115,7 +116,7 @@ static ep_status visit(walk *w, const char *pattern, bool is_named) {
 // NOLINTEND(misc-no-recursion)
 
 static int compare_paths(const void *a, const void *b) {
-  return ep_compare_naturally(*(const char *const *)a, *(const char *const *)b);
+  return compare_naturally(*(const char *const *)a, *(const char *const *)b);
 }
 
 // A pattern may reach a file in several ways.

@@ -4,9 +4,6 @@
 #include "io/input/partitions.h"
 #include "io/system/bytes.h"
 
-// Runs of digits compare as numbers, and a folder's files come before those of a longer name.
-int ep_compare_naturally(const char *a, const char *b);
-
 typedef struct {
   const char *own_folders[2]; // the job's snapshots, which are no inputs; or NULL
   bool (*is_snapshot)(const char *folder);

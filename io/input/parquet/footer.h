@@ -30,3 +30,9 @@ void ep_free_parquet_footer(ep_parquet_file *file);
 static inline const ep_parquet_chunk *ep_chunk_of(const ep_parquet_file *file, uint64_t group, uint64_t column) {
   return &file->chunks[group * file->column_count + column];
 }
+static inline uint64_t ep_rows_of_group(const ep_parquet_file *file, uint64_t group) {
+  return file->first_rows[group + 1] - file->first_rows[group];
+}
+static inline uint64_t ep_group_of_row(const ep_parquet_file *file, uint64_t row) {
+  return ep_last_at_most(file->first_rows, file->group_count, row);
+}

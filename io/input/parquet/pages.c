@@ -97,7 +97,7 @@ static ep_status read_header(const ep_parquet_file *file, uint64_t column, const
 ep_status ep_list_pages(const ep_parquet_file *file, uint64_t group, uint64_t column, uint64_t first, uint64_t end,
                         ep_page_cursor *cursor, ep_bytes *spare, ep_bytes *pages, ep_error *error) {
   const ep_parquet_chunk *chunk = ep_chunk_of(file, group, column);
-  const uint64_t rows = file->first_rows[group + 1] - file->first_rows[group];
+  const uint64_t rows = ep_rows_of_group(file, group);
   if (!cursor->offset || cursor->group != group) *cursor = (ep_page_cursor){.group = group, .offset = chunk->start};
   ep_page_cursor at = *cursor;
   if (at.dictionary.offset) ep_append_bytes(pages, &at.dictionary, sizeof at.dictionary);

@@ -84,8 +84,7 @@ static uint64_t end_of_split(const parquet_state *p, uint64_t first) {
   const ep_parquet_file *file = &p->file;
   const uint64_t last = first < p->plan.border ? ep_min(p->plan.border, all_rows(p)) : all_rows(p);
   uint64_t end = first, bytes = 0;
-  for (uint64_t g = ep_last_at_most(file->first_rows, file->group_count, first); end < last && bytes < p->split_bytes;
-       g++) {
+  for (uint64_t g = ep_group_of_row(file, first); end < last && bytes < p->split_bytes; g++) {
     const uint64_t each = ep_row_bytes(&p->reader, g), rows = file->first_rows[g + 1] - end,
                    fitting = ep_max(p->split_bytes / each, 1);
     if (rows > fitting + fitting / 4) return ep_min(end > first ? end : end + fitting, last);
@@ -113,7 +112,7 @@ static ep_status read_ahead(ep_input *input) {
 static ep_status start(ep_input *input, const ep_split_plan *plan) {
   parquet_state *p = state_of(input);
   const ep_parquet_file *file = &p->file;
-  uint8_t *uses;
+  ep_column_use *uses;
   double bytes = 0;
   p->plan = *plan;
   p->position = plan->starts_at_border ? ep_min(plan->border, all_rows(p)) : 0;
@@ -127,7 +126,7 @@ static ep_status start(ep_input *input, const ep_split_plan *plan) {
               : plan->looks[c].looks & EP_MAY_BE_OPS && !plan->dialect->refusals[c] ? EP_PEEKED
                                                                                     : EP_UNREAD;
   for (uint64_t g = 0; g < file->group_count; g++)
-    bytes += (double)ep_row_bytes(&p->reader, g) * (double)(file->first_rows[g + 1] - file->first_rows[g]);
+    bytes += (double)ep_row_bytes(&p->reader, g) * (double)ep_rows_of_group(file, g);
   p->split_bytes =
       bytes / plan->ranks < (double)plan->most_bytes ? (uint64_t)(bytes / plan->ranks) + 1 : plan->most_bytes;
   return read_ahead(input);

@@ -3,14 +3,6 @@
 // A page's strings and runs are listed beside its bytes. Pages that begin outside the split are read too.
 enum { LISTED_BYTES = 8, DECODED_BYTES = 10, LARGEST_USUAL_PAGE = 4 << 20, SMALLEST_BUFFER = 1 << 16 };
 
-static uint64_t rows_of_group(const ep_parquet_file *file, uint64_t group) {
-  return file->first_rows[group + 1] - file->first_rows[group];
-}
-
-static uint64_t group_of_row(const ep_parquet_file *file, uint64_t row) {
-  return ep_last_at_most(file->first_rows, file->group_count, row);
-}
-
 // The footer may overstate a chunk, and the buffer can grow if it understates one.
 static uint64_t chunk_bytes(const ep_parquet_file *file, uint64_t group, uint64_t column) {
   const ep_parquet_chunk *chunk = ep_chunk_of(file, group, column);
@@ -20,7 +12,7 @@ static uint64_t chunk_bytes(const ep_parquet_file *file, uint64_t group, uint64_
 uint64_t ep_row_bytes(const ep_split_reader *r, uint64_t group) {
   uint64_t bytes = 1;
   for (uint64_t c = 0; c < r->file->column_count; c++)
-    if (r->uses[c]) bytes += DECODED_BYTES + chunk_bytes(r->file, group, c) / rows_of_group(r->file, group);
+    if (r->uses[c]) bytes += DECODED_BYTES + chunk_bytes(r->file, group, c) / ep_rows_of_group(r->file, group);
   return bytes;
 }
 
@@ -31,17 +23,17 @@ static ep_stretch rows_in_group(const ep_parquet_split *s, uint64_t group) {
 }
 
 static uint64_t first_group(const ep_parquet_split *s) {
-  return group_of_row(s->reader->file, s->rows.first);
+  return ep_group_of_row(s->reader->file, s->rows.first);
 }
 static uint64_t count_groups(const ep_parquet_split *s) {
-  return s->rows.count ? group_of_row(s->reader->file, s->rows.first + s->rows.count - 1) + 1 - first_group(s) : 0;
+  return s->rows.count ? ep_group_of_row(s->reader->file, s->rows.first + s->rows.count - 1) + 1 - first_group(s) : 0;
 }
 
 static uint64_t expected_bytes(const ep_parquet_split *s) {
   const ep_parquet_file *file = s->reader->file;
   uint64_t bytes = 0;
   for (uint64_t group = first_group(s), end = group + count_groups(s); group < end; group++) {
-    const uint64_t rows = rows_in_group(s, group).count, all = rows_of_group(file, group);
+    const uint64_t rows = rows_in_group(s, group).count, all = ep_rows_of_group(file, group);
     for (uint64_t c = 0; c < file->column_count; c++) {
       if (!s->reader->uses[c]) continue;
       const uint64_t whole = chunk_bytes(file, group, c);
@@ -80,9 +72,7 @@ static bool has_codes(const ep_parquet_page *page) {
 static ep_status list_pages(ep_parquet_split *s, ep_error *error) {
   ep_split_reader *r = s->reader;
   const uint64_t chunks = count_groups(s) * r->file->column_count;
-  while (r->chunks.size < chunks * sizeof(ep_bytes) && !r->chunks.has_failed)
-    ep_append_bytes(&r->chunks, &(ep_bytes){0}, sizeof(ep_bytes));
-  EP_TRY(ep_check_bytes(&r->chunks, error));
+  EP_TRY(ep_reserve_members(&r->chunks, chunks, error));
   EP_TRY(ep_run_tasks(r->threads, chunks, list_chunk, s, error));
   s->pages.size = 0;
   for (uint64_t chunk = 0, count = 0; chunk < chunks; chunk++) {
@@ -244,8 +234,7 @@ ep_status ep_wait_for_split(ep_parquet_split *s) {
 
 void ep_free_split_reader(ep_split_reader *r) {
   ep_team_cancel(&r->team);
-  for (uint64_t k = 0; k < r->chunks.size / sizeof(ep_bytes); k++) ep_free_bytes(pages_of_chunk(r, k));
-  ep_free_bytes(&r->chunks);
+  ep_free_with_members(&r->chunks);
   for (int k = 0; k < r->threads; k++) {
     ep_free_page_reader(&r->workers[k].reader);
     ep_free_plain_room(&r->workers[k].plain);

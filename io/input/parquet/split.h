@@ -21,8 +21,8 @@ typedef struct {
 typedef struct {
   ep_device *device;
   const ep_parquet_file *file;
-  const uint8_t *uses;     // per column
-  ep_page_cursor *cursors; // per column, all zero
+  const ep_column_use *uses; // per column
+  ep_page_cursor *cursors;   // per column, all zero
   int threads;
   ep_team team;
   ep_bytes chunks; // an array of ep_bytes, each an array of ep_parquet_page

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "io/system/access.h"
+#include "io/system/positioned.h"
 #include "io/system/signals.h"
 #include "kernels/runtime/portable.h"
 
@@ -25,19 +26,19 @@ ep_status ep_source_new(ep_source base, uint64_t size, ep_source **source, ep_er
   return EP_OK;
 }
 
+const char *ep_shown_name(const char *path) {
+  return strcmp(path, "-") == 0 ? "stdin" : path;
+}
+
 ep_status ep_input_changed(const char *name, ep_error *error) {
   return EP_FAIL(error, "%s changed while it was read, or is not the same file on every node; ingest a finished copy",
                  name);
 }
 
 ep_status ep_read_at(int descriptor, const char *name, uint8_t *to, uint64_t size, uint64_t offset, ep_error *error) {
-  for (uint64_t done = 0; done < size;) {
-    const ssize_t got = pread(descriptor, to + done, size - done, (off_t)(offset + done));
-    if (got == 0) return ep_input_changed(name, error);
-    if (got < 0 && errno != EINTR) return EP_FAIL(error, "cannot read %s: %s", name, strerror(errno));
-    if (got > 0) done += (uint64_t)got;
-  }
-  return EP_OK;
+  const int64_t got = ep_read_spans(descriptor, &(struct iovec){to, size}, 1, offset);
+  if (got < 0) return EP_FAIL(error, "cannot read %s: %s", name, strerror(errno));
+  return (uint64_t)got < size ? ep_input_changed(name, error) : EP_OK;
 }
 
 uint64_t ep_whole_lines(const uint8_t *text, uint64_t size) {
@@ -116,8 +117,7 @@ static ep_status start_file(const char *path, ep_file_source *file, ep_error *er
 
 ep_status ep_open_file(const char *path, ep_file_source **file, ep_error *error) {
   ep_source *source;
-  EP_TRY(ep_source_new((ep_source){read_file, close_file, strcmp(path, "-") == 0 ? "stdin" : path}, sizeof **file,
-                       &source, error));
+  EP_TRY(ep_source_new((ep_source){read_file, close_file, ep_shown_name(path)}, sizeof **file, &source, error));
   const ep_status status = start_file(path, (ep_file_source *)source, error);
   if (status != EP_OK) close_file(source);
   *file = status == EP_OK ? (ep_file_source *)source : NULL;

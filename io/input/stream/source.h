@@ -34,6 +34,8 @@ typedef struct {
   atomic_bool cancelled; // ends a read that waits on a pipe
 } ep_file_source;
 
+// What messages call an input.
+const char *ep_shown_name(const char *path);
 ep_status ep_input_changed(const char *name, ep_error *error);
 // Fails if the file ends first, since then it has changed.
 ep_status ep_read_at(int descriptor, const char *name, uint8_t *to, uint64_t size, uint64_t offset, ep_error *error);
