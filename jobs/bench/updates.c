@@ -71,7 +71,7 @@ static ep_status apply_batches(trial *t, uint64_t first, uint64_t count, uint64_
                               .ops = a.ops + done,
                               .columns = &(ep_column){a.values + done, nulls, NULL},
                               .count = ep_min(batch, count - done),
-                              .vertices = t->store.gpma.row_count};
+                              .vertices = t->store.gpma.view.row_count};
     EP_TRY(ep_store_apply(device, &t->store, &events, &(ep_merge_rule){EP_INT32, EP_LAST}));
   }
   if (seconds) EP_TRY(ep_stop_clock(device, seconds));
@@ -90,7 +90,7 @@ static ep_status check(trial *t) {
   ep_bench *b = t->bench;
   ep_device *device = b->device;
   const watched_event *events = t->watched.data;
-  const uint64_t count = t->watched_count, vertices = t->store.gpma.row_count;
+  const uint64_t count = t->watched_count, vertices = t->store.gpma.view.row_count;
   uint64_t *keys, *values = NULL, *degrees, edges;
   ep_gpma_places places;
   qsort(t->watched.data, count, sizeof *events, compare_events);

@@ -109,6 +109,11 @@ static ep_status fill(ep_device *device, void *to, uint8_t byte, uint64_t bytes)
   return share_transfer(device, bytes, (transfer){.to = to, .byte = byte});
 }
 
+static ep_status await_flag(ep_device *device, const uint64_t *flag) {
+  (void)flag;
+  return do_nothing(device);
+}
+
 static void trace(const char *name) {
   (void)name;
 }
@@ -131,5 +136,6 @@ const ep_backend ep_cpu_backend = {.name = "cpu",
                                    .sort = ep_cpu_sort,
                                    .decode_blocks = ep_cpu_decode_blocks,
                                    .wait = do_nothing,
+                                   .await_flag = await_flag,
                                    .copy_aside = copy_aside,
                                    .trace = trace};

@@ -48,7 +48,7 @@ static ep_status open_gpu(ep_device *device, int ordinal) {
   cudaDeviceProp properties;
   size_t free_bytes = 0, total_bytes = 0;
   cudaError_t result = cudaSetDevice(device->ordinal = ordinal % device->visible);
-  if (result == cudaSuccess) result = ep_cuda_probe_steps();
+  if (result == cudaSuccess) result = ep_cuda_probe_steps(device);
   if (result == cudaSuccess) result = cudaGetDeviceProperties(&properties, device->ordinal);
   if (result == cudaSuccess) result = cudaMemGetInfo(&free_bytes, &total_bytes);
   if (result == cudaSuccess) result = make_stream(device);
@@ -80,6 +80,16 @@ static ep_status fill(ep_device *device, void *to, uint8_t byte, uint64_t bytes)
 
 static ep_status wait(ep_device *device) {
   return ep_cuda_check(device->error, cudaStreamSynchronize(ep_stream_of(device)), "a kernel");
+}
+
+// Asking the driver is slow, and only needed to learn of a failure.
+static ep_status await_flag(ep_device *device, const uint64_t *flag) {
+  constexpr int looks = 1 << 16;
+  for (cudaError_t state = cudaErrorNotReady;; state = cudaStreamQuery(ep_stream_of(device))) {
+    for (int look = 0; look < looks; look++)
+      if (__atomic_load_n(flag, __ATOMIC_ACQUIRE)) return EP_OK;
+    if (state != cudaErrorNotReady) return ep_cuda_check(device->error, state ? state : cudaErrorUnknown, "a kernel");
+  }
 }
 
 static ep_status copy_aside(const ep_device *device, void *to, const void *from, uint64_t bytes, ep_error *error) {
@@ -114,6 +124,7 @@ extern "C" const ep_backend ep_cuda_backend = {.name = "cuda",
                                                .sort = ep_cuda_sort,
                                                .decode_blocks = ep_cuda_decode_blocks,
                                                .wait = wait,
+                                               .await_flag = await_flag,
                                                .copy_aside = copy_aside,
                                                .trace = trace,
                                                .baselines = &ep_cuda_baselines};

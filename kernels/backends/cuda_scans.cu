@@ -6,7 +6,7 @@
 #include <thrust/iterator/counting_iterator.h>
 
 #include "kernels/parse/quoting.h"
-#include "kernels/runtime/cuda.cuh"
+#include "kernels/runtime/chain.cuh"
 #include "kernels/values/times.h"
 
 // One block does a short sum in one launch.
@@ -19,6 +19,7 @@ static __global__ void __launch_bounds__(short_threads) short_prefix_sum_kernel(
   const uint32_t first = warp * rows * 32 + lane;
   cub::WarpScan<uint64_t> scan(spaces[warp]);
   uint64_t mine[short_items], so_far = 0, total;
+  ep_await_turn();
 #pragma unroll
   for (uint32_t k = 0; k < short_items; k++) mine[k] = k < rows && first + 32 * k < count ? values[first + 32 * k] : 0;
 #pragma unroll
@@ -62,10 +63,9 @@ static ep_status scan_exclusively(ep_device *device, const char *doing, Value *v
 }
 
 ep_status ep_cuda_prefix_sum(ep_device *device, uint64_t *values, uint64_t count) {
-  if (count <= short_threads * short_items) {
-    short_prefix_sum_kernel<<<1, short_threads, 0, ep_stream_of(device)>>>(values, static_cast<uint32_t>(count));
-    return ep_cuda_check(device->error, cudaGetLastError(), "a prefix sum");
-  }
+  if (count <= short_threads * short_items)
+    return ep_chain(device, "a prefix sum", short_prefix_sum_kernel, {1, short_threads}, values,
+                    static_cast<uint32_t>(count));
   return scan_exclusively(device, "a prefix sum", values, count, uint64_t{0}, cuda::std::plus<>());
 }
 

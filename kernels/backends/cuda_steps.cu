@@ -19,9 +19,11 @@ static const struct {
   const void *function;
 } kernels[] = {EP_ALL_STEPS(LIST_KERNEL)};
 
-cudaError_t ep_cuda_probe_steps() {
-  cudaFuncAttributes attributes;
-  return cudaFuncGetAttributes(&attributes, kernels[0].function);
+cudaError_t ep_cuda_probe_steps(ep_device *device) {
+  cudaFuncAttributes attributes = {};
+  const cudaError_t result = cudaFuncGetAttributes(&attributes, kernels[0].function);
+  device->chains_kernels = attributes.ptxVersion >= 90; // code for an older GPU would not await its turn
+  return result;
 }
 
 // A grid's 2^31 blocks cover 2^38 items, more than any GPU has bytes.

@@ -47,7 +47,8 @@ typedef struct {
   ep_runs runs;
   ep_gpma_view array;
   uint64_t *places;
-  uint64_t *tallies; // of each group and one more, then their prefix sums
+  uint64_t *tallies; // of each group and one more
+  bool are_summed;   // they have become their prefix sums
   ep_gpma_changes changes;
   uint32_t *queue;
   uint64_t queued, first_unused;
@@ -65,15 +66,22 @@ EP_INLINE bool ep_starts_run(const ep_runs *r, uint64_t i) {
   return i == 0 || r->keys[i] != r->keys[i - 1];
 }
 
-// Gives the run's state. `leaf` is its key's.
-EP_INLINE uint8_t ep_meet_run(const ep_meeting_args *a, uint64_t run, uint64_t leaf) {
-  const ep_runs *r = &a->runs;
-  const bool alive = r->ops[r->order[ep_run_end(r, run) - 1]] == EP_INSERT;
-  bool stored;
-  const uint64_t place = ep_find_place(&a->array, leaf, r->keys[run], &stored);
-  if (stored) r->records[run] = a->array.values[ep_slot_of(place)];
+EP_INLINE bool ep_ends_alive(const ep_runs *r, uint64_t run) {
+  return r->ops[r->order[ep_run_end(r, run) - 1]] == EP_INSERT;
+}
+
+// These two give the run's state.
+EP_INLINE uint8_t ep_note_place(const ep_meeting_args *a, uint64_t run, uint64_t place, bool stored, bool alive) {
+  if (stored) a->runs.records[run] = a->array.values[ep_slot_of(place)];
   a->places[run] = place;
   return (uint8_t)(EP_STARTS_RUN | (stored ? EP_WAS_STORED : 0) | (alive ? EP_ENDS_ALIVE : 0));
+}
+
+EP_INLINE uint8_t ep_meet_run(const ep_meeting_args *a, uint64_t run, uint64_t leaf) {
+  const bool alive = ep_ends_alive(&a->runs, run);
+  bool stored;
+  const uint64_t place = ep_find_place(&a->array, leaf, a->runs.keys[run], &stored);
+  return ep_note_place(a, run, place, stored, alive);
 }
 
 // These two have an item for each group of events, and one more.
@@ -105,14 +113,15 @@ EP_INLINE void ep_list_change(const ep_meeting_args *a, uint64_t run, uint8_t st
 }
 
 EP_INLINE void ep_close_changes(const ep_meeting_args *a, uint64_t tally) {
-  const ep_gpma_totals totals = {(uint32_t)tally + (tally >> 32), (uint32_t)tally, 0, 0, 0, 0};
+  const ep_gpma_totals totals = {(uint32_t)tally + (tally >> 32), (uint32_t)tally, 0, 0};
   *a->changes.totals = totals;
   a->changes.inserts_before[totals.changes] = (uint32_t)tally;
 }
 
 EP_INLINE void ep_step_list_group(const ep_meeting_args *a, uint64_t group) {
   const ep_runs *r = &a->runs;
-  uint64_t tally = a->tallies[group];
+  uint64_t tally = a->are_summed ? a->tallies[group] : 0;
+  for (uint64_t earlier = 0; !a->are_summed && earlier < group; earlier++) tally += a->tallies[earlier];
   if (group * EP_GROUP_EVENTS >= r->events) ep_close_changes(a, tally);
   for (uint64_t i = group * EP_GROUP_EVENTS; i < ep_min((group + 1) * EP_GROUP_EVENTS, r->events); i++) {
     const uint8_t state = r->states[i];

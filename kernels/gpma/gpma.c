@@ -5,8 +5,14 @@
 #include "kernels/gpma/segment_steps.h"
 
 ep_status ep_gpma_init(ep_device *device, ep_gpma *gpma) {
-  *gpma = (ep_gpma){.row_memory = EP_DEVICE_BUFFER, .leaves_set_aside = 1 << 19};
+  *gpma = (ep_gpma){.row_memory = EP_DEVICE_BUFFER,
+                    .news = {.memory = EP_PINNED_MEMORY},
+                    .respread_segments = EP_DEVICE_BUFFER,
+                    .leaves_set_aside = 1 << 17};
   for (int k = 0; k < EP_GPMA_ARRAYS; k++) gpma->arrays[k] = EP_DEVICE_BUFFER;
+  EP_TRY(ep_buffer_resize(device, &gpma->news, sizeof(ep_gpma_news)));
+  EP_TRY(ep_buffer_resize(device, &gpma->respread_segments, sizeof(uint64_t)));
+  EP_TRY(ep_fill(device, gpma->respread_segments.data, 0, sizeof(uint64_t)));
   EP_TRY(ep_add_leaves(device, gpma, 1));
   return ep_fill(device, gpma->view.counts, 0, 1);
 }
@@ -14,6 +20,15 @@ ep_status ep_gpma_init(ep_device *device, ep_gpma *gpma) {
 void ep_gpma_free(ep_device *device, ep_gpma *gpma) {
   for (int k = 0; k < EP_GPMA_ARRAYS; k++) ep_buffer_free(device, &gpma->arrays[k]);
   ep_buffer_free(device, &gpma->row_memory);
+  ep_buffer_free(device, &gpma->news);
+  ep_buffer_free(device, &gpma->respread_segments);
+}
+
+ep_status ep_gpma_rewritten_leaves(ep_device *device, const ep_gpma *gpma, uint64_t *leaves) {
+  uint64_t segments = 0;
+  if (gpma->respread_segments.data) EP_TRY(ep_fetch(device, &segments, gpma->respread_segments.data, sizeof segments));
+  *leaves = gpma->rewritten_leaves + segments * EP_SEGMENT_LEAVES;
+  return EP_OK;
 }
 
 uint64_t ep_gpma_bytes(const ep_gpma *gpma) {
@@ -24,13 +39,13 @@ uint64_t ep_gpma_bytes(const ep_gpma *gpma) {
 
 ep_status ep_gpma_frame_rows(ep_device *device, ep_gpma *gpma, uint64_t first, uint64_t end) {
   const uint64_t count = ep_max(first, end) - first, old_first = gpma->view.first_row;
-  const uint64_t low = ep_max(first, old_first), high = ep_min(end, old_first + gpma->row_count);
+  const uint64_t low = ep_max(first, old_first), high = ep_min(end, old_first + gpma->view.row_count);
   ep_buffer old = gpma->row_memory;
   gpma->row_memory = EP_DEVICE_BUFFER;
   ep_status status = ep_buffer_resize(device, &gpma->row_memory, count * sizeof(ep_row_span));
   gpma->view.rows = gpma->row_memory.data;
   gpma->view.first_row = first;
-  gpma->row_count = count;
+  gpma->view.row_count = count;
   if (status == EP_OK) status = ep_fill(device, gpma->view.rows, 0xFF, count * sizeof(ep_row_span));
   if (status == EP_OK && low < high)
     status = ep_copy(device, gpma->view.rows + (low - first), (ep_row_span *)old.data + (low - old_first),
@@ -41,15 +56,15 @@ ep_status ep_gpma_frame_rows(ep_device *device, ep_gpma *gpma, uint64_t first, u
 
 ep_status ep_gpma_cover_rows(ep_device *device, ep_gpma *gpma, uint64_t first, uint64_t end) {
   if (end <= first) return EP_OK;
-  if (gpma->row_count == 0) gpma->view.first_row = first;
-  const uint64_t old_end = gpma->view.first_row + gpma->row_count;
+  if (gpma->view.row_count == 0) gpma->view.first_row = first;
+  const uint64_t old_end = gpma->view.first_row + gpma->view.row_count;
   if (first < gpma->view.first_row) return ep_gpma_frame_rows(device, gpma, first, ep_max(end, old_end));
   if (end <= old_end) return EP_OK;
   first = gpma->view.first_row;
-  const uint64_t old = gpma->row_count * sizeof(ep_row_span), bytes = (end - first) * sizeof(ep_row_span);
+  const uint64_t old = gpma->view.row_count * sizeof(ep_row_span), bytes = (end - first) * sizeof(ep_row_span);
   EP_TRY(ep_buffer_reserve(device, &gpma->row_memory, bytes, old));
   gpma->view.rows = gpma->row_memory.data;
-  gpma->row_count = end - first;
+  gpma->view.row_count = end - first;
   return ep_fill(device, (uint8_t *)gpma->row_memory.data + old, 0xFF, bytes - old);
 }
 
@@ -72,38 +87,42 @@ static ep_status take_next_stamp(ep_device *device, ep_gpma *gpma) {
   return ep_fill(device, verdicts->by_segment, 0, ep_ceil_div(gpma->view.leaves, EP_SEGMENT_LEAVES));
 }
 
-// Most batches are done once the segments have taken their changes, after one wait.
+// Most batches are done once the segments have taken their changes, which the host need not wait for.
 ep_status ep_gpma_apply(ep_device *device, ep_gpma *gpma, ep_gpma_changes changes, ep_gpma_totals *totals) {
   const ep_scratch_mark mark = ep_mark_scratch(device);
+  ep_gpma_news *news = gpma->news.data;
+  *news = (ep_gpma_news){.has_come = changes.most == 0};
   EP_TRY(take_next_stamp(device, gpma));
-  const ep_segment_args a = {gpma->view,    changes, gpma->count, ep_least_keys(&gpma->view), ep_most_keys(&gpma->view),
-                             gpma->verdicts};
+  const ep_segment_args a = {gpma->view,
+                             changes,
+                             gpma->count,
+                             ep_least_keys(&gpma->view),
+                             ep_most_keys(&gpma->view),
+                             gpma->verdicts,
+                             news,
+                             gpma->respread_segments.data};
   EP_TRY(ep_run_gpma_judge_segment(device, changes.most, &a));
   EP_TRY(ep_run_gpma_update_segment(device, changes.most, &a));
   EP_TRY(ep_run_gpma_mend_segment(device, changes.most, &a));
-  EP_TRY(ep_fetch(device, totals, changes.totals, sizeof *totals));
+  EP_TRY(device->backend->await_flag(device, &news->has_come));
+  *totals = news->totals;
   gpma->count += 2 * totals->inserts - totals->changes;
-  gpma->rewritten_leaves += totals->respread * EP_SEGMENT_LEAVES;
 
   const uint64_t appended = totals->appended, within = totals->changes - appended;
-  uint8_t last_leaf = (uint8_t)totals->last_leaf;
   if (totals->deferred) {
     changes.most = within;
     EP_TRY(ep_rebalance(device, gpma, changes, gpma->count - appended));
-    if (appended) EP_TRY(ep_fetch(device, &last_leaf, gpma->view.counts + gpma->view.leaves - 1, 1));
     ep_rewind_scratch(device, mark);
   }
-  if (appended) EP_TRY(ep_append(device, gpma, changes.keys + within, changes.values + within, appended, last_leaf));
+  if (appended) EP_TRY(ep_append(device, gpma, changes.keys + within, changes.values + within, appended));
   ep_rewind_scratch(device, mark);
   return EP_OK;
 }
 
 ep_status ep_gpma_append(ep_device *device, ep_gpma *gpma, const uint64_t *keys, const uint32_t *values,
                          uint64_t count) {
-  uint8_t last_leaf;
-  EP_TRY(ep_fetch(device, &last_leaf, gpma->view.counts + gpma->view.leaves - 1, sizeof last_leaf));
   gpma->count += count;
-  return ep_append(device, gpma, keys, values, count, last_leaf);
+  return ep_append(device, gpma, keys, values, count);
 }
 
 ep_status ep_gpma_pack(ep_device *device, const ep_gpma *gpma, uint64_t *keys, uint32_t *values, bool renumber) {
@@ -160,7 +179,7 @@ ep_adjacency ep_gpma_adjacency(const ep_gpma *gpma) {
   const ep_gpma_view *g = &gpma->view;
   return (ep_adjacency){.slots = g->leaves * EP_LEAF_SLOTS,
                         .first_row = g->first_row,
-                        .row_count = gpma->row_count,
+                        .row_count = gpma->view.row_count,
                         .keys = g->keys,
                         .leaf_counts = g->counts,
                         .records = g->values,

@@ -7,6 +7,8 @@
 ep_status ep_gpma_init(ep_device *device, ep_gpma *gpma);
 void ep_gpma_free(ep_device *device, ep_gpma *gpma);
 uint64_t ep_gpma_bytes(const ep_gpma *gpma);
+// By all spreading so far.
+ep_status ep_gpma_rewritten_leaves(ep_device *device, const ep_gpma *gpma, uint64_t *leaves);
 
 // Makes room in the row offsets for every src in [first, end).
 ep_status ep_gpma_cover_rows(ep_device *device, ep_gpma *gpma, uint64_t first, uint64_t end);
@@ -22,7 +24,7 @@ typedef struct {
 
 ep_status ep_gpma_locate(ep_device *device, const ep_gpma *gpma, const uint64_t *keys, uint64_t count,
                          ep_gpma_places *places);
-// Waits for the device, and gives the totals on the host.
+// Gives the totals on the host, perhaps while the device still moves keys.
 ep_status ep_gpma_apply(ep_device *device, ep_gpma *gpma, ep_gpma_changes changes, ep_gpma_totals *totals);
 
 // Adds ascending keys, of which none is less than a stored one.

@@ -33,7 +33,7 @@ typedef struct {
   uint8_t *counts;
   uint64_t leaves; // any number: the windows at the right edge are partial
   ep_row_span *rows;
-  uint64_t first_row;
+  uint64_t first_row, row_count;
 } ep_gpma_view;
 
 // The window of 2^level leaves that holds a leaf.
@@ -87,6 +87,17 @@ EP_INLINE uint64_t ep_place_of_slot(uint64_t slot) {
 
 EP_INLINE uint64_t ep_find_leaf(const ep_gpma_view *g, uint64_t key) {
   return ep_last_at_most(g->fences, g->leaves, key);
+}
+
+// Without a search of all fences, unless the key's row is empty.
+EP_INLINE bool ep_find_leaf_by_row(const ep_gpma_view *g, uint64_t key, uint64_t *leaf) {
+  const uint64_t row = ep_edge_src(key) - g->first_row;
+  if (row >= g->row_count) return false;
+  const ep_row_span span = g->rows[row];
+  if (span.begin >= span.end) return false;
+  const uint64_t low = (ep_max(span.begin, 1) - 1) / EP_LEAF_SLOTS, high = (span.end - 1) / EP_LEAF_SLOTS;
+  *leaf = low + ep_last_at_most(g->fences + low, high + 1 - low, key);
+  return true;
 }
 
 EP_INLINE uint64_t ep_place_at(const ep_gpma_view *g, uint64_t leaf, uint64_t rank) {
@@ -145,14 +156,18 @@ EP_INLINE ep_verdict ep_verdict_on(ep_verdicts v, uint64_t place) {
   return (ep_verdict)(ep_max(v.by_segment[ep_leaf_of(place) >> EP_SEGMENT_LEVEL], v.stamp) - v.stamp);
 }
 
-// What the device knows of a batch, and the host learns once it has been applied.
+// What the device knows of a batch, and the host learns once it has been judged.
 typedef struct {
   uint64_t changes, inserts;
-  uint64_t appended;  // the last changes, which lie past the end
-  uint64_t deferred;  // whether some segment could not take its changes
-  uint64_t last_leaf; // its keys
-  uint64_t respread;  // segments
+  uint64_t appended; // the last changes, which lie past the end
+  uint64_t deferred; // whether some segment could not take its changes
 } ep_gpma_totals;
+
+// In pinned memory.
+typedef struct {
+  ep_gpma_totals totals;
+  uint64_t has_come;
+} ep_gpma_news;
 
 // Inserts and erasures in the order of their places, which alone say where they go. So keys may repeat.
 typedef struct {

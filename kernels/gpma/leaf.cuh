@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/gpma/segment_steps.h"
-#include "kernels/runtime/cuda.cuh"
+#include "kernels/runtime/chain.cuh"
 
 constexpr unsigned lanes = EP_LEAF_SLOTS, warps_per_block = 4;
 static_assert(lanes == warp_lanes);

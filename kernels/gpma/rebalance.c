@@ -73,8 +73,9 @@ ep_status ep_rebalance(ep_device *device, ep_gpma *gpma, ep_gpma_changes changes
   return spread(device, gpma, &p);
 }
 
-ep_status ep_append(ep_device *device, ep_gpma *gpma, const uint64_t *keys, const uint32_t *values, uint64_t count,
-                    uint64_t last_leaf) {
+ep_status ep_append(ep_device *device, ep_gpma *gpma, const uint64_t *keys, const uint32_t *values, uint64_t count) {
+  uint8_t last_leaf;
+  EP_TRY(ep_fetch(device, &last_leaf, gpma->view.counts + gpma->view.leaves - 1, sizeof last_leaf));
   const uint64_t first = gpma->view.leaves - 1, total = last_leaf + count;
   ep_window_plan p = {.windows = 1};
   EP_TRY(EP_SCRATCH(device, p.packed_keys, total));

@@ -63,6 +63,9 @@ ep_status ep_resize(ep_device *device, ep_gpma *gpma, ep_gpma_changes changes, u
   EP_TRY(ep_sum_bytes(device, a.old.counts, a.old.leaves, &a.old_starts, NULL));
   EP_TRY(EP_SCRATCH(device, a.change_ranks, changes.most));
   EP_TRY(ep_run_rank_change(device, changes.most, &a));
+  const uint64_t milestones = keys ? ep_ceil_div(ep_leaves_for(keys), EP_MILESTONE_LEAVES) : 0;
+  EP_TRY(EP_SCRATCH(device, a.milestones, milestones));
+  EP_TRY(ep_run_set_milestone(device, milestones, &a));
   gpma->rebuilds++;
   gpma->rewritten_leaves += ep_leaves_for(keys);
   return ep_leaves_for(keys) > a.old.leaves ? grow(device, gpma, a) : shrink(device, gpma, a);

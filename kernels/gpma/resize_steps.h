@@ -5,10 +5,19 @@
 #include "kernels/gpma/segment_steps.h"
 #include "kernels/runtime/step.h"
 
-#define EP_RESIZE_STEPS(X) X(rank_change, ep_resize_args) X(count_unread, ep_resize_args) X(fill_leaf, ep_resize_args)
+#define EP_RESIZE_STEPS(X)                                                                                             \
+  X(rank_change, ep_resize_args)                                                                                       \
+  X(set_milestone, ep_resize_args) X(count_unread, ep_resize_args) X(fill_leaf, ep_resize_args)
 
 // A density of 0.6: midway between the root's bounds by ratio, so growing and shrinking are equally far off.
 enum { EP_FRESH_KEYS = 96, EP_FRESH_LEAVES = 5 };
+
+// Where a rank of the new array lies: in the old leaf of its key or, for an insert, of the key before it.
+typedef struct {
+  uint64_t old_leaf, passed_changes;
+} ep_origin;
+
+enum { EP_MILESTONE_LEAVES = 32 }; // new ones, whose searches start at one origin
 
 typedef struct {
   ep_gpma_view old, array;
@@ -16,7 +25,8 @@ typedef struct {
   uint64_t keys;           // in the new array
   uint64_t *old_starts;    // the keys before each old leaf; an element more
   uint64_t *change_ranks;  // the new keys before each change
-  uint64_t first_leaf;     // of those to fill
+  ep_origin *milestones;
+  uint64_t first_leaf; // of those to fill
   uint64_t *unread;
 } ep_resize_args;
 
@@ -31,17 +41,31 @@ EP_INLINE uint64_t ep_fresh_start(const ep_resize_args *a, uint64_t leaf) {
   return leaf < a->array.leaves ? leaf * EP_FRESH_KEYS / EP_FRESH_LEAVES : a->keys;
 }
 
-// The old leaf of the key that gets a rank or, for an insert, of the key before it. Also gives the changes up to there.
-EP_INLINE uint64_t ep_old_leaf_of(const ep_resize_args *a, uint64_t rank, uint64_t *passed) {
-  *passed = ep_lower_bound(a->change_ranks, 0, a->changes.most, rank + 1);
-  const uint64_t old_rank = rank - ep_net_before(&a->changes, *passed); // wraps round for an insert before all
-  return old_rank == UINT64_MAX ? 0 : ep_last_at_most(a->old_starts, a->old.leaves, old_rank);
+// A leaf also needs the key before its own.
+EP_INLINE uint64_t ep_first_needed(uint64_t leaf) {
+  return leaf * EP_FRESH_KEYS / EP_FRESH_LEAVES - (leaf > 0);
+}
+
+EP_INLINE ep_origin ep_find_origin(const ep_resize_args *a, uint64_t leaf, ep_origin from) {
+  const uint64_t rank = ep_first_needed(leaf);
+  from.passed_changes = ep_gallop(a->change_ranks, from.passed_changes, a->changes.most, rank + 1);
+  const uint64_t old_keys = rank + 1 - ep_net_before(&a->changes, from.passed_changes); // up to there
+  from.old_leaf = ep_gallop(a->old_starts, from.old_leaf + 1, a->old.leaves, old_keys) - 1;
+  return from;
+}
+
+EP_INLINE void ep_step_set_milestone(const ep_resize_args *a, uint64_t i) {
+  const ep_origin front = {0, 0};
+  a->milestones[i] = ep_find_origin(a, i * EP_MILESTONE_LEAVES, front);
+}
+
+EP_INLINE ep_origin ep_origin_of(const ep_resize_args *a, uint64_t leaf) {
+  return ep_find_origin(a, leaf, a->milestones[leaf / EP_MILESTONE_LEAVES]);
 }
 
 // One item: how many old leaves the new ones below `first_leaf` read.
 EP_INLINE void ep_step_count_unread(const ep_resize_args *a, uint64_t item) {
-  uint64_t passed;
-  a->unread[item] = ep_old_leaf_of(a, ep_fresh_start(a, a->first_leaf) - 1, &passed) + 1;
+  a->unread[item] = ep_origin_of(a, a->first_leaf).old_leaf + 1;
 }
 
 #define EP_FROM_CHANGE (UINT64_C(1) << 63)
@@ -51,7 +75,8 @@ EP_INLINE void ep_step_count_unread(const ep_resize_args *a, uint64_t item) {
 EP_INLINE uint32_t ep_find_sources(const ep_resize_args *a, uint64_t leaf, uint64_t *sources) {
   const ep_gpma_changes *c = &a->changes;
   const uint64_t start = ep_fresh_start(a, leaf), end = ep_fresh_start(a, leaf + 1);
-  uint64_t rank = start - (leaf > 0), passed, old_leaf = ep_old_leaf_of(a, rank, &passed);
+  const ep_origin origin = ep_origin_of(a, leaf);
+  uint64_t rank = ep_first_needed(leaf), passed = origin.passed_changes, old_leaf = origin.old_leaf;
   uint32_t written = 1;
   sources[0] = 0;
   // Each round takes an insert, if there is one, and a stretch.

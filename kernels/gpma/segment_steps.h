@@ -36,7 +36,14 @@ typedef struct {
   uint64_t count;                 // of keys, before the batch
   uint64_t least_keys, most_keys; // that suit the array's size
   ep_verdicts verdicts;
+  ep_gpma_news *news;
+  uint64_t *respread_segments;
 } ep_segment_args;
+
+EP_INLINE void ep_tell_host(const ep_segment_args *a) {
+  a->news->totals = *a->changes.totals;
+  ep_raise_flag(&a->news->has_come);
+}
 
 // The first change from `i` on that lies in a leaf or after it.
 EP_INLINE uint64_t ep_first_change_from(const ep_segment_args *a, uint64_t i, uint64_t leaf) {
@@ -81,12 +88,12 @@ EP_INLINE ep_verdict ep_work_of(const ep_segment_args *a, uint64_t i) {
   return verdict == EP_RESPREAD && !ep_opens_window(c, i, EP_SEGMENT_LEVEL) ? EP_DEFERRED : verdict;
 }
 
-// Whether nothing changes the leaf after one that is updated in place, so that their border needn't wait. `next` is
-// the first change beyond that one.
+// Whether the leaf after one that is updated in place leaves its first key alone, so that their border needn't wait.
+// `next` is the first change beyond that one.
 EP_INLINE bool ep_has_quiet_neighbour(const ep_segment_args *a, uint64_t leaf, uint64_t next) {
-  const uint32_t level = (leaf + 1) % EP_SEGMENT_LEAVES ? 0 : EP_SEGMENT_LEVEL;
-  return leaf + 1 < a->array.leaves &&
-         (next == a->changes.totals->changes || ep_leaf_of(a->changes.places[next]) >> level != (leaf + 1) >> level);
+  const uint64_t front = (leaf + 1) * EP_PLACES_PER_LEAF;
+  return leaf + 1 < a->array.leaves && (next == a->changes.totals->changes || a->changes.places[next] != front) &&
+         ((leaf + 1) % EP_SEGMENT_LEAVES || ep_verdict_on(a->verdicts, front) != EP_RESPREAD);
 }
 
 // Puts a leaf's keys from rank `from` on, and its changes, into `keys` and `values`.
@@ -126,11 +133,12 @@ EP_INLINE void ep_step_gpma_update_segment(const ep_segment_args *a, uint64_t i)
   const ep_gpma_view *g = &a->array;
   const ep_gpma_changes *c = &a->changes;
   const ep_verdict work = ep_work_of(a, i);
+  if (i == 0) ep_tell_host(a);
   if (work == EP_DEFERRED) return;
   const uint32_t level = work == EP_IN_PLACE ? 0 : EP_SEGMENT_LEVEL, from = level ? 0 : ep_rank_in_leaf(c->places[i]);
   const uint64_t first = ep_window_begin(ep_leaf_of(c->places[i]), level),
                  leaves = ep_window_end(g, first, level) - first;
-  if (work == EP_RESPREAD) ep_add_up(&c->totals->respread, 1);
+  if (work == EP_RESPREAD) ep_add_up(a->respread_segments, 1);
   uint64_t keys[EP_SEGMENT_SLOTS], total = 0;
   uint32_t values[EP_SEGMENT_SLOTS];
   for (uint64_t leaf = first; leaf < first + leaves; leaf++) {
@@ -151,7 +159,6 @@ EP_INLINE void ep_step_gpma_update_segment(const ep_segment_args *a, uint64_t i)
 EP_INLINE void ep_step_gpma_mend_segment(const ep_segment_args *a, uint64_t i) {
   const ep_gpma_view *g = &a->array;
   const ep_gpma_changes *c = &a->changes;
-  if (i == 0) c->totals->last_leaf = g->counts[g->leaves - 1];
   if (i >= c->totals->changes || c->places[i] == EP_PAST_THE_END) return;
   const ep_verdict verdict = ep_verdict_on(a->verdicts, c->places[i]);
   if (verdict == EP_DEFERRED) return;

@@ -1,83 +1,7 @@
 // Changing leaves within their segments.
-#include "kernels/gpma/leaf.cuh"
-#include "kernels/gpma/segment_steps.h"
+#include "kernels/gpma/respread.cuh"
 
 constexpr unsigned updating_warps = 2; // in a block, which lasts as long as its slowest
-
-struct staged_segment {
-  uint64_t keys[EP_SEGMENT_SLOTS];
-  uint32_t values[EP_SEGMENT_SLOTS];
-};
-
-// Merges a leaf with its changes into shared memory, from `to` on.
-static __device__ void stage_leaf(const ep_segment_args &a, uint64_t leaf, uint32_t count, uint64_t first,
-                                  uint32_t changes, staged_segment &staged, uint32_t to) {
-  const ep_gpma_changes &c = a.changes;
-  const uint32_t lane = threadIdx.x % lanes, earlier_inserts = c.inserts_before[first];
-  const uint64_t slot = leaf * lanes + lane, key = lane < count ? a.array.keys[slot] : 0;
-  const uint32_t value = lane < count ? a.array.values[slot] : 0;
-  uint32_t rank = lane, erased = 0;
-  for (uint32_t done = 0; done < changes; done += lanes) {
-    uint32_t packed = 0; // its rank in the leaf, above whether it inserts
-    if (const uint64_t i = first + done + lane; done + lane < changes) {
-      const uint32_t at = ep_rank_in_leaf(c.places[i]), before = c.inserts_before[i];
-      const uint64_t new_key = c.keys[i];
-      const uint32_t new_value = c.values[i];
-      packed = 2 * at + (c.inserts_before[i + 1] != before);
-      if (packed % 2) {
-        staged.keys[to + at + 2 * (before - earlier_inserts) - (done + lane)] = new_key;
-        staged.values[to + at + 2 * (before - earlier_inserts) - (done + lane)] = new_value;
-      }
-    }
-    for (uint32_t k = 0; k < min(lanes, changes - done); k++) {
-      const uint32_t change = __shfl_sync(all_lanes, packed, k);
-      rank += change % 2 && change / 2 <= lane;
-      erased |= change % 2 ? 0 : 1U << change / 2;
-    }
-  }
-  const uint32_t left_src = __shfl_up_sync(all_lanes, ep_edge_src(key), 1);
-  if (erased >> lane & 1) {
-    if (lane == 0 || left_src != ep_edge_src(key)) ep_withdraw_from_row(&a.array, key, slot);
-  } else if (lane < count) {
-    rank += to - __popc(erased & ((1U << lane) - 1));
-    staged.keys[rank] = key;
-    staged.values[rank] = value;
-  }
-}
-
-// Lane k plans leaf k of the segment.
-static __device__ __noinline__ void respread_segment(const ep_segment_args &a, uint64_t i, staged_segment &staged) {
-  const ep_gpma_view &g = a.array;
-  const uint32_t lane = threadIdx.x % lanes;
-  const uint64_t first = ep_window_begin(ep_leaf_of(a.changes.places[i]), EP_SEGMENT_LEVEL);
-  const uint32_t leaves = static_cast<uint32_t>(ep_window_end(&g, first, EP_SEGMENT_LEVEL) - first);
-  if (lane < leaves) prefetch_leaf(g, first + lane);
-  const uint32_t count = lane < leaves ? g.counts[first + lane] : 0;
-  const uint32_t change = static_cast<uint32_t>(ep_first_change_from(&a, i, first + min(lane, leaves)));
-  const uint32_t net = static_cast<uint32_t>(ep_net_before(&a.changes, change));
-  uint32_t total = 0;
-  for (uint32_t k = 0; k < leaves; k++) {
-    const uint32_t begin = __shfl_sync(all_lanes, change, k), old_count = __shfl_sync(all_lanes, count, k);
-    stage_leaf(a, first + k, old_count, begin, __shfl_sync(all_lanes, change, k + 1) - begin, staged, total);
-    total += old_count + __shfl_sync(all_lanes, net, k + 1) - __shfl_sync(all_lanes, net, k);
-  }
-  __syncwarp();
-  const auto start_of = [=](uint32_t k) {
-    return leaves == EP_SEGMENT_LEAVES ? total * k / EP_SEGMENT_LEAVES : total * k / leaves;
-  };
-  for (uint32_t k = 0, begin = 0, end; k < leaves; k++, begin = end) {
-    const uint32_t at = (begin + lane) % EP_SEGMENT_SLOTS;
-    end = start_of(k + 1);
-    write_keys(g, first + k, 0, end - begin, staged.keys[at], staged.values[at]);
-  }
-  if (lane >= leaves) return;
-  const uint32_t begin = start_of(lane);
-  const uint64_t slot = (first + lane) * lanes;
-  g.counts[first + lane] = static_cast<uint8_t>(start_of(lane + 1) - begin);
-  g.fences[first + lane] = staged.keys[begin];
-  if (lane)
-    ep_mend_border(&g, staged.keys[begin - 1], slot - lanes + begin - start_of(lane - 1) - 1, staged.keys[begin], slot);
-}
 
 // What a leaf's changes do to it. One thread works this out, so that its warp has few instructions left for the leaf.
 struct __align__(16) leaf_plan {
@@ -152,7 +76,8 @@ static __device__ void update_leaves(const ep_segment_args &a, const leaf_plan *
   }
 }
 
-// A warp takes the leaves and segments that open within its share of the changes.
+// The first block tells the host. Each other warp takes the leaves and segments that open within its share of the
+// changes.
 static __global__ void __launch_bounds__(updating_warps *lanes, 20)
     update_segments_kernel(const __grid_constant__ ep_segment_args a, uint32_t share) {
   __shared__ union {
@@ -161,14 +86,19 @@ static __global__ void __launch_bounds__(updating_warps *lanes, 20)
   } spaces[updating_warps];
   auto &space = spaces[threadIdx.x / lanes];
   const uint32_t lane = threadIdx.x % lanes;
-  const uint64_t first = warp_number() * share;
+  ep_await_turn();
+  if (blockIdx.x == 0) {
+    if (threadIdx.x == 0) ep_tell_host(&a);
+    return;
+  }
+  const uint64_t first = (warp_number() - updating_warps) * share;
   const ep_verdict work = lane < share ? ep_work_of(&a, first + lane) : EP_DEFERRED;
   const uint32_t in_place = __ballot_sync(all_lanes, work == EP_IN_PLACE);
   if (work == EP_IN_PLACE) space.plans[__popc(in_place & ((1U << lane) - 1))] = plan_leaf(a, first + lane);
   __syncwarp();
   update_leaves(a, space.plans, __popc(in_place));
   const uint32_t respread = __ballot_sync(all_lanes, work == EP_RESPREAD);
-  if (respread && lane == 0) ep_atomic_add(&a.changes.totals->respread, __popc(respread));
+  if (respread && lane == 0) ep_atomic_add(a.respread_segments, __popc(respread));
   for (uint32_t left = respread; left; left &= left - 1) {
     __syncwarp();
     respread_segment(a, first + __ffs(left) - 1, space.staged);
@@ -179,10 +109,30 @@ static __global__ void __launch_bounds__(updating_warps *lanes, 20)
 static ep_status update_segments(ep_device *device, uint64_t count, const void *arguments) {
   constexpr uint64_t resident_warps = 5000;
   const uint32_t share = count >= lanes * resident_warps ? lanes : static_cast<uint32_t>(count / resident_warps + 1);
-  update_segments_kernel<<<blocks_for(count, share, updating_warps), updating_warps * lanes, 0, ep_stream_of(device)>>>(
-      *static_cast<const ep_segment_args *>(arguments), share);
-  return ep_cuda_check(device->error, cudaGetLastError(), "updating segments");
+  return ep_chain(device, "updating segments", update_segments_kernel,
+                  {1 + blocks_for(count, share, updating_warps), updating_warps * lanes},
+                  *static_cast<const ep_segment_args *>(arguments), share);
 }
 
-extern const ep_tuned_step ep_cuda_gpma_steps[] = {{&ep_number_of_gpma_update_segment, update_segments},
-                                                   {nullptr, nullptr}};
+constexpr unsigned changes_per_block = 256;
+
+template <void (*step)(const ep_segment_args *, uint64_t)>
+static __global__ void __launch_bounds__(changes_per_block)
+    each_change_kernel(const __grid_constant__ ep_segment_args a) {
+  ep_await_turn();
+  const uint64_t i = uint64_t{blockIdx.x} * changes_per_block + threadIdx.x;
+  step(&a, i);
+}
+
+template <void (*kernel)(ep_segment_args)>
+static ep_status chain_changes(ep_device *device, uint64_t count, const void *arguments) {
+  return ep_chain(device, "updating segments", kernel,
+                  {blocks_for(count, lanes, changes_per_block / lanes), changes_per_block},
+                  *static_cast<const ep_segment_args *>(arguments));
+}
+
+extern const ep_tuned_step ep_cuda_gpma_steps[] = {
+    {&ep_number_of_gpma_judge_segment, chain_changes<each_change_kernel<ep_step_gpma_judge_segment>>},
+    {&ep_number_of_gpma_update_segment, update_segments},
+    {&ep_number_of_gpma_mend_segment, chain_changes<each_change_kernel<ep_step_gpma_mend_segment>>},
+    {nullptr, nullptr}};

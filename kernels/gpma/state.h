@@ -8,11 +8,12 @@ enum { EP_GPMA_ARRAYS = 4 }; // keys, values, fences, and counts with the verdic
 
 typedef struct {
   ep_gpma_view view;
-  uint64_t count, row_count;
+  uint64_t count;
   ep_verdicts verdicts;
   ep_buffer arrays[EP_GPMA_ARRAYS], row_memory;
+  ep_buffer news, respread_segments;   // the host reads the first in place
   uint64_t leaves_set_aside;           // in growing, so many are quicker to copy than to move in rounds
-  uint64_t rebuilds, rewritten_leaves; // the latter in spreading
+  uint64_t rebuilds, rewritten_leaves; // the latter in spreading windows
 } ep_gpma;
 
 // Room in scratch, with no totals.

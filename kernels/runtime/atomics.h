@@ -1,5 +1,6 @@
 // How a step's items change memory that they share. ep_add_up is an add whose result no item of the step reads.
 // EP_PEEK and EP_POKE read and write a word that other items may be writing, where any of their values will do.
+// A host that sees the flag of ep_raise_flag also sees what that item wrote before it.
 #pragma once
 
 #include "kernels/runtime/portable.h"
@@ -41,6 +42,10 @@ EP_INLINE void ep_atomic_min32(uint32_t *at, uint32_t x) {
 EP_INLINE void ep_add_up(uint64_t *at, uint64_t x) {
   ep_atomic_add(at, x);
 }
+EP_INLINE void ep_raise_flag(uint64_t *flag) {
+  __threadfence_system();
+  *(volatile uint64_t *)flag = 1;
+}
 #define EP_PEEK(at) (*(at))
 #define EP_POKE(at, x) (*(at) = (x))
 
@@ -52,6 +57,9 @@ extern _Thread_local bool ep_has_rivals;
 #define EP_PEEK(at) __atomic_load_n(at, __ATOMIC_RELAXED)
 #define EP_POKE(at, x) __atomic_store_n(at, x, __ATOMIC_RELAXED)
 
+EP_INLINE void ep_raise_flag(uint64_t *flag) {
+  *flag = 1;
+}
 EP_INLINE uint64_t ep_atomic_cas(uint64_t *at, uint64_t old, uint64_t x) {
   if (ep_has_rivals) return __sync_val_compare_and_swap(at, old, x);
   const uint64_t seen = *at;

@@ -25,7 +25,7 @@ cudaError_t ep_cuda_make_upload_ring(ep_device *device);
 ep_status ep_cuda_copy(ep_device *device, void *to, const void *from, uint64_t bytes);
 
 // Fails if the program holds no code for the current GPU.
-cudaError_t ep_cuda_probe_steps();
+cudaError_t ep_cuda_probe_steps(ep_device *device);
 ep_status ep_cuda_run_step(ep_device *device, int step, uint64_t count, const void *arguments);
 
 // The step as one thread an item, even if it has a tuned kernel.

@@ -22,6 +22,7 @@ struct ep_device {
   char address[16];                  // a GPU's, on the bus
   uint64_t identity;                 // the same for all who share the GPU
   uint32_t processors, shared_bytes; // a GPU's, and the most that a block can have
+  bool chains_kernels;               // see chain.cuh
   void *stream, *upload_ring;
   struct ep_crew *crew; // of the CPU; NULL is one thread
   uint64_t free_bytes;  // when it was opened

@@ -5,12 +5,14 @@
 #include "kernels/values/xxh64.h"
 
 constexpr uint32_t mean_bucket = ep_most_for_buckets / most_buckets;
-constexpr uint32_t most_samples_per_bucket = 32; // so that few reach twice the mean
+constexpr uint32_t most_for_small_buckets = 1 << 18; // full ones would leave processors idle
+constexpr uint32_t most_samples_per_bucket = 32;     // so that few reach twice the mean
 constexpr uint32_t threads = 1024, buckets_per_thread = most_buckets / threads;
 
 // One at random from each equal stretch, so the positions ascend.
 static __global__ void take_sample_kernel(const __grid_constant__ bucket_plan p, ep_ordering sample) {
   const uint32_t i = blockIdx.x * blockDim.x + threadIdx.x, samples = p.buckets * p.samples_per_bucket;
+  ep_await_turn();
   if (i <= p.buckets) p.starts[i] = 0;
   if (i >= samples) return;
   const uint64_t position = (uint64_t{i} * p.count + ep_multiply_high(ep_hash_word(i, 0), p.count)) / samples;
@@ -60,6 +62,7 @@ static __global__ void __launch_bounds__(threads, keys_per_thread > 4 ? 1 : 2)
   const auto position = [](uint32_t k) { return k * threads + threadIdx.x; };
   // A key is read again when it is needed, since the registers can't hold them all.
   const auto key = [&](uint32_t k) { return squeeze(p.keys[first + min(position(k), count - 1)], p.low_bits); };
+  ep_await_turn();
   uint32_t places[keys_per_thread]; // a key's prefix, then a rank above its bucket, and then its place in the tile
 #pragma unroll
   for (uint32_t k = 0; k < keys_per_thread; k++) places[k] = prefix_of(p, key(k));
@@ -130,8 +133,7 @@ template <uint32_t keys_per_thread> static ep_status order_tiles(ep_device *devi
   p.tiles = (p.count + p.tile_keys - 1) / p.tile_keys;
   EP_TRY(EP_SCRATCH(device, p.run_starts, p.tiles * (p.buckets + 1)));
   EP_TRY(ep_cuda_allow_shared(device, order_tiles_kernel<keys_per_thread>, bytes));
-  order_tiles_kernel<keys_per_thread><<<p.tiles, threads, bytes, ep_stream_of(device)>>>(p);
-  return EP_OK;
+  return ep_chain(device, "a sort", order_tiles_kernel<keys_per_thread>, {p.tiles, threads, bytes}, p);
 }
 
 // Larger tiles have longer runs, but too few of them leave processors idle.
@@ -144,7 +146,8 @@ bool ep_buckets_suit(const ep_device *device, uint64_t count) {
 
 ep_status ep_sort_in_buckets(ep_device *device, const uint64_t *keys, uint32_t count, int low_bits, int high_bits,
                              ep_ordering result) {
-  bucket_plan p = {keys, count, (count + mean_bucket - 1) / mean_bucket};
+  const uint32_t mean = count <= most_for_small_buckets ? mean_bucket / 2 : mean_bucket;
+  bucket_plan p = {keys, count, (count + mean - 1) / mean};
   p.samples_per_bucket = std::min(most_samples_per_bucket, ep_most_for_tiles / p.buckets);
   p.low_bits = low_bits;
   p.key_bits = low_bits + high_bits;
@@ -155,7 +158,8 @@ ep_status ep_sort_in_buckets(ep_device *device, const uint64_t *keys, uint32_t c
   EP_TRY(EP_SCRATCH(device, p.starts, p.buckets + 1));
   EP_TRY(EP_SCRATCH(device, p.tiled_keys, count));
   EP_TRY(EP_SCRATCH(device, p.tiled_positions, count));
-  take_sample_kernel<<<samples / 128 + 1, 128, 0, ep_stream_of(device)>>>(p, result); // whose room is free as yet
+  // The result's room is free as yet.
+  EP_TRY(ep_chain(device, "a sort", take_sample_kernel, {samples / 128 + 1, 128}, p, result));
   EP_TRY(ep_sort_in_tiles(device, result.keys, result.order, samples, p.sample));
   EP_TRY(count <= most_for_small_tiles ? order_tiles<small_share>(device, p) : order_tiles<large_share>(device, p));
   return ep_sort_each_bucket(device, p);

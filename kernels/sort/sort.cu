@@ -20,7 +20,7 @@ ep_status ep_cuda_sort(ep_device *device, const uint64_t *keys, uint64_t count, 
                        uint64_t *sorted, uint32_t *order) {
   const uint32_t n = static_cast<uint32_t>(count), threads = 256,
                  blocks = static_cast<uint32_t>((count + threads - 1) / threads);
-  if (high_bits && count <= ep_most_for_tiles) return ep_sort_in_tiles(device, keys, nullptr, n, {sorted, order});
+  if (high_bits && count <= ep_most_for_tiles / 2) return ep_sort_in_tiles(device, keys, nullptr, n, {sorted, order});
   if (high_bits && ep_buckets_suit(device, count))
     return ep_sort_in_buckets(device, keys, n, low_bits, high_bits, {sorted, order});
   const cudaStream_t stream = ep_stream_of(device);

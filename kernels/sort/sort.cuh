@@ -1,7 +1,7 @@
 // The sorts among which ep_cuda_sort chooses. Each is stable.
 #pragma once
 
-#include "kernels/runtime/cuda.cuh"
+#include "kernels/runtime/chain.cuh"
 #include "kernels/runtime/portable.h"
 
 struct ep_ordering {

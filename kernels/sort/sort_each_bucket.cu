@@ -140,6 +140,7 @@ static __device__ __forceinline__ void sort_slowly(const bucket_plan &p, const b
 static __global__ void __launch_bounds__(threads, 3) sort_buckets_kernel(const __grid_constant__ bucket_plan p) {
   extern __shared__ __align__(16) bucket_space spaces[];
   bucket_space &space = spaces[0];
+  ep_await_turn();
   // The two outer buckets have loose bounds and often take long, so they start first.
   const uint32_t bucket = (blockIdx.x + p.buckets - 1) % p.buckets;
   const uint32_t start = p.starts[bucket], count = p.starts[bucket + 1] - start;
@@ -164,6 +165,5 @@ static __global__ void __launch_bounds__(threads, 3) sort_buckets_kernel(const _
 
 ep_status ep_sort_each_bucket(ep_device *device, const bucket_plan &p) {
   EP_TRY(ep_cuda_allow_shared(device, sort_buckets_kernel, sizeof(bucket_space)));
-  sort_buckets_kernel<<<p.buckets, threads, sizeof(bucket_space), ep_stream_of(device)>>>(p);
-  return ep_cuda_check(device->error, cudaGetLastError(), "a sort");
+  return ep_chain(device, "a sort", sort_buckets_kernel, {p.buckets, threads, sizeof(bucket_space)}, p);
 }

@@ -22,6 +22,7 @@ static __global__ void __launch_bounds__(threads)
   const uint32_t first = blockIdx.x * tile_keys + threadIdx.x * keys_per_thread;
   uint64_t mine[keys_per_thread];
   uint32_t positions[keys_per_thread];
+  ep_await_turn();
   for (uint32_t k = 0; k < keys_per_thread; k++) {
     mine[k] = first + k < count ? keys[first + k] : UINT64_MAX;
     positions[k] = labels && first + k < count ? labels[first + k] : first + k;
@@ -41,6 +42,7 @@ static __global__ void __launch_bounds__(merge_threads)
     merge_runs_kernel(ep_ordering from, uint32_t count, ep_ordering to) {
   constexpr uint32_t runs_at_once = fan_out / searchers;
   __shared__ uint32_t ranks[searchers][merge_threads / searchers];
+  ep_await_turn();
   const uint32_t i = blockIdx.x * blockDim.x + threadIdx.x, position = from.order[min(i, count - 1)];
   const uint32_t group = i - i % (run_keys * fan_out);
   const uint64_t key = from.keys[min(i, count - 1)];
@@ -52,7 +54,7 @@ static __global__ void __launch_bounds__(merge_threads)
 #pragma unroll
     for (uint32_t k = 0; k < runs_at_once; k++) {
       const uint32_t at = start_of(k) + below[k] + step - 1;
-      const uint64_t seen = __ldg(from.keys + min(at, count - 1));
+      const uint64_t seen = from.keys[min(at, count - 1)];
       below[k] += (at < count) & ((seen < key) | ((seen == key) & (at < i))) ? step : 0;
     }
   }
@@ -67,27 +69,29 @@ static __global__ void __launch_bounds__(merge_threads)
 }
 
 template <unsigned run_keys, unsigned fan_out, unsigned searchers>
-static void merge_runs(cudaStream_t stream, ep_ordering from, uint32_t count, ep_ordering to) {
+static ep_status merge_runs(ep_device *device, ep_ordering from, uint32_t count, ep_ordering to) {
   const dim3 block(merge_threads / searchers, searchers);
-  merge_runs_kernel<run_keys, fan_out, searchers>
-      <<<(count + block.x - 1) / block.x, block, 0, stream>>>(from, count, to);
+  return ep_chain(device, "a sort", merge_runs_kernel<run_keys, fan_out, searchers>,
+                  {(count + block.x - 1) / block.x, block}, from, count, to);
+}
+
+template <unsigned tile_keys, unsigned threads>
+static ep_status sort_tiles(ep_device *device, const uint64_t *keys, const uint32_t *labels, uint32_t count,
+                            ep_ordering to) {
+  return ep_chain(device, "a sort", sort_tiles_kernel<tile_keys, threads>,
+                  {(count + tile_keys - 1) / tile_keys, threads}, keys, labels, count, to.keys, to.order);
 }
 
 ep_status ep_sort_in_tiles(ep_device *device, const uint64_t *keys, const uint32_t *labels, uint32_t count,
                            ep_ordering result) {
-  const cudaStream_t stream = ep_stream_of(device);
   ep_ordering spare;
   EP_TRY(EP_SCRATCH(device, spare.keys, count));
   EP_TRY(EP_SCRATCH(device, spare.order, count));
   if (count <= small_tile * small_fan_out) {
-    sort_tiles_kernel<small_tile, 256>
-        <<<(count + small_tile - 1) / small_tile, 256, 0, stream>>>(keys, labels, count, spare.keys, spare.order);
-    merge_runs<small_tile, small_fan_out, 8>(stream, spare, count, result);
-  } else {
-    sort_tiles_kernel<large_tile, 512>
-        <<<(count + large_tile - 1) / large_tile, 512, 0, stream>>>(keys, labels, count, result.keys, result.order);
-    merge_runs<large_tile, large_fan_out, 2>(stream, result, count, spare);
-    merge_runs<large_tile * large_fan_out, large_fan_out, 2>(stream, spare, count, result);
+    EP_TRY((sort_tiles<small_tile, 256>(device, keys, labels, count, spare)));
+    return merge_runs<small_tile, small_fan_out, 8>(device, spare, count, result);
   }
-  return ep_cuda_check(device->error, cudaGetLastError(), "a sort");
+  EP_TRY((sort_tiles<large_tile, 512>(device, keys, labels, count, result)));
+  EP_TRY((merge_runs<large_tile, large_fan_out, 2>(device, result, count, spare)));
+  return merge_runs<large_tile * large_fan_out, large_fan_out, 2>(device, spare, count, result);
 }

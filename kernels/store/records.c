@@ -5,6 +5,8 @@
 
 // Waste below these is not worth a pass.
 enum { SPARE_RECORDS = 1024, SPARE_STRING_BYTES = 1 << 16 };
+// So few add up the tallies before them sooner than a scan starts.
+enum { FEW_GROUPS = 512 };
 
 static uint64_t queued_records(const ep_store *store) {
   return store->records - store->gpma.count;
@@ -46,8 +48,10 @@ ep_status ep_list_changes(ep_device *device, ep_store *store, const ep_merge_rul
   const uint64_t count = a->runs.events, groups = ep_ceil_div(count, EP_GROUP_EVENTS),
                  births = store->birth_count * sizeof *a->births;
   uint64_t born = count;
-  EP_TRY(device->backend->prefix_sum(device, a->tallies, groups + 1));
-  if (store->gpma.count + born > EP_NONE) EP_TRY(ep_fetch(device, &born, a->tallies + groups, sizeof born));
+  const bool is_near_limit = store->gpma.count + count > EP_NONE;
+  a->are_summed = groups > FEW_GROUPS || is_near_limit;
+  if (a->are_summed) EP_TRY(device->backend->prefix_sum(device, a->tallies, groups + 1));
+  if (is_near_limit) EP_TRY(ep_fetch(device, &born, a->tallies + groups, sizeof born));
   EP_TRY(make_room(device, store, rules, ep_max(store->records, store->gpma.count + (uint32_t)born)));
   if (store->keeps_births) {
     EP_TRY(ep_buffer_reserve(device, &store->births, births + count * sizeof *a->births, births));

@@ -21,7 +21,7 @@ static void assert_leaves(const ep_graph *graph, const ep_gpma_view *g, const ui
       const uint64_t key = g->keys[slot], row = ep_edge_src(key) - g->first_row, record = g->values[slot];
       assert(key >= least && (comm->rank + 1 == comm->size || key < graph->bounds[comm->rank + 1]));
       assert(ep_edge_src(key) < graph->vertices && ep_edge_dst(key) < graph->vertices);
-      assert(row < gpma->row_count && g->rows[row].begin <= slot && slot < g->rows[row].end);
+      assert(row < gpma->view.row_count && g->rows[row].begin <= slot && slot < g->rows[row].end);
       assert(!serials || !count || key > least || serials[record] > serial);
       least = key + !ep_has_parallel_edges(graph->schema);
       if (serials) serial = serials[record];
@@ -43,7 +43,7 @@ ep_status ep_assert_invariants(const ep_graph *graph) {
   EP_TRY(EP_DOWNLOAD(device, g.values, g.values, g.leaves * EP_LEAF_SLOTS));
   EP_TRY(EP_DOWNLOAD(device, g.fences, g.fences, g.leaves));
   EP_TRY(EP_DOWNLOAD(device, g.counts, g.counts, g.leaves));
-  EP_TRY(EP_DOWNLOAD(device, g.rows, g.rows, graph->store.gpma.row_count));
+  EP_TRY(EP_DOWNLOAD(device, g.rows, g.rows, graph->store.gpma.view.row_count));
   if (graph->store.has_serials) EP_TRY(EP_DOWNLOAD(device, serials, graph->store.serials.data, graph->store.records));
   EP_TRY(EP_HOST_SCRATCH(device, is_used, graph->store.records));
   memset(is_used, 0, graph->store.records * sizeof *is_used);

@@ -49,6 +49,8 @@ ep_status ep_write_report(ep_output *output, const ep_replay *replay, const ep_m
                           uint64_t graph_bytes) {
   ep_job *job = replay->job;
   const ep_gpma *gpma = &replay->updater.graph.store.gpma;
+  uint64_t rewritten_leaves;
+  EP_TRY(ep_gpma_rewritten_leaves(&job->device, gpma, &rewritten_leaves));
   rank_figures mine = {{0},
                        ep_traffic_of(&job->comm).bytes_in_node,
                        ep_traffic_of(&job->comm).bytes_by_mpi,
@@ -56,7 +58,7 @@ ep_status ep_write_report(ep_output *output, const ep_replay *replay, const ep_m
                        graph_bytes,
                        job->device.allocations,
                        gpma->rebuilds,
-                       gpma->rewritten_leaves,
+                       rewritten_leaves,
                        replay->updater.graph.moved_edges},
                *all;
   memcpy(mine.seconds, job->seconds, sizeof mine.seconds);

@@ -174,20 +174,26 @@ static void no_key_is_reserved(void **state) {
   }
 }
 
+static uint64_t rewritten_leaves(void) {
+  uint64_t leaves;
+  OK(ep_gpma_rewritten_leaves(device, &s.gpma, &leaves));
+  return leaves;
+}
+
 static void a_small_batch_rewrites_few_leaves(void **state) {
   (void)state;
   start(6, 0);
   insert_random(200000);
-  const uint64_t rewritten = s.gpma.rewritten_leaves, rebuilds = s.gpma.rebuilds;
+  const uint64_t rewritten = rewritten_leaves(), rebuilds = s.gpma.rebuilds;
   for (int round = 0; round < 10; round++) insert_random(50);
   assert_int_equal(s.gpma.rebuilds, rebuilds);
-  assert_true(s.gpma.rewritten_leaves - rewritten <= 500);
+  assert_true(rewritten_leaves() - rewritten <= 500);
 
   // Filling one leaf past its bound spreads its segment, and no further.
-  const uint64_t before = s.gpma.rewritten_leaves;
+  const uint64_t before = rewritten_leaves();
   for (uint64_t k = 0; k < 15; k++) batch[k] = s.keys[100000] + 1 + k;
   toggle(batch, 15);
-  assert_int_equal(s.gpma.rewritten_leaves - before, EP_SEGMENT_LEAVES);
+  assert_int_equal(rewritten_leaves() - before, EP_SEGMENT_LEAVES);
   ep_gpma_free(device, &s.gpma);
 }
 
@@ -195,11 +201,10 @@ static void ascending_keys_move_no_older_leaf_but_the_last(void **state) {
   (void)state;
   start(7, 0);
   for (uint64_t round = 0, next = 0; round < 60; round++) {
-    const uint64_t count = round % 3 ? 1 + round : 700, leaves = s.gpma.view.leaves,
-                   rewritten = s.gpma.rewritten_leaves;
+    const uint64_t count = round % 3 ? 1 + round : 700, leaves = s.gpma.view.leaves, rewritten = rewritten_leaves();
     for (uint64_t k = 0; k < count; k++, next++) batch[k] = next / 70 << 32 | next;
     toggle(batch, count);
-    assert_int_equal(s.gpma.rewritten_leaves - rewritten, s.gpma.view.leaves - leaves + 1);
+    assert_int_equal(rewritten_leaves() - rewritten, s.gpma.view.leaves - leaves + 1);
   }
   assert_int_equal(s.gpma.rebuilds, 0);
   ep_gpma_free(device, &s.gpma);

@@ -121,5 +121,51 @@ static void ten_million_events_on_one_edge_fold_in_order(void **state) {
   clear_scratch();
 }
 
-SUITE(TEST(a_steady_graph_reuses_its_memory), TEST(a_shrinking_graph_gives_memory_back),
-      TEST(ten_million_events_on_one_edge_fold_in_order))
+enum { SIDE = 1 << 12, PAIRS = SIDE * SIDE / 8 };
+
+// Some rows stay empty, some short, and some deletes name a row that there is no room for.
+static void apply_random(ep_store *store, uint8_t *present, uint64_t count, uint64_t *random) {
+  ep_events events = {.count = count, .vertices = SIDE};
+  uint64_t *keys;
+  uint8_t *ops;
+  OK(EP_HOST_SCRATCH(device, keys, count));
+  OK(EP_HOST_SCRATCH(device, ops, count));
+  for (uint64_t k = 0; k < count; k++) {
+    const uint64_t src = random_below(random, SIDE), dst = random_below(random, src % 3 ? SIDE / 8 : 1 + src % 7);
+    const bool inserts = src % 5 && src < SIDE - 9 && random_below(random, 4);
+    keys[k] = ep_edge_key((uint32_t)src, (uint32_t)dst);
+    ops[k] = inserts ? EP_INSERT : EP_DELETE;
+    present[src * (SIDE / 8) + dst] = inserts;
+  }
+  OK(EP_UPLOAD(device, events.keys, keys, count));
+  OK(EP_UPLOAD(device, events.ops, ops, count));
+  OK(ep_store_apply(device, store, &events, NULL));
+  clear_scratch();
+}
+
+// A GPU sorts and finds the keys of few, many, sparse and dense batches in different ways.
+static void batches_of_every_size_meet_their_edges(void **state) {
+  (void)state;
+  static uint8_t present[PAIRS];
+  const uint64_t sizes[] = {33, 300001, 1, 400, 16384, 900000, 31, 1000, 16417, 100000, 1024, 262145, 700};
+  uint64_t random = 5, *keys;
+  ep_selection records;
+  ep_store store;
+  OK(ep_store_init(device, &store, 0));
+  OK(ep_gpma_cover_rows(device, &store.gpma, 1, SIDE - 9));
+  for (size_t k = 0; k < sizeof sizes / sizeof *sizes; k++) {
+    uint64_t rank = 0;
+    apply_random(&store, present, sizes[k], &random);
+    OK(ep_store_pack(device, &store, &keys, &records));
+    OK(EP_DOWNLOAD(device, keys, keys, records.count));
+    for (uint32_t pair = 0; pair < PAIRS; pair++)
+      if (present[pair])
+        assert_true(rank < records.count && keys[rank++] == ep_edge_key(pair / (SIDE / 8), pair % (SIDE / 8)));
+    assert_int_equal(rank, records.count);
+  }
+  ep_store_free(device, &store);
+  clear_scratch();
+}
+
+SUITE(TEST(batches_of_every_size_meet_their_edges), TEST(a_steady_graph_reuses_its_memory),
+      TEST(a_shrinking_graph_gives_memory_back), TEST(ten_million_events_on_one_edge_fold_in_order))
