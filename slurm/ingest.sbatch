@@ -19,7 +19,7 @@
 #   EDGEPACK_LAUNCHER  srun (default), or the name or path of an mpirun or mpiexec
 #   SLURM_MPI_TYPE     srun's --mpi (default: pmix, but for an MPICH the cluster's own default, or else pmi2)
 #   EDGEPACK_REQUEUES  how often the job may requeue itself (default: 20)
-#   EDGEPACK_RESUME    always (default), or requeued: a first start is then a new run, even if it looks like the last
+#   EDGEPACK_DONE      a file to which the job adds its number once it has succeeded
 set -euo pipefail
 
 mpi_type() {
@@ -51,13 +51,12 @@ case ${EDGEPACK_LAUNCHER##*/} in
 esac
 if [[ $* == --print-launcher ]]; then printf '%q ' "${launcher[@]}" && exit; fi # for the other scripts
 
-resume=(--resume) checkpoints=(--checkpoint-every 30m)
-[[ ${EDGEPACK_RESUME:-always} == always || ${SLURM_RESTART_COUNT:-0} != 0 ]] || resume=()
+checkpoints=(--checkpoint-every 30m)
 for word; do [[ ${word%%=*} != --checkpoint-every ]] || checkpoints=(); done
 
 outcome=$(mktemp)
 trap 'rm -f "$outcome"' EXIT
-"${launcher[@]}" "${EDGEPACK:-edgepack}" ingest "${resume[@]}" "${checkpoints[@]}" "$@" >"$outcome" &
+"${launcher[@]}" "${EDGEPACK:-edgepack}" ingest --resume "${checkpoints[@]}" "$@" >"$outcome" &
 ranks=$!
 
 # The warning comes to this shell, and either launcher passes it on. Slurm sends SIGTERM to every process itself, for
@@ -72,6 +71,7 @@ cat "$outcome"
 
 # MPICH's mpiexec may return 0 once it has passed a signal on, so only the job's last words show that it has finished.
 if ((status == 0)) && ! grep -qE ' edges, digest |^(memory|Usage:) ' "$outcome"; then status=75; fi
+if ((status == 0)) && [[ ${EDGEPACK_DONE:-} ]]; then echo "$SLURM_JOB_ID" >>"$EDGEPACK_DONE"; fi
 
 # A warning that comes while the launcher is starting kills it.
 if [[ $terminated ]] || ! [[ $status == 75 || ($warned && $status -gt 128) ]]; then exit "$status"; fi

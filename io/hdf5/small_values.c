@@ -138,6 +138,13 @@ void ep_field_table(ep_fields *f, const char *path, hid_t type, uint64_t rows, u
   note(f, path, "", *values, rows * width * sizeof **values);
 }
 
+void ep_field_optional_table(ep_fields *f, const char *path, uint64_t rows, uint64_t width, uint64_t **words) {
+  if (ep_field_exists(f, path, NULL, rows))
+    ep_field_table(f, path, H5T_NATIVE_UINT64, rows, width, words);
+  else if (!f->h5->writing)
+    (void)EP_FIELD_ROOM(f, *words, rows * width);
+}
+
 static void write_names(ep_fields *f, const char *path, const ep_names *names) {
   size_t size = 1;
   for (uint64_t k = 0; k < names->count; k++) size = ep_max(size, strlen(names->items[k]) + 1);

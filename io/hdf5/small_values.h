@@ -27,6 +27,8 @@ void ep_field_bytes(ep_fields *f, const char *object, const char *name, ep_text 
 
 // Datasets. A table of `rows` by `width` numbers is 1-D if the width is 1; its size must be known to read it.
 void ep_field_table(ep_fields *f, const char *path, hid_t type, uint64_t rows, uint64_t width, uint64_t **values);
+// Of uint64. It reads as zeros if it is absent.
+void ep_field_optional_table(ep_fields *f, const char *path, uint64_t rows, uint64_t width, uint64_t **words);
 void ep_field_names(ep_fields *f, const char *path, ep_names *names);
 
 // For what a snapshot need not have: an attribute, or the object itself if `name` is NULL. Writing gives `wanted` back.

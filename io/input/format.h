@@ -28,6 +28,12 @@ typedef struct {
   uint64_t is_last; // rank 0's counts
 } ep_split_summary;
 
+// A place in a split of text.
+typedef struct {
+  bool is_at_line_end;
+  uint64_t rows_before; // that start before it, as `find_rows` counts them
+} ep_text_place;
+
 // In host scratch.
 typedef struct {
   uint64_t *lines;     // counted from the split's first as 0
@@ -79,8 +85,9 @@ typedef struct ep_input_format {
   // Frees the state, however far it has got.
   void (*close)(ep_input *input);
 
-  // Snapshot format 1 knew an input by the bytes of its text. The first is as ep_fingerprint_starts. The second is for
-  // a binary input that has ended, on the rank that opened it.
+  // For text, which may have grown: as ep_fingerprint_starts, and the place after so many bytes of the split, above 0.
   ep_status (*fingerprint_starts)(ep_input *input, const uint64_t *lengths, uint64_t count, uint64_t **fingerprints);
+  ep_status (*find_place)(ep_input *input, uint64_t length, ep_text_place *place);
+  // Snapshot format 1 knew a binary input by the bytes of its text. For one that has ended, on the rank that opened it.
   ep_status (*fingerprint_as_text)(ep_input *input, uint64_t *fingerprint);
 } ep_input_format;

@@ -5,6 +5,21 @@
 #include "io/input/formats/open.h"
 #include "io/system/access.h"
 
+enum { SLOTS_PER_INPUT = 8 }; // for four hashes
+
+static uint64_t *find_known(const ep_applied_inputs *inputs, uint64_t hash) {
+  uint64_t slot = ep_hash_word(hash | 1, 0);
+  while (inputs->known[slot &= inputs->known_mask] && inputs->known[slot] != (hash | 1)) slot++;
+  return &inputs->known[slot];
+}
+
+void ep_index_applied(ep_applied_inputs *inputs, uint64_t k) {
+  const ep_row_marks marks = inputs->marks[k];
+  const uint64_t hashes[] = {marks.whole, marks.first, marks.last, inputs->identities[k]};
+  for (size_t h = 0; h < sizeof hashes / sizeof *hashes; h++) *find_known(inputs, hashes[h]) = hashes[h] | 1;
+  inputs->has_format_1 |= ep_is_known_by_bytes_alone(inputs, k);
+}
+
 ep_status ep_copy_applied(ep_device *device, const ep_applied_inputs *from, uint64_t more, ep_applied_inputs *to) {
   const uint64_t count = to->names.count = from->names.count, room = count + more;
   EP_TRY(EP_LASTING(device, to->names.items, room));
@@ -15,6 +30,10 @@ ep_status ep_copy_applied(ep_device *device, const ep_applied_inputs *from, uint
   EP_TRY(EP_LASTING(device, to->identities, room));
   EP_TRY(EP_LASTING(device, to->marks, room));
   EP_TRY(EP_LASTING(device, to->periods, room));
+  EP_TRY(EP_LASTING(device, to->reaches, room));
+  to->known_mask = ep_low_bits(ep_bit_width(SLOTS_PER_INPUT * room));
+  to->has_format_1 = false;
+  EP_TRY(EP_LASTING(device, to->known, to->known_mask + 1));
   for (uint64_t k = 0; k < count; k++) {
     to->names.items[k] = from->names.items[k];
     to->paths[k] = from->paths[k];
@@ -24,6 +43,8 @@ ep_status ep_copy_applied(ep_device *device, const ep_applied_inputs *from, uint
     to->identities[k] = from->identities[k];
     to->marks[k] = from->marks[k];
     to->periods[k] = from->periods[k];
+    to->reaches[k] = from->reaches[k];
+    ep_index_applied(to, k);
   }
   return EP_OK;
 }
@@ -43,6 +64,15 @@ ep_likeness ep_compare_input(const ep_applied_inputs *inputs, uint64_t k, const 
     return marks.rows > old.rows && ep_fingerprint_of(survey->first, old.rows) == old.whole ? EP_HAS_GROWN : EP_UNLIKE;
   if (marks.rows < EP_END_ROWS) return EP_UNLIKE;
   return old.first == marks.first ? EP_STARTS_ALIKE : old.last == marks.last ? EP_ENDS_ALIKE : EP_UNLIKE;
+}
+
+bool ep_may_be_applied(const ep_applied_inputs *inputs, const ep_survey *survey, ep_row_marks marks,
+                       uint64_t identity) {
+  bool may = inputs->has_format_1 || *find_known(inputs, marks.whole) || *find_known(inputs, marks.last) ||
+             (identity && *find_known(inputs, identity));
+  for (uint64_t row = 0, start = 0; !may && row < ep_min(marks.rows, EP_END_ROWS); row++)
+    may = *find_known(inputs, start += survey->first[row] * ep_weight_of_row(row));
+  return may;
 }
 
 bool ep_are_other_times(const ep_applied_inputs *inputs, uint64_t k, const ep_survey *survey) {
@@ -66,24 +96,18 @@ ep_status ep_find_replaced_input(ep_device *device, const ep_applied_inputs *inp
   return EP_OK;
 }
 
-// Zeros if it is absent.
-static void visit_optional_table(ep_fields *f, const char *path, uint64_t rows, uint64_t width, uint64_t **words) {
-  if (ep_field_exists(f, path, NULL, rows))
-    ep_field_table(f, path, H5T_NATIVE_UINT64, rows, width, words);
-  else if (!f->h5->writing)
-    (void)EP_FIELD_ROOM(f, *words, rows * width);
-}
-
 void ep_visit_applied(ep_fields *f, uint64_t version, ep_applied_inputs *inputs) {
   ep_field_names(f, "/state/inputs/name", &inputs->names);
   const uint64_t count = inputs->names.count;
   ep_field_table(f, "/state/inputs/size", H5T_NATIVE_INT64, count, 1, &inputs->sizes);
   ep_field_table(f, "/state/inputs/fingerprint", H5T_NATIVE_UINT64, count, 1, &inputs->fingerprints);
   ep_field_table(f, "/state/inputs/events", H5T_NATIVE_INT64, count, 1, &inputs->events);
-  uint64_t *periods = (uint64_t *)inputs->periods;
-  visit_optional_table(f, "/state/inputs/period", count, sizeof(ep_applied_period) / sizeof *periods, &periods);
-  visit_optional_table(f, "/state/inputs/identity", count, 1, &inputs->identities);
+  uint64_t *periods = (uint64_t *)inputs->periods, *reaches = (uint64_t *)inputs->reaches;
+  ep_field_optional_table(f, "/state/inputs/period", count, sizeof(ep_applied_period) / sizeof *periods, &periods);
+  ep_field_optional_table(f, "/state/inputs/identity", count, 1, &inputs->identities);
+  ep_field_optional_table(f, "/state/inputs/reach", count, sizeof(ep_applied_reach) / sizeof *reaches, &reaches);
   inputs->periods = (ep_applied_period *)periods;
+  inputs->reaches = (ep_applied_reach *)reaches;
   if (version == 1) {
     inputs->paths = inputs->names.items;
     (void)EP_FIELD_ROOM(f, inputs->marks, count);

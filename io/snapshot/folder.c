@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <limits.h>
 #include <sys/file.h>
 #include <sys/random.h>
 #include <sys/stat.h>
@@ -15,121 +14,74 @@
 
 #define LOCK_NAME ".edgepack-lock"
 
-typedef struct {
-  char text[PATH_MAX + 64];
-} file_path;
-
-static file_path inside(const ep_folder *folder, const char *name) {
-  file_path path;
-  snprintf(path.text, sizeof path.text, "%s/%s", folder->path, name);
-  return path;
+static ep_file_path inside(const ep_folder *folder, const char *name) {
+  return ep_inside(folder->path, name);
 }
 
-static file_path rejected_draft(const ep_folder *folder) {
-  char name[64];
-  snprintf(name, sizeof name, "draft-%s.csv", folder->token);
-  return inside(folder, name);
-}
-
-ep_status ep_draft_path(ep_device *device, const char *folder, const char *token, const char **path) {
-  return ep_lasting_text(device, path, "%s/draft-%s.h5", folder, token);
-}
-ep_status ep_shard_name(ep_device *device, const char *token, uint64_t number, const char **name) {
-  return ep_lasting_text(device, name, "shard-%s-%04" PRIu64 ".h5", token, number);
-}
-
-// The token in the name of a shard or a draft, or NULL for a file that isn't ours.
-static const char *token_in(const char *name) {
-  const bool shard = strncmp(name, "shard-", 6) == 0;
-  if (!shard && strncmp(name, "draft-", 6) != 0) return NULL;
-  const char *token = name + 6;
-  if (strspn(token, "0123456789abcdef") != EP_TOKEN_LENGTH) return NULL;
-  const char *rest = token + EP_TOKEN_LENGTH;
-  if (!shard) return strcmp(rest, ".h5") == 0 || strcmp(rest, ".csv") == 0 ? token : NULL;
-  const size_t digits = rest[0] == '-' ? strspn(rest + 1, "0123456789") : 0;
-  return digits >= 4 && strcmp(rest + 1 + digits, ".h5") == 0 ? token : NULL;
+static ep_file_path rejected_draft(const ep_folder *folder) {
+  return ep_draft_of(folder->path, folder->token, ".csv");
 }
 
 bool ep_names_snapshot_file(const char *path) {
   const char *name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
   char folder[PATH_MAX];
   snprintf(folder, sizeof folder, "%.*s.", (int)(name - path), path);
-  const bool is_ours =
-      ep_holds_snapshot(folder) || access(inside(&(ep_folder){.path = folder}, LOCK_NAME).text, F_OK) == 0;
-  return strcmp(name, EP_INDEX_NAME) == 0 || token_in(name) || (is_ours && strcmp(name, EP_REJECTED_NAME) == 0);
+  const bool is_ours = ep_holds_snapshot(folder) || access(ep_inside(folder, LOCK_NAME).text, F_OK) == 0;
+  return strcmp(name, EP_INDEX_NAME) == 0 || ep_token_in(name) || (is_ours && strcmp(name, EP_REJECTED_NAME) == 0);
 }
 
 bool ep_holds_snapshot(const char *folder) {
-  return access(inside(&(ep_folder){.path = folder}, EP_INDEX_NAME).text, F_OK) == 0;
+  return access(ep_inside(folder, EP_INDEX_NAME).text, F_OK) == 0;
 }
 
 void ep_stay_as_private_as(const char *folder) {
   struct stat index;
-  if (stat(inside(&(ep_folder){.path = folder}, EP_INDEX_NAME).text, &index) == 0)
+  if (stat(ep_inside(folder, EP_INDEX_NAME).text, &index) == 0)
     (void)umask(umask(077) | (index.st_mode & S_IRGRP ? 0 : S_IRWXG) | (index.st_mode & S_IROTH ? 0 : S_IRWXO));
-}
-
-static bool has_token(const char *token, const char *wanted) {
-  return strncmp(token, wanted, EP_TOKEN_LENGTH) == 0;
-}
-
-// Removes this writer's files if `kept` is NULL, else every generation but its own and `kept`. What stays goes next
-// time.
-static void sweep(const ep_folder *folder, const char *kept) {
-  DIR *listing = opendir(folder->path);
-  if (!listing) return;
-  for (const struct dirent *entry; (entry = readdir(listing));) {
-    const char *token = token_in(entry->d_name);
-    if (token && (kept ? !has_token(token, folder->token) && !has_token(token, kept) : has_token(token, folder->token)))
-      (void)unlinkat(dirfd(listing), entry->d_name, 0);
-  }
-  (void)closedir(listing);
 }
 
 // An index that can't be read may be anyone's.
 static bool may_have_index(const ep_folder *folder) {
-  const file_path index = inside(folder, EP_INDEX_NAME);
+  const ep_file_path index = inside(folder, EP_INDEX_NAME);
   if (access(index.text, F_OK) != 0 && errno == ENOENT) return false;
   const char *token = ep_peek_token(folder->device, index.text);
-  return !*token || has_token(token, folder->token);
+  return !*token || strcmp(token, folder->token) == 0;
 }
 
 // A draft of the index is made before its shards, and stops being one when they are published. So it marks debris, and
 // once it has been removed its writer, even one that no lock kept out, can publish nothing. Not every file system
 // renames in one step, so the index has the last word.
 static void withdraw(const ep_folder *folder) {
-  char name[64];
-  snprintf(name, sizeof name, "draft-%s.h5", folder->token);
-  if (unlink(inside(folder, name).text) == 0 && !may_have_index(folder)) sweep(folder, NULL);
+  if (unlink(ep_draft_of(folder->path, folder->token, ".h5").text) == 0 && !may_have_index(folder))
+    ep_remove_generation(folder->path, folder->token);
 }
 
 static void clear_debris(ep_device *device, const char *path) {
   DIR *listing = opendir(path);
   if (!listing) return;
   for (const struct dirent *entry; (entry = readdir(listing));) {
-    const char *token = token_in(entry->d_name);
     ep_folder dead = {.device = device, .path = path};
-    if (!token || entry->d_name[0] != 'd' || strcmp(token + EP_TOKEN_LENGTH, ".h5") != 0) continue;
-    memcpy(dead.token, token, EP_TOKEN_LENGTH);
+    if (!ep_is_draft(entry->d_name, ".h5")) continue;
+    memcpy(dead.token, ep_token_in(entry->d_name), EP_TOKEN_LENGTH);
     withdraw(&dead);
   }
   (void)closedir(listing);
 }
 
-static ep_status cannot_write(const ep_folder *folder) {
+ep_status ep_cannot_write(const ep_folder *folder) {
   return EP_FAIL(folder->device->error,
                  "cannot write to the folder %s: %s; choose another with -o, or check its free space and permissions",
                  folder->path, strerror(errno));
 }
 
 static ep_status make_folders(ep_folder *folder) {
-  file_path path = inside(folder, "");
+  ep_file_path path = inside(folder, "");
   for (char *slash = strchr(path.text + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
     *slash = 0;
     if (mkdir(path.text, 0777) == 0)
       folder->created = true;
     else if (errno != EEXIST)
-      return cannot_write(folder);
+      return ep_cannot_write(folder);
     *slash = '/';
   }
   return EP_OK;
@@ -137,11 +89,11 @@ static ep_status make_folders(ep_folder *folder) {
 
 // The system drops the lock of a writer that dies. Where the file system has no locks, the job goes on without one.
 static ep_status lock(ep_folder *folder) {
-  const file_path path = inside(folder, LOCK_NAME);
+  const ep_file_path path = inside(folder, LOCK_NAME);
   for (;;) {
     struct stat held, named;
     const int descriptor = open(path.text, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
-    if (descriptor < 0) return cannot_write(folder);
+    if (descriptor < 0) return ep_cannot_write(folder);
     if (flock(descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
       (void)close(descriptor);
       return EP_FAIL(folder->device->error,
@@ -176,7 +128,7 @@ void ep_folder_release(ep_folder *folder) {
   if (!folder->path) return;
   if (folder->rejected) (void)fclose(folder->rejected);
   if (folder->lock >= 0) {
-    if (!folder->may_be_published) sweep(folder, NULL);
+    if (!folder->may_be_published) ep_remove_generation(folder->path, folder->token);
     if (folder->may_be_published && !folder->published) withdraw(folder);
     (void)unlink(inside(folder, LOCK_NAME).text);
     (void)close(folder->lock);
@@ -196,14 +148,13 @@ ep_status ep_flush(const char *path, ep_error *error) {
   return status;
 }
 
-// A user's own file may have the list's name.
 static bool read_rejected_header(FILE *list) {
   char line[sizeof EP_REJECTED_HEADER];
   return fgets(line, sizeof line, list) && strcmp(line, EP_REJECTED_HEADER) == 0;
 }
 
-static bool has_old_rejected(const ep_folder *folder) {
-  FILE *old = fopen(inside(folder, EP_REJECTED_NAME).text, "re");
+bool ep_holds_rejected(const char *folder) {
+  FILE *old = fopen(ep_inside(folder, EP_REJECTED_NAME).text, "re");
   const bool is_ours = old && read_rejected_header(old);
   if (old) (void)fclose(old);
   return is_ours;
@@ -218,18 +169,18 @@ static FILE *create_rejected(const ep_folder *folder) {
 }
 
 ep_status ep_folder_start_rejected(ep_folder *folder) {
-  const file_path path = inside(folder, EP_REJECTED_NAME);
-  if (access(path.text, F_OK) == 0 && !has_old_rejected(folder))
+  const ep_file_path path = inside(folder, EP_REJECTED_NAME);
+  if (access(path.text, F_OK) == 0 && !ep_holds_rejected(folder->path))
     return EP_MISUSE(folder->device->error,
                      "the list of bad rows would replace %s, which is no such list; move it away", path.text);
   if (folder->rejected) (void)fclose(folder->rejected);
   folder->rejected = create_rejected(folder);
   return folder->rejected ? ep_folder_add_rejected(folder, EP_REJECTED_HEADER, strlen(EP_REJECTED_HEADER))
-                          : cannot_write(folder);
+                          : ep_cannot_write(folder);
 }
 
 ep_status ep_folder_add_rejected(ep_folder *folder, const void *text, uint64_t size) {
-  return fwrite(text, 1, size, folder->rejected) == size ? EP_OK : cannot_write(folder);
+  return fwrite(text, 1, size, folder->rejected) == size ? EP_OK : ep_cannot_write(folder);
 }
 
 // The bits of the mode that all files of a generation have.
@@ -237,18 +188,17 @@ static mode_t shared_mode(DIR *listing, const char *token) {
   mode_t mode = 0777;
   struct stat facts;
   for (const struct dirent *entry; (entry = readdir(listing));)
-    if (token_in(entry->d_name) && has_token(token_in(entry->d_name), token) &&
-        fstatat(dirfd(listing), entry->d_name, &facts, 0) == 0)
+    if (ep_has_token(entry->d_name, token) && fstatat(dirfd(listing), entry->d_name, &facts, 0) == 0)
       mode &= facts.st_mode;
   rewinddir(listing);
   return mode;
 }
 
 static ep_status hand_on_access_to(const ep_folder *folder, const char *name, mode_t allowed) {
-  const file_path path = inside(folder, name), old_list = inside(folder, EP_REJECTED_NAME);
-  const bool replaces_list = strcmp(path.text, rejected_draft(folder).text) == 0 && has_old_rejected(folder);
+  const ep_file_path path = inside(folder, name), old_list = inside(folder, EP_REJECTED_NAME);
+  const bool replaces_list = strcmp(path.text, rejected_draft(folder).text) == 0 && ep_holds_rejected(folder->path);
   const int descriptor = open(path.text, O_RDONLY | O_CLOEXEC);
-  if (descriptor < 0) return cannot_write(folder);
+  if (descriptor < 0) return ep_cannot_write(folder);
   const ep_status status = ep_take_access(descriptor, "the new snapshot", replaces_list ? old_list.text : folder->model,
                                           allowed, folder->device->error);
   (void)close(descriptor);
@@ -259,11 +209,11 @@ static ep_status hand_on_access_to(const ep_folder *folder, const char *name, mo
 static ep_status hand_on_access(const ep_folder *folder, const char *replaced) {
   struct stat model;
   DIR *listing = stat(folder->model, &model) == 0 ? opendir(folder->path) : NULL;
-  if (!listing) return cannot_write(folder);
+  if (!listing) return ep_cannot_write(folder);
   const mode_t allowed = model.st_mode & shared_mode(listing, replaced);
   ep_status status = EP_OK;
   for (const struct dirent *entry; status == EP_OK && (entry = readdir(listing));)
-    if (token_in(entry->d_name) && has_token(token_in(entry->d_name), folder->token))
+    if (ep_has_token(entry->d_name, folder->token) && !ep_is_draft(entry->d_name, ".d"))
       status = hand_on_access_to(folder, entry->d_name, allowed);
   (void)closedir(listing);
   return status;
@@ -273,19 +223,19 @@ ep_status ep_folder_publish(ep_folder *folder) {
   ep_error *error = folder->device->error;
   const char *replaced = ep_peek_token(folder->device, folder->index_path);
   if (folder->rejected && (fflush(folder->rejected) != 0 || fsync(fileno(folder->rejected)) != 0))
-    return cannot_write(folder);
+    return ep_cannot_write(folder);
   if (folder->model) EP_TRY(hand_on_access(folder, replaced));
   EP_TRY(ep_flush(folder->draft_path, error));
   EP_TRY(ep_flush(folder->path, error));
   if (folder->rejected && !ep_rename(rejected_draft(folder).text, inside(folder, EP_REJECTED_NAME).text))
-    return cannot_write(folder);
+    return ep_cannot_write(folder);
   folder->may_be_published = true;
-  if (!ep_rename(folder->draft_path, folder->index_path)) return cannot_write(folder);
+  if (!ep_rename(folder->draft_path, folder->index_path)) return ep_cannot_write(folder);
   folder->published = true;
   // A list that an earlier run left would pass for this run's.
-  if (!folder->rejected && has_old_rejected(folder)) (void)unlink(inside(folder, EP_REJECTED_NAME).text);
+  if (!folder->rejected && ep_holds_rejected(folder->path)) (void)unlink(inside(folder, EP_REJECTED_NAME).text);
   EP_TRY(ep_flush(folder->path, error));
-  sweep(folder, replaced);
+  ep_remove_other_generations(folder->path, (ep_names){(const char *[]){folder->token, replaced}, 2});
   return EP_OK;
 }
 
@@ -299,13 +249,13 @@ static bool copy_file(FILE *from, FILE *to, uint64_t *hash) {
 }
 
 ep_status ep_folder_inherit_rejected(ep_folder *folder, const char *snapshot) {
-  const file_path path = inside(&(ep_folder){.path = snapshot}, EP_REJECTED_NAME);
+  const ep_file_path path = ep_inside(snapshot, EP_REJECTED_NAME);
   FILE *from = fopen(path.text, "re");
   if (!from && errno == ENOENT) return EP_OK;
   ep_status status = EP_OK;
   if (from && read_rejected_header(from)) {
     status = ep_folder_start_rejected(folder);
-    if (status == EP_OK && !copy_file(from, folder->rejected, &(uint64_t){0})) status = cannot_write(folder);
+    if (status == EP_OK && !copy_file(from, folder->rejected, &(uint64_t){0})) status = ep_cannot_write(folder);
   }
   if (!from || ferror(from))
     status = EP_FAIL(folder->device->error, "cannot read %s: %s; check its permissions, or move it away", path.text,
@@ -315,21 +265,19 @@ ep_status ep_folder_inherit_rejected(ep_folder *folder, const char *snapshot) {
 }
 
 ep_status ep_folder_keep_rejected(ep_folder *folder, const ep_folder *checkpoint, uint64_t *hash) {
-  if (fflush(folder->rejected) != 0) return cannot_write(folder);
+  if (fflush(folder->rejected) != 0) return ep_cannot_write(folder);
   FILE *from = fopen(rejected_draft(folder).text, "re"), *to = from ? create_rejected(checkpoint) : NULL;
-  const ep_status status = to && copy_file(from, to, hash) ? EP_OK : cannot_write(checkpoint);
+  const ep_status status = to && copy_file(from, to, hash) ? EP_OK : ep_cannot_write(checkpoint);
   if (from) (void)fclose(from);
-  return to && fclose(to) != 0 ? cannot_write(checkpoint) : status;
+  return to && fclose(to) != 0 ? ep_cannot_write(checkpoint) : status;
 }
 
 ep_status ep_folder_take_rejected(ep_folder *folder, const char *checkpoint, const char *token, uint64_t hash) {
-  ep_folder source = {.path = checkpoint};
-  snprintf(source.token, sizeof source.token, "%s", token);
-  const file_path path = rejected_draft(&source);
+  const ep_file_path path = ep_draft_of(checkpoint, token, ".csv");
   uint64_t found = 0;
   FILE *from = fopen(path.text, "re");
   const bool failed = from && (fseek(folder->rejected, 0, SEEK_SET) != 0 || !copy_file(from, folder->rejected, &found));
-  const ep_status status = failed ? cannot_write(folder) : EP_OK;
+  const ep_status status = failed ? ep_cannot_write(folder) : EP_OK;
   if (from) (void)fclose(from);
   if (failed || found == hash) return status;
   return EP_FAIL(
@@ -340,17 +288,16 @@ ep_status ep_folder_take_rejected(ep_folder *folder, const char *checkpoint, con
 
 ep_status ep_folder_publish_checkpoint(ep_folder *checkpoint) {
   EP_TRY(ep_folder_publish(checkpoint));
-  sweep(checkpoint, checkpoint->token);
+  ep_remove_other_generations(checkpoint->path, (ep_names){&(const char *){checkpoint->token}, 1});
   return ep_flush(inside(checkpoint, "..").text, checkpoint->device->error);
 }
 
 // The index goes first, so that what an interruption leaves is no checkpoint. A snapshot that a user has put under
 // this name is none either, and stays.
 void ep_remove_checkpoint(ep_device *device, const char *path) {
-  const ep_folder folder = {.path = path};
-  const file_path index = inside(&folder, EP_INDEX_NAME);
+  const ep_file_path index = ep_inside(path, EP_INDEX_NAME);
   if (ep_holds_snapshot(path) && (!ep_peek_is_checkpoint(device, index.text) || unlink(index.text) != 0)) return;
-  sweep(&folder, "");
-  (void)unlink(inside(&folder, LOCK_NAME).text);
+  ep_remove_other_generations(path, (ep_names){0});
+  (void)unlink(ep_inside(path, LOCK_NAME).text);
   (void)rmdir(path);
 }

@@ -1,14 +1,12 @@
-// A snapshot's folder while one rank holds it for writing. New files carry a random token, and renaming the index
-// into place publishes them all at once.
+// A snapshot's folder while one rank holds it for writing. Renaming the index into place publishes all new files at
+// once.
 #pragma once
 
 #include <stdio.h>
 
-#include "io/snapshot/layout.h"
+#include "io/snapshot/generation.h"
 #include "io/system/access.h"
 #include "kernels/runtime/device.h"
-
-enum { EP_TOKEN_LENGTH = 12 };
 
 typedef struct {
   ep_device *device;
@@ -25,10 +23,12 @@ ep_status ep_folder_claim(ep_device *device, const char *path, ep_folder *folder
 // Removes this writer's files, unless they were published.
 void ep_folder_release(ep_folder *folder);
 
-// For every rank: the names in a folder that some rank holds.
-ep_status ep_draft_path(ep_device *device, const char *folder, const char *token, const char **path);
-ep_status ep_shard_name(ep_device *device, const char *token, uint64_t number, const char **name);
+// Fails, for the reason in errno.
+ep_status ep_cannot_write(const ep_folder *folder);
+
 bool ep_holds_snapshot(const char *folder);
+// Whether it has a list of rejected rows, and not a user's own file of that name.
+bool ep_holds_rejected(const char *folder);
 // From now on, this process makes no new file open to those who can't read that snapshot's index.
 void ep_stay_as_private_as(const char *folder);
 bool ep_names_snapshot_file(const char *path);

@@ -7,6 +7,7 @@
 #define EP_INDEX_NAME "graph.h5"
 #define EP_REJECTED_NAME "rejected.csv"
 #define EP_CHECKPOINT_NAME "checkpoint"
+#define EP_VERSIONS_NAME "versions"
 #define EP_REJECTED_HEADER "file,line,column,cause,row\n"
 
 typedef struct {

@@ -243,6 +243,13 @@ static void visit_trace(ep_fields *f, const ep_manifest *m) {
   }
 }
 
+static void visit_lineage(ep_fields *f, ep_lineage *lineage) {
+  if (!ep_field_exists(f, "/state", "write", lineage->number)) return;
+  ep_field_count(f, "/state", "write", &lineage->number);
+  ep_field_count(f, "/state", "previous_write", &lineage->previous);
+  ep_field_count(f, "/state", "keep_versions", &lineage->kept_versions);
+}
+
 static void visit_choices(ep_fields *f, ep_manifest *m) {
   ep_schema *schema = &m->schema;
   const char *state = "/state";
@@ -353,6 +360,7 @@ static ep_status visit(ep_device *device, ep_h5 *h5, ep_manifest *m) {
     f->hash = 0;
   } else {
     visit_choices(f, m);
+    visit_lineage(f, &m->lineage);
     visit_trace(f, m);
     if (m->schema.undirected) visit_loops(f, m);
   }
@@ -380,6 +388,21 @@ const char *ep_peek_token(ep_device *device, const char *path) {
     ep_field_text(&(ep_fields){&h5, device, 0}, "/state", "token", &token);
   (void)ep_h5_close(&h5);
   return token;
+}
+
+ep_status ep_peek_lineage(ep_device *device, const char *path, const char **token, ep_lineage *lineage) {
+  ep_h5 h5;
+  ep_fields f = {&h5, device, 0};
+  ep_lineage found = {0};
+  const ep_status opened = ep_open_index(&h5, path, device->error);
+  if (opened == EP_OK) {
+    ep_field_text(&f, "/state", "token", token);
+    visit_lineage(&f, &found);
+  }
+  const ep_status closed = ep_h5_close(&h5), status = opened == EP_OK ? closed : opened;
+  *lineage = status == EP_OK ? found : (ep_lineage){0};
+  if (status != EP_OK) *token = "";
+  return status;
 }
 
 bool ep_peek_is_checkpoint(ep_device *device, const char *path) {

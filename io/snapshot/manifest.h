@@ -41,6 +41,12 @@ typedef struct {
   uint64_t digest; // of their vertices
 } ep_id_files;
 
+// A snapshot's place among the writes to its folder. All zero if it doesn't say.
+typedef struct {
+  uint64_t number, previous; // counted from 1
+  uint64_t kept_versions;
+} ep_lineage;
+
 typedef struct {
   uint64_t version; // of the format that it was read from
   ep_schema schema;
@@ -53,6 +59,7 @@ typedef struct {
   ep_run_record run;
   ep_resume_point resume; // in a checkpoint
   const char *token;      // in the names of this generation's files
+  ep_lineage lineage;
   ep_codec codec;
   ep_applied_inputs inputs;
   ep_shard_table shards;
@@ -67,6 +74,7 @@ ep_status ep_write_manifest(ep_device *device, ep_h5 *h5, ep_manifest *manifest)
 ep_status ep_read_manifest(ep_device *device, ep_h5 *h5, ep_manifest *manifest);
 // The token of the snapshot whose index is at `path`, or "" if it can't be told.
 const char *ep_peek_token(ep_device *device, const char *path);
+ep_status ep_peek_lineage(ep_device *device, const char *path, const char **token, ep_lineage *lineage);
 bool ep_peek_is_checkpoint(ep_device *device, const char *path);
 
 // NULL if the snapshot has no such array.

@@ -39,6 +39,10 @@ static uint64_t hash_if_given(const char *flag, const char *value, uint64_t hash
   return value && *value ? ep_hash_option(value, ep_hash_option(flag, hash)) : hash;
 }
 
+uint64_t ep_hash_period(const ep_input_options *o, uint64_t hash) {
+  return hash_if_given("since", o->since, hash_if_given("until", o->until, hash));
+}
+
 uint64_t ep_hash_reading(const ep_input_options *o) {
   const char *texts[] = {o->roles[EP_SRC], o->roles[EP_DST], o->roles[EP_OP],     o->roles[EP_TIME],
                          o->count,         o->time_unit,     o->time_format,      o->encoding,
@@ -73,7 +77,7 @@ uint64_t ep_hash_reading(const ep_input_options *o) {
   if (o->debezium) hash = ep_hash_option("debezium", hash);
   if (o->parallel) hash = ep_hash_option("parallel", hash);
   hash = hash_if_given("edge-id", o->roles[EP_EDGE_ID], hash);
-  return hash_if_given("since", o->since, hash_if_given("until", o->until, hash));
+  return ep_hash_period(o, hash);
 }
 
 uint64_t ep_hash_schema(const ep_schema *s) {
@@ -99,7 +103,7 @@ uint64_t ep_hash_schema(const ep_schema *s) {
     const ep_column_spec *c = &s->columns[k];
     hash = ep_hash_word(ep_column_seed(c) +
                             (c->rule | c->encoding << 8 | (unsigned)c->declared << 16 | (unsigned)c->typed << 17),
-                        hash);
+                        hash_if_given("of", c->source, hash));
   }
   return hash;
 }
@@ -117,6 +121,9 @@ void ep_visit_run(ep_fields *f, uint64_t version, ep_run_record *run) {
   ep_field_table(f, "/state/run/size", H5T_NATIVE_INT64, run->input_count, 1, &run->sizes);
   ep_field_table(f, "/state/run/stamp", H5T_NATIVE_UINT64, run->input_count, 1, &run->stamps);
   ep_field_table(f, "/state/run/fingerprint", H5T_NATIVE_UINT64, run->input_count, 1, &run->fingerprints);
+  uint64_t *counts = (uint64_t *)run->counts;
+  ep_field_optional_table(f, "/state/run/counts", run->input_count, sizeof *run->counts / sizeof *counts, &counts);
+  run->counts = (ep_input_counts *)counts;
   if (version > 1) ep_field_names(f, "/state/run/path", &run->paths);
 }
 

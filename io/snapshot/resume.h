@@ -6,6 +6,10 @@
 #include "io/schema/schema.h"
 #include "kernels/parse/survey.h"
 
+typedef struct {
+  uint64_t inserts, deletes, left_out, rejected;
+} ep_input_counts;
+
 // A run's inputs are its list of vertices, if it has one, and then its logs.
 typedef struct {
   uint64_t rules; // a hash of the options that shape the result; 0 if nothing is on record
@@ -13,6 +17,7 @@ typedef struct {
   uint64_t input_count;
   uint64_t *sizes, *stamps; // as the file system gave them; 0 for a pipe
   uint64_t *fingerprints;   // of the inputs that have been read
+  ep_input_counts *counts;  // of the same
   ep_names paths;           // absolute; none in format 1
 } ep_run_record;
 
@@ -37,6 +42,7 @@ void ep_unpack_column_state(uint64_t word, ep_column_spec *column, bool *overflo
 
 // A hash of the options that decide how inputs are read and merged.
 uint64_t ep_hash_reading(const ep_input_options *options);
+uint64_t ep_hash_period(const ep_input_options *options, uint64_t hash);
 // A hash of the rules that a snapshot hands on.
 uint64_t ep_hash_schema(const ep_schema *schema);
 // Chains onto `hash`. The text may be NULL.

@@ -42,6 +42,15 @@ void ep_snapshot_close(ep_snapshot *s) {
   ep_h5_abandon(&s->index);
 }
 
+bool ep_is_whole_snapshot(ep_device *device, const char *folder) {
+  ep_snapshot s;
+  bool is_whole = ep_snapshot_open(device, folder, &s) == EP_OK;
+  for (uint64_t k = 0; is_whole && k < ep_file_count(&s.manifest); k++)
+    is_whole = ep_check_shard(&s, k, &(uint64_t){0}) == EP_OK;
+  ep_snapshot_close(&s);
+  return is_whole;
+}
+
 static ep_status guard_own_files(const ep_snapshot *s, const char *output) {
   const char *input = NULL;
   bool is_own = ep_same_file(output, s->index.path);

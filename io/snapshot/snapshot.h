@@ -28,6 +28,9 @@ typedef struct {
 ep_status ep_snapshot_open(ep_device *device, const char *folder, ep_snapshot *snapshot);
 void ep_snapshot_close(ep_snapshot *snapshot);
 
+// Whether a folder's snapshot opens, and has all its files.
+bool ep_is_whole_snapshot(ep_device *device, const char *folder);
+
 // Fails if writing to `output` would replace one of its files, or an input that it or its checkpoint lists.
 ep_status ep_guard_snapshot_files(const ep_snapshot *snapshot, const char *output);
 

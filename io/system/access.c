@@ -1,8 +1,10 @@
 #include "io/system/access.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <sys/xattr.h>
 #include <unistd.h>
@@ -59,6 +61,28 @@ bool ep_has_access_of(const char *path, const char *model) {
   const ssize_t wanted_size = getxattr(model, ACCESS_LIST, wanted_list, sizeof wanted_list);
   if (wanted_size < 0) return size < 0 && (errno == ENODATA || errno == ENOTSUP);
   return size == wanted_size && memcmp(list, wanted_list, (size_t)size) == 0;
+}
+
+static bool copy_file(const char *from, const char *to) {
+  const int source = open(from, O_RDONLY | O_CLOEXEC),
+            copy = source < 0 ? -1 : open(to, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, ep_creation_mode(true));
+  ssize_t sent = copy < 0 ? -1 : 1;
+  while (sent > 0 || (sent < 0 && errno == EINTR)) sent = sendfile(copy, source, NULL, 1 << 30);
+  const bool is_whole = sent == 0 && ep_take_access(copy, to, from, 0777, &(ep_error){0}) == EP_OK && fsync(copy) == 0;
+  const int reason = errno;
+  if (source >= 0) (void)close(source);
+  if (copy >= 0) (void)close(copy);
+  errno = reason;
+  return is_whole;
+}
+
+bool ep_link_or_copy(const char *from, const char *to) {
+  if (linkat(AT_FDCWD, from, AT_FDCWD, to, AT_SYMLINK_FOLLOW) == 0) return true;
+  const int reason = errno;
+  if (ep_same_file(from, to)) return true;
+  errno = reason;
+  return (errno == EPERM || errno == ENOTSUP || errno == ENOSYS || errno == EXDEV || errno == EMLINK) &&
+         copy_file(from, to);
 }
 
 bool ep_rename(const char *from, const char *to) {

@@ -20,5 +20,7 @@ static inline mode_t ep_creation_mode(bool replaces) {
 ep_status ep_take_access(int descriptor, const char *name, const char *model, mode_t allowed, ep_error *error);
 // Whether a regular file has the owner, group, mode and access list of `model`.
 bool ep_has_access_of(const char *path, const char *model);
+// A hard link or, where none can be made, a flushed copy with the same access. It sets errno if it fails.
+bool ep_link_or_copy(const char *from, const char *to);
 // As rename, but it looks before it believes a failure: NFS may report one when only its first reply was lost.
 bool ep_rename(const char *from, const char *to);

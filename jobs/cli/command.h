@@ -31,7 +31,7 @@ typedef struct {
 } ep_command;
 
 extern const ep_command ep_ingest_command, ep_info_command, ep_verify_command, ep_export_command, ep_aggregate_command,
-    ep_analyze_command, ep_generate_command, ep_bench_command;
+    ep_analyze_command, ep_rollback_command, ep_generate_command, ep_bench_command;
 
 // The value of a flag: "" if it has none, NULL if it wasn't given.
 const char *ep_flag_value(const ep_arguments *arguments, const char *name);

@@ -3,6 +3,7 @@
 #include "io/snapshot/layout.h"
 #include "io/system/signals.h"
 #include "jobs/cli/analysis_flags.h"
+#include "jobs/cli/nightly_flags.h"
 #include "jobs/cli/text_flags.h"
 
 static const char help[] =
@@ -27,6 +28,13 @@ static const char help[] =
     "  --since T, --until T apply only the events with since <= time < until\n"
     "  --dry-run            read the inputs; show columns, types and memory; write nothing\n"
     "  --report FILE        write phase times, bytes exchanged and balance as JSON\n\n"
+    "Every night:\n"
+    "  --append             continue the snapshot in DIR, or start it, with what is new in the inputs\n"
+    "  --growing            they may be in mid-write: a last line without an end waits for the next run\n"
+    "  --on-change fail|apply  for other rows under an applied file's name (default: fail)\n"
+    "  --expect-events N    fail unless this run has so many events\n"
+    "  --max-shrink PERCENT fail if the edges fall by more\n"
+    "  --keep-versions N    earlier snapshots to keep for `rollback` (default: 1, or as last given)\n\n"
     "Columns (COL is a name; for the first four, also a position from 1):\n"
     "  --src COL, --dst COL, --op COL|none, --time COL\n"
     "  --columns a,b,-,c    name the columns; - drops one\n"
@@ -57,13 +65,14 @@ static const char help[] =
     "Text that is ambiguous:\n"
     "  --header, --no-header, --skip-lines N, --delimiter TEXT|tab|blank, --quote CHAR|none,\n"
     "  --escape backslash|none, --comment CHAR|none, --decimal-mark .|,\n"
-    "  --null WORD, --time-format FORMAT, --encoding NAME, --no-final-newline (for a pipe)\n\n"
+    "  --null WORD, --time-format FORMAT, --encoding NAME, --no-final-newline\n\n"
     "Bad rows:\n"
     "  --on-error fail|skip skip lists them in DIR/rejected.csv\n"
     "  --max-errors N       skip at most N\n\n"
     "Examples:\n"
     "  mpirun -np 4 edgepack ingest monday.csv -o graph --combine amount=sum\n"
     "  edgepack ingest tuesday.csv.gz --from graph -o graph\n"
+    "  edgepack ingest logs/ -o graph --append --keep-versions 7 --max-shrink 20\n"
     "  edgepack ingest 'logs/day=*/*.parquet' -o graph --union-columns\n"
     "  edgepack ingest contacts.txt -o graph --columns time,src,dst --time-unit s --undirected\n";
 
@@ -71,6 +80,12 @@ static const ep_flag flags[] = {{"output", EP_ONE_VALUE},
                                 {"from", EP_ONE_VALUE},
                                 {"force", EP_NO_VALUE},
                                 {"reapply", EP_NO_VALUE},
+                                {"append", EP_NO_VALUE},
+                                {"growing", EP_NO_VALUE},
+                                {"on-change", EP_ONE_VALUE},
+                                {"expect-events", EP_ONE_VALUE},
+                                {"max-shrink", EP_ONE_VALUE},
+                                {"keep-versions", EP_ONE_VALUE},
                                 {"batch", EP_ONE_VALUE},
                                 {"dry-run", EP_NO_VALUE},
                                 {"codec", EP_ONE_VALUE},
@@ -300,7 +315,7 @@ static ep_status refuse_idle_flags(const ep_arguments *a, const ep_ingest_option
   static const char *const for_logs[] = {"src",      "dst",       "op",         "time",      "columns",
                                          "header",   "no-header", "skip-lines", "delimiter", "decimal-mark",
                                          "reapply",  "every",     "batch",      "rename",    "union-columns",
-                                         "debezium", "since",     "until",      NULL};
+                                         "debezium", "since",     "until",      "append",    NULL};
   const char *idle = o->inputs.count ? NULL : ep_first_flag(a, for_logs);
   if (!idle && !o->inputs.count && !o->vertices)
     idle = ep_first_flag(a, (const char *[]){"encoding", "quote", "escape", "comment", NULL});
@@ -338,6 +353,7 @@ static ep_status read_options(const ep_arguments *a, void *room, ep_error *error
   if (codec && !ep_parse_codec(codec, &o->codec))
     return EP_MISUSE(
         error, "--codec takes portable, smallest, bp[:32|64|128|256|512|1024] or vbyte[:128|1024], not '%s'", codec);
+  EP_TRY(ep_read_nightly_flags(a, o, error));
   EP_TRY(read_checkpoint_flags(a, o, error));
   EP_TRY(ep_read_analysis_flags(a, &o->analysis, error));
   return read_rules(a, room, error);

@@ -10,9 +10,9 @@
 
 enum { MOST_FLAGS = 128, FIRST_FLAG_CODE = 256 };
 
-static const ep_command *const commands[] = {&ep_ingest_command,   &ep_info_command,      &ep_verify_command,
-                                             &ep_export_command,   &ep_aggregate_command, &ep_analyze_command,
-                                             &ep_generate_command, &ep_bench_command,     NULL};
+static const ep_command *const commands[] = {
+    &ep_ingest_command,  &ep_info_command,     &ep_verify_command,   &ep_export_command, &ep_aggregate_command,
+    &ep_analyze_command, &ep_rollback_command, &ep_generate_command, &ep_bench_command,  NULL};
 
 typedef struct {
   const ep_command *command;
@@ -38,7 +38,7 @@ static void print_help(const ep_command *command) {
   for (const ep_command *const *c = commands; *c; c++) printf("  %-9s %s\n", (*c)->name, (*c)->summary);
   puts("\nExamples:\n"
        "  mpirun -np 4 edgepack ingest monday.csv -o graph --combine amount=sum\n"
-       "  mpirun -np 8 edgepack ingest tuesday.csv.gz --from graph -o graph\n"
+       "  mpirun -np 8 edgepack ingest logs/ -o graph --append\n"
        "  edgepack info graph\n\n"
        "`edgepack COMMAND --help` lists a command's options, and `edgepack --version` gives the version.\n"
        "Exit status: 0 done, 1 failed, 2 wrong usage or ambiguous input, 75 stopped at a checkpoint.");

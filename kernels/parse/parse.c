@@ -56,6 +56,15 @@ ep_status ep_find_rows(ep_device *device, ep_scanned_slice *scanned, uint32_t st
   return ep_run_list_rows(device, tiles, t);
 }
 
+ep_status ep_count_rows_before(ep_device *device, const ep_scanned_slice *scanned, uint64_t length, uint64_t *rows) {
+  const uint64_t tile = (length - 1) / EP_TILE_BYTES;
+  uint64_t counts, starts;
+  EP_TRY(ep_fetch(device, &counts, scanned->tiles.counts + tile, sizeof counts));
+  EP_TRY(ep_fetch(device, &starts, scanned->tiles.row_bits + tile, sizeof starts));
+  *rows = (uint32_t)counts + (uint64_t)ep_popcount(starts & ep_low_bits(length - tile * EP_TILE_BYTES));
+  return EP_OK;
+}
+
 static ep_status describe_rows(ep_device *device, const ep_parse_args *a, const ep_row_plan *plan, ep_rows *rows) {
   *rows = (ep_rows){.ids.cells = a->ids, .ops = a->ops, .count = a->rows};
   EP_TRY(EP_HOST_SCRATCH(device, rows->columns, plan->column_count));

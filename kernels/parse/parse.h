@@ -38,6 +38,8 @@ ep_status ep_scan_quotes(ep_device *device, ep_slice slice, ep_syntax syntax, ep
 ep_status ep_fingerprint_starts(ep_device *device, const ep_scanned_slice *scanned, const uint64_t *lengths,
                                 uint64_t count, uint64_t **fingerprints);
 ep_status ep_find_rows(ep_device *device, ep_scanned_slice *scanned, uint32_t state);
+// The rows that start in its first bytes, of which there must be some.
+ep_status ep_count_rows_before(ep_device *device, const ep_scanned_slice *scanned, uint64_t length, uint64_t *rows);
 
 // On the host.
 typedef struct {

@@ -61,7 +61,7 @@ bool ep_repeats_earlier_run(const ep_replay *replay) {
   const ep_input_list *inputs = &replay->inputs;
   const ep_reader *reader = &replay->reader;
   const ep_run_record *now = &inputs->record, *then = &replay->earlier->run;
-  return o->resume && !o->reapply && !now->stamps[inputs->current] && then->rules == now->rules &&
+  return (o->resume || o->append) && !o->reapply && !now->stamps[inputs->current] && then->rules == now->rules &&
          then->input_count == now->input_count && ep_is_at_last_input(inputs) &&
          reader->survey.inserts + reader->survey.deletes && ep_continues_in_place(o) &&
          memcmp(then->fingerprints, now->fingerprints, inputs->current * sizeof *now->fingerprints) == 0 &&

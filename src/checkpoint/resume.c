@@ -35,12 +35,16 @@ static ep_status compare_runs(ep_replay *replay, const ep_manifest *m, ep_error 
 }
 
 // A job may have died between publishing its snapshot and removing its checkpoint.
-static bool is_left_over(ep_replay *replay, const ep_run_record *checkpoint) {
+static bool is_written_by(ep_device *device, const char *folder, const ep_run_record *run) {
   ep_snapshot held;
-  const bool same = ep_snapshot_open(&replay->job->device, replay->options->output, &held) == EP_OK &&
-                    ep_is_same_run(&held.manifest.run, checkpoint);
+  const bool same = ep_snapshot_open(device, folder, &held) == EP_OK && ep_is_same_run(&held.manifest.run, run);
   ep_snapshot_close(&held);
   return same;
+}
+
+void ep_remove_left_over_checkpoint(const ep_checkpointer *c, const ep_replay *replay) {
+  ep_device *device = &replay->job->device;
+  if (is_written_by(device, c->path, &replay->earlier->run)) ep_remove_checkpoint(device, c->path);
 }
 
 static ep_status judge_checkpoint(ep_checkpointer *c, ep_replay *replay, ep_snapshot *checkpoint) {
@@ -51,8 +55,8 @@ static ep_status judge_checkpoint(ep_checkpointer *c, ep_replay *replay, ep_snap
   EP_TRY(ep_open_snapshot(replay->job, c->path, checkpoint, &(uint64_t){0}));
   EP_TRY(compare_runs(replay, m, &difference));
   c->resumes = o->resume && !*difference.message;
-  if (!*difference.message || o->force) return EP_OK;
-  bool left_over = comm->rank == 0 && is_left_over(replay, &m->run);
+  if (!*difference.message || o->force || (o->append && ep_covers_run(&replay->inputs.record, &m->run))) return EP_OK;
+  bool left_over = comm->rank == 0 && is_written_by(comm->device, o->output, &m->run);
   EP_TRY(ep_broadcast(comm, &left_over, sizeof left_over));
   if (left_over) return EP_OK;
   const char *input = m->resume.input < m->run.paths.count ? m->run.paths.items[m->resume.input] : "its inputs";
@@ -124,6 +128,7 @@ static ep_status restore(ep_checkpointer *c, ep_replay *replay, ep_snapshot *che
   replay->inputs.current = point->input;
   replay->inputs.furthest = point->furthest_input;
   memcpy(replay->inputs.record.fingerprints, m->run.fingerprints, replay->inputs.current * sizeof *m->run.fingerprints);
+  memcpy(replay->inputs.record.counts, m->run.counts, replay->inputs.current * sizeof *m->run.counts);
   reader->trusts_input = true;
   c->has_news = false;
   replay->resumed_events = replay->inserts + replay->deletes;

@@ -8,3 +8,5 @@
 ep_status ep_guard_checkpoint(ep_checkpointer *checkpointer, ep_replay *replay, bool changes_base);
 // Starts the replay from the checkpoint, and gives its place in the current input.
 ep_status ep_resume(ep_checkpointer *checkpointer, ep_replay *replay, ep_resume_point *point);
+// Not collective. Removes a checkpoint of the run that wrote the earlier snapshot.
+void ep_remove_left_over_checkpoint(const ep_checkpointer *checkpointer, const ep_replay *replay);

@@ -25,3 +25,10 @@ uint64_t ep_find_other_input(const ep_run_record *now, const ep_run_record *then
 bool ep_is_same_run(const ep_run_record *a, const ep_run_record *b) {
   return !ep_find_other_command(a, b) && memcmp(a->stamps, b->stamps, a->input_count * sizeof *a->stamps) == 0;
 }
+
+bool ep_covers_run(const ep_run_record *now, const ep_run_record *then) {
+  uint64_t covered = 0;
+  for (uint64_t k = 0; k < now->input_count && covered < then->paths.count; k++)
+    covered += now->stamps[k] && strcmp(now->paths.items[k], then->paths.items[covered]) == 0;
+  return covered == then->input_count && now->base == then->base;
+}

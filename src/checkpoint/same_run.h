@@ -11,3 +11,5 @@ uint64_t ep_find_other_input(const ep_run_record *now, const ep_run_record *then
                              bool may_read_pipes);
 // The same command, on files that have not been touched.
 bool ep_is_same_run(const ep_run_record *a, const ep_run_record *b);
+// Whether a run from the same snapshot has all the other's inputs, in their order, so that giving that up loses none.
+bool ep_covers_run(const ep_run_record *now, const ep_run_record *then);

@@ -7,8 +7,29 @@
 #include "io/system/signals.h"
 #include "src/analysis/results.h"
 #include "src/graph/balance.h"
+#include "src/ingest/guards.h"
 #include "src/ingest/report.h"
 #include "src/snapshot/save.h"
+
+ep_status ep_publisher_claim(ep_publisher *p, ep_device *device, const char *folder) {
+  EP_TRY(ep_refuse_kept_version(folder, device->error));
+  EP_TRY(ep_folder_claim(device, folder, &p->folder));
+  ep_mend_versions(&p->folder);
+  return EP_OK;
+}
+
+// The folder's own setting goes before that of a snapshot from elsewhere.
+static ep_status number_write(const ep_replay *replay, ep_lineage *lineage) {
+  const ep_ingest_options *o = replay->options;
+  const ep_lineage *from = &replay->earlier->lineage;
+  ep_versions v;
+  EP_TRY(ep_list_versions(&replay->job->device, o->output, &v));
+  *lineage = (ep_lineage){v.last_number + 1, v.current.lineage.number,
+                          o->has_kept_versions             ? o->kept_versions
+                          : !v.has_setting && from->number ? from->kept_versions
+                                                           : v.setting};
+  return EP_OK;
+}
 
 // Results stay true while the graph stays as it is.
 static ep_status gather_results(ep_publisher *p, ep_replay *replay, char **lines) {
@@ -37,7 +58,9 @@ static ep_status publish(ep_publisher *p, const ep_replay *replay, const ep_chec
   const ep_reader *reader = &replay->reader;
   char remark[128];
   if (o->from && !o->inputs.count && !p->folder.rejected) EP_TRY(ep_folder_inherit_rejected(&p->folder, o->from));
-  EP_TRY(ep_folder_publish(&p->folder));
+  const bool keeps_replaced = p->manifest.lineage.kept_versions &&
+                              (ep_continues_in_place(o) || ep_is_whole_snapshot(p->folder.device, o->output));
+  EP_TRY(ep_publish_version(&p->folder, keeps_replaced));
   if (c->is_superseded) ep_remove_checkpoint(&replay->job->device, c->path);
   if (reader->bad_rows.count)
     ep_warn(replay->job, "skipped %s bad row(s), which are listed in %s/rejected.csv",
@@ -61,6 +84,7 @@ ep_status ep_publish_snapshot(ep_publisher *p, ep_replay *replay, ep_checkpointe
   char *results = "";
   *m = ep_manifest_so_far(replay);
   m->token = p->folder.token;
+  if (job->comm.rank == 0) EP_TRY(number_write(replay, &m->lineage));
   replay->schema.max_leap = ep_lasting_leap(&earlier->schema, &replay->schema);
   m->codec = o->has_codec ? o->codec : earlier->codec;
   if (o->only_analyzes) m->run = earlier->run;
@@ -90,6 +114,8 @@ ep_status ep_publish_snapshot(ep_publisher *p, ep_replay *replay, ep_checkpointe
   EP_TRY(ep_lap(job, EP_PHASE_write));
   EP_TRY(ep_say_traffic(job));
 
+  if (job->comm.rank == 0) EP_TRY(ep_guard_edges(replay, m));
+
   // Once the snapshot is published the job must not fail, so the report is written first.
   if (o->report) EP_TRY(ep_write_report(&p->report, replay, m, graph_bytes));
   // A signal to a whole pipeline ends its writer too, and that looks like the end of the input.
@@ -101,11 +127,12 @@ ep_status ep_publish_snapshot(ep_publisher *p, ep_replay *replay, ep_checkpointe
   return EP_OK;
 }
 
-// A report that is there may be from the job that did the work, so one of no work doesn't replace it.
+// A report that is there may be from the job that did the work, so one of no work doesn't replace it. But under
+// --append it would pass for tonight's.
 static ep_status report_no_work(ep_publisher *p, const ep_replay *replay) {
   const char *path = replay->options->report;
   struct stat facts;
-  bool exists = stat(path, &facts) == 0 && S_ISREG(facts.st_mode) && facts.st_size;
+  bool exists = !replay->options->append && stat(path, &facts) == 0 && S_ISREG(facts.st_mode) && facts.st_size;
   EP_TRY(ep_broadcast(&replay->job->comm, &exists, sizeof exists));
   if (exists) {
     ep_say(replay->job, "there is no work to report, so %s stays as it is", path);
@@ -118,8 +145,9 @@ static ep_status report_no_work(ep_publisher *p, const ep_replay *replay) {
 }
 
 ep_status ep_publish_nothing(ep_publisher *p, const ep_replay *replay) {
-  if (replay->options->report) EP_TRY(report_no_work(p, replay));
-  if (replay->job->comm.rank == 0) print_outcome(p, replay, "this run has finished already");
+  if (replay->options->report && !replay->dry_run) EP_TRY(report_no_work(p, replay));
+  if (replay->job->comm.rank == 0)
+    print_outcome(p, replay, replay->options->append ? "nothing new" : "this run has finished already");
   return EP_OK;
 }
 

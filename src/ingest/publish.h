@@ -1,6 +1,7 @@
 // The last stage: it owns the output folder and the report, and fills them from a replay that has ended.
 #pragma once
 
+#include "io/snapshot/versions.h"
 #include "src/checkpoint/checkpoint.h"
 #include "src/job/output.h"
 
@@ -10,8 +11,10 @@ typedef struct {
   ep_manifest manifest;
 } ep_publisher;
 
+// For rank 0.
+ep_status ep_publisher_claim(ep_publisher *publisher, ep_device *device, const char *folder);
 // Both are collective. The first runs the algorithms, and leaves the graph without its GPMA. The second is for a run
-// that has finished already, with the manifest that it wrote then.
+// that has finished already or has nothing new, with the manifest that the folder holds.
 ep_status ep_publish_snapshot(ep_publisher *publisher, ep_replay *replay, ep_checkpointer *checkpointer,
                               ep_snapshot *earlier);
 ep_status ep_publish_nothing(ep_publisher *publisher, const ep_replay *replay);

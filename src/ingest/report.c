@@ -45,6 +45,30 @@ static json_t *describe_job(const ep_replay *replay, const ep_manifest *m, const
                    most_edges ? (double)most_edges * job->comm.size / (double)m->edges : 1.0, "shards", shards);
 }
 
+static json_t *describe_inputs(ep_device *device, const ep_input_list *inputs) {
+  json_t *all = json_array();
+  for (uint64_t k = inputs->has_list; k < inputs->names.count; k++) {
+    const ep_input_counts *c = &inputs->record.counts[k];
+    ep_json_append(&all,
+                   json_pack("{so sb sI sI sI sI sI}", "name", ep_json_of_path(device, inputs->names.items[k]), "grown",
+                             inputs->origins[k].continues != 0, "events", c->inserts + c->deletes, "inserts",
+                             c->inserts, "deletes", c->deletes, "left_out", c->left_out, "rejected", c->rejected));
+  }
+  return all;
+}
+
+// A run of no work has written no shards.
+static json_t *describe_run(const ep_replay *replay, const ep_manifest *m, const rank_figures *figures) {
+  json_t *report = describe_job(replay, m, figures);
+  ep_json_set(&report, "published", json_boolean(m->shards.files.count));
+  ep_json_set(&report, "number", m->lineage.number ? json_integer((json_int_t)m->lineage.number) : json_null());
+  ep_json_set(&report, "digest", ep_json_of_hash(m->digest));
+  ep_json_set(&report, "watermark", ep_json_of_watermark(m));
+  ep_json_set(&report, "passed_over", json_integer((json_int_t)replay->inputs.passed_over));
+  ep_json_set(&report, "inputs", describe_inputs(&replay->job->device, &replay->inputs));
+  return report;
+}
+
 ep_status ep_write_report(ep_output *output, const ep_replay *replay, const ep_manifest *manifest,
                           uint64_t graph_bytes) {
   ep_job *job = replay->job;
@@ -63,7 +87,8 @@ ep_status ep_write_report(ep_output *output, const ep_replay *replay, const ep_m
                *all;
   memcpy(mine.seconds, job->seconds, sizeof mine.seconds);
   EP_TRY(EP_ALLGATHER(&job->comm, all, &mine));
-  if (job->comm.rank == 0) EP_TRY(ep_json_print(describe_job(replay, manifest, all), output->text.out, 6, &job->error));
+  if (job->comm.rank == 0)
+    EP_TRY(ep_json_print(describe_run(replay, manifest, all), output->text.out, 17, &job->error));
   return ep_output_finish(output);
 }
 

@@ -31,9 +31,10 @@ ep_status ep_guard_files(const ep_replay *replay, const ep_folder *folder, ep_sn
   if (!may_replace && ep_holds_snapshot(o->output) && o->only_analyzes)
     return EP_MISUSE(&replay->job->error, "%s already holds a snapshot; replace it with --force", o->output);
   if (!may_replace && ep_holds_snapshot(o->output))
-    return EP_MISUSE(&replay->job->error,
-                     "%s already holds a snapshot%s; continue it with --from %s, or replace it with --force", o->output,
-                     o->resume ? ", from other inputs or rules" : "", o->output);
+    return EP_MISUSE(
+        &replay->job->error,
+        "%s already holds a snapshot%s; continue it with --append or --from %s, or replace it with --force", o->output,
+        o->resume ? ", from other inputs or rules" : "", o->output);
   EP_TRY(ep_lasting_text(&replay->job->device, &list, "%s/" EP_REJECTED_NAME, o->output));
   EP_TRY(guard_inputs(replay, folder->index_path, advice));
   EP_TRY(guard_inputs(replay, list, advice));
@@ -43,6 +44,7 @@ ep_status ep_guard_files(const ep_replay *replay, const ep_folder *folder, ep_sn
 ep_status ep_refuse_idle_options(const ep_replay *replay) {
   const ep_input_options *o = &replay->options->reading;
   const uint64_t kinds = replay->reader.kinds_of_text;
+  if (replay->options->append && replay->options->from) return EP_OK; // other nights' inputs may need them
   const char *flag = kinds & EP_SOME_WRITTEN_TABLE                    ? NULL
                      : o->header                                      ? o->header == EP_HEADER ? "header" : "no-header"
                      : o->syntax.delimiter                            ? "delimiter"

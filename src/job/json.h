@@ -3,7 +3,13 @@
 
 #include <jansson.h>
 
-#include "kernels/runtime/error.h"
+#include "io/snapshot/manifest.h"
+
+// A value that a JSON number can't hold, or that would lose its meaning as one, is given as its text.
+json_t *ep_json_of_cell(ep_type type, uint64_t cell);
+json_t *ep_json_of_hash(uint64_t hash);
+json_t *ep_json_of_path(ep_device *device, const char *path);
+json_t *ep_json_of_watermark(const ep_manifest *manifest);
 
 static inline void ep_json_drop_unless(json_t **container, int result) {
   if (result == 0) return;

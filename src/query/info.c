@@ -8,15 +8,8 @@
 #include "io/snapshot/loops.h"
 #include "src/analysis/results.h"
 #include "src/job/json.h"
+#include "src/query/info_versions.h"
 #include "src/snapshot/load.h"
-
-// A value that a JSON number can't hold, or that would lose its meaning as one, is given as its text.
-static json_t *json_of_cell(ep_type type, uint64_t cell) {
-  if (type.kind == EP_BOOL) return json_boolean(cell);
-  if (type.kind <= EP_INT64 || (type.kind == EP_UINT64 && cell <= INT64_MAX)) return json_integer((json_int_t)cell);
-  if (ep_is_float(type.kind) && (cell & ~EP_SIGN) < EP_INFINITY) return json_real(ep_as_double(cell));
-  return json_string(ep_format_cell(type, cell).text);
-}
 
 static json_t *json_of_statistics(ep_type type, const ep_column_summary *summary, const ep_stats *stats) {
   json_t *object = json_pack("{sI sI sI}", "count", stats->count, "nulls", stats->nulls, "nans", stats->nans);
@@ -24,10 +17,11 @@ static json_t *json_of_statistics(ep_type type, const ep_column_summary *summary
   for (int greatest = 0; greatest < 2 && ep_stats_bound(type, stats, greatest, &cell); greatest++) {
     const ep_text text = greatest ? summary->greatest : summary->least;
     ep_json_set(&object, greatest ? "max" : "min",
-                type.kind == EP_STRING ? json_stringn((const char *)text.at, text.length) : json_of_cell(type, cell));
+                type.kind == EP_STRING ? json_stringn((const char *)text.at, text.length)
+                                       : ep_json_of_cell(type, cell));
   }
   ep_type sum_type;
-  if (ep_stats_sum(type, stats, &sum_type, &cell)) ep_json_set(&object, "sum", json_of_cell(sum_type, cell));
+  if (ep_stats_sum(type, stats, &sum_type, &cell)) ep_json_set(&object, "sum", ep_json_of_cell(sum_type, cell));
   return object;
 }
 
@@ -39,6 +33,7 @@ typedef struct {
   ep_census *censuses;    // per column
   ep_buffer *loop_codes;  // per column, if the graph is undirected
   ep_snapshot checkpoint; // without a folder if there is none
+  ep_version_list versions;
 } findings;
 
 static ep_status examine(ep_job *job, ep_snapshot *snapshot, findings *f) {
@@ -51,6 +46,7 @@ static ep_status examine(ep_job *job, ep_snapshot *snapshot, findings *f) {
   for (uint32_t c = 0; c < schema->column_count; c++)
     if (schema->columns[c].encoding == EP_DICTIONARY)
       EP_TRY(ep_take_census(snapshot, c, SHOWN_IN_JSON, f->loop_codes ? &f->loop_codes[c] : NULL, &f->censuses[c]));
+  EP_TRY(ep_describe_versions(snapshot->device, snapshot->folder, &f->versions));
   // One that a running job is just removing, or that is damaged, says nothing against the snapshot.
   if (ep_holds_snapshot(snapshot->checkpoint) &&
       (ep_snapshot_open(snapshot->device, snapshot->checkpoint, &f->checkpoint) != EP_OK ||
@@ -61,11 +57,8 @@ static ep_status examine(ep_job *job, ep_snapshot *snapshot, findings *f) {
 
 static json_t *json_of_checkpoint(ep_device *device, const ep_manifest *m) {
   json_t *inputs = json_array();
-  for (uint64_t k = 0; k < m->run.paths.count; k++) {
-    const char *path;
-    ep_json_append(&inputs,
-                   ep_lasting_escaped(device, m->run.paths.items[k], &path) == EP_OK ? json_string(path) : NULL);
-  }
+  for (uint64_t k = 0; k < m->run.paths.count; k++)
+    ep_json_append(&inputs, ep_json_of_path(device, m->run.paths.items[k]));
   return json_pack("{sI so}", "events", m->inserts + m->deletes, "inputs", inputs);
 }
 
@@ -84,7 +77,7 @@ static json_t *json_of_census(ep_type type, const ep_census *s, uint64_t runs) {
     const uint64_t cell = s->categories.cells[k];
     json_t *value = type.kind == EP_STRING ? json_stringn((const char *)s->categories.bytes + ep_string_offset(cell),
                                                           ep_string_length(cell))
-                                           : json_of_cell(type, cell);
+                                           : ep_json_of_cell(type, cell);
     ep_json_append(&counts, json_pack("[oI]", value, s->counts[k]));
   }
   return json_pack("{sI sI so}", "categories", s->count, "runs", runs, "commonest", counts);
@@ -100,10 +93,6 @@ static void print_census(ep_type type, const ep_census *s, uint64_t runs) {
            ep_format_count(s->counts[k]).text);
   }
   puts(s->count > SHOWN_IN_TEXT ? ", ..." : "");
-}
-
-static json_t *json_of_hash(uint64_t hash) {
-  return json_sprintf("%016" PRIx64, hash);
 }
 
 static json_t *json_of_outcome(const ep_algorithm *algorithm, const ep_outcome *outcome) {
@@ -122,7 +111,7 @@ static json_t *json_of_outcome(const ep_algorithm *algorithm, const ep_outcome *
   EP_EACH_OF(k, algorithm->figures) {
     const ep_figure *figure = &algorithm->figures[k];
     if (!figure->is_detail)
-      ep_json_set(&object, figure->name, json_of_cell(ep_figure_type(figure, (ep_type){0}), outcome->figures[k]));
+      ep_json_set(&object, figure->name, ep_json_of_cell(ep_figure_type(figure, (ep_type){0}), outcome->figures[k]));
   }
   return object;
 }
@@ -137,14 +126,12 @@ static json_t *json_of_results(const ep_results *results) {
 }
 
 static void add_live_state(json_t **object, const ep_manifest *m) {
-  ep_type type;
-  uint64_t cell;
   ep_json_set(object, "expire", *m->schema.expire ? json_string(m->schema.expire) : json_null());
   ep_json_set(object, "max_leap",
               *m->schema.expire ? json_string(ep_format_longest_leap(&m->schema).text) : json_null());
   ep_json_set(object, "order", m->schema.order ? json_string(ep_order_names[m->schema.order]) : json_null());
   ep_json_set(object, "late", json_integer((json_int_t)m->late));
-  ep_json_set(object, "watermark", ep_find_watermark(m, &type, &cell) ? json_of_cell(type, cell) : json_null());
+  ep_json_set(object, "watermark", ep_json_of_watermark(m));
   ep_json_set(object, "history_rows", json_integer((json_int_t)ep_history_length(m)));
   ep_json_set(object, "trace_rows", json_integer((json_int_t)ep_trace_length(m)));
   ep_json_set(object, "left_out", json_integer((json_int_t)m->left_out));
@@ -171,18 +158,19 @@ static json_t *json_of_snapshot(const ep_manifest *m, const findings *f) {
   for (uint64_t k = 0; k < m->inputs.names.count; k++)
     ep_json_append(&inputs,
                    json_pack("{ss sI sI so}", "name", m->inputs.names.items[k], "size", m->inputs.sizes[k], "events",
-                             m->inputs.events[k], "fingerprint", json_of_hash(m->inputs.fingerprints[k])));
+                             m->inputs.events[k], "fingerprint", ep_json_of_hash(m->inputs.fingerprints[k])));
   for (uint64_t s = 0; s < m->shards.files.count; s++)
     ep_json_append(&shards, json_pack("{ss sI}", "file", m->shards.files.items[s], "edges", m->shards.edges[s]));
   for (int role = 0; role <= EP_TIME; role++)
     ep_json_set(&roles, ep_role_names[role], *schema->roles[role] ? json_string(schema->roles[role]) : json_null());
   json_t *object = json_pack("{sI sI sI sI sb so ss so so so sI sI sI so so sI ss so}", "version", m->version,
                              "vertices", m->vertices, "edges", ep_edges_once(m), "stored_edges", m->edges, "directed",
-                             !schema->undirected, "digest", json_of_hash(m->digest), "ids", ep_describe_ids(schema),
+                             !schema->undirected, "digest", ep_json_of_hash(m->digest), "ids", ep_describe_ids(schema),
                              "roles", roles, "columns", columns, "statistics", statistics, "inserts", m->inserts,
                              "deletes", m->deletes, "rejected", m->rejected, "inputs", inputs, "shards", shards,
                              "bytes", f->bytes, "codec", ep_name_codec(m->codec).text, "dictionaries", dictionaries);
   add_live_state(&object, m);
+  ep_add_versions(&object, &f->versions);
   ep_json_set(&object, "checkpoint",
               f->checkpoint.folder ? json_of_checkpoint(f->checkpoint.device, &f->checkpoint.manifest) : json_null());
   return object;
@@ -250,6 +238,7 @@ static void print_snapshot(const ep_manifest *m, const findings *f) {
       print_census(schema->columns[c].type, &f->censuses[c], m->summaries[c].runs);
   }
   print_live_state(m);
+  ep_print_versions(&f->versions);
   for (uint64_t k = 0; k < m->inputs.names.count; k++) {
     fputs("input     ", stdout);
     ep_put_escaped(stdout, ep_text_of(m->inputs.names.items[k]), true);

@@ -1,7 +1,5 @@
 #include "src/query/verify.h"
 
-#include <inttypes.h>
-
 #include "io/schema/format.h"
 #include "io/snapshot/dictionary_columns.h"
 #include "io/snapshot/edges.h"
@@ -181,16 +179,13 @@ static ep_status verify(verifier *v, const char *folder) {
   if (m->version == 1) v->snapshot.manifest.loops = v->loops;
   EP_TRY(ep_snapshot_require(&v->snapshot, v->loops == m->loops, "the number of loops", "is not that of the data"));
   ep_erase_progress();
-  if (comm->rank == 0)
-    printf("%s: ok, %s vertices, %s edges, %s shard(s), digest %016" PRIx64 "\n", folder,
-           ep_format_count(m->vertices).text, ep_format_count(ep_edges_once(m)).text,
-           ep_format_count(m->shards.files.count).text, m->digest);
   return EP_OK;
 }
 
-ep_status ep_verify(ep_job *job, const char *folder) {
+ep_status ep_verify(ep_job *job, const char *folder, ep_manifest *manifest) {
   verifier v = {.job = job};
   const ep_status status = verify(&v, folder);
+  *manifest = v.snapshot.manifest;
   ep_history_free(&job->device, &v.history);
   ep_snapshot_close(&v.snapshot);
   return status;

@@ -1,6 +1,8 @@
 // Reading all of a snapshot, and working out again everything that it states.
 #pragma once
 
+#include "io/snapshot/manifest.h"
 #include "src/job/job.h"
 
-ep_status ep_verify(ep_job *job, const char *folder);
+// Collective.
+ep_status ep_verify(ep_job *job, const char *folder, ep_manifest *manifest);

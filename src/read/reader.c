@@ -10,9 +10,10 @@
 #include "src/read/types.h"
 
 // Rank 0 opens it, and tells the others what it has found.
-static ep_status share_head(ep_reader *r) {
+ep_status ep_reader_peek(ep_reader *r, ep_named_input input) {
   ep_comm *comm = r->comm;
   ep_input_facts *facts = &r->input.facts;
+  r->named = input;
   EP_TRY(ep_prepare_input(comm->device, r->buffers, r->threads, &r->input));
   r->is_first_reading = !r->extent.cuts_file;
   if (r->is_first_reading) r->extent.stamp = (ep_stamp){0};
@@ -70,14 +71,13 @@ static uint64_t kinds_of_input(const ep_dialect *d) {
 static ep_status open_input(ep_reader *r, ep_named_input input, const ep_input_position *from, uint64_t field_count,
                             const ep_schema *only_as) {
   const ep_input_facts *facts = &r->input.facts;
-  r->named = input;
   r->at = *from;
   r->ended = r->only_surveys = r->stop_is_final = false;
   r->survey = (ep_survey){0};
   r->sightings = 0;
   r->bad_rows.fatal.failure.status = EP_OK;
   r->block = (ep_row_block){.input = &r->input, .dialect = &r->dialect, .binding = &r->binding};
-  EP_TRY(share_head(r));
+  EP_TRY(ep_reader_peek(r, input));
   if (r->stopped) return EP_OK;
   EP_TRY(find_dialect(r, only_as ? only_as : r->schema));
   EP_TRY(bind_fields(r, only_as));
@@ -104,6 +104,10 @@ static ep_status open_input(ep_reader *r, ep_named_input input, const ep_input_p
   r->extent.data_start = r->dialect.data_offset;
   if (r->extent.cuts_data) r->input.end = r->extent.data_bytes;
   return r->ended ? EP_OK : r->input.format->start(&r->input, &plan);
+}
+
+ep_status ep_reader_open_as(ep_reader *r, const ep_schema *schema, ep_named_input input) {
+  return open_input(r, input, &(ep_input_position){0}, 0, schema);
 }
 
 void ep_reader_close(ep_reader *r) {
@@ -135,7 +139,7 @@ static ep_status leave_out_unfinished_row(ep_reader *r) {
 }
 
 // Carries the format's state and the line number through the ranks' splits.
-static ep_status find_rows(ep_reader *r) {
+ep_status ep_reader_scan(ep_reader *r) {
   ep_comm *comm = r->comm;
   const ep_input_format *format = r->input.format;
   struct {
@@ -175,7 +179,7 @@ static ep_status find_rows(ep_reader *r) {
 static ep_status skim(ep_reader *r, uint64_t offset, uint64_t field_count) {
   const ep_scratch_mark mark = ep_mark_scratch(&r->job->device);
   while (!r->ended && !r->stopped && r->at.offset < offset) {
-    EP_TRY(find_rows(r));
+    EP_TRY(ep_reader_scan(r));
     if (!r->stopped && r->dialect.is_json && r->dialect.field_count < field_count) EP_TRY(ep_decode_block(r));
     ep_rewind_scratch(&r->job->device, mark);
   }
@@ -210,11 +214,23 @@ ep_status ep_gather_types(ep_reader *r) {
   const ep_scratch_mark mark = ep_mark_scratch(&r->job->device);
   while (!r->ended && !r->stopped) {
     EP_TRY(leave_out_unfinished_row(r));
-    EP_TRY(find_rows(r));
+    EP_TRY(ep_reader_scan(r));
     if (!r->stopped) EP_TRY(ep_decode_block(r));
     ep_rewind_scratch(&r->job->device, mark);
   }
   return ep_lap(r->job, EP_PHASE_parse);
+}
+
+// They keep their hashes, so the input is still known by all its rows.
+static ep_status pass_over_applied_rows(ep_reader *r) {
+  ep_row_block *b = &r->block;
+  const uint64_t begin = r->dialect.data_offset + b->offset, end = r->extent.applied_bytes;
+  ep_text_place place;
+  if (end <= begin || !b->length) return EP_OK;
+  EP_TRY(r->input.format->find_place(&r->input, ep_min(end - begin, b->length), &place));
+  const uint64_t rows = place.rows_before << r->dialect.is_debezium;
+  EP_TRY(ep_fill(&r->job->device, b->parsed.rows.ops, EP_SKIP, rows));
+  return ep_fill(&r->job->device, b->parsed.faulty, 0, rows);
 }
 
 static ep_status leave_out_other_times(ep_reader *r, uint64_t *left_out) {
@@ -292,11 +308,12 @@ static ep_status look_at_suspects(ep_reader *r) {
 
 ep_status ep_reader_next(ep_reader *r) {
   EP_TRY(leave_out_unfinished_row(r));
-  EP_TRY(find_rows(r));
+  EP_TRY(ep_reader_scan(r));
   if (r->stopped) return EP_OK;
   EP_TRY(ep_decode_block(r));
   if (r->must_restart) return ep_lap(r->job, EP_PHASE_parse);
   uint64_t left_out = 0;
+  EP_TRY(pass_over_applied_rows(r));
   EP_TRY(leave_out_other_times(r, &left_out));
   EP_TRY(judge_times(r));
   EP_TRY(look_at_suspects(r));

@@ -10,6 +10,11 @@ ep_status ep_reader_open(ep_reader *reader, ep_named_input input, ep_input_posit
 // That is left in `at`.
 ep_status ep_skim_input(ep_reader *reader, const ep_schema *schema, ep_named_input input, ep_extent extent,
                         uint64_t offset);
+// The stages of that. The first gives only an input's facts and its head. Close the input after either of the first
+// two.
+ep_status ep_reader_peek(ep_reader *reader, ep_named_input input);
+ep_status ep_reader_open_as(ep_reader *reader, const ep_schema *schema, ep_named_input input);
+ep_status ep_reader_scan(ep_reader *reader);
 // Reads from where it stands to the end of the input only for what that says of the types.
 ep_status ep_gather_types(ep_reader *reader);
 // Reads the next block. It is of no use if `must_restart` or `stopped` is set.

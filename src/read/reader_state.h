@@ -11,6 +11,7 @@ typedef struct {
   uint64_t file_bytes, data_start, data_bytes;
   ep_stamp stamp;                           // from then, as this rank saw it
   uint64_t first_offset, first_fingerprint; // where that first reading ended
+  uint64_t applied_bytes;                   // of its text, whose rows an earlier run has taken
 } ep_extent;
 
 enum { EP_SOME_TEXT = 1, EP_SOME_WRITTEN_TABLE = 2, EP_SOME_JSON = 4, EP_SOME_ORDERED = 8 };
@@ -53,3 +54,13 @@ typedef struct {
   bool stop_is_final; // and reading the rows before it again, under wider types, would not change that
   ep_row_block block;
 } ep_reader;
+
+// One that knows nothing of the run, and only skims. It borrows the other's buffers.
+static inline ep_reader ep_reader_beside(const ep_reader *r) {
+  return (ep_reader){.job = r->job,
+                     .comm = r->comm,
+                     .options = r->options,
+                     .buffers = r->buffers,
+                     .threads = r->threads,
+                     .slice_bytes = r->slice_bytes};
+}

@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "io/snapshot/resume.h"
+
 ep_status ep_describe_layout(const ep_reader *r, char **text) {
   const ep_dialect *d = &r->dialect;
   ep_memstream stream;
@@ -39,13 +41,11 @@ ep_status ep_find_grown_input(ep_reader *r, const ep_applied_inputs *applied, ui
   const uint64_t begin = r->dialect.data_offset + r->block.offset;
   ep_device *device = &r->job->device;
   uint64_t *lengths, *inputs, *fingerprints, count = 0;
-  bool has_any = false;
-  if (!format->fingerprint_starts) return EP_OK;
+  if (!format->fingerprint_starts || !applied->has_format_1) return EP_OK;
   EP_TRY(EP_HOST_SCRATCH(device, lengths, applied->names.count));
   EP_TRY(EP_HOST_SCRATCH(device, inputs, applied->names.count));
   for (uint64_t k = 0; k < applied->names.count; k++) {
     if (!ep_is_known_by_bytes_alone(applied, k)) continue;
-    has_any = true;
     inputs[count] = k;
     lengths[count] = applied->sizes[k] - begin;
     count += applied->sizes[k] > begin && lengths[count] <= r->block.length;
@@ -54,7 +54,7 @@ ep_status ep_find_grown_input(ep_reader *r, const ep_applied_inputs *applied, ui
   for (uint64_t k = 0; k < count; k++)
     if (r->block.fingerprint_before + fingerprints[k] == applied->fingerprints[inputs[k]])
       *grown_from = ep_max(*grown_from, inputs[k] + 1);
-  return has_any ? ep_reduce(r->comm, grown_from, 1, EP_REDUCE_MAX) : EP_OK;
+  return ep_reduce(r->comm, grown_from, 1, EP_REDUCE_MAX);
 }
 
 // Turning a table into text is slow, so only one that resembles such an input is.
@@ -74,7 +74,13 @@ ep_status ep_summarize_input(ep_reader *r, const ep_applied_inputs *applied, uin
                           .size = is_cut ? r->dialect.data_offset + r->at.offset : facts->size,
                           .fingerprint = r->at.fingerprint,
                           .fingerprint_as_text = r->at.fingerprint,
+                          .rejected = r->at.rows_rejected,
+                          .reach.period = ep_hash_period(r->options, 0),
                           .grown_from = grown_from};
+  if (facts->is_text) {
+    s->reach.text_bytes = r->dialect.data_offset + r->at.offset;
+    s->reach.start = ep_hash_start(r->buffers->head.data, s->reach.text_bytes);
+  }
   if (!r->input.format->fingerprint_as_text || !resembles_format_1_input(applied, s)) return EP_OK;
   if (r->comm->rank == 0) EP_TRY(r->input.format->fingerprint_as_text(&r->input, &s->fingerprint_as_text));
   return ep_broadcast(r->comm, &s->fingerprint_as_text, sizeof s->fingerprint_as_text);

@@ -7,7 +7,8 @@
 // It holds no pointer, so it can pass between ranks.
 typedef struct {
   ep_survey survey;
-  uint64_t size, fingerprint;
+  uint64_t size, fingerprint, rejected;
+  ep_applied_reach reach;
   uint64_t fingerprint_as_text; // which snapshot format 1 listed
   uint64_t grown_from;          // an input of format 1 with whose bytes it begins, counted from 1; or 0
 } ep_input_summary;

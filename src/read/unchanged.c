@@ -19,12 +19,7 @@ static ep_status find_change(const ep_reader *r, uint64_t *change) {
 }
 
 static ep_status read_again(ep_reader *r, uint64_t offset, uint64_t fingerprint, bool *is_same) {
-  ep_reader again = {.job = r->job,
-                     .comm = r->comm,
-                     .options = r->options,
-                     .buffers = r->buffers,
-                     .threads = r->threads,
-                     .slice_bytes = r->slice_bytes};
+  ep_reader again = ep_reader_beside(r);
   const ep_extent whole = {.cuts_file = r->extent.cuts_file, .file_bytes = r->extent.file_bytes};
   const ep_status status = ep_skim_input(&again, r->schema, r->named, whole, offset);
   *is_same = again.at.offset == offset && again.at.fingerprint == fingerprint;

@@ -6,7 +6,8 @@
 
 // What to do with bad rows and late events may change, since a run that failed on one is resumed with the cure.
 static uint64_t hash_rules(const ep_ingest_options *o) {
-  const uint64_t flags = (uint64_t)(o->vertices != NULL) << 2 | (uint64_t)(o->from != NULL) << 1 | o->reapply;
+  const uint64_t flags =
+      (uint64_t)o->append << 3 | (uint64_t)(o->vertices != NULL) << 2 | (uint64_t)(o->from != NULL) << 1 | o->reapply;
   return ep_hash_analysis(&o->analysis, ep_hash_word(flags, ep_hash_reading(&o->reading))) | 1;
 }
 
@@ -16,7 +17,7 @@ typedef struct {
 } found_inputs;
 
 static ep_status find_files(ep_device *device, const ep_ingest_options *o, found_inputs *found) {
-  const ep_search search = {{o->output, o->from}, ep_holds_snapshot};
+  const ep_search search = {{o->output, o->from}, ep_holds_snapshot, o->append && ep_holds_snapshot(o->output)};
   if (o->vertices) {
     ep_append_bytes(&found->names, o->vertices, strlen(o->vertices) + 1);
     ep_append_bytes(&found->origins, &(struct ep_input_origin){.partitions_from = strlen(o->vertices)},
@@ -26,8 +27,10 @@ static ep_status find_files(ep_device *device, const ep_ingest_options *o, found
     struct ep_input_origin origin = {0};
     uint64_t at = found->names.size;
     EP_TRY(ep_list_files(device, &search, o->inputs.items[k], &found->names, &origin.partitions_from));
-    for (; at < found->names.size; at += strlen((char *)found->names.data + at) + 1, origin.is_found = true)
+    for (; at < found->names.size; at += strlen((char *)found->names.data + at) + 1, origin.follows_found = true) {
+      origin.is_found = strcmp((char *)found->names.data + at, o->inputs.items[k]) != 0;
       ep_append_bytes(&found->origins, &origin, sizeof origin);
+    }
   }
   EP_TRY(ep_check_bytes(&found->names, device->error));
   return ep_check_bytes(&found->origins, device->error);
@@ -52,6 +55,30 @@ static ep_status share_files(ep_comm *comm, const ep_ingest_options *o, found_in
   return EP_OK;
 }
 
+static ep_status make_record(ep_device *device, ep_input_list *inputs) {
+  ep_run_record *record = &inputs->record;
+  const uint64_t count = record->input_count = record->paths.count = inputs->names.count;
+  EP_TRY(EP_LASTING(device, inputs->extents, count));
+  EP_TRY(EP_LASTING(device, record->paths.items, count));
+  EP_TRY(EP_LASTING(device, record->counts, count));
+  EP_TRY(EP_LASTING(device, record->sizes, 3 * count));
+  record->stamps = record->sizes + count;
+  record->fingerprints = record->stamps + count;
+  return EP_OK;
+}
+
+static void add_up_sizes(ep_input_list *inputs) {
+  const ep_run_record *record = &inputs->record;
+  bool all_sized = true;
+  inputs->bytes_in_all = 0;
+  for (uint64_t k = inputs->has_list; k < inputs->names.count; k++) {
+    inputs->bytes_in_all += record->sizes[k];
+    all_sized &= record->stamps[k] != 0;
+  }
+  if (!all_sized) inputs->bytes_in_all = 0;
+  inputs->are_files = all_sized && (!inputs->has_list || record->stamps[0]);
+}
+
 // A missing last input should not be found out hours into the job.
 ep_status ep_probe_inputs(ep_comm *comm, const ep_ingest_options *o, ep_input_list *inputs) {
   ep_run_record *record = &inputs->record;
@@ -61,13 +88,9 @@ ep_status ep_probe_inputs(ep_comm *comm, const ep_ingest_options *o, ep_input_li
   ep_free_bytes(&found.names);
   ep_free_bytes(&found.origins);
   EP_TRY(listed);
-  const uint64_t lists = inputs->has_list, count = inputs->names.count;
-  *record = (ep_run_record){.rules = hash_rules(o), .input_count = count, .paths.count = count};
-  EP_TRY(EP_LASTING(comm->device, inputs->extents, count));
-  EP_TRY(EP_LASTING(comm->device, record->sizes, 3 * count));
-  EP_TRY(EP_LASTING(comm->device, record->paths.items, count));
-  record->stamps = record->sizes + count;
-  record->fingerprints = record->stamps + count;
+  const uint64_t count = inputs->names.count;
+  record->rules = hash_rules(o);
+  EP_TRY(make_record(comm->device, inputs));
   for (uint64_t k = 0; k < count; k++) {
     ep_input_probe probe = {0};
     if (comm->rank == 0) EP_TRY(ep_probe_input(comm->device, ep_input_at(inputs, k), &probe));
@@ -79,15 +102,28 @@ ep_status ep_probe_inputs(ep_comm *comm, const ep_ingest_options *o, ep_input_li
   }
   EP_TRY(ep_broadcast(comm, record->sizes, 2 * count * sizeof *record->sizes));
   EP_TRY(ep_broadcast(comm, inputs->origins, count * sizeof *inputs->origins));
-  bool all_sized = true;
-  for (uint64_t k = lists; k < count; k++) {
-    inputs->bytes_in_all += record->sizes[k];
-    all_sized &= record->stamps[k] != 0;
+  add_up_sizes(inputs);
+  if (o->reading.no_final_newline && inputs->are_files && !o->append)
+    return EP_MISUSE(comm->device->error,
+                     "--no-final-newline is for a pipe or for --append, and here is neither; leave it out");
+  return EP_OK;
+}
+
+ep_status ep_select_inputs(ep_device *device, const uint64_t *chosen, uint64_t count, ep_input_list *inputs) {
+  const ep_input_list all = *inputs;
+  inputs->passed_over = all.names.count - count;
+  EP_TRY(EP_LASTING(device, inputs->names.items, inputs->names.count = count));
+  EP_TRY(EP_LASTING(device, inputs->origins, count));
+  EP_TRY(make_record(device, inputs));
+  for (uint64_t k = 0; k < count; k++) {
+    inputs->names.items[k] = all.names.items[chosen[k]];
+    inputs->origins[k] = all.origins[chosen[k]];
+    inputs->extents[k] = all.extents[chosen[k]];
+    inputs->record.sizes[k] = all.record.sizes[chosen[k]];
+    inputs->record.stamps[k] = all.record.stamps[chosen[k]];
+    inputs->record.paths.items[k] = all.record.paths.items[chosen[k]];
   }
-  if (!all_sized) inputs->bytes_in_all = 0;
-  inputs->are_files = all_sized && (!lists || record->stamps[0]);
-  if (o->reading.no_final_newline && inputs->are_files)
-    return EP_MISUSE(comm->device->error, "--no-final-newline is for a pipe, and no input is one; leave it out");
+  add_up_sizes(inputs);
   return EP_OK;
 }
 
@@ -122,14 +158,23 @@ ep_status ep_record_input(ep_device *device, const ep_input_summary *summary, ep
   inputs->record.fingerprints[inputs->current] = summary->fingerprint;
   if (ep_is_list(inputs, inputs->current)) return EP_OK;
   if (survey->inverted_oldest) inputs->oldest_time = ~survey->inverted_oldest;
-  const uint64_t k = all->names.count++;
+  inputs->record.counts[inputs->current] =
+      (ep_input_counts){survey->inserts, survey->deletes, survey->left_out, summary->rejected};
+  const uint64_t continues = inputs->origins[inputs->current].continues, k = all->names.count++;
+  const ep_applied_period before = continues ? all->periods[continues - 1] : (ep_applied_period){0};
+  const uint64_t inverted_oldest = ep_max(survey->inverted_oldest, before.newest ? ~before.oldest : 0);
   all->paths[k] = inputs->record.paths.items[inputs->current];
   all->sizes[k] = summary->size;
   all->fingerprints[k] = summary->fingerprint;
   all->events[k] = survey->inserts + survey->deletes;
   all->identities[k] = inputs->origins[inputs->current].identity;
   all->marks[k] = ep_mark_rows(survey);
-  all->periods[k] =
-      (ep_applied_period){survey->inverted_oldest ? ~survey->inverted_oldest : 0, survey->newest, survey->left_out};
-  return ep_lasting_escaped(device, inputs->names.items[inputs->current], &all->names.items[k]);
+  all->periods[k] = (ep_applied_period){inverted_oldest ? ~inverted_oldest : 0, ep_max(survey->newest, before.newest),
+                                        survey->left_out + before.left_out};
+  all->reaches[k] = summary->reach;
+  ep_index_applied(all, k);
+  if (!continues) return ep_lasting_escaped(device, inputs->names.items[inputs->current], &all->names.items[k]);
+  all->reaches[continues - 1].has_grown = true;
+  all->names.items[k] = all->names.items[continues - 1];
+  return EP_OK;
 }

@@ -10,10 +10,13 @@ typedef struct {
   bool has_list;
   struct ep_input_origin {
     uint64_t partitions_from, identity;
-    bool is_found; // in a folder or by a glob, after another file
+    uint64_t continues; // the applied input that it has grown from, counted from 1; or 0
+    bool is_found;      // in a folder or by a glob
+    bool follows_found; // after another file of those
     bool needs_one_thread;
   } * origins;
   ep_extent *extents;    // of each, once it has been opened
+  uint64_t passed_over;  // by --append, and no longer among them
   uint64_t current;      // its place among them
   uint64_t furthest;     // before any restart
   uint64_t bytes_in_all; // of the logs on disk; 0 if that is unknown
@@ -41,6 +44,8 @@ ep_status ep_find_changed_input(const ep_input_list *inputs, ep_reader *reader, 
                                 uint64_t count, const ep_schema *schema, uint64_t *changed);
 
 // The rest is not collective.
+// Keeps only these of the inputs, in this order.
+ep_status ep_select_inputs(ep_device *device, const uint64_t *chosen, uint64_t count, ep_input_list *inputs);
 uint64_t ep_bytes_before_input(const ep_input_list *inputs);
 bool ep_has_applied_events(const ep_input_list *inputs);
 // Lists the current input as applied.

@@ -11,6 +11,10 @@ typedef struct {
   ep_input_options reading;
   const char *output, *from, *vertices, *report;
   bool force, reapply, dry_run, skip_bad_rows, single_file, has_codec;
+  bool append, applies_changed, is_growing;
+  bool has_kept_versions, expects_events, limits_shrinking;
+  uint64_t kept_versions, expected_events;
+  double most_shrinking; // in percent
   bool resume, checkpoints;
   double checkpoint_seconds;
   bool only_analyzes; // and so leaves a single file single

@@ -198,7 +198,7 @@ static void recall_findings(ep_replay *replay, const ep_resume_point *from) {
 void ep_say_layout(ep_replay *replay, uint64_t input, const char *layout) {
   const uint64_t hash = ep_hash_bytes((const uint8_t *)layout, strlen(layout), 0);
   const char *name = replay->inputs.names.items[input];
-  if (hash != replay->last_layout || !replay->inputs.origins[input].is_found)
+  if (hash != replay->last_layout || !replay->inputs.origins[input].follows_found)
     ep_say(replay->job, "%s: %s", ep_shown_name(name), layout);
   replay->last_layout = hash;
 }

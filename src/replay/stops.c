@@ -152,18 +152,22 @@ static bool is_older_than_last_input(const ep_replay *replay, const ep_survey *s
   return ep_order_matters(replay) && survey->inverted_oldest && survey->newest < replay->inputs.oldest_time;
 }
 
-// Where rows don't add up, a grown or corrected copy only brings the values up to date.
+// Where rows don't add up, a grown or corrected copy only brings the values up to date. But --append applies no row
+// twice.
 static ep_status refuse_applied_input(const ep_replay *replay, const char *name, const ep_input_summary *input) {
   static const char *const likenesses[] = {[EP_HAS_GROWN] = "begins with all the rows of",
                                            [EP_STARTS_ALIKE] = "begins with the same 100 rows as",
                                            [EP_ENDS_ALIKE] = "ends with the same 100 rows as"};
   const ep_applied_inputs *applied = &replay->inputs.applied;
   const ep_row_marks marks = ep_mark_rows(&input->survey);
-  const uint64_t identity = replay->inputs.origins[replay->inputs.current].identity;
-  const bool adds_up = ep_rows_add_up(&replay->schema);
-  const char *flags = ep_conflict_stops(replay) || is_older_than_last_input(replay, &input->survey)
-                          ? "--reapply --order given"
-                          : "--reapply";
+  const uint64_t identity = replay->inputs.origins[replay->inputs.current].identity,
+                 continues = replay->inputs.origins[replay->inputs.current].continues;
+  const bool appends = replay->options->append, adds_up = ep_rows_add_up(&replay->schema);
+  const bool is_stale = ep_conflict_stops(replay) || is_older_than_last_input(replay, &input->survey);
+  if (!ep_may_be_applied(applied, &input->survey, marks, identity)) return EP_OK;
+  char flags[128];
+  snprintf(flags, sizeof flags, "%s--reapply%s", appends ? "it alone, with --from in place of --append and " : "",
+           is_stale ? " --order given" : "");
   for (uint64_t k = applied->names.count; k-- > 0;) {
     const char *when = k < replay->earlier->inputs.names.count ? "" : " in this run";
     ep_likeness likeness = ep_compare_input(applied, k, &input->survey, marks, input->fingerprint_as_text);
@@ -171,8 +175,9 @@ static ep_status refuse_applied_input(const ep_replay *replay, const char *name,
     if (identity && identity == applied->identities[k] && applied->events[k] &&
         input->survey.inserts + input->survey.deletes)
       likeness = EP_SAME_ROWS;
-    if (ep_are_other_times(applied, k, &input->survey)) continue;
-    if (likeness && applied->periods[k].left_out && applied->periods[k].newest)
+    if (continues && (continues == k + 1 || likeness == EP_HAS_GROWN || likeness == EP_STARTS_ALIKE)) continue;
+    if (!likeness || ep_are_other_times(applied, k, &input->survey)) continue;
+    if (applied->periods[k].left_out && applied->periods[k].newest)
       return EP_FAIL(&replay->job->error,
                      "the events of %s from %s to %s have been applied already, as %s%s; pass --since or --until to "
                      "take only the others, or %s to apply them again",
@@ -183,11 +188,12 @@ static ep_status refuse_applied_input(const ep_replay *replay, const char *name,
       return EP_FAIL(&replay->job->error,
                      "%s has been applied already, as %s%s; leave it out, or pass %s to apply it again", name,
                      applied->names.items[k], when, flags);
-    if (likeness && adds_up)
+    if (adds_up || (appends && !replay->options->applies_changed))
       return EP_FAIL(&replay->job->error,
-                     "%s %s %s, which has been applied already%s, so they would add up twice; give only the new rows, "
+                     "%s %s %s, which has been applied already%s, so they would %s twice; give only the new rows, "
                      "or pass %s to apply them all again",
-                     name, likenesses[likeness], applied->names.items[k], when, flags);
+                     name, likenesses[likeness], applied->names.items[k], when, adds_up ? "add up" : "be applied",
+                     flags);
   }
   return EP_OK;
 }

@@ -16,8 +16,7 @@ static size_t count_digits(const char *text) {
   return strspn(text, "0123456789");
 }
 
-// Runs of digits compare as numbers, and a folder's files come before those of a longer name.
-static int compare_naturally(const char *a, const char *b) {
+int ep_compare_naturally(const char *a, const char *b) {
   int tie = 0; // of two names that differ only in their zeros
   while (*a && *b) {
     if (ep_is_digit((uint8_t)*a) && ep_is_digit((uint8_t)*b)) {
@@ -116,7 +115,7 @@ static ep_status visit(walk *w, const char *pattern, bool is_named) {
 // NOLINTEND(misc-no-recursion)
 
 static int compare_paths(const void *a, const void *b) {
-  return compare_naturally(*(const char *const *)a, *(const char *const *)b);
+  return ep_compare_naturally(*(const char *const *)a, *(const char *const *)b);
 }
 
 // A pattern may reach a file in several ways.
@@ -163,7 +162,7 @@ ep_status ep_list_files(ep_device *device, const ep_search *search, const char *
   memcpy(w.path, name, fixed);
   *partitions_from = find_first_partition(name, fixed);
   ep_status status = visit(&w, name + fixed, true);
-  if (status == EP_OK && !w.count)
+  if (status == EP_OK && !w.count && !(is_folder && search->takes_empty_folders))
     status = EP_FAIL(device->error, "%s %s no file, but for names that start with . or _; check the path", name,
                      is_folder ? "holds" : "matches");
   if (status == EP_OK) status = append_in_order(&w, names);

@@ -7,7 +7,11 @@
 typedef struct {
   const char *own_folders[2]; // the job's snapshots, which are no inputs; or NULL
   bool (*is_snapshot)(const char *folder);
+  bool takes_empty_folders;
 } ep_search;
+
+// Runs of digits compare as numbers, and a folder's files come before those of a longer name.
+int ep_compare_naturally(const char *a, const char *b);
 
 // Appends the name itself, or the files that it stands for in their order, each with a NUL. Gives where their
 // partitions start.

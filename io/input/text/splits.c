@@ -102,3 +102,11 @@ ep_status ep_text_fingerprint_starts(ep_input *input, const uint64_t *lengths, u
                                      uint64_t **fingerprints) {
   return ep_fingerprint_starts(input->device, ep_scanned_text(input), lengths, count, fingerprints);
 }
+
+ep_status ep_text_find_place(ep_input *input, uint64_t length, ep_text_place *place) {
+  const ep_scanned_slice *scanned = ep_scanned_text(input);
+  uint8_t around[2] = {0};
+  EP_TRY(ep_fetch(input->device, around, scanned->tiles.text + length - 1, 1 + (length < scanned->tiles.size)));
+  place->is_at_line_end = ep_is_line_end(around[0]) || ep_is_line_end(around[1]);
+  return ep_count_rows_before(input->device, scanned, length, &place->rows_before);
+}

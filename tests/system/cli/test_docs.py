@@ -33,16 +33,25 @@ def test_the_input_recipes(ep):
     assert ep.info("trips")["statistics"]["trips"]["sum"] == 9268
 
 
+def run_script(ep, page):
+    """Gives what the page's shell blocks print."""
+    script = f'edgepack() {{ "{PROGRAM}" "$@" --backend {ep.backend}; }}\n' + "".join(blocks(page, "sh"))
+    return subprocess.run(["bash", "-ec", script], cwd=ep.folder, stdout=subprocess.PIPE, text=True, check=True).stdout
+
+
+def test_the_month_of_the_tutorial(ep):
+    printed = run_script(ep, "docs/tutorial.md")
+    *_, nights, replay = re.findall(r"digest (\w+)", printed)
+    assert nights == replay and printed.count("nothing new") == printed.count("back at") == 1
+    assert ep.info("shop")["statistics"]["amount"]["sum"] == sum(range(31)) + 3
+
+
 @pytest.mark.skipif(not shutil.which("h5dump"), reason="h5dump is not installed")
 def test_the_examples_for_readers(ep, monkeypatch):
     (ep.folder / "jobs").symlink_to(ROOT / "jobs")
     (ep.folder / "build").symlink_to(Path(PROGRAM).parent)
     monkeypatch.chdir(ep.folder)
-    monkeypatch.setenv("PATH", f"{Path(PROGRAM).parent}:{os.environ['PATH']}")
-    script = "".join(blocks("docs/reading.md", "sh"))
-    script = re.sub(r"^edgepack .*", rf"\g<0> --backend {ep.backend}", script, flags=re.MULTILINE)
-    printed = subprocess.run(["bash", "-ec", script], capture_output=True, text=True, check=True).stdout
-    assert printed.count("(0): 1, 3, 1, 5, 3") == 2
+    assert run_script(ep, "docs/reading.md").count("(0): 1, 3, 1, 5, 3") == 2
     snippets = blocks("README.md", "python") + blocks("docs/reading.md", "python")
     assert len(snippets) == 3
     for snippet in snippets:

@@ -15,6 +15,8 @@ from pathlib import Path
 
 import pytest
 from conftest import IS_MPICH, LAUNCHER, MPI_SETTINGS, PROGRAM
+from test_faults import THOROUGH
+from test_month import OPTIONS, check_month
 
 SCRIPTS = Path(__file__).parents[3] / "slurm"
 PATH = f"{os.environ['PATH']}:/usr/sbin"
@@ -169,7 +171,7 @@ def test_a_nightly_chain_keeps_its_days_in_order(ep, cluster):
     assert ep.info("graph")["statistics"]["n"]["sum"] == 15
 
 
-def test_nightly_remembers_options_and_takes_no_night_for_the_last(ep, cluster):
+def test_nightly_remembers_options_and_takes_a_log_under_yesterdays_name(ep, cluster):
     def submit(*arguments, status=0):
         printed = cluster.run(SCRIPTS / "nightly", *arguments, status=status, SBATCH_FLAGS="--ntasks-per-node=1")
         cluster.drain()
@@ -181,12 +183,20 @@ def test_nightly_remembers_options_and_takes_no_night_for_the_last(ep, cluster):
     info = ep.info("graph")
     assert not info["directed"] and [figures["sum"] for figures in info["statistics"].values()] == [300, 2]
     assert list(info["statistics"]) == ["Ann's n", "$(k)"]
-    for rows in ("", "", "3,4,5\n", "3,4,5\n"):
+    for rows in ("", "", "3,4,5", "3,4,5"):
         submit("graph", ep.write("src,dst,Ann's n\n" + rows, log))
-    assert [applied["events"] for applied in ep.info("graph")["inputs"]] == [2, 0, 0, 1]
-    assert "applied already" in max(Path().glob("slurm-*.out"), key=os.path.getmtime).read_text()
-    submit("--again", "graph", "--", "--reapply")
-    assert ep.info("graph")["statistics"]["Ann's n"]["sum"] == 310
+    assert [applied["events"] for applied in ep.info("graph")["inputs"]] == [2, 0, 1]
+    assert "nothing new" in max(Path().glob("slurm-*.out"), key=os.path.getmtime).read_text()
+    assert ep.info("graph")["statistics"]["Ann's n"]["sum"] == 305
+
+
+def test_a_month_of_nights(ep, cluster):
+    def night():
+        printed = cluster.run(SCRIPTS / "nightly", "graph", "logs", "--", *OPTIONS, SBATCH_FLAGS="--ntasks-per-node=2")
+        cluster.drain()
+        return cluster.job(printed.split()[0])["JobState"] == "COMPLETED"
+
+    check_month(ep, night, 30 if THOROUGH else 7)
 
 
 def test_srun_gives_a_long_pipe_to_every_rank(ep, cluster):

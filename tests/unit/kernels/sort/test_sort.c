@@ -36,7 +36,7 @@ static void check_sort(shape s, uint64_t count, int low_bits, int high_bits) {
 
 static void sorting_is_stable_at_every_size(void **state) {
   (void)state;
-  static const uint64_t counts[] = {1, 511, 512, 513, 10000, 16384, 16385, 100000, 131072, 131073, 300000};
+  static const uint64_t counts[] = {1, 511, 512, 513, 10000, 16384, 16385, 65536, 65537, 262144, 300000};
   static const int bits[][2] = {{32, 32}, {3, 0}, {9, 0}, {5, 4}, {20, 20}};
   for (size_t c = 0; c < sizeof counts / sizeof *counts; c++)
     for (size_t b = 0; b < sizeof bits / sizeof *bits; b++)

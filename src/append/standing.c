@@ -1,0 +1,106 @@
+#include "src/append/standing.h"
+
+#include <stdlib.h>
+
+typedef struct {
+  uint64_t key, applied;
+} entry;
+
+static int compare_entries(const void *left, const void *right) {
+  const entry *a = left, *b = right;
+  return a->key != b->key ? (a->key > b->key) - (a->key < b->key)
+                          : (a->applied > b->applied) - (a->applied < b->applied);
+}
+
+// The applied inputs, in the order of one of their hashes.
+typedef struct {
+  uint64_t *keys, *applied, count;
+} hash_index;
+
+static ep_status make_index(ep_device *device, const uint64_t *hashes, uint64_t count, hash_index *index) {
+  entry *entries;
+  EP_TRY(EP_HOST_SCRATCH(device, entries, index->count = count));
+  EP_TRY(EP_HOST_SCRATCH(device, index->keys, count));
+  EP_TRY(EP_HOST_SCRATCH(device, index->applied, count));
+  for (uint64_t k = 0; k < count; k++) entries[k] = (entry){hashes[k], k};
+  qsort(entries, count, sizeof *entries, compare_entries);
+  for (uint64_t k = 0; k < count; k++) {
+    index->keys[k] = entries[k].key;
+    index->applied[k] = entries[k].applied;
+  }
+  return EP_OK;
+}
+
+static void claim(ep_standings *s, uint64_t input, uint64_t k) {
+  s->unclaimed -= !s->claimed[k];
+  s->claimed[k] = true;
+  s->applied->paths[k] = s->replay->inputs.record.paths.items[input];
+}
+
+// Several runs may each have applied a period of one log. Those that are `alike` are claimed together.
+static void judge_periods(ep_standings *s, uint64_t input, const hash_index *alike, uint64_t key) {
+  const ep_applied_inputs *applied = s->applied;
+  ep_standing *log = &s->logs[input];
+  const uint64_t match = log->found.applied - 1, period = ep_hash_period(&s->replay->reading, 0);
+  uint64_t events = 0;
+  bool has_this_period = false;
+  for (uint64_t at = ep_lower_bound(alike->keys, 0, alike->count, key); at < alike->count && alike->keys[at] == key;
+       at++) {
+    const uint64_t k = alike->applied[at];
+    if (k != match && (s->claimed[k] || !applied->periods[k].left_out)) continue;
+    claim(s, input, k);
+    events += applied->events[k];
+    has_this_period |= applied->reaches[k].period == period;
+  }
+  if (!has_this_period && events < applied->events[match] + applied->periods[match].left_out)
+    log->is = EP_LOG_OF_OTHER_TIMES;
+  else
+    log->is = log->found.has_more ? EP_GROWN_LOG : EP_APPLIED_LOG;
+}
+
+static void find_untouched(ep_standings *s, const hash_index *identities, uint64_t input) {
+  const uint64_t identity = s->replay->inputs.origins[input].identity,
+                 first = ep_lower_bound(identities->keys, 0, identities->count, identity);
+  uint64_t end = first;
+  while (identity && end < identities->count && identities->keys[end] == identity) end++;
+  if (end == first || s->claimed[identities->applied[first]]) return;
+  s->logs[input].found.applied = identities->applied[end - 1] + 1;
+  judge_periods(s, input, identities, identity);
+  for (uint64_t at = first; at < end; at++) claim(s, input, identities->applied[at]);
+}
+
+ep_status ep_open_log(ep_standings *s, uint64_t input) {
+  ep_standing *log = &s->logs[input];
+  if (log->has_been_opened || !s->replay->inputs.record.stamps[input]) return EP_OK;
+  log->has_been_opened = true;
+  return ep_recognise_input(s->replay, input, s->applied, s->claimed, &log->found);
+}
+
+static ep_status find_touched(ep_standings *s, const hash_index *fingerprints, uint64_t input) {
+  const ep_recognition *found = &s->logs[input].found;
+  EP_TRY(ep_open_log(s, input));
+  if (!found->applied) return EP_OK;
+  const uint64_t k = found->applied - 1;
+  judge_periods(s, input, fingerprints, s->applied->fingerprints[k]);
+  s->applied->reaches[k] = found->reach;
+  if (!found->has_more) s->applied->identities[k] = s->replay->inputs.origins[input].identity;
+  return EP_OK;
+}
+
+ep_status ep_find_standings(ep_replay *replay, ep_applied_inputs *applied, ep_standings *s) {
+  ep_device *device = &replay->job->device;
+  const ep_input_list *inputs = &replay->inputs;
+  const uint64_t count = applied->names.count;
+  hash_index identities, fingerprints;
+  *s = (ep_standings){.replay = replay, .applied = applied, .unclaimed = count};
+  EP_TRY(EP_HOST_SCRATCH(device, s->logs, inputs->names.count));
+  EP_TRY(EP_HOST_SCRATCH(device, s->claimed, count));
+  memset(s->logs, 0, inputs->names.count * sizeof *s->logs);
+  for (uint64_t k = 0; k < count; k++) s->unclaimed -= s->claimed[k] = applied->reaches[k].has_grown;
+  EP_TRY(make_index(device, applied->identities, count, &identities));
+  EP_TRY(make_index(device, applied->fingerprints, count, &fingerprints));
+  for (uint64_t k = inputs->has_list; k < inputs->names.count; k++) find_untouched(s, &identities, k);
+  for (uint64_t k = inputs->has_list; k < inputs->names.count && s->unclaimed; k++)
+    if (s->logs[k].is == EP_NEW_LOG) EP_TRY(find_touched(s, &fingerprints, k));
+  return EP_OK;
+}
