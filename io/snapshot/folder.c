@@ -35,9 +35,7 @@ bool ep_holds_snapshot(const char *folder) {
 }
 
 void ep_stay_as_private_as(const char *folder) {
-  struct stat index;
-  if (stat(ep_inside(folder, EP_INDEX_NAME).text, &index) == 0)
-    (void)umask(umask(077) | (index.st_mode & S_IRGRP ? 0 : S_IRWXG) | (index.st_mode & S_IROTH ? 0 : S_IRWXO));
+  (void)umask(umask(077) | ep_closed_bits(ep_inside(folder, EP_INDEX_NAME).text));
 }
 
 // An index that can't be read may be anyone's.

@@ -147,13 +147,16 @@ void ep_mend_versions(const ep_folder *folder) {
   (void)rmdir(ep_inside(folder->path, EP_VERSIONS_NAME).text);
 }
 
-// Whoever may write the snapshot must be able to prune. The files have access rights of their own.
-static bool make_folder_like(const char *path, const char *model) {
-  if (mkdir(path, 0777) != 0) return errno == EEXIST;
-  const int descriptor = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-  if (descriptor < 0) return false;
-  (void)ep_take_access(descriptor, path, model, 0777, &(ep_error){0});
-  return close(descriptor) == 0;
+// The snapshot's files have access rights of their own, so a failure to hand them on here opens nothing.
+static bool close_like(int descriptor, const char *model, mode_t allowed) {
+  if (descriptor >= 0) (void)ep_take_access(descriptor, "", model, allowed, &(ep_error){0});
+  return descriptor >= 0 && close(descriptor) == 0;
+}
+
+// Whoever may write the snapshot must be able to prune, and whoever can't read it has no use for its past.
+static bool make_subfolder(const ep_folder *folder, const char *path) {
+  return (mkdir(path, 0777) == 0 || errno == EEXIST) &&
+         close_like(open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC), folder->path, ~ep_closed_bits(folder->index_path));
 }
 
 // A copy of the folder has other files under the same names.
@@ -172,9 +175,9 @@ static bool link_shards(const char *from, const char *to, const char *token) {
   return are_linked && !reason;
 }
 
-static bool mark_as_version(const char *path) {
-  const int descriptor = open(ep_inside(path, MARK_NAME).text, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
-  return descriptor >= 0 && close(descriptor) == 0;
+static bool mark_as_version(const ep_folder *folder, const char *path) {
+  return close_like(open(ep_inside(path, MARK_NAME).text, O_WRONLY | O_CREAT | O_CLOEXEC, 0666), folder->index_path,
+                    0777);
 }
 
 static ep_status keep_current(const ep_folder *folder) {
@@ -191,10 +194,10 @@ static ep_status keep_current(const ep_folder *folder) {
         error,
         "%.1500s is in the way of the snapshot that is to be kept there; move it away, or pass --keep-versions 0",
         kept.text);
-  if (!make_folder_like(draft.text, folder->path) || !link_shards(folder->path, draft.text, v.current.token) ||
+  if (!make_subfolder(folder, draft.text) || !link_shards(folder->path, draft.text, v.current.token) ||
       (ep_holds_rejected(folder->path) && !link_file(folder->path, draft.text, EP_REJECTED_NAME)) ||
-      !link_file(folder->path, draft.text, EP_INDEX_NAME) || !mark_as_version(draft.text) ||
-      !make_folder_like(all.text, folder->path))
+      !link_file(folder->path, draft.text, EP_INDEX_NAME) || !mark_as_version(folder, draft.text) ||
+      !make_subfolder(folder, all.text))
     return ep_cannot_write(folder);
   EP_TRY(ep_flush(draft.text, error));
   if (!ep_rename(draft.text, kept.text)) return ep_cannot_write(folder);

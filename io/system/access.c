@@ -22,6 +22,12 @@ bool ep_same_file(const char *a, const char *b) {
          first.st_ino == second.st_ino;
 }
 
+mode_t ep_closed_bits(const char *path) {
+  struct stat facts;
+  if (stat(path, &facts) != 0) return 0;
+  return (facts.st_mode & S_IRGRP ? 0 : S_IRWXG) | (facts.st_mode & S_IROTH ? 0 : S_IRWXO);
+}
+
 // With a list, the mode's group bits are only its mask, and alone they would let the whole group in.
 static bool take_list(int descriptor, const char *model) {
   char list[1 << 16];

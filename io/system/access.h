@@ -15,6 +15,8 @@ static inline mode_t ep_creation_mode(bool replaces) {
   return replaces ? 0600 : 0666;
 }
 
+// The bits of a mode for the group and for others, of those who can't read a file. None if it isn't there.
+mode_t ep_closed_bits(const char *path);
 // Gives a new file the group and the access list of `model`, its owner if that is allowed, and the bits of its mode
 // that are `allowed`. `name` is for messages.
 ep_status ep_take_access(int descriptor, const char *name, const char *model, mode_t allowed, ep_error *error);

@@ -42,7 +42,9 @@ static ep_status compare_finished_run(const ep_checkpointer *c, ep_replay *repla
     return EP_OK;
   EP_TRY(ep_find_changed_input(&replay->inputs, &replay->reader, &m->run, now->input_count, &m->schema, &changed));
   *finished = changed == now->input_count;
-  if (*finished && has_own_checkpoint && checkpoint_base == base) ep_remove_checkpoint(&replay->job->device, c->path);
+  const bool is_half_removed = replay->job->comm.rank == 0 && !ep_holds_snapshot(c->path);
+  if (*finished && (is_half_removed || (has_own_checkpoint && checkpoint_base == base)))
+    ep_remove_checkpoint(&replay->job->device, c->path);
   return EP_OK;
 }
 

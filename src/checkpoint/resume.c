@@ -44,7 +44,8 @@ static bool is_written_by(ep_device *device, const char *folder, const ep_run_re
 
 void ep_remove_left_over_checkpoint(const ep_checkpointer *c, const ep_replay *replay) {
   ep_device *device = &replay->job->device;
-  if (is_written_by(device, c->path, &replay->earlier->run)) ep_remove_checkpoint(device, c->path);
+  if (!ep_holds_snapshot(c->path) || is_written_by(device, c->path, &replay->earlier->run))
+    ep_remove_checkpoint(device, c->path);
 }
 
 static ep_status judge_checkpoint(ep_checkpointer *c, ep_replay *replay, ep_snapshot *checkpoint) {

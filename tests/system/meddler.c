@@ -55,7 +55,8 @@ static char hidden[4096];
 
 int rename(const char *from, const char *to) {
   const char *how = getenv("MEDDLE_RENAME");
-  if (!how) return REAL(rename)(from, to);
+  struct stat facts;
+  if (!how || (stat(from, &facts) == 0 && S_ISDIR(facts.st_mode))) return REAL(rename)(from, to);
   if (strcmp(how, "happened") == 0 && REAL(rename)(from, to) != 0) abort();
   if (strcmp(how, "linked") == 0 && (unlink(to) != 0 || link(from, to) != 0)) abort();
   if (getenv("MEDDLE_BLIND")) snprintf(hidden, sizeof hidden, "%s", to);

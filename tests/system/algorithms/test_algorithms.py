@@ -169,7 +169,7 @@ def test_analyze_adds_results_and_new_events_drop_them(ep):
         "src,dst,cost\na,b,1.50\nb,c,0.25\nd,d,7\n", "--type", "cost=decimal(2)", "--every", 2, out="graph"
     )
     assert b"wcc: 2 component(s), the largest of 3" in ep.run("analyze", "graph", "--run", "wcc", ranks=2).stdout
-    assert [path.name for path in before.folder.iterdir()] == ["graph.h5"]
+    assert {path.name for path in before.folder.iterdir()} == {"graph.h5", "versions"}
     ep.run("analyze", "graph", "--run", "sssp", "--root", "a", "--weight", "cost", "-o", "copy")
     assert list(ep.info("graph")["results"]) == ["wcc"]
     assert "--force" in ep.error("analyze", "graph", "--run", "wcc", "-o", "copy", status=2)

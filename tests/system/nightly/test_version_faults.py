@@ -7,7 +7,7 @@ import subprocess
 
 import h5graph
 import pytest
-from conftest import only_error
+from conftest import IS_MPICH, only_error
 from test_faults import THOROUGH, needs_strace
 
 pytestmark = needs_strace
@@ -19,8 +19,8 @@ SETTINGS = {"EDGEPACK_SHARD_EDGES": "1", "EDGEPACK_THREADS": "1", "ASAN_OPTIONS"
 
 @pytest.fixture(autouse=True)
 def on_the_host(ep):
-    if ep.backend == "cuda" and not THOROUGH:
-        pytest.skip("no device has a part in these calls")
+    if (ep.backend == "cuda" or IS_MPICH) and not THOROUGH:
+        pytest.skip("neither a device nor MPI has a part in these calls")
 
 
 def state(folder):

@@ -77,7 +77,8 @@ def test_a_kept_file_never_changes_its_access(ep, private):
     modes, before = {path: path.stat().st_mode for path in folder.glob("shard-*")}, id_files(folder)
     night(ep)
     assert {path: path.stat().st_mode for path in modes} == modes
-    assert {path.stat().st_mode & 0o777 for path in folder.iterdir() if path not in modes} == {0o600}
+    assert {path.stat().st_mode & 0o777 for path in folder.glob("*.h5") if path not in modes} == {0o600}
+    assert (folder / "versions").stat().st_mode & 0o077 == (0o055 if private.startswith("shard") else 0)
     assert (id_files(folder) == before) == (private == "*.h5")
 
 
@@ -87,7 +88,7 @@ def test_where_links_fail_the_ids_are_written(ep):
     before, command = id_files(graph.folder), ep.command
     fail = ["strace", "-o", "/dev/null", "-e", "trace=linkat", "-e", "inject=linkat:error=EPERM:when=3"]
     ep.command = lambda *arguments: fail + command(*arguments)
-    assert night(ep, env={"ASAN_OPTIONS": "detect_leaks=0"}).ids == graph.ids
+    assert night(ep, "--keep-versions", 0, env={"ASAN_OPTIONS": "detect_leaks=0"}).ids == graph.ids
     assert not set(id_files(graph.folder)) & set(before)
     assert {path.stat().st_nlink for path in graph.folder.iterdir()} == {1}
 

@@ -34,7 +34,7 @@ def test_replacing_a_snapshot_needs_force_and_keeps_one_generation(ep):
         assert still_open["edges/indices"][:].min() == 0
     assert len(shards(folder)) == 6
     assert ep.ingest("--from", f"{folder}/", out=folder).edges == {(1, 2): (3, 4.5, "six")}
-    assert len(list(folder.iterdir())) == 5 and not any(path.exists() for path in first)
+    assert len(list(folder.glob("*.*"))) == 5 and not any(list(folder.rglob(path.name)) for path in first)
     assert (folder / "shard-notes.h5").read_text() == "mine"
 
 
