@@ -17,7 +17,8 @@ ep_status ep_start_dialect(const ep_input *input, ep_named_input named, const ep
                     .row_word = "line",
                     .preamble_hash = ep_hash_partitions(named),
                     .is_text = facts->is_text,
-                    .needs_line_end = facts->is_pipe && !facts->is_compressed && !options->no_final_newline,
+                    .needs_line_end = (facts->is_pipe && !facts->is_compressed && !options->no_final_newline) ||
+                                      (options->is_growing && facts->is_text && !facts->sliceable && !named.is_list),
                     .unread = *facts->unread.text ? facts->unread.text : NULL,
                     .op_like = -1};
   memcpy(d->kinds, facts->kinds, sizeof d->kinds);

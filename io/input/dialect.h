@@ -72,8 +72,8 @@ typedef struct {
   uint64_t matrix_rows, matrix_columns, matrix_entries;
 } ep_dialect;
 
-#define EP_CUT_OFF_CAUSE "the pipe ends in the middle of a line, as it would if its writer had been cut off"
-#define EP_CUT_OFF_CURE "run the writer again, or pass --no-final-newline if the line is whole"
+#define EP_CUT_OFF_CAUSE "the input ends in the middle of a line, as it would if its writer had been cut off"
+#define EP_CUT_OFF_CURE "run the writer again or let it finish, or pass --no-final-newline if the line is whole"
 
 // Past any byte-order mark.
 ep_head ep_head_of(const ep_input *input);

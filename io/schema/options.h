@@ -48,7 +48,7 @@ typedef struct {
   ep_header_choice header;
   uint8_t decimal_mark;
   bool has_keep, has_usual_rule, has_quote, has_escape;
-  bool undirected, directed, parallel, no_final_newline, union_columns, debezium;
+  bool undirected, directed, parallel, no_final_newline, is_growing, union_columns, debezium;
 } ep_input_options;
 
 // With a comma, unless a delimiter was given.

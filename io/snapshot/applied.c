@@ -5,7 +5,7 @@
 #include "io/input/formats/open.h"
 #include "io/system/access.h"
 
-enum { SLOTS_PER_INPUT = 8 }; // for four hashes
+enum { SLOTS_PER_INPUT = 12 }; // for six hashes
 
 static uint64_t *find_known(const ep_applied_inputs *inputs, uint64_t hash) {
   uint64_t slot = ep_hash_word(hash | 1, 0);
@@ -15,7 +15,12 @@ static uint64_t *find_known(const ep_applied_inputs *inputs, uint64_t hash) {
 
 void ep_index_applied(ep_applied_inputs *inputs, uint64_t k) {
   const ep_row_marks marks = inputs->marks[k];
-  const uint64_t hashes[] = {marks.whole, marks.first, marks.last, inputs->identities[k]};
+  const uint64_t hashes[] = {marks.whole,
+                             marks.first,
+                             marks.last,
+                             inputs->identities[k],
+                             inputs->reaches[k].outline[0],
+                             inputs->reaches[k].outline[1]};
   for (size_t h = 0; h < sizeof hashes / sizeof *hashes; h++) *find_known(inputs, hashes[h]) = hashes[h] | 1;
   inputs->has_format_1 |= ep_is_known_by_bytes_alone(inputs, k);
 }
@@ -66,10 +71,22 @@ ep_likeness ep_compare_input(const ep_applied_inputs *inputs, uint64_t k, const 
   return old.first == marks.first ? EP_STARTS_ALIKE : old.last == marks.last ? EP_ENDS_ALIKE : EP_UNLIKE;
 }
 
-bool ep_may_be_applied(const ep_applied_inputs *inputs, const ep_survey *survey, ep_row_marks marks,
-                       uint64_t identity) {
+void ep_outline_rows(const ep_survey *s, const char *name, uint64_t *outline) {
+  name = basename(name);
+  const uint64_t seed = ep_hash_bytes((const uint8_t *)name, strcspn(name, "."), s->rows);
+  outline[0] = s->rows > 1 ? ep_hash_word(s->first[0], seed) : 0;
+  outline[1] = s->rows > 1 ? ep_hash_word(s->last[ep_min(s->rows, EP_END_ROWS) - 1], ~seed) : 0;
+}
+
+bool ep_share_outline(const ep_applied_inputs *inputs, uint64_t k, const uint64_t *outline) {
+  return *outline && (inputs->reaches[k].outline[0] == outline[0] || inputs->reaches[k].outline[1] == outline[1]);
+}
+
+bool ep_may_be_applied(const ep_applied_inputs *inputs, const ep_survey *survey, ep_row_marks marks, uint64_t identity,
+                       const uint64_t *outline) {
   bool may = inputs->has_format_1 || *find_known(inputs, marks.whole) || *find_known(inputs, marks.last) ||
-             (identity && *find_known(inputs, identity));
+             (identity && *find_known(inputs, identity)) ||
+             (*outline && (*find_known(inputs, outline[0]) || *find_known(inputs, outline[1])));
   for (uint64_t row = 0, start = 0; !may && row < ep_min(marks.rows, EP_END_ROWS); row++)
     may = *find_known(inputs, start += survey->first[row] * ep_weight_of_row(row));
   return may;

@@ -20,6 +20,8 @@ typedef struct {
   uint64_t text_bytes, start; // of its unpacked text, and a hash of up to EP_START_BYTES of those; 0 unless it is text
   uint64_t period;            // a hash of --since and --until
   uint64_t has_grown;         // and a later entry goes on from it
+  uint64_t birth;             // a hash of its inode and the time when that was made, or 0
+  uint64_t outline[2];        // see ep_outline_rows
 } ep_applied_reach;
 
 enum { EP_START_BYTES = 4096 };
@@ -55,13 +57,19 @@ static inline bool ep_had_rows(const ep_applied_inputs *inputs, uint64_t k) {
   return inputs->events[k] || inputs->marks[k].rows;
 }
 
-typedef enum { EP_UNLIKE, EP_SAME_ROWS, EP_HAS_GROWN, EP_STARTS_ALIKE, EP_ENDS_ALIKE } ep_likeness;
+typedef enum { EP_UNLIKE, EP_SAME_ROWS, EP_HAS_GROWN, EP_STARTS_ALIKE, EP_ENDS_ALIKE, EP_LOOKS_CORRECTED } ep_likeness;
 // How a whole input stands to an applied one. Days without events are all alike, and harmless.
 ep_likeness ep_compare_input(const ep_applied_inputs *inputs, uint64_t k, const ep_survey *survey, ep_row_marks marks,
                              uint64_t byte_fingerprint);
 
+// Hashes of the first and of the last row, each with the number of rows and the start of the file's name. A short file
+// keeps one of them when a row is corrected. Zeros for a single row.
+void ep_outline_rows(const ep_survey *survey, const char *name, uint64_t *outline);
+bool ep_share_outline(const ep_applied_inputs *inputs, uint64_t k, const uint64_t *outline);
+
 // False if a whole input is unlike all those of a copy, and is none's file.
-bool ep_may_be_applied(const ep_applied_inputs *inputs, const ep_survey *survey, ep_row_marks marks, uint64_t identity);
+bool ep_may_be_applied(const ep_applied_inputs *inputs, const ep_survey *survey, ep_row_marks marks, uint64_t identity,
+                       const uint64_t *outline);
 
 // Whether --since or --until has kept the times of the two apart, so that they share no event.
 bool ep_are_other_times(const ep_applied_inputs *inputs, uint64_t k, const ep_survey *survey);

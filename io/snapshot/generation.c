@@ -3,7 +3,10 @@
 #include <dirent.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
+
+#include "io/system/team.h"
 
 ep_file_path ep_inside(const char *folder, const char *name) {
   ep_file_path path;
@@ -46,14 +49,43 @@ bool ep_is_draft(const char *name, const char *ending) {
   return token && strcmp(token + EP_TOKEN_LENGTH, ending) == 0;
 }
 
+// Freeing a large file takes long, so those go side by side.
+enum { LARGE_BYTES = 32 << 20, MOST_LARGE_FILES = 8 };
+
+typedef struct {
+  int folder;
+  char names[MOST_LARGE_FILES][NAME_MAX + 1];
+  uint64_t count;
+} large_files;
+
+static ep_status remove_large_file(void *context, uint64_t k, int thread, ep_error *error) {
+  const large_files *files = context;
+  (void)thread, (void)error;
+  (void)unlinkat(files->folder, files->names[k], 0);
+  return EP_OK;
+}
+
+static void remove_large_files(large_files *files) {
+  if (files->count) (void)ep_run_tasks((int)files->count, files->count, remove_large_file, files, &(ep_error){0});
+  files->count = 0;
+}
+
 static void sweep(const char *folder, ep_names tokens, bool keeps_them) {
   DIR *listing = opendir(folder);
   if (!listing) return;
+  large_files large = {.folder = dirfd(listing)};
   for (const struct dirent *entry; (entry = readdir(listing));) {
+    struct stat facts;
     bool is_named = false;
     for (uint64_t k = 0; k < tokens.count; k++) is_named |= ep_has_token(entry->d_name, tokens.items[k]);
-    if (ep_token_in(entry->d_name) && is_named != keeps_them) (void)unlinkat(dirfd(listing), entry->d_name, 0);
+    if (!ep_token_in(entry->d_name) || is_named == keeps_them) continue;
+    if (fstatat(large.folder, entry->d_name, &facts, 0) == 0 && facts.st_size >= LARGE_BYTES)
+      snprintf(large.names[large.count++], sizeof *large.names, "%s", entry->d_name);
+    else
+      (void)unlinkat(large.folder, entry->d_name, 0);
+    if (large.count == MOST_LARGE_FILES) remove_large_files(&large);
   }
+  remove_large_files(&large);
   (void)closedir(listing);
 }
 

@@ -48,3 +48,10 @@ void ep_let_settle(const ep_stamp *stamp) {
   while (nanosleep(&pause, &pause) != 0 && errno == EINTR) {
   }
 }
+
+uint64_t ep_hash_birth(const char *path) {
+  struct statx facts;
+  if (statx(AT_FDCWD, path, 0, STATX_INO | STATX_BTIME, &facts) != 0 || !(facts.stx_mask & STATX_BTIME)) return 0;
+  const uint64_t words[] = {facts.stx_ino, (uint64_t)facts.stx_btime.tv_sec, facts.stx_btime.tv_nsec};
+  return ep_hash_bytes((const uint8_t *)words, sizeof words, 0) | 1;
+}

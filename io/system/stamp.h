@@ -15,3 +15,5 @@ typedef struct {
 void ep_add_to_stamp(const char *path, ep_stamp *stamp);
 // Waits until any change would show, which takes a second at most.
 void ep_let_settle(const ep_stamp *stamp);
+// Of a file's inode and the time when that was made, which outlast renaming and writing. 0 if that time isn't kept.
+uint64_t ep_hash_birth(const char *path);

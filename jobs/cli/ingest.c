@@ -273,6 +273,7 @@ static ep_status read_rules(const ep_arguments *a, options *o, ep_error *error) 
                                 .parallel = ep_flag_value(a, "parallel"),
                                 .union_columns = ep_flag_value(a, "union-columns"),
                                 .debezium = ep_flag_value(a, "debezium"),
+                                .is_growing = ep_flag_value(a, "growing"),
                                 .count = ep_flag_value(a, "count")};
   for (int role = 0; role < EP_NAMED_ROLES; role++) reading->roles[role] = ep_flag_value(a, ep_role_names[role]);
   if (reading->count) EP_TRY(ep_check_name("count", reading->count, error));

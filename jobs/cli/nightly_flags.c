@@ -6,7 +6,6 @@ static ep_status read_append_flags(const ep_arguments *a, ep_ingest_options *o, 
   const char *needs_append = ep_first_flag(a, (const char *[]){"growing", "on-change", NULL});
   int applies = false;
   o->append = ep_flag_value(a, "append");
-  o->is_growing = ep_flag_value(a, "growing");
   EP_TRY(ep_flag_choice(a, "on-change", (const char *[]){"fail", "apply", NULL}, &applies, error));
   o->applies_changed = applies;
   if (!o->append) return needs_append ? EP_MISUSE(error, "--%s needs --append", needs_append) : EP_OK;
@@ -15,7 +14,7 @@ static ep_status read_append_flags(const ep_arguments *a, ep_ingest_options *o, 
   if (o->reapply)
     return EP_MISUSE(error, "--append passes over what --reapply would apply again; name that input alone, with --from "
                             "in place of --append");
-  if (o->is_growing && ep_flag_value(a, "no-final-newline"))
+  if (ep_flag_value(a, "growing") && ep_flag_value(a, "no-final-newline"))
     return EP_MISUSE(error,
                      "--growing waits for the end of a last line, and --no-final-newline doesn't; give one of them");
   return EP_OK;

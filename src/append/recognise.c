@@ -78,9 +78,8 @@ static void choose_match(const comparison *c, const ep_input_summary *whole, ep_
     best = merit;
     found->applied = input + 1;
     found->has_more = !is_whole;
-    found->reach =
-        (ep_applied_reach){length, whole->reach.start ? ep_hash_start(c->reader.buffers->head.data, length) : 0,
-                           c->applied->reaches[input].period, false};
+    found->text_bytes = length;
+    found->start = whole->reach.start ? ep_hash_start(c->reader.buffers->head.data, length) : 0;
   }
 }
 

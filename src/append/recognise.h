@@ -8,8 +8,8 @@ typedef struct {
   bool has_more;     // than that
   bool ends_in_line; // plain text, whose last line has no end
   uint64_t whole_lines;
-  ep_applied_reach reach; // of that input, which format 1 doesn't say
-  ep_extent extent;       // to read it as it stood
+  uint64_t text_bytes, start; // as in that input's reach, which format 1 doesn't say
+  ep_extent extent;           // to read it as it stood
 } ep_recognition;
 
 // Collective. Compares one of the replay's inputs with those of the applied ones that aren't `claimed`.

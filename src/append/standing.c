@@ -69,6 +69,35 @@ static void find_untouched(ep_standings *s, const hash_index *identities, uint64
   for (uint64_t at = first; at < end; at++) claim(s, input, identities->applied[at]);
 }
 
+// A file whose path another applied file has taken is gone, and a new one with its rows is not it.
+static ep_status retire_replaced(ep_standings *s) {
+  ep_device *device = &s->replay->job->device;
+  const ep_applied_inputs *applied = s->applied;
+  uint64_t *hashes;
+  hash_index paths;
+  EP_TRY(EP_HOST_SCRATCH(device, hashes, applied->names.count));
+  for (uint64_t k = 0; k < applied->names.count; k++) hashes[k] = ep_hash_option(applied->paths[k], 0);
+  EP_TRY(make_index(device, hashes, applied->names.count, &paths));
+  for (uint64_t at = 0; at + 1 < paths.count; at++) {
+    const uint64_t k = paths.applied[at];
+    if (paths.keys[at] != paths.keys[at + 1] || s->claimed[k] || applied->periods[k].left_out) continue;
+    s->claimed[k] = true;
+    s->unclaimed--;
+  }
+  return EP_OK;
+}
+
+// A new log may begin as a short one did by chance. It has grown from that if it is the same file, has its name or a
+// longer one, or has left that name to another.
+static bool may_have_grown(const ep_standings *s, uint64_t input, uint64_t k) {
+  const ep_input_list *inputs = &s->replay->inputs;
+  const char *path = s->applied->paths[k], *name = basename(path);
+  const uint64_t birth = inputs->origins[input].birth;
+  return s->applied->marks[k].rows >= EP_END_ROWS || (birth && birth == s->applied->reaches[k].birth) ||
+         strncmp(basename(inputs->record.paths.items[input]), name, strlen(name)) == 0 ||
+         ep_find_name(inputs->record.paths, path) >= 0;
+}
+
 ep_status ep_open_log(ep_standings *s, uint64_t input) {
   ep_standing *log = &s->logs[input];
   if (log->has_been_opened || !s->replay->inputs.record.stamps[input]) return EP_OK;
@@ -77,12 +106,16 @@ ep_status ep_open_log(ep_standings *s, uint64_t input) {
 }
 
 static ep_status find_touched(ep_standings *s, const hash_index *fingerprints, uint64_t input) {
-  const ep_recognition *found = &s->logs[input].found;
+  ep_recognition *found = &s->logs[input].found;
   EP_TRY(ep_open_log(s, input));
+  if (found->applied && found->has_more && !may_have_grown(s, input, found->applied - 1)) found->applied = 0;
   if (!found->applied) return EP_OK;
   const uint64_t k = found->applied - 1;
   judge_periods(s, input, fingerprints, s->applied->fingerprints[k]);
-  s->applied->reaches[k] = found->reach;
+  ep_applied_reach *reach = &s->applied->reaches[k];
+  reach->text_bytes = found->text_bytes;
+  reach->start = found->start;
+  reach->birth = s->replay->inputs.origins[input].birth;
   if (!found->has_more) s->applied->identities[k] = s->replay->inputs.origins[input].identity;
   return EP_OK;
 }
@@ -100,6 +133,7 @@ ep_status ep_find_standings(ep_replay *replay, ep_applied_inputs *applied, ep_st
   EP_TRY(make_index(device, applied->identities, count, &identities));
   EP_TRY(make_index(device, applied->fingerprints, count, &fingerprints));
   for (uint64_t k = inputs->has_list; k < inputs->names.count; k++) find_untouched(s, &identities, k);
+  EP_TRY(retire_replaced(s));
   for (uint64_t k = inputs->has_list; k < inputs->names.count && s->unclaimed; k++)
     if (s->logs[k].is == EP_NEW_LOG) EP_TRY(find_touched(s, &fingerprints, k));
   return EP_OK;

@@ -14,9 +14,13 @@ typedef struct {
   ep_replay *replay;
   ep_applied_inputs *applied; // the earlier snapshot's
   ep_standing *logs;          // by input
-  bool *claimed;              // by applied input: some log is that one, or has grown from it
+  bool *claimed;              // by applied input: some log is that one, or has grown from it or replaced it
   uint64_t unclaimed;
 } ep_standings;
+
+static inline bool ep_is_new_file(const ep_standings *s, uint64_t input) {
+  return s->logs[input].is == EP_NEW_LOG && s->replay->inputs.record.stamps[input];
+}
 
 // Both are collective. The first opens only those logs that could be an applied one in a new state, and notes where
 // those lie now. The second is for the others.

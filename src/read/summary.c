@@ -77,6 +77,7 @@ ep_status ep_summarize_input(ep_reader *r, const ep_applied_inputs *applied, uin
                           .rejected = r->at.rows_rejected,
                           .reach.period = ep_hash_period(r->options, 0),
                           .grown_from = grown_from};
+  ep_outline_rows(&r->survey, r->named.name, s->reach.outline);
   if (facts->is_text) {
     s->reach.text_bytes = r->dialect.data_offset + r->at.offset;
     s->reach.start = ep_hash_start(r->buffers->head.data, s->reach.text_bytes);

@@ -97,6 +97,7 @@ ep_status ep_probe_inputs(ep_comm *comm, const ep_ingest_options *o, ep_input_li
     record->sizes[k] = probe.size;
     record->stamps[k] = probe.stamp;
     inputs->origins[k].identity = probe.identity;
+    inputs->origins[k].birth = probe.birth;
     inputs->origins[k].needs_one_thread = probe.needs_one_thread;
     EP_TRY(ep_locate_input(comm->device, inputs->names.items[k], &record->paths.items[k]));
   }
@@ -172,6 +173,7 @@ ep_status ep_record_input(ep_device *device, const ep_input_summary *summary, ep
   all->periods[k] = (ep_applied_period){inverted_oldest ? ~inverted_oldest : 0, ep_max(survey->newest, before.newest),
                                         survey->left_out + before.left_out};
   all->reaches[k] = summary->reach;
+  all->reaches[k].birth = inputs->origins[inputs->current].birth;
   ep_index_applied(all, k);
   if (!continues) return ep_lasting_escaped(device, inputs->names.items[inputs->current], &all->names.items[k]);
   all->reaches[continues - 1].has_grown = true;

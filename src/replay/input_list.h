@@ -9,7 +9,7 @@ typedef struct {
   ep_names names; // the list of vertices, if there is one, and then the logs
   bool has_list;
   struct ep_input_origin {
-    uint64_t partitions_from, identity;
+    uint64_t partitions_from, identity, birth;
     uint64_t continues; // the applied input that it has grown from, counted from 1; or 0
     bool is_found;      // in a folder or by a glob
     bool follows_found; // after another file of those

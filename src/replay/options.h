@@ -11,7 +11,7 @@ typedef struct {
   ep_input_options reading;
   const char *output, *from, *vertices, *report;
   bool force, reapply, dry_run, skip_bad_rows, single_file, has_codec;
-  bool append, applies_changed, is_growing;
+  bool append, applies_changed;
   bool has_kept_versions, expects_events, limits_shrinking;
   uint64_t kept_versions, expected_events;
   double most_shrinking; // in percent

@@ -21,8 +21,8 @@ bool ep_must_stop_now(const ep_replay *replay) {
          (replay->unclear.status != EP_OK || r->input.facts.is_pipe || ep_loses_track(r->bad_rows.fatal.fault));
 }
 
-static const char *advise_on_order(const ep_replay *replay) {
-  return ep_has_deletes(replay) || ep_hinders_time_order(replay->reader.schema)
+const char *ep_advise_on_order(const ep_replay *replay) {
+  return ep_has_deletes(replay) || !ep_time_column(&replay->schema) || ep_hinders_time_order(&replay->schema)
              ? "pass --order given to apply events as they come"
              : "pass --order time to keep the newest values, or --order given to apply events as they come";
 }
@@ -55,7 +55,7 @@ ep_status ep_judge_rows(const ep_replay *replay) {
                      r->dialect.name, replay->conflict.words);
   if (ep_conflict_stops(replay))
     return EP_MISUSE(&replay->job->error, "%s, %s, and here the order of events matters; sort the input by time, or %s",
-                     r->dialect.name, replay->conflict.words, advise_on_order(replay));
+                     r->dialect.name, replay->conflict.words, ep_advise_on_order(replay));
   return ep_raise(&r->bad_rows.fatal.failure, &replay->job->error);
 }
 
@@ -157,25 +157,30 @@ static bool is_older_than_last_input(const ep_replay *replay, const ep_survey *s
 static ep_status refuse_applied_input(const ep_replay *replay, const char *name, const ep_input_summary *input) {
   static const char *const likenesses[] = {[EP_HAS_GROWN] = "begins with all the rows of",
                                            [EP_STARTS_ALIKE] = "begins with the same 100 rows as",
-                                           [EP_ENDS_ALIKE] = "ends with the same 100 rows as"};
+                                           [EP_ENDS_ALIKE] = "ends with the same 100 rows as",
+                                           [EP_LOOKS_CORRECTED] = "has the length and the first or last row of"};
   const ep_applied_inputs *applied = &replay->inputs.applied;
   const ep_row_marks marks = ep_mark_rows(&input->survey);
   const uint64_t identity = replay->inputs.origins[replay->inputs.current].identity,
                  continues = replay->inputs.origins[replay->inputs.current].continues;
-  const bool appends = replay->options->append, adds_up = ep_rows_add_up(&replay->schema);
+  const bool appends = replay->options->append, is_strict = appends && !replay->options->applies_changed,
+             adds_up = ep_rows_add_up(&replay->schema);
   const bool is_stale = ep_conflict_stops(replay) || is_older_than_last_input(replay, &input->survey);
-  if (!ep_may_be_applied(applied, &input->survey, marks, identity)) return EP_OK;
+  if (!ep_may_be_applied(applied, &input->survey, marks, identity, input->reach.outline)) return EP_OK;
   char flags[128];
-  snprintf(flags, sizeof flags, "%s--reapply%s", appends ? "it alone, with --from in place of --append and " : "",
-           is_stale ? " --order given" : "");
+  snprintf(flags, sizeof flags, "--reapply%s%s", is_stale ? " --order given" : "",
+           appends ? ", naming it alone and with --from in place of --append," : "");
   for (uint64_t k = applied->names.count; k-- > 0;) {
     const char *when = k < replay->earlier->inputs.names.count ? "" : " in this run";
     ep_likeness likeness = ep_compare_input(applied, k, &input->survey, marks, input->fingerprint_as_text);
     if (!likeness && input->grown_from == k + 1) likeness = EP_HAS_GROWN;
+    if (!likeness && is_strict && ep_share_outline(applied, k, input->reach.outline)) likeness = EP_LOOKS_CORRECTED;
     if (identity && identity == applied->identities[k] && applied->events[k] &&
         input->survey.inserts + input->survey.deletes)
       likeness = EP_SAME_ROWS;
-    if (continues && (continues == k + 1 || likeness == EP_HAS_GROWN || likeness == EP_STARTS_ALIKE)) continue;
+    const bool may_be_own_past =
+        continues == k + 1 || applied->reaches[k].has_grown || (likeness != EP_SAME_ROWS && likeness != EP_ENDS_ALIKE);
+    if (continues && may_be_own_past) continue;
     if (!likeness || ep_are_other_times(applied, k, &input->survey)) continue;
     if (applied->periods[k].left_out && applied->periods[k].newest)
       return EP_FAIL(&replay->job->error,
@@ -188,7 +193,7 @@ static ep_status refuse_applied_input(const ep_replay *replay, const char *name,
       return EP_FAIL(&replay->job->error,
                      "%s has been applied already, as %s%s; leave it out, or pass %s to apply it again", name,
                      applied->names.items[k], when, flags);
-    if (adds_up || (appends && !replay->options->applies_changed))
+    if (adds_up || is_strict)
       return EP_FAIL(&replay->job->error,
                      "%s %s %s, which has been applied already%s, so they would %s twice; give only the new rows, "
                      "or pass %s to apply them all again",
@@ -205,7 +210,7 @@ ep_status ep_judge_sequence(const ep_replay *replay, const char *name, const ep_
                    "all events of %s are older than all of the input before it: its newest is at %s, and that one's "
                    "oldest at %s; give the inputs in the order of their times (day10 sorts before day2), or %s",
                    name, format_time(&replay->schema, input->survey.newest).text,
-                   format_time(&replay->schema, replay->inputs.oldest_time).text, advise_on_order(replay));
+                   format_time(&replay->schema, replay->inputs.oldest_time).text, ep_advise_on_order(replay));
 }
 
 static ep_status judge_guesses(const ep_replay *replay, const ep_reader *r) {

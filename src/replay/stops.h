@@ -11,6 +11,8 @@ ep_status ep_judge_input(ep_replay *replay, const ep_input_summary *input);
 // The rest is not collective.
 // Whether to stop without reading on.
 bool ep_must_stop_now(const ep_replay *replay);
+// Which --order the graph can take.
+const char *ep_advise_on_order(const ep_replay *replay);
 // Fails with the first row's stop, if there is one.
 ep_status ep_judge_rows(const ep_replay *replay);
 // Two parts of judging an input, for one that another reader has read under the same types: its columns, and how it

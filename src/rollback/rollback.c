@@ -14,8 +14,10 @@ static ep_status refuse_absent(ep_device *device, const ep_versions *v, uint64_t
     at += (size_t)snprintf(kept + at, sizeof kept - at, "%s%" PRIu64, k ? ", " : "", v->kept[k].lineage.number);
   if (number) snprintf(wanted, sizeof wanted, "version %" PRIu64, number);
   if (!v->count)
-    return EP_FAIL(device->error, "%s keeps no %s, nor any other; `ingest --keep-versions N` keeps them from then on",
-                   folder, wanted);
+    return EP_FAIL(
+        device->error,
+        "%s keeps no %s, nor any other; a write keeps the snapshot that it replaces, except under --keep-versions 0",
+        folder, wanted);
   return EP_FAIL(device->error, "%s keeps no %s; name one of %s with --to", folder, wanted, kept);
 }
 

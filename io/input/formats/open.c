@@ -105,6 +105,7 @@ ep_status ep_probe_input(ep_device *device, ep_named_input input, ep_input_probe
   *probe = (ep_input_probe){0};
   if (!S_ISREG(facts.st_mode) || ep_names_a_descriptor(path)) return EP_OK;
   probe->size = (uint64_t)facts.st_size;
+  probe->birth = ep_hash_birth(path);
   char folder[PATH_MAX] = "";
   if (*name != '/' && !getcwd(folder, sizeof folder))
     return EP_FAIL(device->error, "cannot tell the current folder: %s; name %s by its whole path", strerror(errno),

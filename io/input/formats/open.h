@@ -6,6 +6,7 @@
 typedef struct {
   uint64_t size, stamp;  // a file's stamp changes whenever the file or its partitions do; a pipe's is 0
   uint64_t identity;     // like the stamp, but the same however the file is named
+  uint64_t birth;        // as ep_hash_birth
   bool needs_one_thread; // since its library can't serve several
 } ep_input_probe;
 

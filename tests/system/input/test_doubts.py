@@ -89,7 +89,7 @@ def test_a_later_file_with_the_other_decimal_mark(ep, first, second, mark, amoun
 )
 def test_a_pipe_that_ends_in_the_middle_of_a_line(ep, text, line):
     message = ep.stop("-", "--on-error", "skip", stdin=text)
-    assert f"line {line}: the pipe ends in the middle of a line" in message and "--no-final-newline" in message
+    assert f"line {line}: the input ends in the middle of a line" in message and "--no-final-newline" in message
     whole = ep.ingest_text(text).digest
     assert (
         ep.ingest("-", "--no-final-newline", stdin=text).digest

@@ -3,6 +3,7 @@
 import gzip
 import json
 import os
+import re
 import shutil
 
 import h5graph
@@ -171,6 +172,43 @@ def test_a_name_that_serves_every_night(ep):
     for n in (1, 2, 2, 4):
         graph = append(ep, "--on-change", "apply", inputs=[ep.write(HEADER + rows(n), "today.csv")])
     assert total(graph) == 7
+    ep.write(HEADER + rows(1), "today.csv")
+    assert "applied already" in refusal(ep, "--on-change", "apply", inputs=["today.csv"])
+
+
+@pytest.mark.parametrize("name, keeps_old", [("a.csv", True), ("a.csv.gz", False), ("a.done.csv", False)])
+def test_a_short_file_that_is_corrected_under_cover_stops(ep, name, keeps_old):
+    old = ep.folder / ep.write(HEADER + rows(1, 2), "logs/a.csv")
+    append(ep)
+    old.rename(ep.folder / ("logs/a.csv.bak" if keeps_old else "gone"))
+    ep.write(gzip.compress((HEADER + rows(1, 3)).encode()), f"logs/{name}")
+    assert re.search("has changed since|the first or last row of", refusal(ep, "--order", "given"))
+
+
+def test_a_short_start_in_common_is_no_growth(ep):
+    old = ep.folder / ep.write(HEADER + rows(1), "logs/day1.csv")
+    append(ep)
+    old.rename(ep.folder / "gone")
+    ep.write(HEADER + rows(1, 2), "logs/day2.csv")
+    assert "begins with all the rows of" in refusal(ep)
+
+
+@pytest.mark.parametrize(
+    "names", [["app.log.3", "app.log.2.gz", "app.log.1"], ["app.log-08", "app.log-09", "app.log-10"]]
+)
+def test_several_rotations_between_runs(ep, names):
+    texts = [f"src,dst,n,last\n1,{k},1,0\n1,2,1,{k}\n" for k in (3, 4, 5, 6)]
+    ep.write(texts[0], "logs/app.log")
+    append(ep)
+    for name, text in zip([*names, "app.log"], texts):
+        ep.write(text, f"logs/{name}")
+    graph = append(ep)
+    assert graph.edges[1, 2] == (4, 6) and graph.ids == [1, 3, 2, 4, 5, 6]
+
+
+def test_a_compressed_log_that_is_growing_must_end_its_line(ep):
+    ep.write(gzip.compress((HEADER + "1,2,12").encode()), "logs/a.csv.gz")
+    assert "ends in the middle of a line" in refusal(ep, "--growing", status=2)
 
 
 @pytest.mark.parametrize("copied", [rows(1), rows(1, 2), rows(1, 2, 3)], ids=range(3))
@@ -204,7 +242,8 @@ def test_late_parts(ep):
     assert "comes before logs/part-10.csv" in refusal(ep, status=2)
     assert "sorts before logs/part-10.csv" in refusal(ep, inputs=[late], status=2)
     (ep.folder / "logs/part-10.csv").unlink()
-    assert "sorts before logs/part-10.csv" in refusal(ep, status=2)
+    message = refusal(ep, status=2)
+    assert "sorts before logs/part-10.csv" in message and "--order time" not in message
     assert total(append(ep, "--order", "given")) == 16
 
 
