@@ -136,6 +136,7 @@ const ep_backend ep_cpu_backend = {.name = "cpu",
                                    .sort = ep_cpu_sort,
                                    .decode_blocks = ep_cpu_decode_blocks,
                                    .wait = do_nothing,
+                                   .fetch = copy,
                                    .await_flag = await_flag,
                                    .copy_aside = copy_aside,
                                    .trace = trace};

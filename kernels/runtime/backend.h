@@ -47,6 +47,8 @@ typedef struct {
   // Takes an ep_codec_args whose chunks are BP or VByte blocks, and checks their checksums.
   ep_status (*decode_blocks)(ep_device *device, const void *arguments);
   ep_status (*wait)(ep_device *device);
+  // A copy of some bytes to the host, and a wait.
+  ep_status (*fetch)(ep_device *device, void *host, const void *from, uint64_t bytes);
   // Waits only until a step has raised this flag in pinned memory, with ep_raise_flag.
   ep_status (*await_flag)(ep_device *device, const uint64_t *flag);
 

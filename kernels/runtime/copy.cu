@@ -7,7 +7,7 @@
 constexpr uint64_t ring_bytes = 1 << 20, most_staged = ring_bytes / 8, alignment = 16;
 
 struct upload_ring {
-  uint8_t bytes[ring_bytes];
+  uint8_t bytes[ring_bytes], fetched[most_staged];
   uint64_t used;
 };
 
@@ -36,4 +36,14 @@ ep_status ep_cuda_copy(ep_device *device, void *to, const void *from, uint64_t b
   EP_TRY(ep_cuda_check(device->error, cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, ep_stream_of(device)),
                        "a copy"));
   return is_pageable && bytes > most_staged ? ep_wait(device) : EP_OK;
+}
+
+// The driver makes copies to pageable memory one at a time, whichever threads ask.
+ep_status ep_cuda_fetch(ep_device *device, void *host, const void *from, uint64_t bytes) {
+  void *landing = bytes <= most_staged ? static_cast<upload_ring *>(device->upload_ring)->fetched : host;
+  EP_TRY(ep_cuda_check(device->error, cudaMemcpyAsync(landing, from, bytes, cudaMemcpyDefault, ep_stream_of(device)),
+                       "a copy"));
+  EP_TRY(ep_wait(device));
+  if (landing != host) memcpy(host, landing, bytes);
+  return EP_OK;
 }

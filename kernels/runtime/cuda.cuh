@@ -23,6 +23,7 @@ void ep_cuda_unmap(ep_device *device, void *data);
 
 cudaError_t ep_cuda_make_upload_ring(ep_device *device);
 ep_status ep_cuda_copy(ep_device *device, void *to, const void *from, uint64_t bytes);
+ep_status ep_cuda_fetch(ep_device *device, void *host, const void *from, uint64_t bytes);
 
 // Fails if the program holds no code for the current GPU.
 cudaError_t ep_cuda_probe_steps(ep_device *device);

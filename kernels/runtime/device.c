@@ -117,8 +117,7 @@ ep_status ep_wait(ep_device *device) {
 }
 
 ep_status ep_fetch(ep_device *device, void *host, const void *from, uint64_t bytes) {
-  EP_TRY(ep_copy(device, host, from, bytes));
-  return ep_wait(device);
+  return bytes ? device->backend->fetch(device, host, from, bytes) : ep_wait(device);
 }
 
 ep_status ep_upload(ep_device *device, void *pointer, const void *host, uint64_t bytes) {
