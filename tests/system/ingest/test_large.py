@@ -1,6 +1,6 @@
 """Sizes past 32 bits, for real. EDGEPACK_LARGE=1 asks for them.
 
-They take 45 GB of files and 75 GB of GPU memory, and the case of four ranks more than 140 GB over all its GPUs.
+They take 45 GB of files and 75 GB of GPU memory, and the case of four ranks 140 GB over all its GPUs.
 """
 
 import json
