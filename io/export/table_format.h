@@ -14,8 +14,10 @@ typedef struct {
   bool is_wide; // it is a decimal with a value of more than 18 digits, or a sum past 64 bits
 } ep_output_column;
 
+#define EP_WIDE_DECIMAL UINT64_C(1000000000000000000)
+
 static inline bool ep_is_wide_decimal(uint64_t cell) {
-  return (cell & EP_SIGN ? 0 - cell : cell) >= UINT64_C(1000000000000000000);
+  return (cell & EP_SIGN ? 0 - cell : cell) >= EP_WIDE_DECIMAL;
 }
 
 // A rank's bytes of one round: `text_size` on the device, or else the parts. It owns both.

@@ -134,6 +134,9 @@ static inline bool ep_has_prefixes(const ep_schema *schema) {
 ep_schema ep_empty_schema(void);
 // With columns of its own, in host scratch. Its bytes are the same, padding and all.
 ep_status ep_copy_schema(ep_device *device, const ep_schema *schema, ep_schema *copy);
+static inline ep_kind ep_id_kind(const ep_schema *schema) {
+  return schema->string_ids ? EP_STRING : EP_INT64;
+}
 static inline const char *ep_describe_ids(const ep_schema *schema) {
   return schema->ids == EP_IDS_INDEX ? "index" : schema->string_ids ? "string" : "int64";
 }

@@ -103,7 +103,7 @@ static ep_status time_statistics(subject *s) {
 
 static ep_status run_aggregate(void *context) {
   subject *s = context;
-  return ep_groups_add(s->bench->device, &s->totals, &s->key, &(ep_stored_values){.values = s->column}, s->ops,
+  return ep_groups_add(s->bench->device, &s->totals, (ep_stored_values[]){s->key, {.values = s->column}}, s->ops,
                        s->rows);
 }
 
@@ -119,8 +119,11 @@ static ep_status check_groups(subject *s, const uint64_t *codes) {
     sums[codes[i]] += number_of(s->kind, s->host.cells[i]);
   }
   EP_TRY(ep_groups_finish(s->bench->device, &s->totals, &table));
+  uint64_t *found[3];
+  for (int k = 0; k < 3; k++)
+    EP_TRY(EP_DOWNLOAD(s->bench->device, found[k], k < 2 ? table.totals[k] : table.keys.columns[0].cells, table.count));
   for (uint64_t g = 0; g < table.count; g++) {
-    const uint64_t *totals = table.totals + g * ep_total_words(1), code = table.keys[0].cells[g];
+    const uint64_t totals[] = {found[0][g], found[1][g]}, code = found[2][g];
     rows += totals[0];
     EP_TRY(ep_expect(s->bench,
                      totals[0] == counts[code] * times &&
@@ -147,7 +150,7 @@ static ep_status time_aggregate(subject *s, uint64_t categories) {
   EP_TRY(EP_SCRATCH(device, s->key.values.cells, categories));
   EP_TRY(ep_run_count_up(device, categories, &(ep_count_up_args){.wide = s->key.values.cells}));
   EP_TRY(EP_FILLED(device, s->ops, EP_INSERT, s->rows));
-  EP_TRY(ep_groups_init(device, &s->totals, &s->key, 1, &s->kind, 1));
+  EP_TRY(ep_groups_init(device, &s->totals, &(ep_group_plan){1, 1, 0, {EP_INT64}, &s->kind, NULL}, &s->key));
   EP_TRY(ep_time_runs(s->bench, run_aggregate, s, &seconds));
   put_rates(s, width + 10, &seconds);
   return check_groups(s, codes);

@@ -88,3 +88,8 @@ ep_status ep_upload_column(ep_device *device, ep_column host, uint64_t count, ui
   if (host.nulls) EP_TRY(EP_UPLOAD(device, column->nulls, host.nulls, count));
   return EP_UPLOAD(device, column->cells, host.cells, count);
 }
+
+ep_status ep_count_up(ep_device *device, uint64_t count, ep_selection *all) {
+  EP_TRY(EP_SCRATCH(device, all->positions, all->count = count));
+  return ep_run_count_up(device, count, &(ep_count_up_args){.narrow = all->positions});
+}

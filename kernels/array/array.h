@@ -11,6 +11,9 @@ typedef struct {
 
 ep_status ep_select(ep_device *device, const uint8_t *flags, uint64_t count, ep_selection *selected);
 
+// All positions, in order.
+ep_status ep_count_up(ep_device *device, uint64_t count, ep_selection *all);
+
 // Turns `count` values and one spare element into offsets. `total`, on the host, may be NULL.
 ep_status ep_prefix_sum(ep_device *device, uint64_t *values, uint64_t count, uint64_t *total);
 

@@ -30,7 +30,9 @@
 #include "kernels/parse/survey_steps.h"
 #include "kernels/parse/table_steps.h"
 #include "kernels/query/csr_steps.h"
+#include "kernels/query/group_steps.h"
 #include "kernels/query/steps.h"
+#include "kernels/sort/row_steps.h"
 #include "kernels/stats/steps.h"
 #include "kernels/store/conflict_steps.h"
 #include "kernels/store/event_steps.h"
@@ -56,6 +58,7 @@
   EP_EXPIRY_STEPS(X) \
   EP_FOLD_STEPS(X) \
   EP_GPMA_STEPS(X) \
+  EP_GROUP_STEPS(X) \
   EP_ID_STEPS(X) \
   EP_JSON_STEPS(X) \
   EP_LOG_STEPS(X) \
@@ -69,6 +72,7 @@
   EP_PERIOD_STEPS(X) \
   EP_QUERY_STEPS(X) \
   EP_RESIZE_STEPS(X) \
+  EP_ROW_ORDER_STEPS(X) \
   EP_ROW_STEPS(X) \
   EP_RUN_STEPS(X) \
   EP_STATS_STEPS(X) \

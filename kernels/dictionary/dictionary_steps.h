@@ -16,7 +16,7 @@
   X(flag_absent, ep_codes_args)                                                                                        \
   X(flag_present, ep_codes_args)                                                                                       \
   X(settle_number, ep_settle_args)                                                                                     \
-  X(search_number, ep_search_args) X(value_to_owner, ep_value_owner_args) X(hash_to_owner, ep_owner_args)
+  X(search_number, ep_search_args) X(hash_to_owner, ep_owner_args)
 
 // A throw-away table, linearly probed. A slot holds its key's best claim: inserts beat look-ups, then the earliest
 // wins.
@@ -156,24 +156,6 @@ typedef struct {
 EP_INLINE void ep_step_hash_to_owner(const ep_owner_args *a, uint64_t i) {
   const uint64_t hash = ep_hash_cell(a->keys.cells[i], a->keys.bytes, UINT64_MAX) & a->hash_mask;
   a->owners[i] = ep_multiply_high(ep_hash_word(hash, UINT64_MAX), a->owner_count);
-}
-
-// The sorted sample's quantiles part the owners.
-typedef struct {
-  ep_column values, sample;
-  ep_kind kind;
-  uint64_t sample_count, owner_count;
-  uint64_t *owners;
-} ep_value_owner_args;
-
-EP_INLINE void ep_step_value_to_owner(const ep_value_owner_args *a, uint64_t i) {
-  uint64_t owner = 0;
-  for (uint64_t count = a->owner_count; count > 1; count -= count / 2) {
-    const uint64_t border = a->sample.cells[(owner + count / 2) * a->sample_count / a->owner_count];
-    if (ep_compare_cells(a->kind, border, a->sample.bytes, a->values.cells[i], a->values.bytes) <= 0)
-      owner += count / 2;
-  }
-  a->owners[i] = owner;
 }
 
 EP_DICTIONARY_STEPS(EP_DECLARE_STEP)

@@ -1,5 +1,5 @@
 // Counts and sums by group. A block adds into shared memory, and passes its totals on at the end.
-#include "kernels/query/steps.h"
+#include "kernels/query/group_steps.h"
 #include "kernels/runtime/cuda.cuh"
 
 constexpr uint32_t threads = 1024, most_rows_at_once = 8;

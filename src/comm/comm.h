@@ -53,3 +53,13 @@ static inline uint64_t ep_even_start(const ep_comm *comm, uint64_t count, int ra
   const uint64_t ranks = (uint64_t)comm->size;
   return count / ranks * (uint64_t)rank + count % ranks * (uint64_t)rank / ranks;
 }
+
+typedef struct {
+  uint64_t first, count;
+} ep_range;
+
+// Not collective. This rank's elements.
+static inline ep_range ep_even_share(const ep_comm *comm, uint64_t count) {
+  const uint64_t first = ep_even_start(comm, count, comm->rank);
+  return (ep_range){first, ep_even_start(comm, count, comm->rank + 1) - first};
+}

@@ -6,6 +6,9 @@
 #include "src/job/job.h"
 #include "src/job/output.h"
 
+// Rank 0 may have to hold a whole round's text.
+enum { EP_ROWS_PER_ROUND = 1 << 21 };
+
 // All zero to begin with. It must not move.
 typedef struct {
   ep_output output; // which the caller opens

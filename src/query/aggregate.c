@@ -1,226 +1,260 @@
 #include "src/query/aggregate.h"
 
-#include <stdlib.h>
-
 #include "io/schema/rules.h"
 #include "io/snapshot/edges.h"
-#include "kernels/query/groups.h"
-#include "src/exchange/exchange.h"
+#include "kernels/query/ends.h"
 #include "src/job/table_output.h"
 #include "src/query/export.h"
+#include "src/query/sharded_groups.h"
 #include "src/snapshot/load.h"
+
+const char *const ep_measure_names[] = {"sum", "min", "max", "mean", NULL};
+
+enum { NO_END = -1 };
 
 typedef struct {
   const ep_aggregate_options *options;
   ep_scan scan;
-  uint32_t key_count, sum_count;
-  ep_column_spec **columns; // the keys, then the sums
-  ep_groups groups;
-  ep_group_table table;
-  uint64_t key_bytes[EP_MOST_KEYS]; // of its strings
+  ep_group_plan plan;
+  int ends[EP_MOST_KEYS];   // EP_SRC or EP_DST for a key that is one
+  ep_column_spec **columns; // as ep_groups_add takes them; NULL for an end
+  ep_sharded_groups groups;
   ep_table_output output;
 } aggregator;
 
-static ep_status read_columns(aggregator *a, ep_range range, ep_stored_values **stored) {
-  ep_snapshot *snapshot = &a->scan.snapshot;
-  EP_TRY(EP_HOST_SCRATCH(snapshot->device, *stored, (uint64_t)a->key_count + a->sum_count));
-  for (uint32_t k = 0; k < a->key_count + a->sum_count; k++)
-    EP_TRY(ep_read_stored(snapshot, (uint32_t)(a->columns[k] - snapshot->manifest.schema.columns), range.first,
-                          range.count, &(*stored)[k]));
-  return EP_OK;
+static uint32_t count_columns(const ep_group_plan *plan) {
+  return plan->key_count + plan->sum_count + plan->watch_count;
 }
 
-static ep_status start_groups(aggregator *a) {
-  ep_device *device = &a->scan.job->device;
+static bool is_summed(const ep_measure *m) {
+  return m->kind == EP_SUM_OF || m->kind == EP_MEAN_OF;
+}
+
+static uint32_t count_ends(const aggregator *a) {
+  uint32_t count = 0;
+  for (uint32_t k = 0; k < a->plan.key_count; k++) count += a->ends[k] != NO_END;
+  return count;
+}
+
+// An end may also go by the name that it had in the input.
+static ep_status plan_key(aggregator *a, uint32_t k) {
   const ep_schema *schema = &a->scan.snapshot.manifest.schema;
-  ep_kind *kinds;
-  ep_stored_values *stored;
-  EP_TRY(EP_LASTING(device, a->columns, (uint64_t)a->key_count + a->sum_count));
-  EP_TRY(EP_LASTING(device, kinds, a->sum_count));
-  for (uint32_t k = 0; k < a->key_count; k++)
-    EP_TRY(ep_require_column(schema, "--by", a->options->by.items[k], &a->columns[k], device->error));
-  for (uint32_t k = 0; k < a->sum_count; k++) {
-    ep_column_spec **column = &a->columns[a->key_count + k];
-    EP_TRY(ep_require_column(schema, "--sum", a->options->sums.items[k], column, device->error));
-    kinds[k] = (*column)->type.kind;
-    if (!ep_is_summable(kinds[k]) && kinds[k] != EP_BOOL)
-      return EP_MISUSE(device->error, "--sum %s needs numbers, but the column is %s", (*column)->name,
-                       ep_name_type((*column)->type).text);
-  }
-  EP_TRY(read_columns(a, (ep_range){0}, &stored));
-  return ep_groups_init(device, &a->groups, stored, a->key_count, kinds, a->sum_count);
-}
-
-// A string's cell moves up by the bytes of the ranks before its own.
-static ep_status gather_key(ep_comm *comm, ep_column *key, uint64_t count, bool strings, uint64_t *total) {
-  uint64_t size = 0, *byte_starts, *starts;
-  for (uint64_t i = 0; strings && i < count; i++)
-    size = ep_max(size, ep_string_offset(key->cells[i]) + ep_string_length(key->cells[i]));
-  EP_TRY(ep_offsets(comm, size, &byte_starts));
-  *total = byte_starts[comm->size];
-  for (uint64_t i = 0; strings && i < count; i++) key->cells[i] += ep_string_cell(byte_starts[comm->rank], 0);
-  EP_TRY(ep_gather_bytes(comm, key->bytes ? key->bytes : key->nulls, size, &key->bytes, &starts));
-  EP_TRY(ep_gather_bytes(comm, key->nulls, count, &key->nulls, &starts));
-  return ep_gather_bytes(comm, key->cells, count * sizeof *key->cells, &key->cells, &starts);
-}
-
-static ep_status gather_tables(aggregator *a) {
-  ep_comm *comm = &a->scan.job->comm;
-  ep_group_table *t = &a->table;
-  const uint64_t row_bytes = ep_total_words(a->sum_count) * sizeof *t->totals;
-  uint64_t *starts;
-  for (uint32_t k = 0; k < a->key_count; k++) {
-    const ep_kind kind = a->columns[k]->type.kind;
-    for (uint64_t i = 0; ep_is_float(kind) && i < t->count; i++)
-      if (t->keys[k].cells[i] == EP_SIGN) t->keys[k].cells[i] = 0; // -0 equals 0
-    EP_TRY(gather_key(comm, &t->keys[k], t->count, kind == EP_STRING, &a->key_bytes[k]));
-  }
-  EP_TRY(ep_gather_bytes(comm, t->totals, t->count * row_bytes, &t->totals, &starts));
-  t->count = starts[comm->size] / row_bytes;
+  const char *name = a->options->by.items[k];
+  a->ends[k] = NO_END;
+  for (int end = EP_SRC; end <= EP_DST && !ep_find_column(schema, name); end++)
+    if (strcmp(name, ep_role_names[end]) == 0 || (a->ends[k] == NO_END && strcmp(name, schema->roles[end]) == 0))
+      a->ends[k] = end;
+  if (a->ends[k] == NO_END) EP_TRY(ep_require_column(schema, "--by", name, &a->columns[k], &a->scan.job->error));
+  a->plan.key_kinds[k] = a->columns[k] ? a->columns[k]->type.kind : EP_INT64;
   return EP_OK;
 }
 
-// NaN comes after the numbers, and null last.
-static int compare_rows(const void *left, const void *right, void *context) {
-  const aggregator *a = context;
-  const uint64_t x = *(const uint64_t *)left, y = *(const uint64_t *)right;
-  int order = 0;
-  for (uint32_t k = 0; k < a->key_count && order == 0; k++) {
-    const ep_column *key = &a->table.keys[k];
-    order = key->nulls[x] || key->nulls[y]
-                ? key->nulls[x] - key->nulls[y]
-                : ep_compare_cells(a->columns[k]->type.kind, key->cells[x], key->bytes, key->cells[y], key->bytes);
-  }
-  return order;
+static ep_status find_measured(const aggregator *a, const ep_measure *m, ep_column_spec **column) {
+  char flag[8];
+  snprintf(flag, sizeof flag, "--%s", ep_measure_names[m->kind]);
+  EP_TRY(ep_require_column(&a->scan.snapshot.manifest.schema, flag, m->column, column, &a->scan.job->error));
+  const ep_type type = (*column)->type;
+  if (!is_summed(m) || ep_is_summable(type.kind) || type.kind == EP_BOOL) return EP_OK;
+  return EP_MISUSE(&a->scan.job->error, "%s %s needs numbers, but the column is %s", flag, m->column,
+                   ep_name_type(type).text);
 }
 
-// Adds up the ranks' rows of each group. Gives the rows that then hold the groups, in order.
-static ep_status merge_rows(aggregator *a, uint64_t **rows, uint64_t *groups) {
-  const uint64_t words = ep_total_words(a->sum_count), count = a->scan.job->comm.rank == 0 ? a->table.count : 0;
-  uint64_t *order;
-  EP_TRY(EP_HOST_SCRATCH(&a->scan.job->device, order, count));
-  for (uint64_t i = 0; i < count; i++) order[i] = i;
-  qsort_r(order, count, sizeof *order, compare_rows, a);
-  *rows = order;
-  *groups = 0;
-  for (uint64_t i = 0, next; i < count; i = next) {
-    uint64_t *totals = a->table.totals + order[i] * words;
-    for (next = i + 1; next < count && compare_rows(&order[i], &order[next], a) == 0; next++) {
-      const uint64_t *more = a->table.totals + order[next] * words;
-      totals[0] += more[0];
-      for (uint64_t k = 0; k < a->sum_count; k++)
-        ep_add_to_sum(a->groups.sum_kinds[k], totals + 1 + 2 * k, more[1 + 2 * k], more[2 + 2 * k]);
-    }
-    order[(*groups)++] = order[i];
-  }
-  return EP_OK;
-}
-
-// Column `c` of the result, on the host: a key, the count, or a sum.
-static ep_status make_column(const aggregator *a, uint32_t c, const uint64_t *rows, uint64_t count,
-                             ep_output_column *spec, ep_typed_column *column) {
+static ep_status make_plan(aggregator *a) {
   ep_device *device = &a->scan.job->device;
-  const ep_column_spec *source = c == a->key_count ? NULL : a->columns[c - (c > a->key_count)];
-  ep_column *values = &column->values;
-  uint64_t *highs = NULL;
-  *spec = source ? (ep_output_column){.name = source->name, .type = source->type}
-                 : (ep_output_column){.name = "count", .type.kind = EP_INT64};
-  if (c > a->key_count) {
-    EP_TRY(ep_lasting_text(device, &spec->name, "sum_%s", spec->name));
-    if (spec->type.kind != EP_DECIMAL) spec->type.kind = ep_is_float(spec->type.kind) ? EP_FLOAT64 : EP_INT64;
-    if (spec->type.kind != EP_FLOAT64) EP_TRY(EP_HOST_SCRATCH(device, highs, count));
+  const ep_measure *measures = a->options->measures, *end = measures + a->options->measure_count;
+  ep_group_plan *plan = &a->plan;
+  ep_kind *kinds;
+  ep_watch *watches;
+  plan->key_count = (uint32_t)a->options->by.count;
+  EP_TRY(EP_LASTING(device, a->columns, plan->key_count + 2 * (uint64_t)a->options->measure_count));
+  EP_TRY(EP_LASTING(device, kinds, a->options->measure_count));
+  EP_TRY(EP_LASTING(device, watches, a->options->measure_count));
+  plan->sum_kinds = kinds;
+  plan->watches = watches;
+  for (uint32_t k = 0; k < plan->key_count; k++) EP_TRY(plan_key(a, k));
+  for (const ep_measure *m = measures; m < end; m++) {
+    ep_column_spec **column = &a->columns[count_columns(plan)];
+    if (!is_summed(m)) continue;
+    EP_TRY(find_measured(a, m, column));
+    kinds[plan->sum_count++] = (*column)->type.kind;
   }
-  *column =
-      (ep_typed_column){spec->type, {.bytes = spec->type.kind == EP_STRING ? a->table.keys[c].bytes : NULL}, highs};
-  EP_TRY(EP_HOST_SCRATCH(device, values->cells, count));
-  EP_TRY(EP_HOST_SCRATCH(device, values->nulls, count));
-  for (uint64_t i = 0; i < count; i++) {
-    const uint64_t *totals = a->table.totals + rows[i] * ep_total_words(a->sum_count);
-    const uint64_t *cell = c < a->key_count ? &a->table.keys[c].cells[rows[i]]
-                           : source         ? totals + 2 * (uint64_t)(c - a->key_count) - 1
-                                            : totals;
-    values->cells[i] = *cell;
-    values->nulls[i] = c < a->key_count && a->table.keys[c].nulls[rows[i]];
-    if (highs) highs[i] = cell[1];
-    spec->is_wide |=
-        (highs && cell[1] != 0 - (*cell >> 63)) || (spec->type.kind == EP_DECIMAL && ep_is_wide_decimal(*cell));
+  for (const ep_measure *m = measures; m < end; m++) {
+    ep_column_spec **column = &a->columns[count_columns(plan)];
+    if (m->kind == EP_SUM_OF) continue;
+    EP_TRY(find_measured(a, m, column));
+    watches[plan->watch_count++] = (ep_watch){(*column)->type.kind, m->kind == EP_MIN_OF   ? EP_KEEPS_LEAST
+                                                                    : m->kind == EP_MAX_OF ? EP_KEEPS_GREATEST
+                                                                                           : EP_KEEPS_NONE};
   }
   return EP_OK;
 }
 
-// The strings are on the device already.
-static ep_status write_rows(aggregator *a, const ep_typed_column *host, uint64_t first, uint64_t count) {
+static ep_status read_columns(aggregator *a, const ep_scanned_window *window, ep_stored_values **stored) {
+  ep_snapshot *snapshot = &a->scan.snapshot;
+  const ep_range range = window->range;
+  uint64_t *ends = NULL;
+  EP_TRY(EP_HOST_SCRATCH(snapshot->device, *stored, count_columns(&a->plan)));
+  if (count_ends(a)) EP_TRY(ep_split_keys(snapshot->device, window->keys, range.count, &ends));
+  for (uint32_t k = 0; k < count_columns(&a->plan); k++) {
+    if (a->columns[k])
+      EP_TRY(ep_read_stored(snapshot, (uint32_t)(a->columns[k] - snapshot->manifest.schema.columns), range.first,
+                            range.count, &(*stored)[k]));
+    else
+      (*stored)[k] = (ep_stored_values){.values.cells = ends + (a->ends[k] == EP_DST ? range.count : 0)};
+  }
+  return EP_OK;
+}
+
+static ep_status name_vertices(aggregator *a, ep_group_table *t) {
+  for (uint32_t k = 0; k < a->plan.key_count; k++) {
+    ep_column *key = &t->keys.columns[k];
+    if (a->ends[k] == NO_END) continue;
+    EP_TRY(ep_look_up_vertices(&a->scan.job->comm, &a->scan.ids, key->cells, t->count, key));
+    key->nulls = NULL;
+    t->keys.kinds[k] = ep_id_kind(&a->scan.snapshot.manifest.schema);
+  }
+  return EP_OK;
+}
+
+static ep_status take_mean(ep_device *device, const ep_group_table *t, const uint64_t *absences, uint64_t count,
+                           ep_typed_column *sum) {
+  ep_mean_args a = {sum->values.cells,
+                    sum->extras,
+                    t->totals[0],
+                    absences,
+                    ep_is_float(sum->type.kind),
+                    ep_power_of_ten(sum->type.scale),
+                    {0}};
+  EP_TRY(EP_SCRATCH(device, a.out.cells, count));
+  EP_TRY(EP_SCRATCH(device, a.out.nulls, count));
+  *sum = (ep_typed_column){.type.kind = EP_FLOAT64, .values = a.out};
+  return ep_run_take_mean(device, count, &a);
+}
+
+static ep_status take_measures(const aggregator *a, const ep_group_table *t, ep_typed_column *column) {
+  const ep_measure *measures = a->options->measures;
+  uint64_t **sum = t->totals + 1;
+  for (uint32_t k = 0, w = 0; k < a->options->measure_count; w += measures[k++].kind != EP_SUM_OF, column++) {
+    const ep_type type = ep_find_column(&a->scan.snapshot.manifest.schema, measures[k].column)->type;
+    *column = is_summed(&measures[k]) ? (ep_typed_column){type, {.cells = sum[0]}, sum[1]}
+                                      : (ep_typed_column){type, t->extremes[w], NULL};
+    if (!is_summed(&measures[k])) continue;
+    sum += 2;
+    if (type.kind != EP_DECIMAL) column->type.kind = ep_is_float(type.kind) ? EP_FLOAT64 : EP_INT64;
+    if (measures[k].kind == EP_MEAN_OF) EP_TRY(take_mean(&a->scan.job->device, t, t->absences[w], t->count, column));
+    if (column->type.kind == EP_FLOAT64) column->extras = NULL;
+  }
+  return EP_OK;
+}
+
+static ep_status measure_width(ep_comm *comm, const ep_typed_column *column, uint64_t count, bool *is_wide) {
+  const bool is_decimal = column->type.kind == EP_DECIMAL;
+  ep_wide_args a = {column->values.cells, column->extras, is_decimal ? EP_WIDE_DECIMAL : UINT64_MAX, NULL};
+  uint64_t found;
+  if (!is_decimal && !column->extras) return EP_OK;
+  EP_TRY(EP_FILLED(comm->device, a.found, 0, 1));
+  EP_TRY(ep_run_find_wide_value(comm->device, count, &a));
+  EP_TRY(ep_fetch(comm->device, &found, a.found, sizeof found));
+  EP_TRY(ep_reduce(comm, &found, 1, EP_REDUCE_OR));
+  *is_wide = found;
+  return EP_OK;
+}
+
+static ep_status make_columns(aggregator *a, const ep_group_table *t, ep_typed_column *columns,
+                              ep_output_column *specs) {
+  const uint32_t keys = a->plan.key_count;
+  for (uint32_t k = 0; k < keys; k++) {
+    const ep_type type = a->columns[k] ? a->columns[k]->type : (ep_type){.kind = t->keys.kinds[k]};
+    columns[k] = (ep_typed_column){.type = type, .values = t->keys.columns[k]};
+    specs[k] = (ep_output_column){.name = a->options->by.items[k], .is_id = !a->columns[k]};
+  }
+  columns[keys] = (ep_typed_column){.type.kind = EP_INT64, .values.cells = t->totals[0]};
+  specs[keys] = (ep_output_column){.name = "count"};
+  EP_TRY(take_measures(a, t, columns + keys + 1));
+  for (uint32_t c = 0; c < keys + 1 + a->options->measure_count; c++) {
+    if (c > keys) {
+      const ep_measure *m = &a->options->measures[c - keys - 1];
+      specs[c] = (ep_output_column){0};
+      EP_TRY(ep_lasting_text(&a->scan.job->device, &specs[c].name, "%s_%s", ep_measure_names[m->kind], m->column));
+    }
+    specs[c].type = columns[c].type;
+    EP_TRY(measure_width(&a->scan.job->comm, &columns[c], t->count, &specs[c].is_wide));
+  }
+  return EP_OK;
+}
+
+static ep_status write_rows(aggregator *a, const ep_typed_column *all, uint64_t first, uint64_t count) {
   ep_device *device = &a->scan.job->device;
   const ep_scratch_mark mark = ep_mark_scratch(device);
   ep_typed_column *columns;
   EP_TRY(EP_HOST_SCRATCH(device, columns, a->output.encoder.column_count));
-  for (uint32_t c = 0; c < a->output.encoder.column_count; c++) {
-    columns[c] = host[c];
-    EP_TRY(EP_UPLOAD(device, columns[c].values.cells, host[c].values.cells + first, count));
-    EP_TRY(EP_UPLOAD(device, columns[c].values.nulls, host[c].values.nulls + first, count));
-    if (host[c].extras) EP_TRY(EP_UPLOAD(device, columns[c].extras, host[c].extras + first, count));
-  }
+  for (uint32_t c = 0; c < a->output.encoder.column_count; c++)
+    columns[c] = (ep_typed_column){all[c].type, ep_column_from(all[c].values, first),
+                                   all[c].extras ? all[c].extras + first : NULL};
   EP_TRY(ep_table_output_add(&a->output, columns, count));
   ep_rewind_scratch(device, mark);
   return EP_OK;
 }
 
-static ep_status write_table(aggregator *a) {
+// A round is a stretch of the rows, of which a rank may hold all, some or none.
+static ep_status write_table(aggregator *a, const ep_group_table *t) {
   ep_job *job = a->scan.job;
-  const uint32_t width = a->key_count + 1 + a->sum_count;
+  const uint32_t width = a->plan.key_count + 1 + a->options->measure_count;
+  const uint64_t window = ep_min(EP_ROWS_PER_ROUND, ep_window(job, width));
   ep_output_column *specs;
   ep_typed_column *columns;
-  uint64_t *rows, count;
-  EP_TRY(merge_rows(a, &rows, &count));
+  uint64_t *starts;
   EP_TRY(EP_HOST_SCRATCH(&job->device, specs, width));
   EP_TRY(EP_HOST_SCRATCH(&job->device, columns, width));
-  for (uint32_t c = 0; c < width; c++) {
-    ep_column *values = &columns[c].values;
-    EP_TRY(make_column(a, c, rows, count, &specs[c], &columns[c]));
-    if (values->bytes) EP_TRY(EP_UPLOAD(&job->device, values->bytes, values->bytes, count ? a->key_bytes[c] : 0));
-  }
+  EP_TRY(make_columns(a, t, columns, specs));
   EP_TRY(ep_table_output_start(
       &a->output, job, a->options->path,
       &(ep_table_encoder){
           .kind = a->options->kind, .columns = specs, .column_count = width, .formulas = a->options->formulas}));
-  uint64_t total = count;
-  EP_TRY(ep_broadcast(&job->comm, &total, sizeof total));
-  for (uint64_t done = 0, window = ep_window(job, width); done < total; done += window)
-    EP_TRY(write_rows(a, columns, ep_min(done, count), ep_min(window, count - ep_min(done, count))));
+  EP_TRY(ep_offsets(&job->comm, t->count, &starts));
+  for (uint64_t done = 0, mine = starts[job->comm.rank]; done < starts[job->comm.size]; done += window) {
+    const uint64_t first = ep_clamp(done, mine, mine + t->count);
+    EP_TRY(write_rows(a, columns, first - mine, ep_clamp(done + window, mine, mine + t->count) - first));
+  }
   return ep_table_output_finish(&a->output);
 }
 
 static ep_status aggregate(aggregator *a) {
   ep_scan *scan = &a->scan;
-  ep_device *device = &scan->job->device;
-  EP_TRY(ep_open_snapshot(scan->job, a->options->folder, &scan->snapshot, &(uint64_t){0}));
-  EP_TRY(start_groups(a));
-  EP_TRY(ep_open_export(scan, NULL, a->options->path, false, &a->output.output));
-  EP_TRY(ep_plan_scan(scan, &a->options->filter, false,
-                      ep_window(scan->job, a->key_count + a->sum_count + (uint32_t)a->options->filter.where.count)));
+  ep_job *job = scan->job;
+  ep_stored_values *stored;
+  ep_group_table table;
+  EP_TRY(ep_open_snapshot(job, a->options->folder, &scan->snapshot, &(uint64_t){0}));
+  EP_TRY(make_plan(a));
+  const uint64_t window = ep_window(job, count_columns(&a->plan) + (uint32_t)a->options->filter.where.count);
+  // An undirected edge has no src, and belongs to both its vertices.
+  scan->both_directions = count_ends(a) == 1;
+  if (scan->both_directions && scan->snapshot.manifest.schema.undirected)
+    ep_say(job, "the graph is undirected, so a vertex's group has all its edges");
+  EP_TRY(read_columns(a, &(ep_scanned_window){0}, &stored));
+  EP_TRY(ep_start_groups(&job->comm, &a->plan, stored, window, &a->groups));
+  EP_TRY(ep_open_export(scan, a->options->path, false, &a->output.output));
+  EP_TRY(ep_plan_scan(scan, count_ends(a), window));
   for (uint64_t round = 0; round < scan->rounds; round++) {
-    const ep_scratch_mark mark = ep_mark_scratch(device);
-    ep_scanned_window window;
-    ep_stored_values *stored;
-    EP_TRY(ep_scan_window(scan, round, false, &window));
-    EP_TRY(read_columns(a, window.range, &stored));
-    EP_TRY(ep_groups_add(device, &a->groups, stored, stored + a->key_count, window.ops, window.range.count));
-    ep_rewind_scratch(device, mark);
+    const ep_scratch_mark mark = ep_mark_scratch(&job->device);
+    ep_scanned_window scanned;
+    EP_TRY(ep_scan_window(scan, round, count_ends(a), &scanned));
+    EP_TRY(read_columns(a, &scanned, &stored));
+    EP_TRY(ep_add_to_groups(&a->groups, stored, scanned.ops, scanned.range.count));
+    ep_rewind_scratch(&job->device, mark);
   }
-  EP_TRY(ep_groups_finish(device, &a->groups, &a->table));
-  EP_TRY(gather_tables(a));
+  EP_TRY(ep_finish_groups(&a->groups, &table));
+  EP_TRY(name_vertices(a, &table));
+  EP_TRY(ep_sort_groups(&a->groups, &table));
   ep_erase_progress();
-  return write_table(a);
+  return write_table(a, &table);
 }
 
 ep_status ep_aggregate(ep_job *job, const ep_aggregate_options *options) {
-  aggregator a = {.options = options,
-                  .scan.job = job,
-                  .key_count = (uint32_t)options->by.count,
-                  .sum_count = (uint32_t)options->sums.count};
+  aggregator a = {.options = options, .scan = {.job = job, .filter = options->filter}};
   const ep_status status = aggregate(&a);
   ep_table_output_discard(&a.output);
-  ep_groups_free(&job->device, &a.groups);
+  ep_free_groups(&a.groups);
   ep_snapshot_close(&a.scan.snapshot);
   return status;
 }

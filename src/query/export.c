@@ -6,8 +6,7 @@
 #include "src/job/table_output.h"
 #include "src/snapshot/load.h"
 
-// Rank 0 may have to hold a whole round's text.
-enum { ROWS_PER_ROUND = 1 << 21, FEWEST_ROWS_OF_A_RANK = 1 << 17 };
+enum { FEWEST_ROWS_OF_A_RANK = 1 << 17 };
 
 typedef struct {
   const ep_export_options *options;
@@ -20,13 +19,16 @@ typedef struct {
   uint32_t column_count;
 } exporter;
 
-ep_status ep_open_export(ep_scan *scan, const char *list, const char *path, bool needs_name, ep_output *output) {
+ep_status ep_open_export(ep_scan *scan, const char *path, bool needs_name, ep_output *output) {
   ep_comm *comm = &scan->job->comm;
   if (comm->rank == 0 && path && strcmp(path, "-") != 0) {
-    bool would = false;
-    if (list) EP_TRY(ep_would_replace_input(comm->device, path, list, &would));
-    if (would)
-      return EP_MISUSE(&scan->job->error, "writing %s would overwrite the list of --only-src; name another file", path);
+    for (int end = EP_SRC; end <= EP_DST; end++) {
+      bool would = false;
+      if (scan->filter.lists[end]) EP_TRY(ep_would_replace_input(comm->device, path, scan->filter.lists[end], &would));
+      if (would)
+        return EP_MISUSE(&scan->job->error, "writing %s would overwrite the list of %s; name another file", path,
+                         ep_list_flags[end]);
+    }
     EP_TRY(ep_guard_snapshot_files(&scan->snapshot, path));
   }
   return needs_name ? ep_output_open_named(output, comm, path) : ep_output_open(output, comm, path);
@@ -38,8 +40,7 @@ static void add_column(exporter *e, ep_output_column spec) {
 }
 
 static void add_id_column(exporter *e, const char *name) {
-  const ep_kind kind = e->scan.snapshot.manifest.schema.string_ids ? EP_STRING : EP_INT64;
-  add_column(e, (ep_output_column){name, {kind, 0}, .is_id = true});
+  add_column(e, (ep_output_column){name, {ep_id_kind(&e->scan.snapshot.manifest.schema), 0}, .is_id = true});
 }
 
 static bool has_wide_decimals(ep_type type, const ep_stats *stats) {
@@ -67,7 +68,7 @@ static ep_status put_edges(exporter *e, uint64_t round) {
   EP_TRY(ep_scan_window(&e->scan, round, true, &window));
   EP_TRY(ep_select(comm->device, window.wanted, window.range.count, &wanted));
   EP_TRY(EP_GATHER(comm->device, window.keys, window.keys, wanted));
-  EP_TRY(ep_look_up_ids(comm, &e->scan.ids, window.keys, wanted.count, &e->columns[EP_SRC].values));
+  EP_TRY(ep_look_up_ends(comm, &e->scan.ids, window.keys, wanted.count, &e->columns[EP_SRC].values));
   e->columns[EP_DST].values = ep_column_from(e->columns[EP_SRC].values, wanted.count);
   for (uint32_t c = 2; c < e->column_count; c++)
     EP_TRY(ep_read_wanted(&e->scan, &window, c - 2, wanted, &e->columns[c].values));
@@ -79,7 +80,7 @@ static ep_status plan_vertices(exporter *e) {
   add_id_column(e, "id");
   for (uint64_t c = 0; c < m->results.count; c++)
     add_column(e, (ep_output_column){.name = m->results.columns[c].name, .type.kind = m->results.columns[c].kind});
-  e->scan.rounds = ep_ceil_div(m->vertices, ROWS_PER_ROUND);
+  e->scan.rounds = ep_ceil_div(m->vertices, EP_ROWS_PER_ROUND);
   e->scan.progress = ep_start_progress(e->scan.job, "exporting", "vertices");
   return EP_OK;
 }
@@ -87,7 +88,7 @@ static ep_status plan_vertices(exporter *e) {
 // This rank's rows.
 static ep_range share_of_round(exporter *e, uint64_t round, uint64_t rows) {
   const ep_comm *comm = &e->scan.job->comm;
-  const uint64_t done = round * ROWS_PER_ROUND, size = ep_min(ROWS_PER_ROUND, rows - done),
+  const uint64_t done = round * EP_ROWS_PER_ROUND, size = ep_min(EP_ROWS_PER_ROUND, rows - done),
                  first = ep_even_start(comm, size, comm->rank);
   ep_show_progress(&e->scan.progress, done, round, e->scan.rounds);
   return (ep_range){done + first, ep_even_start(comm, size, comm->rank + 1) - first};
@@ -135,7 +136,7 @@ static ep_status upload_series(exporter *e, const ep_series *series, uint64_t co
     EP_TRY(EP_HOST_SCRATCH(comm->device, keys, count));
     for (uint64_t i = 0; i < count; i++) keys[i] = ep_edge_key(ep_min(cells[i], vertices - 1), 0);
     EP_TRY(EP_UPLOAD(comm->device, keys, keys, count));
-    EP_TRY(ep_look_up_ids(comm, &e->scan.ids, keys, count, values));
+    EP_TRY(ep_look_up_ends(comm, &e->scan.ids, keys, count, values));
   } else {
     EP_TRY(EP_UPLOAD(comm->device, values->cells, cells, count));
   }
@@ -161,7 +162,7 @@ static ep_status plan_trace(exporter *e) {
     if (column.exists) add_column(e, (ep_output_column){.name = column.name, .type.kind = column.kind});
   if (e->column_count == EP_TRACE_RESULTS)
     ep_warn(e->scan.job, "%s has no trace; `ingest --every N --run LIST --trace` records one", e->options->folder);
-  e->scan.rounds = ep_ceil_div(ep_trace_length(m), ROWS_PER_ROUND);
+  e->scan.rounds = ep_ceil_div(ep_trace_length(m), EP_ROWS_PER_ROUND);
   e->scan.progress = ep_start_progress(e->scan.job, "exporting", "rows");
   return ep_load_id_table(&e->scan.job->comm, &e->scan.snapshot, &e->scan.ids);
 }
@@ -173,9 +174,8 @@ static ep_status put_trace(exporter *e, uint64_t round) {
   ep_trace_column column;
   for (size_t c = 0; ep_describe_trace_column(&snapshot->manifest, c, &column); c++)
     if (column.exists) EP_TRY(ep_read_trace(snapshot, c, mine.first, mine.count, &out++->values));
-  ep_column *ids = &e->columns[EP_TRACE_VERTEX].values; // a number is a key whose src is vertex 0
-  EP_TRY(ep_look_up_ids(&e->scan.job->comm, &e->scan.ids, ids->cells, mine.count, ids));
-  *ids = ep_column_from(*ids, mine.count);
+  ep_column *ids = &e->columns[EP_TRACE_VERTEX].values;
+  EP_TRY(ep_look_up_vertices(&e->scan.job->comm, &e->scan.ids, ids->cells, mine.count, ids));
   return ep_table_output_add(&e->table, e->columns, mine.count);
 }
 
@@ -196,7 +196,7 @@ static ep_status export_table(exporter *e) {
   EP_TRY(EP_LASTING(device, e->specs, room));
   EP_TRY(EP_LASTING(device, e->columns, room));
   EP_TRY(tables[o->table].plan(e));
-  EP_TRY(ep_open_export(scan, o->filter.only_src, o->path, false, &e->table.output));
+  EP_TRY(ep_open_export(scan, o->path, false, &e->table.output));
   EP_TRY(ep_table_output_start(&e->table, scan->job, o->path,
                                &(ep_table_encoder){.kind = o->kind,
                                                    .columns = e->specs,
@@ -215,17 +215,17 @@ static ep_status export(exporter *e) {
   const ep_export_options *o = e->options;
   ep_scan *scan = &e->scan;
   const bool is_matrix = o->kind.format > EP_PARQUET;
-  const uint64_t rows = ep_max(ROWS_PER_ROUND / (uint64_t)scan->job->comm.size, FEWEST_ROWS_OF_A_RANK);
+  const uint64_t rows = ep_max(EP_ROWS_PER_ROUND / (uint64_t)scan->job->comm.size, FEWEST_ROWS_OF_A_RANK);
   EP_TRY(ep_open_snapshot(scan->job, o->folder, &scan->snapshot, &(uint64_t){0}));
-  scan->both_directions = o->kind.format == EP_DS2I || o->filter.only_src;
+  scan->both_directions = o->kind.format == EP_DS2I || ep_has_lists(&o->filter);
   if (o->table == EP_EDGE_TABLE)
-    EP_TRY(ep_plan_scan(scan, &o->filter, !is_matrix,
+    EP_TRY(ep_plan_scan(scan, !is_matrix,
                         ep_min(rows, ep_window(scan->job, scan->snapshot.manifest.schema.column_count))));
   return is_matrix ? ep_export_matrix(scan, o, e->matrix_outputs) : export_table(e);
 }
 
 ep_status ep_export(ep_job *job, const ep_export_options *options) {
-  exporter e = {.options = options, .scan.job = job};
+  exporter e = {.options = options, .scan = {.job = job, .filter = options->filter}};
   const ep_status status = export(&e);
   ep_erase_progress();
   ep_table_output_discard(&e.table);

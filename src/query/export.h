@@ -19,8 +19,8 @@ typedef struct {
 
 ep_status ep_export(ep_job *job, const ep_export_options *options);
 
-// Not collective. Opens an output, unless it would replace the `list` of ids, which may be NULL, or a file that the
+// Not collective. Opens an output, unless it would replace a list of ids, or a file that the
 // snapshot has or lists.
-ep_status ep_open_export(ep_scan *scan, const char *list, const char *path, bool needs_name, ep_output *output);
+ep_status ep_open_export(ep_scan *scan, const char *path, bool needs_name, ep_output *output);
 // For a planned scan. ds2i takes both outputs; discard them even if this fails.
 ep_status ep_export_matrix(ep_scan *scan, const ep_export_options *options, ep_output outputs[2]);

@@ -100,13 +100,13 @@ static ep_status open_outputs(ep_scan *scan, const ep_export_options *o, ep_matr
     EP_TRY(ep_lasting_text(comm->device, &freqs, "%.*s.freqs", (int)stem, o->path));
     EP_TRY(ep_lasting_text(comm->device, &path, "%.*s.docs", (int)stem, o->path));
     if (w->values)
-      EP_TRY(ep_open_export(scan, o->filter.only_src, freqs, false, &outputs[1]));
+      EP_TRY(ep_open_export(scan, freqs, false, &outputs[1]));
     else if (access(freqs, F_OK) == 0)
       return EP_FAIL(comm->device->error,
                      "%s exists, and would pass for this collection's frequencies; remove it, or choose another name",
                      freqs);
   }
-  EP_TRY(ep_open_export(scan, o->filter.only_src, path, o->kind.format == EP_BINSPARSE, &outputs[0]));
+  EP_TRY(ep_open_export(scan, path, o->kind.format == EP_BINSPARSE, &outputs[0]));
   if (o->kind.format == EP_BINSPARSE && outputs[0].file.stream && ftello(outputs[0].file.stream) < 0)
     return EP_MISUSE(comm->device->error, "--format binsparse needs a file, not a pipe; name one with -o");
   w->files[0] = outputs[0].file.stream;

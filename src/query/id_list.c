@@ -8,7 +8,7 @@
 
 enum { MOST_LIST_BYTES = 1 << 30 };
 
-static ep_status read_whole(ep_device *device, const char *path, ep_buffer *text, uint64_t *size) {
+static ep_status read_whole(ep_device *device, const char *flag, const char *path, ep_buffer *text, uint64_t *size) {
   ep_input_buffers buffers = EP_NO_INPUT_BUFFERS;
   ep_input input;
   ep_stamp before, after;
@@ -17,13 +17,13 @@ static ep_status read_whole(ep_device *device, const char *path, ep_buffer *text
   ep_status status = ep_prepare_input(device, &buffers, 1, &input);
   if (status == EP_OK) status = ep_open_input(&input, path, NULL, UINT64_MAX);
   if (status == EP_OK && !input.facts.is_text)
-    status = EP_MISUSE(device->error, "--only-src takes ids in text, which %s is not", path);
+    status = EP_MISUSE(device->error, "%s takes ids in text, which %s is not", flag, path);
   if (status == EP_OK) status = ep_buffer_resize(device, text, EP_HEAD_BYTES);
   if (status == EP_OK) memcpy(text->data, buffers.head.data, input.facts.head_size);
   for (*size = input.facts.head_size; status == EP_OK && *size == text->bytes;) {
     uint64_t got = 0;
     if (*size >= MOST_LIST_BYTES)
-      status = EP_FAIL(device->error, "--only-src %s is longer than the limit of 1 GiB", path);
+      status = EP_FAIL(device->error, "%s %s is longer than the limit of 1 GiB", flag, path);
     else
       status = ep_buffer_reserve(device, text, 2 * *size, *size);
     if (status == EP_OK)
@@ -44,7 +44,7 @@ typedef struct {
 
 // On the host. Without arrays, splitting only counts.
 typedef struct {
-  const char *path;
+  const char *flag, *path;
   bool strings;
   uint8_t *text;
   uint64_t size;
@@ -107,7 +107,7 @@ static ep_status split_list(id_list *list, ep_error *error) {
 static ep_status load_list(ep_comm *comm, id_list *list, ep_buffer *text, ep_dictionary *distinct) {
   ep_device *device = comm->device;
   ep_key_batch batch;
-  if (comm->rank == 0) EP_TRY(read_whole(device, list->path, text, &list->size));
+  if (comm->rank == 0) EP_TRY(read_whole(device, list->flag, list->path, text, &list->size));
   EP_TRY(ep_broadcast(comm, &list->size, sizeof list->size));
   EP_TRY(ep_buffer_reserve(device, text, list->size, 0));
   EP_TRY(ep_broadcast(comm, text->data, list->size));
@@ -148,15 +148,21 @@ static ep_status choose_readings(id_list *list, const uint64_t *states, ep_error
 }
 
 // Each rank looks its own ids up in the list, so the numbers come out in order.
-static ep_status match_list(ep_job *job, const ep_id_table *table, id_list *list, const ep_dictionary *distinct,
+static ep_status match_list(ep_job *job, const ep_dealt_column *table, id_list *list, const ep_dictionary *distinct,
                             uint64_t **numbers, uint64_t *count) {
   ep_comm *comm = &job->comm;
-  const uint64_t first = table->starts[comm->rank], mine = table->starts[comm->rank + 1] - first;
+  const uint64_t first = ep_even_share(comm, table->count).first, mine = ep_even_share(comm, table->count).count;
   uint32_t *codes;
   uint64_t *states, *found, *offsets, found_count = 0, meant = 0;
   EP_TRY(EP_SCRATCH(comm->device, codes, mine));
   EP_TRY(ep_cuckoo_find(comm->device, &distinct->index, ep_dictionary_keys(distinct), table->mine, NULL, mine, codes));
   EP_TRY(EP_DOWNLOAD(comm->device, codes, codes, mine));
+  if (table->mine.nulls) {
+    uint8_t *erased;
+    EP_TRY(EP_DOWNLOAD(comm->device, erased, table->mine.nulls, mine));
+    for (uint64_t k = 0; k < mine; k++)
+      if (erased[k]) codes[k] = EP_NONE;
+  }
   EP_TRY(EP_HOST_SCRATCH(comm->device, states, distinct->count));
   memset(states, 0, distinct->count * sizeof *states);
   for (uint64_t k = 0; k < mine; k++)
@@ -181,9 +187,9 @@ static ep_status match_list(ep_job *job, const ep_id_table *table, id_list *list
   return ep_broadcast(comm, *numbers, *count * sizeof *found);
 }
 
-ep_status ep_find_listed_ids(ep_job *job, const ep_id_table *table, const char *path, uint64_t **numbers,
-                             uint64_t *count) {
-  id_list list = {.path = path, .strings = table->mine.bytes};
+ep_status ep_find_listed_ids(ep_job *job, const ep_dealt_column *table, const char *flag, const char *path,
+                             uint64_t **numbers, uint64_t *count) {
+  id_list list = {.flag = flag, .path = path, .strings = table->mine.bytes};
   ep_buffer text = {0};
   ep_dictionary distinct = ep_dictionary_make();
   ep_status status = load_list(&job->comm, &list, &text, &distinct);

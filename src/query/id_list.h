@@ -1,8 +1,9 @@
-// The ids that a file lists, as for --only-src.
+// The ids that a file lists, as for --only-src and --only-dst.
 #pragma once
 
-#include "src/query/ids.h"
+#include "src/exchange/dealt_column.h"
+#include "src/job/job.h"
 
 // Their numbers, ascending, on the host. Line ends part the ids, and so do blanks, unless the whole line is one.
-ep_status ep_find_listed_ids(ep_job *job, const ep_id_table *table, const char *path, uint64_t **numbers,
-                             uint64_t *count);
+ep_status ep_find_listed_ids(ep_job *job, const ep_dealt_column *table, const char *flag, const char *path,
+                             uint64_t **numbers, uint64_t *count);

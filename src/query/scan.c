@@ -5,6 +5,9 @@
 #include "io/snapshot/edges.h"
 #include "kernels/query/steps.h"
 #include "src/query/id_list.h"
+#include "src/snapshot/load.h"
+
+const char *const ep_list_flags[2] = {"--only-src", "--only-dst"};
 
 // Row groups, numbered through all shards. Only the part of one that is in `spans` will be read.
 typedef struct {
@@ -41,11 +44,11 @@ static ep_status keep_rows(ep_scan *scan, const uint64_t *sources, row_groups *g
   ep_device *device = &scan->job->device;
   ep_range *covered;
   EP_TRY(EP_LASTING(device, covered, groups->count));
-  for (uint64_t k = 0, next; k < scan->source_count; k = next) {
+  for (uint64_t k = 0, next; k < scan->ends[EP_SRC].count; k = next) {
     const ep_scratch_mark mark = ep_mark_scratch(device);
     const uint64_t first = sources[k];
     uint64_t *indptr;
-    next = ep_lower_bound(sources, k, scan->source_count, (first / EP_CHUNK_VALUES + 1) * EP_CHUNK_VALUES);
+    next = ep_lower_bound(sources, k, scan->ends[EP_SRC].count, (first / EP_CHUNK_VALUES + 1) * EP_CHUNK_VALUES);
     EP_TRY(ep_read_indptr(&scan->snapshot, first, sources[next - 1] + 2 - first, &indptr));
     EP_TRY(EP_DOWNLOAD(device, indptr, indptr, sources[next - 1] + 2 - first));
     for (; k < next; k++) cover(groups, covered, indptr[sources[k] - first], indptr[sources[k] - first + 1]);
@@ -101,7 +104,8 @@ static ep_status join_spans(ep_scan *scan, const row_groups *groups, uint64_t mo
   return EP_OK;
 }
 
-ep_status ep_plan_scan(ep_scan *scan, const ep_filter *filter, bool needs_ids, uint64_t window) {
+ep_status ep_plan_scan(ep_scan *scan, bool needs_ids, uint64_t window) {
+  const ep_filter *filter = &scan->filter;
   ep_job *job = scan->job;
   ep_device *device = &job->device;
   const ep_schema *schema = &scan->snapshot.manifest.schema;
@@ -111,18 +115,20 @@ ep_status ep_plan_scan(ep_scan *scan, const ep_filter *filter, bool needs_ids, u
   for (uint64_t k = 0; k < scan->condition_count; k++)
     EP_TRY(ep_parse_condition(device, schema, filter->where.items[k], &scan->conditions[k]));
   EP_TRY(list_row_groups(scan, &groups));
-  if (needs_ids || filter->only_src) EP_TRY(ep_load_id_table(&job->comm, &scan->snapshot, &scan->ids));
-  if (filter->only_src) {
-    uint64_t *sources;
-    EP_TRY(ep_find_listed_ids(job, &scan->ids, filter->only_src, &sources, &scan->source_count));
-    EP_TRY(EP_UPLOAD(device, scan->sources, sources, scan->source_count));
-    EP_TRY(keep_rows(scan, sources, &groups));
+  if (needs_ids || ep_has_lists(filter)) EP_TRY(ep_load_id_table(&job->comm, &scan->snapshot, &scan->ids));
+  for (int end = EP_SRC; end <= EP_DST; end++) {
+    ep_vertex_list *list = &scan->ends[end];
+    uint64_t *numbers;
+    if (!filter->lists[end]) continue;
+    EP_TRY(ep_find_listed_ids(job, &scan->ids, ep_list_flags[end], filter->lists[end], &numbers, &list->count));
+    EP_TRY(EP_UPLOAD(device, list->numbers, numbers, list->count));
+    if (end == EP_SRC) EP_TRY(keep_rows(scan, numbers, &groups));
   }
   for (ep_condition *c = scan->conditions; c < scan->conditions + scan->condition_count; c++) {
     EP_TRY(skip_by_statistics(scan, c, &groups));
     EP_TRY(EP_UPLOAD(device, c->text, c->text, c->length));
   }
-  if (filter->only_src || filter->where.count) say_skipped(scan, &groups);
+  if (filter->lists[EP_SRC] || filter->where.count) say_skipped(scan, &groups);
   scan->progress = ep_start_progress(job, "scanning", "edges");
   return join_spans(scan, &groups, window);
 }
@@ -142,9 +148,12 @@ ep_status ep_scan_window(ep_scan *scan, uint64_t round, bool needs_keys, ep_scan
     EP_TRY(ep_read_stored(&scan->snapshot, a.condition.column, first, count, &a.column));
     EP_TRY(ep_run_test_condition(device, count, &a));
   }
-  if (needs_keys || one_direction || scan->sources) EP_TRY(ep_read_keys(&scan->snapshot, first, count, &w->keys));
-  return ep_run_test_src(device, count,
-                         &(ep_src_args){w->keys, one_direction, scan->sources, scan->source_count, w->ops, w->wanted});
+  if (needs_keys || one_direction || scan->among || ep_has_lists(&scan->filter))
+    EP_TRY(ep_read_keys(&scan->snapshot, first, count, &w->keys));
+  return ep_run_test_ends(
+      device, count,
+      &(ep_ends_args){
+          w->keys, one_direction, {scan->ends[EP_SRC], scan->ends[EP_DST]}, scan->among, w->ops, w->wanted});
 }
 
 ep_status ep_read_wanted(ep_scan *scan, const ep_scanned_window *w, uint32_t column, ep_selection wanted,

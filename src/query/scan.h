@@ -2,27 +2,33 @@
 // In each round every rank takes one window, in rank order.
 #pragma once
 
+#include "io/snapshot/snapshot.h"
+#include "src/exchange/dealt_column.h"
 #include "src/job/progress.h"
-#include "src/query/ids.h"
 
 typedef struct {
   ep_names where;
-  const char *only_src;
+  const char *lists[2]; // of the ids of src and of dst, or NULL
 } ep_filter;
 
-typedef struct {
-  uint64_t first, count;
-} ep_range;
+extern const char *const ep_list_flags[2];
 
+static inline bool ep_has_lists(const ep_filter *filter) {
+  return filter->lists[EP_SRC] || filter->lists[EP_DST];
+}
+
+// Its owner sets the members down to `among`.
 typedef struct {
   ep_job *job;
+  ep_filter filter;
   ep_snapshot snapshot;
   bool both_directions; // of an undirected edge are wanted; else only that from its lower number
-  ep_id_table ids;
+  const uint8_t *among; // on the device, by vertex: whether it may be an end; or NULL
+
+  ep_dealt_column ids;
   ep_condition *conditions;
   uint64_t condition_count;
-  const uint64_t *sources; // NULL for all
-  uint64_t source_count;
+  ep_vertex_list ends[2];
   ep_range *windows; // on the host
   uint64_t window_count, rounds;
   ep_progress progress;
@@ -36,7 +42,7 @@ typedef struct {
 } ep_scanned_window;
 
 // For a scan whose snapshot is open. It loads the ids if `needs_ids`, and says how much it will skip.
-ep_status ep_plan_scan(ep_scan *scan, const ep_filter *filter, bool needs_ids, uint64_t window);
+ep_status ep_plan_scan(ep_scan *scan, bool needs_ids, uint64_t window);
 // Not collective.
 ep_status ep_scan_window(ep_scan *scan, uint64_t round, bool needs_keys, ep_scanned_window *window);
 // Not collective. A column's values for the edges that are wanted.

@@ -1,71 +1,18 @@
 #include "src/snapshot/categories.h"
 
-#include <stdlib.h>
-
-#include "kernels/dictionary/dictionary_steps.h"
 #include "kernels/runtime/tunable.h"
-#include "src/exchange/route.h"
+#include "src/exchange/value_route.h"
 
-enum { SAMPLES_PER_RANK = 32, MOST_ON_ONE_RANK = 1 << 20 };
-
-typedef struct {
-  ep_kind kind;
-  ep_column values;
-} ordering;
-
-static int compare_positions(const void *a, const void *b, void *context) {
-  const ordering *o = context;
-  return ep_compare_cells(o->kind, o->values.cells[*(const uint32_t *)a], o->values.bytes,
-                          o->values.cells[*(const uint32_t *)b], o->values.bytes);
-}
+enum { MOST_ON_ONE_RANK = 1 << 20 };
 
 // Sorts the values, and fills `places`, on the host, with where each went.
 static ep_status sort_values(ep_device *device, ep_kind kind, ep_column *values, uint64_t count, uint32_t *places) {
-  ordering o = {kind, *values};
+  ep_selection sorted;
   uint32_t *order;
-  ep_selection sorted = {.count = count};
-  EP_TRY(EP_HOST_SCRATCH(device, order, count));
-  const ep_scratch_mark mark = ep_mark_scratch(device);
-  if (device->is_gpu) EP_TRY(ep_download_column(device, *values, count, &o.values));
-  for (uint32_t k = 0; k < count; k++) order[k] = k;
-  qsort_r(order, count, sizeof *order, compare_positions, &o);
-  ep_rewind_scratch(device, mark);
+  EP_TRY(ep_order_rows(device, &(ep_row_keys){{*values}, {kind}, 1}, count, &sorted));
+  EP_TRY(EP_DOWNLOAD(device, order, sorted.positions, count));
   for (uint32_t k = 0; k < count; k++) places[order[k]] = k;
-  EP_TRY(EP_UPLOAD(device, sorted.positions, order, count));
   return ep_gather_column(device, *values, sorted, values);
-}
-
-// Every rank gets the same sorted sample of all ranks' values.
-static ep_status share_sample(ep_comm *comm, ep_column keys, uint64_t count, ep_value_owner_args *a) {
-  ep_device *device = comm->device;
-  uint64_t total = count, *owners;
-  uint32_t *positions, *places;
-  EP_TRY(ep_reduce(comm, &total, 1, EP_REDUCE_SUM));
-  const uint64_t stride = total / (SAMPLES_PER_RANK * a->owner_count) + 1, size = ep_ceil_div(count, stride);
-  ep_selection copies = {.count = size * a->owner_count};
-  ep_route route;
-  EP_TRY(EP_HOST_SCRATCH(device, owners, copies.count));
-  EP_TRY(EP_HOST_SCRATCH(device, positions, copies.count));
-  for (uint64_t k = 0; k < copies.count; k++) {
-    owners[k] = k / size;
-    positions[k] = (uint32_t)(k % size * stride);
-  }
-  EP_TRY(EP_UPLOAD(device, owners, owners, copies.count));
-  EP_TRY(EP_UPLOAD(device, copies.positions, positions, copies.count));
-  EP_TRY(ep_gather_column(device, keys, copies, &a->sample));
-  EP_TRY(ep_plan_route(comm, owners, copies.count, &route));
-  EP_TRY(ep_send_column(&route, &a->sample));
-  a->sample_count = route.arrived;
-  EP_TRY(EP_HOST_SCRATCH(device, places, a->sample_count));
-  return sort_values(device, a->kind, &a->sample, a->sample_count, places);
-}
-
-static ep_status route_by_value(ep_comm *comm, ep_column keys, uint64_t count, ep_kind kind, ep_route *route) {
-  ep_value_owner_args a = {.values = keys, .kind = kind, .owner_count = (uint64_t)comm->size};
-  if (comm->size > 1) EP_TRY(share_sample(comm, keys, count, &a));
-  EP_TRY(EP_SCRATCH(comm->device, a.owners, count));
-  EP_TRY(ep_run_value_to_owner(comm->device, count, &a));
-  return ep_plan_route(comm, a.owners, count, route);
 }
 
 static ep_status gather_on_rank_0(ep_comm *comm, ep_categories *categories) {
@@ -105,7 +52,7 @@ ep_status ep_merge_dictionaries(ep_comm *comm, const ep_dictionary *mine, const 
   ep_route route;
   *categories = (ep_categories){0};
   if (kind == EP_STRING && !keys.bytes) EP_TRY(EP_SCRATCH(device, keys.bytes, 0));
-  EP_TRY(route_by_value(comm, keys, mine->count, kind, &route));
+  EP_TRY(ep_plan_route_by_value(comm, &(ep_row_keys){{keys}, {kind}, 1}, mine->count, &route));
   EP_TRY(ep_send_column(&route, &keys));
   if (route.arrived > INT32_MAX)
     return EP_FAIL(device->error, "one rank was sent more than 2^31 categories to merge; use more ranks");

@@ -31,6 +31,11 @@ ep_status ep_open_snapshot(ep_job *job, const char *folder, ep_snapshot *snapsho
   return ep_reduce(comm, bytes, 1, EP_REDUCE_SUM);
 }
 
+ep_status ep_load_id_table(const ep_comm *comm, ep_snapshot *snapshot, ep_dealt_column *table) {
+  const ep_range mine = ep_even_share(comm, table->count = snapshot->manifest.vertices);
+  return ep_read_ids(snapshot, mine.first, mine.count, &table->mine);
+}
+
 // Each window starts threads and waits for the device a few times, so ranks that all have much memory take larger ones.
 static uint64_t size_window(const ep_job *job, uint32_t columns) {
   return ep_window(job, columns) * (job->window_bytes >= ROOMY_WINDOW_BYTES ? 4 : 1);

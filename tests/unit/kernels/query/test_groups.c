@@ -69,8 +69,7 @@ static void check_groups(uint64_t categories, uint32_t sum_count) {
     add_on_host(sum_count, row, expected + codes[row] * words);
   }
 
-  const ep_stored_values key = upload_key(categories);
-  ep_stored_values sums[MOST_SUMS] = {0};
+  ep_stored_values columns[1 + MOST_SUMS] = {upload_key(categories)}, *sums = columns + 1;
   ep_groups groups;
   ep_group_table table;
   uint8_t *device_ops;
@@ -79,13 +78,17 @@ static void check_groups(uint64_t categories, uint32_t sum_count) {
     OK(EP_UPLOAD(device, sums[k].values.nulls, nulls[k], (uint64_t)ROWS));
   }
   OK(EP_UPLOAD(device, device_ops, ops, (uint64_t)ROWS));
-  OK(ep_groups_init(device, &groups, &key, 1, kinds, sum_count));
-  OK(ep_groups_add(device, &groups, &key, sums, device_ops, ROWS));
+  OK(ep_groups_init(device, &groups, &(ep_group_plan){1, sum_count, 0, {EP_INT64}, kinds, NULL}, columns));
+  OK(ep_groups_add(device, &groups, columns, device_ops, ROWS));
   OK(ep_groups_finish(device, &groups, &table));
   assert_int_equal(table.count, with_rows);
-  for (uint64_t g = 0; g < table.count; g++) {
-    const uint64_t code = table.keys[0].nulls[g] ? categories : table.keys[0].cells[g];
-    assert_memory_equal(table.totals + g * words, expected + code * words, words * sizeof *expected);
+  ep_column keys;
+  OK(ep_download_column(device, table.keys.columns[0], table.count, &keys));
+  for (uint64_t word = 0; word < words; word++) {
+    uint64_t *totals;
+    OK(EP_DOWNLOAD(device, totals, table.totals[word], table.count));
+    for (uint64_t g = 0; g < table.count; g++)
+      assert_int_equal(totals[g], expected[(keys.nulls[g] ? categories : keys.cells[g]) * words + word]);
   }
   free(expected);
   ep_groups_free(device, &groups);
