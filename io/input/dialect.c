@@ -22,7 +22,7 @@ ep_status ep_start_dialect(const ep_input *input, ep_named_input named, const ep
                     .unread = *facts->unread.text ? facts->unread.text : NULL,
                     .op_like = -1};
   memcpy(d->kinds, facts->kinds, sizeof d->kinds);
-  return named.is_list ? EP_OK : ep_find_partitions(input->device, named, &d->partitions);
+  return ep_find_partitions(input->device, named, &d->partitions);
 }
 
 ep_status ep_finish_dialect(const ep_head *head, ep_dialect *d, ep_error *error) {

@@ -52,7 +52,6 @@ typedef struct {
   ep_names header;       // empty if there is none
   ep_names hints;        // from a comment that has a word for each field, but is no header
   uint64_t comment_line; // if that comment is the header, and no option says that there is one; else 0
-  int id_field;          // of a list of vertices
   bool quoted_names[EP_MAX_FIELDS];
   bool unordered; // its columns have no order to go by
   int op_like;    // a field that holds nothing but op words, or -1
@@ -66,6 +65,8 @@ typedef struct {
   bool is_debezium;      // and then its first field is the op, which is no key of its rows
   bool ignores_keys;     // that are neither fields nor wanted
   ep_names wanted_keys;
+
+  const struct ep_schema *stored; // of a snapshot, whose ends are the first two fields; else NULL
 
   bool has_indices; // Matrix Market and ds2i
   ep_symmetry symmetry;

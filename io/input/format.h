@@ -1,6 +1,6 @@
 // The seam for input formats. Each fills in one ep_input_format, and has a row in formats/table.c.
 //
-// An input is read in blocks, and each rank takes one split of a block. Nothing here is collective: the reader passes
+// An input is read in blocks, and each rank takes one split of a block. No format calls MPI: the reader passes
 // the splits' summaries between the ranks.
 #pragma once
 
@@ -18,6 +18,12 @@ typedef struct {
   uint64_t lookahead_limit; // the next split may be decoded ahead while the device holds fewer bytes
   uint64_t border;          // an offset at which some block must end
   bool starts_at_border;    // only for an input that is sliceable, or a format that is shared
+
+  // Collective, for `find_rows`. Gives each key's src and then each one's dst, from a column of so many values, of
+  // which every rank holds an even share.
+  ep_status (*look_up_ends)(void *ranks, ep_column mine, uint64_t values, uint64_t *keys, uint64_t count,
+                            ep_column *ends);
+  void *of_ranks;
 } ep_split_plan;
 
 // What the splits after it need to know of one.
@@ -51,6 +57,7 @@ typedef struct ep_input_format {
   bool is_text;                   // it may be compressed, encoded, piped or growing, and is recognised by its head
   bool is_shared;                 // every rank reads its own part, and only of the fields that are wanted
   const char *ending, *companion; // its file's, which a name may leave out; and that of a further file
+  const char *index;              // if its input is a folder, the file that it is known by
 
   // On the rank that opens the input. The first sees its file, and for text its head. The second fills in the facts,
   // and puts a header and some rows into the head as CSV, for the choices that the first rows guide.

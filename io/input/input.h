@@ -10,6 +10,7 @@ typedef struct {
   const char *name, *path;
   const char *group;    // what follows the path and a colon, or NULL
   const char *encoding; // or NULL
+  bool is_folder;       // the name is that of the path's folder
 } ep_input_place;
 
 // What the rank that opens an input tells the others.
@@ -51,7 +52,8 @@ typedef struct {
   ep_file_source *file;
   ep_source *text; // on top of the file
   void *state;
-  void *on_top; // of that state, for a format that builds on another's; in host scratch
+  struct ep_snapshot *snapshot; // if it is one, once it has been described
+  void *on_top;                 // of that state, for a format that builds on another's; in host scratch
 
   uint64_t end;         // of the data that is given out; it may be lowered to any place past that given so far
   uint64_t whole_lines; // of text that has been read in sequence

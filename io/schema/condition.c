@@ -112,18 +112,19 @@ static bool looks_like_a_slip(const char *value) {
   return joined && (strpbrk(joined, "<>=") || strcasestr(joined, " is "));
 }
 
-static ep_status explain_syntax(ep_device *device, const ep_schema *schema, const char *text) {
+static ep_status explain_syntax(ep_device *device, const ep_schema *schema, const char *flag, const char *text) {
   const char *name, *test = strstr(text, " is ");
   ep_column_spec *column;
   int length = (int)(test ? (size_t)(test - text) : strcspn(text, "<>=!"));
   while (length && text[length - 1] == ' ') length--;
   EP_TRY(ep_lasting_text(device, &name, "%.*s", length, text));
-  if (text[length]) EP_TRY(ep_require_column(schema, "--where", name, &column, device->error));
+  if (text[length]) EP_TRY(ep_require_column(schema, flag, name, &column, device->error));
   return EP_MISUSE(device->error,
-                   "--where takes COL OP VALUE, with OP one of = != < <= > >=, or COL is [not] null; not '%s'", text);
+                   "%s takes COL OP VALUE, with OP one of = != < <= > >=, or COL is [not] null; not '%s'", flag, text);
 }
 
-ep_status ep_parse_condition(ep_device *device, const ep_schema *schema, const char *text, ep_condition *c) {
+ep_status ep_parse_condition(ep_device *device, const ep_schema *schema, const char *flag, const char *text,
+                             ep_condition *c) {
   const ep_column_spec *column = NULL;
   const char *value = NULL;
   text = after_blanks(text);
@@ -140,7 +141,7 @@ ep_status ep_parse_condition(ep_device *device, const ep_schema *schema, const c
     value = its_value;
     *c = (ep_condition){.column = (uint32_t)(s - schema->columns), .accepted = accepted, .kind = s->type.kind};
   }
-  if (!column) return explain_syntax(device, schema, text);
+  if (!column) return explain_syntax(device, schema, flag, text);
   if (!value || !column->typed) return EP_OK;
   const ep_text literal = unwrap(value);
   c->text = literal.at;
@@ -148,14 +149,14 @@ ep_status ep_parse_condition(ep_device *device, const ep_schema *schema, const c
   const bool quoted = literal.at != (const uint8_t *)value && !memchr(literal.at, value[0], literal.length);
   if (c->kind == EP_STRING && !quoted && looks_like_a_slip(value))
     return EP_MISUSE(device->error,
-                     "--where %s: if '%s' is the value, put it in quotes; else give one --where for each condition, "
+                     "%s %s: if '%s' is the value, put it in quotes; else give one %s for each condition, "
                      "and test for null with `is null`",
-                     text, value);
+                     flag, text, value, flag);
   if (c->kind == EP_STRING || place_value(c, schema, column, literal)) return EP_OK;
   return EP_MISUSE(device->error,
-                   "--where %s: '%s' cannot be compared with %s; give one --where for each condition, and test for "
+                   "%s %s: '%s' cannot be compared with %s; give one %s for each condition, and test for "
                    "null with `is null`",
-                   text, value, ep_name_type(column->type).text);
+                   flag, text, value, ep_name_type(column->type).text, flag);
 }
 
 bool ep_may_match(const ep_condition *c, const ep_stats *stats) {

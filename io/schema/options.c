@@ -52,3 +52,31 @@ ep_status ep_add_waiting_options(ep_device *device, const ep_input_options *wait
   fill_in(waiting, options);
   return EP_OK;
 }
+
+ep_status ep_options_for_vertices(ep_device *device, const ep_input_options *o, ep_input_options *v) {
+  ep_column_option *kept;
+  EP_TRY(EP_HOST_SCRATCH(device, kept, o->column_option_count));
+  *v = (ep_input_options){
+      .roles = {[EP_SRC] = o->vertex_id ? o->vertex_id : "id", [EP_OP] = o->vertex_op},
+      .vertex_id = o->vertex_id,
+      .keep = o->vertex_keep,
+      .has_keep = o->has_vertex_keep,
+      .renamed = o->renamed,
+      .new_names = o->new_names,
+      .column_options = kept,
+      .syntax = {.quote = o->syntax.quote, .comment = o->syntax.comment, .escapes = o->syntax.escapes},
+      .has_quote = o->has_quote,
+      .has_escape = o->has_escape,
+      .comment_marks = o->comment_marks,
+      .decimal_mark = o->decimal_mark,
+      .ids = o->ids,
+      .union_columns = true,
+      .is_for_vertices = true};
+  for (uint64_t k = 0; k < o->column_option_count; k++)
+    if (o->column_options[k].sets != EP_SETS_RULE) kept[v->column_option_count++] = o->column_options[k];
+  return EP_OK;
+}
+
+bool ep_names_vertex_id(const ep_input_options *o, const char *name) {
+  return o->vertex_id ? strcmp(name, o->vertex_id) == 0 : strcasecmp(name, "id") == 0;
+}

@@ -49,6 +49,12 @@ typedef struct {
   uint8_t decimal_mark;
   bool has_keep, has_usual_rule, has_quote, has_escape;
   bool undirected, directed, parallel, no_final_newline, is_growing, union_columns, debezium;
+
+  const char *vertex_id, *vertex_op;
+  ep_names vertex_keep;
+  bool has_vertex_keep;
+  bool is_for_vertices; // these are the options as they hold for a table of vertices
+  ep_names attributes;  // that the vertices have so far, which a column's option may name too
 } ep_input_options;
 
 // With a comma, unless a delimiter was given.
@@ -57,6 +63,13 @@ static inline ep_syntax ep_given_syntax(const ep_input_options *options) {
   if (!syntax.delimiter) syntax.delimiter = ',';
   if (!options->has_quote) syntax.quote = '"';
   return syntax;
+}
+
+// As they hold for a table of vertices, whose id has the role of src. Lists that differ are in host scratch.
+ep_status ep_options_for_vertices(ep_device *device, const ep_input_options *options, ep_input_options *for_vertices);
+bool ep_names_vertex_id(const ep_input_options *options, const char *name);
+static inline const char *ep_keep_flag(const ep_input_options *options) {
+  return options->is_for_vertices ? "--vertex-keep" : "--keep";
 }
 
 // What --rename makes of a name.

@@ -93,7 +93,8 @@ ep_status ep_require_named_columns(const ep_input_options *options, const ep_sch
     EP_TRY(ep_require_column(schema, "--keep", options->keep.items[k], &column, error));
   for (const ep_column_option *o = options->column_options; o < options->column_options + options->column_option_count;
        o++)
-    EP_TRY(ep_require_column(schema, ep_flag_of(o), o->source ? o->source : o->column, &column, error));
+    if (o->sets == EP_SETS_RULE || ep_find_name(options->attributes, o->column) < 0)
+      EP_TRY(ep_require_column(schema, ep_flag_of(o), o->source ? o->source : o->column, &column, error));
   return EP_OK;
 }
 
@@ -127,14 +128,18 @@ ep_status ep_set_up_columns(const ep_input_options *options, uint32_t first, ep_
                        epoch ? "--time-unit" : "--count");
   }
   for (column = schema->columns + first; column < schema->columns + schema->column_count; column++) {
-    for (int role = EP_SRC; role <= EP_OP; role++)
+    if (options->is_for_vertices && strcmp(column->name, "id") == 0)
+      return EP_MISUSE(error,
+                       "a vertex attribute cannot be named 'id', as an export names the ids; --rename it, or drop "
+                       "it with --vertex-keep");
+    for (int role = options->is_for_vertices ? EP_OP : EP_SRC; role <= EP_OP; role++)
       if (ep_is_word(ep_text_of(column->name), ep_role_names[role]) &&
           (role == EP_OP || strcmp(column->name, ep_role_names[role]) == 0))
         return EP_MISUSE(
             error,
             "an attribute column cannot be named '%s', since an export would give it that role; --rename it, or "
-            "drop it with --columns or --keep",
-            column->name);
+            "drop it with %s",
+            column->name, options->is_for_vertices ? "--vertex-keep" : "--columns or --keep");
     ep_follow_type(schema, column);
     EP_TRY(check_sum(column, error));
   }
@@ -150,8 +155,9 @@ ep_status ep_set_up_derived_columns(ep_device *device, const ep_input_options *o
 
 ep_status ep_set_up_first_columns(const ep_input_options *options, ep_schema *schema, ep_error *error) {
   if (options->time_unit) EP_TRY(apply_time_unit(options, schema, error));
-  if (options->count) {
-    if (ep_find_column(schema, options->count))
+  const ep_column_spec *count = options->count ? ep_find_column(schema, options->count) : NULL;
+  if (options->count && !(count && count->rule == EP_COUNT)) { // a snapshot brings its own
+    if (count)
       return EP_MISUSE(error, "--count %s: the input has a column of that name; choose another", options->count);
     schema->columns[schema->column_count++] = (ep_column_spec){.name = options->count,
                                                                .type.kind = EP_INT64,

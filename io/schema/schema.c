@@ -72,6 +72,12 @@ ep_schema ep_empty_schema(void) {
                      .max_leap = ""};
 }
 
+ep_schema ep_empty_attributes(void) {
+  ep_schema attributes = ep_empty_schema();
+  attributes.settled = true;
+  return attributes;
+}
+
 ep_status ep_copy_schema(ep_device *device, const ep_schema *schema, ep_schema *copy) {
   memcpy(copy, schema, sizeof *copy);
   EP_TRY(EP_HOST_SCRATCH(device, copy->columns, schema->column_count));

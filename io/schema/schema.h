@@ -32,7 +32,7 @@ typedef struct {
   uint32_t evidence;
 } ep_column_spec;
 
-typedef struct {
+typedef struct ep_schema {
   bool settled; // some input has shown its columns
   ep_column_spec *columns;
   uint32_t column_count;
@@ -132,6 +132,8 @@ static inline bool ep_has_prefixes(const ep_schema *schema) {
 }
 
 ep_schema ep_empty_schema(void);
+// Any table of vertices may add to it.
+ep_schema ep_empty_attributes(void);
 // With columns of its own, in host scratch. Its bytes are the same, padding and all.
 ep_status ep_copy_schema(ep_device *device, const ep_schema *schema, ep_schema *copy);
 static inline ep_kind ep_id_kind(const ep_schema *schema) {

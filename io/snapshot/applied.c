@@ -25,6 +25,19 @@ void ep_index_applied(ep_applied_inputs *inputs, uint64_t k) {
   inputs->has_format_1 |= ep_is_known_by_bytes_alone(inputs, k);
 }
 
+static void copy_entry(const ep_applied_inputs *from, uint64_t k, ep_applied_inputs *to, uint64_t at) {
+  to->names.items[at] = from->names.items[k];
+  to->paths[at] = from->paths[k];
+  to->sizes[at] = from->sizes[k];
+  to->fingerprints[at] = from->fingerprints[k];
+  to->events[at] = from->events[k];
+  to->identities[at] = from->identities[k];
+  to->marks[at] = from->marks[k];
+  to->periods[at] = from->periods[k];
+  to->reaches[at] = from->reaches[k];
+  ep_index_applied(to, at);
+}
+
 ep_status ep_copy_applied(ep_device *device, const ep_applied_inputs *from, uint64_t more, ep_applied_inputs *to) {
   const uint64_t count = to->names.count = from->names.count, room = count + more;
   EP_TRY(EP_LASTING(device, to->names.items, room));
@@ -39,17 +52,41 @@ ep_status ep_copy_applied(ep_device *device, const ep_applied_inputs *from, uint
   to->known_mask = ep_low_bits(ep_bit_width(SLOTS_PER_INPUT * room));
   to->has_format_1 = false;
   EP_TRY(EP_LASTING(device, to->known, to->known_mask + 1));
-  for (uint64_t k = 0; k < count; k++) {
-    to->names.items[k] = from->names.items[k];
-    to->paths[k] = from->paths[k];
-    to->sizes[k] = from->sizes[k];
-    to->fingerprints[k] = from->fingerprints[k];
-    to->events[k] = from->events[k];
-    to->identities[k] = from->identities[k];
-    to->marks[k] = from->marks[k];
-    to->periods[k] = from->periods[k];
-    to->reaches[k] = from->reaches[k];
-    ep_index_applied(to, k);
+  for (uint64_t k = 0; k < count; k++) copy_entry(from, k, to, k);
+  return EP_OK;
+}
+
+static bool are_apart(ep_applied_period a, ep_applied_period b) {
+  return (a.left_out || b.left_out) && a.newest && b.newest && (a.newest < b.oldest || b.newest < a.oldest);
+}
+
+static bool share_rows(const ep_applied_inputs *a, uint64_t k, const ep_applied_inputs *b, uint64_t j) {
+  const ep_row_marks x = a->marks[k], y = b->marks[j];
+  if (!a->events[k] || !b->events[j] || are_apart(a->periods[k], b->periods[j])) return false;
+  if (!x.rows || !y.rows) return a->fingerprints[k] == b->fingerprints[j];
+  return x.whole == y.whole || x.first == y.first || x.last == y.last;
+}
+
+bool ep_has_applied(const ep_applied_inputs *inputs, const ep_applied_inputs *other, uint64_t j) {
+  const ep_row_marks marks = other->marks[j];
+  if (marks.rows && !inputs->has_format_1 && !*find_known(inputs, marks.first) && !*find_known(inputs, marks.last))
+    return false;
+  for (uint64_t k = 0; k < inputs->names.count; k++)
+    if (share_rows(inputs, k, other, j)) return true;
+  return false;
+}
+
+ep_status ep_adopt_applied(ep_device *device, const ep_applied_inputs *other, const char *owner, uint64_t more,
+                           ep_applied_inputs *inputs) {
+  const ep_applied_inputs had = *inputs;
+  EP_TRY(ep_copy_applied(device, &had, other->names.count + more, inputs));
+  for (uint64_t j = 0; j < other->names.count; j++) {
+    const uint64_t k = inputs->names.count;
+    if (!other->events[j]) continue;
+    copy_entry(other, j, inputs, inputs->names.count++);
+    inputs->paths[k] = "";
+    inputs->identities[k] = inputs->reaches[k].birth = 0;
+    EP_TRY(ep_lasting_text(device, &inputs->names.items[k], "%s in %s", other->names.items[j], owner));
   }
   return EP_OK;
 }
@@ -93,9 +130,8 @@ bool ep_may_be_applied(const ep_applied_inputs *inputs, const ep_survey *survey,
 }
 
 bool ep_are_other_times(const ep_applied_inputs *inputs, uint64_t k, const ep_survey *survey) {
-  const ep_applied_period old = inputs->periods[k];
-  return (old.left_out || survey->left_out) && old.newest && survey->inverted_oldest &&
-         (old.newest < ~survey->inverted_oldest || survey->newest < old.oldest);
+  return survey->inverted_oldest &&
+         are_apart(inputs->periods[k], (ep_applied_period){~survey->inverted_oldest, survey->newest, survey->left_out});
 }
 
 // A log that has been moved, or whose folder format 1 didn't record, is known by its file name and its size.

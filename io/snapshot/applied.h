@@ -48,6 +48,11 @@ typedef struct {
 ep_status ep_copy_applied(ep_device *device, const ep_applied_inputs *from, uint64_t more, ep_applied_inputs *to);
 // For an entry that has been added to a copy.
 void ep_index_applied(ep_applied_inputs *inputs, uint64_t k);
+// Whether a copy has an input that shares rows with entry k of another snapshot's.
+bool ep_has_applied(const ep_applied_inputs *inputs, const ep_applied_inputs *other, uint64_t k);
+// Adds the inputs of the snapshot `owner` to a copy, and leaves room for `more`. They are known by their rows alone.
+ep_status ep_adopt_applied(ep_device *device, const ep_applied_inputs *other, const char *owner, uint64_t more,
+                           ep_applied_inputs *inputs);
 ep_row_marks ep_mark_rows(const ep_survey *survey);
 static inline bool ep_is_known_by_bytes_alone(const ep_applied_inputs *inputs, uint64_t k) {
   return inputs->events[k] && !inputs->marks[k].rows;

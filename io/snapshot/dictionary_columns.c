@@ -9,14 +9,10 @@ static uint64_t window_size(void) {
   return ep_tunable("EDGEPACK_SMALL_DICTIONARY", CATEGORIES_AT_ONCE);
 }
 
-static ep_path path_of(const ep_snapshot *s, uint32_t c, const char *member) {
-  return ep_column_path("/edges/columns", s->manifest.schema.columns[c].name, member);
-}
-
 static ep_status read_categories(ep_snapshot *s, uint32_t c, uint64_t first, uint64_t count, ep_column *values,
                                  uint64_t *size) {
-  const ep_path group = path_of(s, c, "/categories");
-  const ep_kind kind = s->manifest.schema.columns[c].type.kind;
+  const ep_path group = ep_path_of(&s->manifest, c, "/categories");
+  const ep_kind kind = ep_spec_of(&s->manifest, c)->type.kind;
   EP_TRY(ep_read_plain(s, group.text, kind, first, count, values, size));
   values->nulls = NULL;
   return ep_require_order(s, (ep_order_args){.values = *values, .kind = kind, .strictly = true}, count, group.text);
@@ -25,8 +21,9 @@ static ep_status read_categories(ep_snapshot *s, uint32_t c, uint64_t first, uin
 static ep_status open_column(ep_snapshot *s, uint32_t c) {
   ep_coded_column *kept = &s->coded[c];
   if (kept->cells.data) return EP_OK;
-  const ep_array_entry *mask, *bytes = ep_listed_array(&s->manifest, path_of(s, c, "/categories/bytes").text);
-  EP_TRY(ep_find_array(s, path_of(s, c, "/categories/mask").text, &mask));
+  const ep_array_entry *mask,
+      *bytes = ep_listed_array(&s->manifest, ep_path_of(&s->manifest, c, "/categories/bytes").text);
+  EP_TRY(ep_find_array(s, ep_path_of(&s->manifest, c, "/categories/mask").text, &mask));
   const uint64_t count = ep_array_length(mask), room = count * sizeof(uint64_t) + (bytes ? ep_array_length(bytes) : 0);
   const uint64_t most = ep_tunable("EDGEPACK_SMALL_DICTIONARY", s->device->free_bytes / MEMORY_PER_KEPT_BYTE);
   *kept = (ep_coded_column){EP_DEVICE_BUFFER, EP_DEVICE_BUFFER, count, room > most, EP_EMPTY_MAP};
@@ -120,7 +117,7 @@ static ep_status decode(ep_snapshot *s, uint32_t c, ep_map_view codes, uint64_t 
 ep_status ep_read_coded(ep_snapshot *s, uint32_t c, uint64_t first, uint64_t count, ep_stored_values *stored) {
   ep_coded_column *kept = &s->coded[c];
   EP_TRY(open_column(s, c));
-  EP_TRY(read_codes(s, path_of(s, c, "/codes").text, first, count, kept));
+  EP_TRY(read_codes(s, ep_path_of(&s->manifest, c, "/codes").text, first, count, kept));
   *stored = (ep_stored_values){0};
   if (kept->is_large) return decode(s, c, ep_view_map(&kept->codes), count, &stored->values);
   *stored = with_small_dictionary(kept, ep_view_map(&kept->codes));
@@ -140,7 +137,8 @@ static void offer(ep_census *census, uint64_t *codes, uint64_t most, uint64_t co
 }
 
 ep_status ep_take_census(ep_snapshot *s, uint32_t c, uint64_t most, const ep_buffer *loop_codes, ep_census *census) {
-  const ep_path path = ep_column_path("/shards/dictionaries", s->manifest.schema.columns[c].name, "/counts");
+  const ep_path path =
+      ep_column_path(ep_homes_of(&s->manifest, c)->dictionaries, ep_spec_of(&s->manifest, c)->name, "/counts");
   uint64_t *codes, *counts;
   EP_TRY(open_column(s, c));
   *census = (ep_census){.count = s->coded[c].count};

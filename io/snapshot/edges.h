@@ -7,6 +7,8 @@
 // A dictionary column's codes and strings last until it is read again.
 ep_status ep_read_stored(ep_snapshot *snapshot, uint32_t column, uint64_t first, uint64_t count,
                          ep_stored_values *stored);
+// The same, decoded.
+ep_status ep_read_values(ep_snapshot *snapshot, uint32_t column, uint64_t first, uint64_t count, ep_column *values);
 // As inserts.
 ep_status ep_read_edges(ep_snapshot *snapshot, uint64_t first, uint64_t count, ep_events *edges);
 // Moves `edge` back to the first of its pair, and gives its key.

@@ -2,6 +2,13 @@
 
 #include <stdio.h>
 
+const ep_column_homes ep_edge_homes = {"/state/columns",     "/edges/columns",     "/state/rules",        "/statistics",
+                                       "/shards/statistics", "/shards/row_groups", "/shards/dictionaries"};
+const ep_column_homes ep_attribute_homes = {"/state/attributes/columns",      "/vertices/attributes",
+                                            "/state/attributes/rules",        "/vertices/statistics",
+                                            "/shards/attributes/statistics",  "/shards/attributes/row_groups",
+                                            "/shards/attributes/dictionaries"};
+
 ep_path ep_column_path(const char *parent, const char *name, const char *member) {
   ep_path path;
   size_t at = (size_t)snprintf(path.text, sizeof path.text, "%s/", parent);

@@ -14,6 +14,13 @@ typedef struct {
   char text[3 * EP_MAX_NAME_BYTES + 128];
 } ep_path;
 
+// The parents of all that belongs to a column.
+typedef struct {
+  const char *names, *columns, *rules, *statistics, *shard_statistics, *row_groups, *dictionaries;
+} ep_column_homes;
+
+extern const ep_column_homes ep_edge_homes, ep_attribute_homes;
+
 // PARENT/NAME, with the name percent-encoded, and then `member`, such as "/values".
 ep_path ep_column_path(const char *parent, const char *name, const char *member);
 ep_path ep_member_path(const char *group, const char *member);

@@ -68,17 +68,18 @@ static uint64_t visit_cell(ep_fields *f, const char *object, const char *name, e
   return cell;
 }
 
-static void visit_statistics(ep_fields *f, const ep_column_spec *column, uint64_t shards, ep_column_summary *summary) {
+static void visit_statistics(ep_fields *f, const ep_column_homes *homes, const ep_column_spec *column, uint64_t shards,
+                             ep_column_summary *summary) {
   const ep_type type = column->type;
   uint64_t *words = (uint64_t *)summary->shards, cell;
-  ep_field_table(f, ep_column_path("/shards/statistics", column->name, "").text, H5T_NATIVE_UINT64, shards,
+  ep_field_table(f, ep_column_path(homes->shard_statistics, column->name, "").text, H5T_NATIVE_UINT64, shards,
                  EP_STATS_WORDS, &words);
   if (f->h5->status != EP_OK) return;
   summary->shards = (ep_stats *)words;
   summary->whole = ep_no_stats();
   for (uint64_t s = 0; s < shards; s++) ep_merge_stats(type.kind, &summary->whole, &summary->shards[s]);
 
-  const ep_path group = ep_column_path("/statistics", column->name, "");
+  const ep_path group = ep_column_path(homes->statistics, column->name, "");
   visit_cell(f, group.text, "count", EP_INT64, summary->whole.count);
   visit_cell(f, group.text, "nulls", EP_INT64, summary->whole.nulls);
   visit_cell(f, group.text, "nans", EP_INT64, summary->whole.nans);
@@ -92,33 +93,33 @@ static void visit_statistics(ep_fields *f, const ep_column_spec *column, uint64_
   if (ep_stats_sum(type, &summary->whole, &sum_type, &cell)) visit_cell(f, group.text, "sum", sum_type.kind, cell);
 }
 
-static void visit_columns(ep_fields *f, ep_manifest *m) {
-  ep_schema *schema = &m->schema;
+static void visit_columns(ep_fields *f, const ep_column_homes *homes, uint64_t shards, ep_schema *schema,
+                          ep_column_summary **summaries) {
   ep_names names = {.count = schema->column_count};
   if (f->h5->writing) (void)EP_FIELD_ROOM(f, names.items, names.count);
   for (uint64_t c = 0; names.items && c < names.count; c++) names.items[c] = schema->columns[c].name;
-  ep_field_names(f, "/state/columns", &names);
-  ep_field_group(f, "/edges/columns");
-  ep_field_group(f, "/statistics");
+  ep_field_names(f, homes->names, &names);
+  ep_field_group(f, homes->columns);
+  ep_field_group(f, homes->statistics);
   if (!take(f, &schema->columns, names.count * sizeof *schema->columns) ||
-      !take(f, &m->summaries, names.count * sizeof *m->summaries))
+      !take(f, summaries, names.count * sizeof **summaries))
     return;
   schema->column_count = (uint32_t)names.count;
   for (uint32_t c = 0; c < schema->column_count && names.items; c++) {
     ep_column_spec *column = &schema->columns[c];
     column->name = names.items[c];
-    ep_visit_column_group(f, ep_column_path("/edges/columns", column->name, "").text, column->name, c, &column->type,
+    ep_visit_column_group(f, ep_column_path(homes->columns, column->name, "").text, column->name, c, &column->type,
                           &column->encoding);
     if (column->encoding == EP_DICTIONARY)
-      ep_visit_column_group(f, ep_column_path("/edges/columns", column->name, "/categories").text, "categories", 0,
+      ep_visit_column_group(f, ep_column_path(homes->columns, column->name, "/categories").text, "categories", 0,
                             &(ep_type){column->type.kind, column->type.scale}, &(ep_encoding){EP_PLAIN});
-    const ep_path rules = ep_column_path("/state/rules", column->name, "");
+    const ep_path rules = ep_column_path(homes->rules, column->name, "");
     column->rule = (ep_rule)ep_field_word(f, rules.text, "combine", ep_rule_names, (int)column->rule);
     ep_field_flag(f, rules.text, "declared", &column->declared);
     ep_field_flag(f, rules.text, "typed", &column->typed);
-    visit_statistics(f, column, m->shards.files.count, &m->summaries[c]);
+    visit_statistics(f, homes, column, shards, &(*summaries)[c]);
     if (column->encoding == EP_DICTIONARY)
-      ep_field_count(f, ep_column_path("/shards/dictionaries", column->name, "").text, "runs", &m->summaries[c].runs);
+      ep_field_count(f, ep_column_path(homes->dictionaries, column->name, "").text, "runs", &(*summaries)[c].runs);
   }
 }
 
@@ -210,7 +211,7 @@ static void visit_watermark(ep_fields *f, ep_manifest *m) {
 static void visit_progress(ep_fields *f, ep_manifest *m) {
   visit_watermark(f, m);
   ep_visit_run(f, m->version, &m->run);
-  ep_visit_resume_point(f, m->version, m->schema.column_count, &m->resume);
+  ep_visit_resume_point(f, m->version, ep_all_columns(m), &m->resume);
   if (f->h5->status == EP_OK && ep_history_length(m)) {
     ep_lifetime life;
     ep_find_lifetime(&m->schema, &life);
@@ -248,6 +249,8 @@ static void visit_lineage(ep_fields *f, ep_lineage *lineage) {
   ep_field_count(f, "/state", "write", &lineage->number);
   ep_field_count(f, "/state", "previous_write", &lineage->previous);
   ep_field_count(f, "/state", "keep_versions", &lineage->kept_versions);
+  if (ep_field_exists(f, "/state", "last_erasure", lineage->last_erasure))
+    ep_field_count(f, "/state", "last_erasure", &lineage->last_erasure);
 }
 
 static void visit_choices(ep_fields *f, ep_manifest *m) {
@@ -285,6 +288,18 @@ static void visit_choices(ep_fields *f, ep_manifest *m) {
     ep_field_number(f, rules.text, "null_spellings", H5T_NATIVE_UINT8, &nulls);
     column->evidence |= nulls * (uint32_t)EP_SAW_NULL;
   }
+}
+
+static void visit_vertices(ep_fields *f, ep_manifest *m) {
+  ep_schema *attributes = &m->attributes;
+  if (ep_field_exists(f, "/", "erased", m->erased)) ep_field_count(f, "/", "erased", &m->erased);
+  if (ep_field_exists(f, "/state", "vertex_deletes", m->vertex_deletes))
+    ep_field_count(f, "/state", "vertex_deletes", &m->vertex_deletes);
+  if (!ep_field_exists(f, "/state/attributes", NULL, attributes->column_count)) return;
+  visit_columns(f, &ep_attribute_homes, m->shards.files.count, attributes, &m->attribute_summaries);
+  for (uint32_t c = 0; c < attributes->column_count && f->h5->status == EP_OK; c++)
+    ep_field_flag(f, ep_column_path(ep_attribute_homes.rules, attributes->columns[c].name, "").text, "follows_inputs",
+                  &attributes->columns[c].follows_inputs);
 }
 
 static void visit_loops(ep_fields *f, ep_manifest *m) {
@@ -336,7 +351,7 @@ static ep_status visit(ep_device *device, ep_h5 *h5, ep_manifest *m) {
   snprintf(hex, sizeof hex, "%016" PRIx64, m->digest);
   const char *digest = hex;
   bool directed = !m->schema.undirected;
-  ep_type id_type = {.kind = m->schema.string_ids ? EP_STRING : EP_INT64};
+  ep_type id_type = {.kind = ep_id_kind(&m->schema)};
   ep_field_count(f, "/", "vertices", &m->vertices);
   ep_field_count(f, "/", "edges", &m->edges);
   ep_field_flag(f, "/", "directed", &directed);
@@ -352,7 +367,7 @@ static ep_status visit(ep_device *device, ep_h5 *h5, ep_manifest *m) {
   visit_shards(f, &m->shards);
   visit_id_files(f, &m->id_files);
   const ep_names arrays = visit_arrays(f, m);
-  visit_columns(f, m);
+  visit_columns(f, &ep_edge_homes, m->shards.files.count, &m->schema, &m->summaries);
 
   if (m->version == 1) { // it has a second checksum, for the rest
     visit_checksum(f, "checksum");
@@ -362,6 +377,7 @@ static ep_status visit(ep_device *device, ep_h5 *h5, ep_manifest *m) {
     visit_choices(f, m);
     visit_lineage(f, &m->lineage);
     visit_trace(f, m);
+    visit_vertices(f, m);
     if (m->schema.undirected) visit_loops(f, m);
   }
   ep_visit_results(f, arrays, &m->results);
@@ -376,7 +392,7 @@ ep_status ep_write_manifest(ep_device *device, ep_h5 *h5, ep_manifest *manifest)
 }
 
 ep_status ep_read_manifest(ep_device *device, ep_h5 *h5, ep_manifest *manifest) {
-  *manifest = (ep_manifest){.schema = ep_empty_schema()};
+  *manifest = (ep_manifest){.schema = ep_empty_schema(), .attributes = ep_empty_attributes()};
   return visit(device, h5, manifest);
 }
 

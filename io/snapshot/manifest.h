@@ -45,12 +45,15 @@ typedef struct {
 typedef struct {
   uint64_t number, previous; // counted from 1
   uint64_t kept_versions;
+  uint64_t last_erasure; // the last write that erased; no earlier one may be kept
 } ep_lineage;
 
 typedef struct {
   uint64_t version; // of the format that it was read from
   ep_schema schema;
+  ep_schema attributes; // of the vertices; only its columns count
   uint64_t vertices, edges, digest;
+  uint64_t erased, vertex_deletes;                     // vertices without an id, and the rows that have asked for that
   uint64_t loops;                                      // of an undirected graph. Format 1 says nothing about them
   uint64_t inserts, deletes, rejected, late, left_out; // over all runs
   uint64_t watermark;                                  // an order key of the time column
@@ -66,8 +69,29 @@ typedef struct {
   ep_id_files id_files;
   ep_array_entry *arrays;
   uint64_t array_count;
-  ep_column_summary *summaries; // per column
+  ep_column_summary *summaries, *attribute_summaries; // per column
 } ep_manifest;
+
+// Where a column is given by its number, the vertices' attributes follow the edges' columns.
+static inline uint32_t ep_all_columns(const ep_manifest *m) {
+  return m->schema.column_count + m->attributes.column_count;
+}
+static inline bool ep_is_attribute(const ep_manifest *m, uint32_t c) {
+  return c >= m->schema.column_count;
+}
+static inline ep_column_spec *ep_spec_of(const ep_manifest *m, uint32_t c) {
+  return ep_is_attribute(m, c) ? &m->attributes.columns[c - m->schema.column_count] : &m->schema.columns[c];
+}
+static inline ep_column_summary *ep_summary_of(const ep_manifest *m, uint32_t c) {
+  return ep_is_attribute(m, c) ? &m->attribute_summaries[c - m->schema.column_count] : &m->summaries[c];
+}
+static inline const ep_column_homes *ep_homes_of(const ep_manifest *m, uint32_t c) {
+  return ep_is_attribute(m, c) ? &ep_attribute_homes : &ep_edge_homes;
+}
+// The path of a member of the column's own group.
+static inline ep_path ep_path_of(const ep_manifest *m, uint32_t c, const char *member) {
+  return ep_column_path(ep_homes_of(m, c)->columns, ep_spec_of(m, c)->name, member);
+}
 
 // Each goes through graph.h5 once; the result is the file's status.
 ep_status ep_write_manifest(ep_device *device, ep_h5 *h5, ep_manifest *manifest);

@@ -76,6 +76,9 @@ uint64_t ep_hash_reading(const ep_input_options *o) {
     hash += ep_hash_option(o->new_names.items[k], ep_hash_option(o->renamed.items[k], 0));
   if (o->debezium) hash = ep_hash_option("debezium", hash);
   if (o->parallel) hash = ep_hash_option("parallel", hash);
+  hash = hash_if_given("vertex-id", o->vertex_id, hash_if_given("vertex-op", o->vertex_op, hash));
+  if (o->has_vertex_keep) hash = ep_hash_option("vertex-keep", hash);
+  for (uint64_t k = 0; k < o->vertex_keep.count; k++) hash = ep_hash_option(o->vertex_keep.items[k], hash);
   hash = hash_if_given("edge-id", o->roles[EP_EDGE_ID], hash);
   return ep_hash_period(o, hash);
 }

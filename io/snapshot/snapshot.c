@@ -28,11 +28,11 @@ ep_status ep_snapshot_open(ep_device *device, const char *folder, ep_snapshot *s
   EP_TRY(EP_LASTING(device, s->shard_paths, ep_file_count(&s->manifest)));
   for (uint64_t k = 0; k < ep_file_count(&s->manifest); k++)
     EP_TRY(ep_lasting_text(device, &s->shard_paths[k], "%s/%s", folder, ep_file_name(&s->manifest, k)));
-  return EP_LASTING(device, s->coded, s->manifest.schema.column_count);
+  return EP_LASTING(device, s->coded, ep_all_columns(&s->manifest));
 }
 
 void ep_snapshot_close(ep_snapshot *s) {
-  for (uint32_t c = 0; s->coded && c < s->manifest.schema.column_count; c++) {
+  for (uint32_t c = 0; s->coded && c < ep_all_columns(&s->manifest); c++) {
     ep_buffer_free(s->device, &s->coded[c].cells);
     ep_buffer_free(s->device, &s->coded[c].bytes);
     ep_buffer_free(s->device, &s->coded[c].codes.memory);
@@ -180,9 +180,8 @@ ep_status ep_read_plain(ep_snapshot *s, const char *group, ep_kind kind, uint64_
 }
 
 ep_status ep_read_ids(ep_snapshot *s, uint64_t first, uint64_t count, ep_column *ids) {
-  EP_TRY(ep_read_plain(s, "/vertices/id", s->manifest.schema.string_ids ? EP_STRING : EP_INT64, first, count, ids,
-                       &(uint64_t){0}));
-  ids->nulls = NULL;
+  EP_TRY(ep_read_plain(s, "/vertices/id", ep_id_kind(&s->manifest.schema), first, count, ids, &(uint64_t){0}));
+  if (!s->manifest.erased) ids->nulls = NULL;
   return EP_OK;
 }
 
@@ -238,7 +237,8 @@ ep_status ep_read_keys(ep_snapshot *s, uint64_t first, uint64_t count, uint64_t 
 
 ep_status ep_read_row_groups(ep_snapshot *s, uint32_t c, uint64_t first, uint64_t count, ep_stats **groups) {
   ep_stats *stored;
-  EP_TRY(ep_read_array(s, ep_column_path("/shards/row_groups", s->manifest.schema.columns[c].name, "").text,
-                       first * EP_STATS_WORDS, count * EP_STATS_WORDS, &stored));
+  EP_TRY(ep_read_array(
+      s, ep_column_path(ep_homes_of(&s->manifest, c)->row_groups, ep_spec_of(&s->manifest, c)->name, "").text,
+      first * EP_STATS_WORDS, count * EP_STATS_WORDS, &stored));
   return EP_DOWNLOAD(s->device, *groups, stored, count);
 }

@@ -14,7 +14,7 @@ typedef struct {
   ep_map codes; // of the last rows read
 } ep_coded_column;
 
-typedef struct {
+typedef struct ep_snapshot {
   ep_device *device;
   const char *folder, *checkpoint; // where one would lie
   ep_manifest manifest;
@@ -48,6 +48,7 @@ ep_status ep_find_array(const ep_snapshot *snapshot, const char *path, const ep_
 ep_status ep_read_array(ep_snapshot *snapshot, const char *path, uint64_t first, uint64_t count, void *pointer);
 ep_status ep_read_plain(ep_snapshot *snapshot, const char *group, ep_kind kind, uint64_t first, uint64_t count,
                         ep_column *column, uint64_t *string_bytes);
+// They have nulls only if some vertex has been erased.
 ep_status ep_read_ids(ep_snapshot *snapshot, uint64_t first, uint64_t count, ep_column *ids);
 ep_status ep_read_vertex_column(ep_snapshot *snapshot, const ep_vertex_column *column, uint64_t first, uint64_t count,
                                 ep_column *values);

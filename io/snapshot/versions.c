@@ -90,6 +90,18 @@ const ep_version *ep_version_before(const ep_versions *v, ep_lineage lineage) {
   return NULL;
 }
 
+ep_status ep_next_lineage(ep_device *device, const char *folder, const uint64_t *asked, ep_lineage from,
+                          ep_lineage *next) {
+  ep_versions v;
+  EP_TRY(ep_list_versions(device, folder, &v));
+  *next = (ep_lineage){v.last_number + 1, v.current.lineage.number,
+                       asked                           ? *asked
+                       : !v.has_setting && from.number ? from.kept_versions
+                                                       : v.setting,
+                       v.current.lineage.last_erasure};
+  return EP_OK;
+}
+
 ep_status ep_refuse_kept_version(const char *folder, ep_error *error) {
   if (!is_version(folder) ||
       !ep_same_file(ep_inside(folder, "..").text, ep_inside(folder, "../../" EP_VERSIONS_NAME).text))
@@ -143,8 +155,17 @@ void ep_mend_versions(const ep_folder *folder) {
   (void)closedir(listing);
   if (ep_list_versions(folder->device, folder->path, &v) != EP_OK) return;
   for (uint64_t k = 0; k < v.count; k++)
-    if (is_current(&v, &v.kept[k]) && restore_rejected(folder, &v.kept[k])) remove_version(folder, &v.kept[k]);
+    if (v.kept[k].lineage.number < v.current.lineage.last_erasure ||
+        (is_current(&v, &v.kept[k]) && restore_rejected(folder, &v.kept[k])))
+      remove_version(folder, &v.kept[k]);
   (void)rmdir(ep_inside(folder->path, EP_VERSIONS_NAME).text);
+}
+
+ep_status ep_claim_for_writing(ep_device *device, const char *path, ep_folder *folder) {
+  EP_TRY(ep_refuse_kept_version(path, device->error));
+  EP_TRY(ep_folder_claim(device, path, folder));
+  ep_mend_versions(folder);
+  return EP_OK;
 }
 
 // The snapshot's files have access rights of their own, so a failure to hand them on here opens nothing.

@@ -23,8 +23,15 @@ typedef struct {
 ep_status ep_list_versions(ep_device *device, const char *folder, ep_versions *versions);
 // The one that a snapshot was written over, or the newest before that. NULL if none is kept.
 const ep_version *ep_version_before(const ep_versions *versions, ep_lineage lineage);
+// The place of the folder's next write. It keeps `asked` versions, unless that is NULL; else as many as the folder did,
+// or else as the snapshot that it comes `from`.
+ep_status ep_next_lineage(ep_device *device, const char *folder, const uint64_t *asked, ep_lineage from,
+                          ep_lineage *next);
 // Fails for the folder of a kept version, which must stay as it was.
 ep_status ep_refuse_kept_version(const char *folder, ep_error *error);
+
+// As ep_folder_claim, for a new write.
+ep_status ep_claim_for_writing(ep_device *device, const char *path, ep_folder *folder);
 
 // The rest is for a folder that has been claimed.
 // Undoes or completes what a writer left when it died or failed while publishing.

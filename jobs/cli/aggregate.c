@@ -47,12 +47,8 @@ static ep_status read_options(const ep_arguments *a, void *room, ep_error *error
   EP_TRY(ep_flag_values(a, "by", true, &o->by, error));
   EP_TRY(read_measures(a, lists, error));
   EP_TRY(ep_flag_values(a, "where", false, &o->filter.where, error));
-  EP_TRY(ep_flag_formulas(a, &o->formulas, error));
   o->path = ep_flag_value(a, "output");
-  EP_TRY(ep_choose_file_kind(o->path, EP_UNSAID_FORMAT, EP_PARQUET, "end it with .csv, .csv.gz, .csv.zst or .parquet",
-                             &o->kind, error));
-  if (o->formulas && o->kind.format == EP_PARQUET)
-    return EP_MISUSE(error, "--spreadsheet and --raw are for CSV; leave them out for Parquet");
+  EP_TRY(ep_flag_table_file(a, &o->kind, &o->formulas, error));
   if (o->by.count == 0 || o->by.count > EP_MOST_KEYS)
     return EP_MISUSE(error, "--by takes one column or two, as in --by kind,day");
   return ep_folder_operand(a, &o->folder, error);

@@ -58,6 +58,15 @@ ep_status ep_flag_formulas(const ep_arguments *arguments, ep_formulas *formulas,
   return inert && raw ? EP_MISUSE(error, "--spreadsheet and --raw contradict each other") : EP_OK;
 }
 
+ep_status ep_flag_table_file(const ep_arguments *arguments, ep_file_kind *kind, ep_formulas *formulas,
+                             ep_error *error) {
+  EP_TRY(ep_flag_formulas(arguments, formulas, error));
+  EP_TRY(ep_choose_file_kind(ep_flag_value(arguments, "output"), EP_UNSAID_FORMAT, EP_PARQUET,
+                             "end it with .csv, .csv.gz, .csv.zst or .parquet", kind, error));
+  if (!*formulas || kind->format != EP_PARQUET) return EP_OK;
+  return EP_MISUSE(error, "--spreadsheet and --raw are for CSV; leave them out for Parquet");
+}
+
 ep_status ep_folder_operand(const ep_arguments *arguments, const char **folder, ep_error *error) {
   if (arguments->operands.count != 1) return EP_MISUSE(error, "name one snapshot: the folder that `ingest -o` wrote");
   *folder = arguments->operands.items[0];

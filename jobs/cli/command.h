@@ -1,6 +1,7 @@
 // A command: its help, its flags, and its work. main.c reads the command line for all of them.
 #pragma once
 
+#include "io/export/endings.h"
 #include "io/schema/format.h"
 #include "kernels/export/csv_steps.h"
 #include "src/job/job.h"
@@ -31,7 +32,8 @@ typedef struct {
 } ep_command;
 
 extern const ep_command ep_ingest_command, ep_info_command, ep_verify_command, ep_export_command, ep_aggregate_command,
-    ep_analyze_command, ep_rollback_command, ep_generate_command, ep_bench_command;
+    ep_subgraph_command, ep_diff_command, ep_analyze_command, ep_rollback_command, ep_generate_command,
+    ep_bench_command;
 
 // The value of a flag: "" if it has none, NULL if it wasn't given.
 const char *ep_flag_value(const ep_arguments *arguments, const char *name);
@@ -49,6 +51,8 @@ ep_status ep_flag_values(const ep_arguments *arguments, const char *name, bool a
 const char *ep_first_flag(const ep_arguments *arguments, const char *const *names);
 // --spreadsheet and --raw.
 ep_status ep_flag_formulas(const ep_arguments *arguments, ep_formulas *formulas, ep_error *error);
+// Those, and the kind of table that -o names.
+ep_status ep_flag_table_file(const ep_arguments *arguments, ep_file_kind *kind, ep_formulas *formulas, ep_error *error);
 ep_status ep_check_name(const char *flag, const char *name, ep_error *error);
 // For a command whose one operand is a snapshot.
 ep_status ep_folder_operand(const ep_arguments *arguments, const char **folder, ep_error *error);

@@ -10,7 +10,8 @@ static const char help[] =
     "Usage: edgepack ingest INPUT... -o DIR [OPTIONS]\n\n"
     "Replays the inputs in order and writes the graph to DIR. An input is delimited text or JSON\n"
     "Lines (plain, gzip or zstd; - is stdin), Parquet, Matrix Market, a ds2i collection, an HDF5 table\n"
-    "(FILE.h5[:/group]), or a folder or quoted glob of them. A folder named key=value gives a column.\n\n"
+    "(FILE.h5[:/group]), or a folder or quoted glob of them. A folder named key=value gives a column.\n"
+    "A snapshot as an input gives its edges as inserts, and its counts add.\n\n"
     "The job:\n"
     "  -o, --output DIR     where the snapshot goes\n"
     "  --from DIR           continue a snapshot; with no input, reshard or recompress it\n"
@@ -48,7 +49,6 @@ static const char help[] =
     "  --dictionary COL     store as codes and categories\n\n"
     "The graph:\n"
     "  --ids KIND           auto, int, string or index\n"
-    "  --vertices FILE      ids to number before any event: one a line, or a table with the column id\n"
     "  --undirected         an event on (u,v) is also one on (v,u)\n"
     "  --directed           it is not, whatever a table says of itself\n"
     "  --src-prefix TEXT, --dst-prefix TEXT  go before the ids, if the two sides share numbers\n"
@@ -62,6 +62,10 @@ static const char help[] =
     "  --expire SPAN        drop edges idle for 1w, 7d, 12h, 30m or 45s; a bare number for numeric times\n"
     "  --late fail|drop     for an event that is older than that (default: fail)\n"
     "  --max-leap SPAN      how far an event may lie past all before it (default: 180d, or 100 spans)\n\n"
+    "Vertices:\n"
+    "  --vertices INPUT     comes before any event: ids, one a line; a snapshot; or a table with the\n"
+    "                       column id, whose other columns are attributes. A delete erases its vertex\n"
+    "  --vertex-id COL, --vertex-op COL|none, --vertex-keep a,b  as --src, --op and --keep, for that table\n\n"
     "Text that is ambiguous:\n"
     "  --header, --no-header, --skip-lines N, --delimiter TEXT|tab|blank, --quote CHAR|none,\n"
     "  --escape backslash|none, --comment CHAR|none, --decimal-mark .|,\n"
@@ -74,6 +78,8 @@ static const char help[] =
     "  edgepack ingest tuesday.csv.gz --from graph -o graph\n"
     "  edgepack ingest logs/ -o graph --append --keep-versions 7 --max-shrink 20\n"
     "  edgepack ingest 'logs/day=*/*.parquet' -o graph --union-columns\n"
+    "  edgepack ingest payments.csv --vertices accounts.csv -o graph\n"
+    "  edgepack ingest site-b --from site-a -o both\n"
     "  edgepack ingest contacts.txt -o graph --columns time,src,dst --time-unit s --undirected\n";
 
 static const ep_flag flags[] = {{"output", EP_ONE_VALUE},
@@ -104,6 +110,9 @@ static const ep_flag flags[] = {{"output", EP_ONE_VALUE},
                                 {"dictionary", EP_MANY_VALUES},
                                 {"ids", EP_ONE_VALUE},
                                 {"vertices", EP_ONE_VALUE},
+                                {"vertex-id", EP_ONE_VALUE},
+                                {"vertex-op", EP_ONE_VALUE},
+                                {"vertex-keep", EP_MANY_VALUES},
                                 {"undirected", EP_NO_VALUE},
                                 {"combine", EP_MANY_VALUES},
                                 {"count", EP_ONE_VALUE},
@@ -132,7 +141,7 @@ enum { MOST_COLUMN_OPTIONS = 3 * EP_MAX_FIELDS };
 
 typedef struct {
   ep_ingest_options ingest;
-  const char *columns[EP_MAX_FIELDS], *keep[EP_MAX_FIELDS], *null_words[EP_MAX_FIELDS];
+  const char *columns[EP_MAX_FIELDS], *keep[EP_MAX_FIELDS], *null_words[EP_MAX_FIELDS], *vertex_keep[EP_MAX_FIELDS];
   const char *renamed[EP_MAX_FIELDS], *new_names[EP_MAX_FIELDS];
   ep_column_option column_options[MOST_COLUMN_OPTIONS];
 } options;
@@ -230,6 +239,7 @@ static ep_status read_repeatable(const ep_arguments *a, options *o, ep_error *er
   ep_input_options *reading = &o->ingest.reading;
   EP_TRY(ep_flag_values(a, "columns", true, &reading->columns, error));
   EP_TRY(ep_flag_values(a, "keep", true, &reading->keep, error));
+  EP_TRY(ep_flag_values(a, "vertex-keep", true, &reading->vertex_keep, error));
   for (int k = 0; k < a->flag_count; k++) {
     const char *flag = a->flags[k].name;
     if (strcmp(flag, "combine") == 0 && !strchr(a->flags[k].value, '='))
@@ -274,7 +284,11 @@ static ep_status read_rules(const ep_arguments *a, options *o, ep_error *error) 
                                 .union_columns = ep_flag_value(a, "union-columns"),
                                 .debezium = ep_flag_value(a, "debezium"),
                                 .is_growing = ep_flag_value(a, "growing"),
-                                .count = ep_flag_value(a, "count")};
+                                .count = ep_flag_value(a, "count"),
+                                .vertex_id = ep_flag_value(a, "vertex-id"),
+                                .vertex_op = ep_flag_value(a, "vertex-op"),
+                                .vertex_keep.items = o->vertex_keep,
+                                .has_vertex_keep = ep_flag_value(a, "vertex-keep")};
   for (int role = 0; role < EP_NAMED_ROLES; role++) reading->roles[role] = ep_flag_value(a, ep_role_names[role]);
   if (reading->count) EP_TRY(ep_check_name("count", reading->count, error));
   if (reading->directed && reading->undirected)
@@ -313,13 +327,15 @@ static ep_status read_checkpoint_flags(const ep_arguments *a, ep_ingest_options 
 
 // Options that the snapshot stores still count without a log.
 static ep_status refuse_idle_flags(const ep_arguments *a, const ep_ingest_options *o, ep_error *error) {
-  static const char *const for_logs[] = {"src",      "dst",       "op",         "time",      "columns",
-                                         "header",   "no-header", "skip-lines", "delimiter", "decimal-mark",
-                                         "reapply",  "every",     "batch",      "rename",    "union-columns",
-                                         "debezium", "since",     "until",      "append",    NULL};
+  static const char *const for_logs[] = {"src",           "dst",        "op",        "time",    "columns", "header",
+                                         "no-header",     "skip-lines", "delimiter", "reapply", "every",   "batch",
+                                         "union-columns", "debezium",   "since",     "until",   "append",  NULL};
   const char *idle = o->inputs.count ? NULL : ep_first_flag(a, for_logs);
   if (!idle && !o->inputs.count && !o->vertices)
-    idle = ep_first_flag(a, (const char *[]){"encoding", "quote", "escape", "comment", NULL});
+    idle = ep_first_flag(a, (const char *[]){"encoding", "quote", "escape", "comment", "decimal-mark", "rename", NULL});
+  const char *lone =
+      o->vertices ? NULL : ep_first_flag(a, (const char *[]){"vertex-id", "vertex-op", "vertex-keep", NULL});
+  if (lone) return EP_MISUSE(error, "--%s is for the table of --vertices, and none is named; leave it out", lone);
   return idle ? EP_MISUSE(error, "--%s is for a log, and none is named; leave it out", idle) : EP_OK;
 }
 

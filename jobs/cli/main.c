@@ -10,9 +10,10 @@
 
 enum { MOST_FLAGS = 128, FIRST_FLAG_CODE = 256 };
 
-static const ep_command *const commands[] = {
-    &ep_ingest_command,  &ep_info_command,     &ep_verify_command,   &ep_export_command, &ep_aggregate_command,
-    &ep_analyze_command, &ep_rollback_command, &ep_generate_command, &ep_bench_command,  NULL};
+static const ep_command *const commands[] = {&ep_ingest_command,   &ep_info_command,      &ep_verify_command,
+                                             &ep_export_command,   &ep_aggregate_command, &ep_subgraph_command,
+                                             &ep_diff_command,     &ep_analyze_command,   &ep_rollback_command,
+                                             &ep_generate_command, &ep_bench_command,     NULL};
 
 typedef struct {
   const ep_command *command;
@@ -50,7 +51,7 @@ static bool is_spelled_out(const char *word, const char *name) {
 }
 
 static bool may_be_empty(const char *flag) {
-  return ep_find_word((const char *[]){"keep", "src-prefix", "dst-prefix", NULL}, flag) >= 0;
+  return ep_find_word((const char *[]){"keep", "vertex-keep", "src-prefix", "dst-prefix", NULL}, flag) >= 0;
 }
 
 // Letting one of two values win would ignore the other.

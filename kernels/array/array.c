@@ -93,3 +93,25 @@ ep_status ep_count_up(ep_device *device, uint64_t count, ep_selection *all) {
   EP_TRY(EP_SCRATCH(device, all->positions, all->count = count));
   return ep_run_count_up(device, count, &(ep_count_up_args){.narrow = all->positions});
 }
+
+ep_status ep_set_flags(ep_device *device, uint8_t *flags, uint8_t byte, ep_selection selection) {
+  uint8_t *bytes;
+  EP_TRY(EP_FILLED(device, bytes, byte, selection.count));
+  return ep_scatter(device, flags, bytes, 1, selection);
+}
+
+ep_status ep_ops_of_values(ep_device *device, ep_column values, uint64_t count, const uint8_t **ops) {
+  uint8_t *made;
+  EP_TRY(EP_FILLED(device, made, EP_INSERT, count));
+  *ops = made;
+  return values.nulls ? ep_run_skip_null(device, count, &(ep_move_args){.from = values.nulls, .to = made}) : EP_OK;
+}
+
+ep_status ep_select_values(ep_device *device, ep_column values, uint64_t count, ep_selection *selected) {
+  ep_selection nulls = {0};
+  uint8_t *flags;
+  if (values.nulls) EP_TRY(ep_select(device, values.nulls, count, &nulls));
+  EP_TRY(EP_FILLED(device, flags, 1, count));
+  EP_TRY(ep_set_flags(device, flags, 0, nulls));
+  return ep_select(device, flags, count, selected);
+}

@@ -30,6 +30,13 @@ ep_status ep_gather(ep_device *device, void *pointer, const void *from, uint32_t
 // to[positions[i]] = from[i]
 ep_status ep_scatter(ep_device *device, void *to, const void *from, uint32_t width, ep_selection selection);
 
+// Sets the selected flags to `byte`.
+ep_status ep_set_flags(ep_device *device, uint8_t *flags, uint8_t byte, ep_selection selection);
+// An insert for each value, and EP_SKIP for each null.
+ep_status ep_ops_of_values(ep_device *device, ep_column values, uint64_t count, const uint8_t **ops);
+// The positions whose value is not null.
+ep_status ep_select_values(ep_device *device, ep_column values, uint64_t count, ep_selection *selected);
+
 // Strings stay where they are.
 ep_status ep_gather_column(ep_device *device, ep_column from, ep_selection selection, ep_column *to);
 

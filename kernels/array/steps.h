@@ -8,6 +8,7 @@
   X(gather, ep_move_args)                                                                                              \
   X(scatter, ep_move_args)                                                                                             \
   X(widen_byte, ep_move_args)                                                                                          \
+  X(skip_null, ep_move_args)                                                                                           \
   X(count_up, ep_count_up_args)                                                                                        \
   X(add_base, ep_count_up_args)                                                                                        \
   X(find_bounds, ep_bounds_args)                                                                                       \
@@ -38,6 +39,10 @@ EP_INLINE void ep_step_scatter(const ep_move_args *a, uint64_t i) {
 
 EP_INLINE void ep_step_widen_byte(const ep_move_args *a, uint64_t i) {
   ((uint64_t *)a->to)[i] = ((const uint8_t *)a->from)[i];
+}
+
+EP_INLINE void ep_step_skip_null(const ep_move_args *a, uint64_t i) {
+  ((uint8_t *)a->to)[i] = ((const uint8_t *)a->from)[i] ? EP_SKIP : EP_INSERT;
 }
 
 typedef struct {

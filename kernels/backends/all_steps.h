@@ -30,8 +30,10 @@
 #include "kernels/parse/survey_steps.h"
 #include "kernels/parse/table_steps.h"
 #include "kernels/query/csr_steps.h"
+#include "kernels/query/diff_steps.h"
 #include "kernels/query/group_steps.h"
 #include "kernels/query/steps.h"
+#include "kernels/query/subgraph_steps.h"
 #include "kernels/sort/row_steps.h"
 #include "kernels/stats/steps.h"
 #include "kernels/store/conflict_steps.h"
@@ -39,6 +41,7 @@
 #include "kernels/store/expiry_steps.h"
 #include "kernels/store/fold_steps.h"
 #include "kernels/store/period_steps.h"
+#include "kernels/vertices/steps.h"
 
 // clang-format off
 #define EP_ALL_STEPS(X) \
@@ -53,6 +56,7 @@
   EP_CSV_STEPS(X) \
   EP_CUCKOO_STEPS(X) \
   EP_DICTIONARY_STEPS(X) \
+  EP_DIFF_STEPS(X) \
   EP_DIRECTORY_STEPS(X) \
   EP_EVENT_STEPS(X) \
   EP_EXPIRY_STEPS(X) \
@@ -76,8 +80,10 @@
   EP_ROW_STEPS(X) \
   EP_RUN_STEPS(X) \
   EP_STATS_STEPS(X) \
+  EP_SUBGRAPH_STEPS(X) \
   EP_SURVEY_STEPS(X) \
   EP_SYNTHETIC_STEPS(X) \
   EP_TABLE_STEPS(X) \
+  EP_VERTEX_STEPS(X) \
   EP_REBALANCE_STEPS(X)
 // clang-format on

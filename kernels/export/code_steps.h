@@ -4,19 +4,13 @@
 #include "kernels/runtime/step.h"
 #include "kernels/values/cell.h"
 
-#define EP_CODE_STEPS(X)                                                                                               \
-  X(skip_null, ep_numbering_args) X(number_leader, ep_numbering_args) X(take_leaders_number, ep_numbering_args)
+#define EP_CODE_STEPS(X) X(number_leader, ep_numbering_args) X(take_leaders_number, ep_numbering_args)
 
 typedef struct {
-  const uint8_t *nulls; // or NULL
-  uint8_t *ops;
+  const uint8_t *ops;
   const uint32_t *leading, *leaders; // as ep_find_leaders gives them
   uint32_t *codes;
 } ep_numbering_args;
-
-EP_INLINE void ep_step_skip_null(const ep_numbering_args *a, uint64_t i) {
-  a->ops[i] = a->nulls && a->nulls[i] ? EP_SKIP : EP_INSERT;
-}
 
 EP_INLINE void ep_step_number_leader(const ep_numbering_args *a, uint64_t code) {
   a->codes[a->leading[code]] = (uint32_t)code;

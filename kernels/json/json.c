@@ -7,7 +7,10 @@ static uint64_t count_lines(const ep_json_args *a) {
 ep_status ep_parse_json(ep_device *device, const ep_scanned_slice *scanned, const ep_row_plan *plan, ep_json_keys keys,
                         bool is_debezium, ep_json_args *a, ep_parsed_slice *parsed) {
   ep_parse_outcome outcome;
-  *a = (ep_json_args){.parse = ep_parse_args_of(scanned, plan), .keys = keys, .is_debezium = is_debezium};
+  *a = (ep_json_args){.parse = ep_parse_args_of(scanned, plan),
+                      .keys = keys,
+                      .is_debezium = is_debezium,
+                      .marks_absence = plan->marks_absence};
   a->parse.rows <<= is_debezium;
   EP_TRY(EP_UPLOAD(device, a->keys.entries, keys.entries, keys.mask + UINT64_C(1)));
   EP_TRY(ep_prepare_parse(device, plan, &a->parse));

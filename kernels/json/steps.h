@@ -27,7 +27,8 @@ typedef struct {
   ep_parse_args parse; // its starts are those of the lines
   ep_json_keys keys;
   bool is_debezium; // and then its first field is the op, which has no key
-  uint64_t *seen;   // per line, a bit for each field past the 64th
+  bool marks_absence;
+  uint64_t *seen; // per line, a bit for each field past the 64th
   uint8_t *has_new_key;
   ep_field_looks *looks;
   uint32_t suspects; // the fields up to the last
@@ -175,6 +176,8 @@ EP_INLINE ep_json_cursor ep_take_json_row(const ep_json_args *a, uint64_t line, 
       ep_note_fault(p, notes, r.index, r.fault);
     else
       ep_take_field(p, row, row, r.index, r.field, notes);
+    if (a->marks_absence && r.field.text.at == p->text && p->fields[r.index].role == EP_ROLE_VALUE)
+      p->nulls[p->fields[r.index].column * p->slot_count + row] = EP_ABSENT;
   }
   if (!is_old) notes->hash += r.ignored_hash;
   if (!is_old) a->has_new_key[line] = r.has_new_key;

@@ -137,7 +137,7 @@ static void parse_similar_lines(uint64_t first, uint64_t end, const void *argume
 
 static ep_status parse_lines(ep_device *device, uint64_t count, const void *arguments) {
   const ep_json_args *a = arguments;
-  if (a->is_debezium || !ep_fits_row_group(&a->parse))
+  if (a->is_debezium || a->marks_absence || !ep_fits_row_group(&a->parse))
     return ep_cpu_run_items(device, ep_number_of_parse_json_line, count, arguments);
   ep_share_items(device, count, parse_similar_lines, arguments);
   return EP_OK;

@@ -1,7 +1,5 @@
 #include "kernels/multigraph/directory.h"
 
-#include "kernels/array/steps.h"
-
 enum { SPARE_IDS = 1024, LASTING_STRINGS = 1024 };
 
 ep_directory ep_directory_make(void) {
@@ -101,20 +99,6 @@ static ep_status clear_copies(ep_device *device, ep_directory *d, const ep_direc
   return EP_OK;
 }
 
-static ep_status fill_copies(ep_device *device, ep_directory *d, const ep_directory_rules *rules,
-                             const ep_events *known, ep_selection records) {
-  ep_runs singles = {.events = records.count, .are_single = true, .records = records.positions};
-  uint32_t *order;
-  EP_TRY(EP_SCRATCH(device, order, records.count));
-  EP_TRY(ep_run_count_up(device, records.count, &(ep_count_up_args){.narrow = order}));
-  singles.order = order;
-  EP_TRY(EP_FILLED(device, singles.states, EP_STARTS_RUN | EP_ENDS_ALIVE, records.count));
-  for (uint32_t c = 0; c < d->column_count && records.count; c++)
-    EP_TRY(ep_fold_column(device, &singles, (ep_merge_rule){rules->rules[c].kind, EP_LAST}, known->columns[c],
-                          &d->copies[c]));
-  return EP_OK;
-}
-
 static ep_status find_joinings(ep_device *device, ep_directory_args *a) {
   const uint64_t count = a->runs.events;
   EP_TRY(EP_FILLED(device, a->joined, 0, count));
@@ -157,7 +141,8 @@ ep_status ep_merge_by_id(ep_device *device, ep_directory *d, const ep_directory_
                          const ep_events *known, ep_stored_column *stored, ep_id_batch *batch, ep_events *puts) {
   ep_directory_args *a = &batch->steps;
   EP_TRY(clear_copies(device, d, rules, events->count));
-  EP_TRY(fill_copies(device, d, rules, known, batch->known));
+  for (uint32_t c = 0; c < d->column_count; c++)
+    EP_TRY(ep_set_records(device, batch->known, rules->rules[c].kind, known->columns[c], &d->copies[c]));
   add_flags(stored, d->copies, d->column_count);
   if (events->count) EP_TRY(ep_merge_events(device, &a->runs, events, rules->rules, d->copies, d->column_count));
   add_flags(d->copies, stored, d->column_count);

@@ -50,6 +50,7 @@ typedef struct {
   const ep_notation *notation;
   ep_row_doubts doubts;
   bool needs_line_end; // after the last row
+  bool marks_absence;  // with EP_ABSENT
   ep_text prefixes[2]; // of src and dst, which are then strings
 } ep_row_plan;
 

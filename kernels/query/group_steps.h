@@ -88,10 +88,12 @@ EP_INLINE void ep_step_add_subtotal(const ep_subtotal_args *a, uint64_t i) {
     ep_add_up(total, a->lows[i]);
 }
 
+typedef enum { EP_KEEPS_NONE, EP_KEEPS_LEAST, EP_KEEPS_GREATEST } ep_kept_extreme;
+
 // A watch counts a column's nulls and NaNs, which are rarer than its values, and may keep one of its extremes.
 typedef struct {
   ep_kind kind;
-  enum { EP_KEEPS_NONE, EP_KEEPS_LEAST, EP_KEEPS_GREATEST } keeps;
+  ep_kept_extreme keeps;
 } ep_watch;
 
 // A slot's extreme is an order key, inverted for the least; or a string's cell plus 1.

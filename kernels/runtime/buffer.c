@@ -82,3 +82,9 @@ void ep_buffer_free(ep_device *device, ep_buffer *buffer) {
   if (buffer->memory == EP_DEVICE_MEMORY) device->held_bytes -= buffer->bytes;
   *buffer = (ep_buffer){.memory = buffer->memory};
 }
+
+ep_status ep_buffer_append(ep_device *device, ep_buffer *buffer, uint64_t kept, const void *from, uint64_t bytes) {
+  if (bytes == 0) return EP_OK;
+  EP_TRY(ep_buffer_reserve(device, buffer, kept + bytes, kept));
+  return ep_copy(device, (uint8_t *)buffer->data + kept, from, bytes);
+}

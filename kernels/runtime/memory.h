@@ -48,4 +48,6 @@ ep_status ep_buffer_resize(ep_device *device, ep_buffer *buffer, uint64_t bytes)
 ep_status ep_buffer_reserve(ep_device *device, ep_buffer *buffer, uint64_t bytes, uint64_t kept);
 // Takes `bytes`, and `slack` more if memory allows, and keeps the first `kept`.
 ep_status ep_buffer_resize_loosely(ep_device *device, ep_buffer *buffer, uint64_t bytes, uint64_t slack, uint64_t kept);
+// Puts `bytes` more after the first `kept`.
+ep_status ep_buffer_append(ep_device *device, ep_buffer *buffer, uint64_t kept, const void *from, uint64_t bytes);
 void ep_buffer_free(ep_device *device, ep_buffer *buffer);

@@ -32,6 +32,10 @@ EP_INLINE uint64_t ep_clamp(uint64_t value, uint64_t low, uint64_t high) {
 EP_INLINE uint64_t ep_ceil_div(uint64_t a, uint64_t b) {
   return (a + b - 1) / b;
 }
+// The first of the elements that part k gets when `count` are dealt out evenly.
+EP_INLINE uint64_t ep_start_of_part(uint64_t count, uint64_t parts, uint64_t k) {
+  return count / parts * k + count % parts * k / parts;
+}
 EP_INLINE uint64_t ep_low_bits(uint64_t count) {
   return count >= 64 ? UINT64_MAX : (UINT64_C(1) << count) - 1;
 }

@@ -4,8 +4,7 @@
 static ep_status reorder(ep_device *device, const uint64_t *keys, int bits, ep_selection order) {
   ep_selection moves = {.count = order.count};
   uint32_t *moved;
-  EP_TRY(ep_sort(device, keys, order.count, bits > 32 ? 32 : bits, bits > 32 ? bits - 32 : 0, &(uint64_t *){NULL},
-                 &moves.positions));
+  EP_TRY(ep_sort(device, keys, order.count, bits, 0, &(uint64_t *){NULL}, &moves.positions));
   EP_TRY(EP_GATHER(device, moved, order.positions, moves));
   return ep_copy(device, order.positions, moved, order.count * sizeof *moved);
 }

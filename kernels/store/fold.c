@@ -60,6 +60,7 @@ ep_status ep_fold_column(ep_device *device, const ep_runs *runs, ep_merge_rule r
                          ep_stored_column *column) {
   const ep_scratch_mark mark = ep_mark_scratch(device);
   ep_fold_args a = ep_prepare_fold(runs, rule, values, column);
+  if (a.rule == EP_COUNT && values.cells) a.rule = runs->are_single ? EP_LAST : EP_SUM;
   if (a.rule == EP_COUNT)
     EP_TRY(ep_run_fold_count(device, runs->events, &a));
   else if (a.rule == EP_SUM)
@@ -68,4 +69,15 @@ ep_status ep_fold_column(ep_device *device, const ep_runs *runs, ep_merge_rule r
     EP_TRY(fold_choices(device, &a, column));
   ep_rewind_scratch(device, mark);
   return EP_OK;
+}
+
+ep_status ep_set_records(ep_device *device, ep_selection records, ep_kind kind, ep_column values,
+                         ep_stored_column *column) {
+  ep_runs singles = {.events = records.count, .are_single = true, .records = records.positions};
+  ep_selection order;
+  if (records.count == 0) return EP_OK;
+  EP_TRY(ep_count_up(device, records.count, &order));
+  singles.order = order.positions;
+  EP_TRY(EP_FILLED(device, singles.states, EP_STARTS_RUN | EP_ENDS_ALIVE, records.count));
+  return ep_fold_column(device, &singles, (ep_merge_rule){kind, EP_LAST}, values, column);
 }

@@ -23,6 +23,9 @@ typedef struct {
 
 ep_stored_column ep_stored_column_make(void);
 void ep_stored_column_free(ep_device *device, ep_stored_column *column);
+static inline uint64_t ep_stored_column_bytes(const ep_stored_column *column) {
+  return column->cells.bytes + column->codes.memory.bytes + column->nulls.bytes + ep_dictionary_bytes(&column->strings);
+}
 // For so many records, of which the `old` ones keep their values.
 ep_status ep_make_column_room(ep_device *device, ep_stored_column *column, ep_kind kind, uint64_t old,
                               uint64_t records);
@@ -42,6 +45,9 @@ static inline ep_fold_args ep_prepare_fold(const ep_runs *runs, ep_merge_rule ru
                         .strings = ep_dictionary_keys(&column->strings)};
 }
 
-// Every rule but EP_LAST needs runs->new_life. EP_COUNT reads no values.
+// Every rule but EP_LAST needs runs->new_life. EP_COUNT counts the events, unless they bring counts of their own.
 ep_status ep_fold_column(ep_device *device, const ep_runs *runs, ep_merge_rule rule, ep_column values,
+                         ep_stored_column *column);
+// Gives distinct records these values.
+ep_status ep_set_records(ep_device *device, ep_selection records, ep_kind kind, ep_column values,
                          ep_stored_column *column);

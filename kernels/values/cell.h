@@ -34,6 +34,9 @@ typedef struct {
 // What an event does to its edge, and what a key does to a dictionary: add it, only look it up, or nothing.
 enum { EP_INSERT, EP_DELETE, EP_SKIP };
 
+// In place of a null flag, for a key that a row of JSON leaves out, where that differs from null.
+enum { EP_ABSENT = 2 };
+
 // The only NaN that is ever stored: processors differ in the ones they make.
 #define EP_NAN UINT64_C(0x7FF8000000000000)
 #define EP_INFINITY UINT64_C(0x7FF0000000000000)

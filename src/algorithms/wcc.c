@@ -1,25 +1,7 @@
 // Weakly connected components: each rank makes a forest of its own edges, and the ranks merge their forests.
-#include "kernels/algorithms/component_steps.h"
 #include "kernels/array/steps.h"
 #include "src/algorithms/algorithm.h"
-#include "src/exchange/exchange.h"
-
-static ep_status flatten(ep_device *device, const ep_forest_args *a) {
-  EP_TRY(ep_run_shorten_path(device, a->vertices, a));
-  return ep_run_point_at_root(device, a->vertices, a);
-}
-
-// A rank takes in the forests of the ranks 1, 2, 4... before it, and so comes to know all. A union does no harm twice.
-static ep_status merge_forests(ep_comm *comm, ep_forest_args *a) {
-  const ep_scratch_mark mark = ep_mark_scratch(comm->device);
-  for (int distance = 1; distance < comm->size; distance *= 2) {
-    EP_TRY(ep_pass_on(comm, distance, a->parents, a->vertices * sizeof *a->parents, (void *)&a->other_parents));
-    EP_TRY(ep_run_unite_parent(comm->device, a->vertices, a));
-    EP_TRY(flatten(comm->device, a));
-    ep_rewind_scratch(comm->device, mark);
-  }
-  return EP_OK;
-}
+#include "src/algorithms/components.h"
 
 // While no edge has died, components can only merge.
 static ep_status run(const ep_pass *p) {
@@ -32,12 +14,8 @@ static ep_status run(const ep_pass *p) {
   EP_TRY(ep_run_count_up(device, a.vertices - known, &(ep_count_up_args){.narrow = labels + known, .first = known}));
   a.keys = additions ? additions->keys : NULL;
   EP_TRY(additions ? ep_run_unite_key(device, additions->count, &a) : ep_run_unite_slot(device, a.edges.slots, &a));
-  EP_TRY(flatten(device, &a));
-  EP_TRY(merge_forests(graph->comm, &a));
-
-  EP_TRY(EP_FILLED(device, a.members, 0, a.vertices));
+  EP_TRY(ep_finish_forest(graph->comm, &a));
   EP_TRY(EP_FILLED(device, a.totals, 0, (uint64_t)EP_COMPONENT_TOTALS));
-  EP_TRY(ep_run_count_members(device, lanes, &a));
   EP_TRY(ep_run_count_components(device, lanes, &a));
   return ep_fetch(device, p->outcome->figures, a.totals, EP_COMPONENT_TOTALS * sizeof *a.totals);
 }

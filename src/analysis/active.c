@@ -3,10 +3,21 @@
 #include "kernels/algorithms/active_steps.h"
 #include "src/algorithms/vertex_sums.h"
 
+ep_status ep_take_flagged(ep_device *device, const uint8_t *flags, uint64_t vertices, ep_active_set *set,
+                          uint64_t **before) {
+  const ep_scratch_mark mark = ep_mark_scratch(device);
+  ep_selection found;
+  EP_TRY(ep_select(device, flags, vertices, &found));
+  set->count = found.count;
+  EP_TRY(ep_buffer_reserve(device, &set->vertices, (found.count + 1) * sizeof *found.positions, 0)); // so never NULL
+  EP_TRY(ep_copy(device, set->vertices.data, found.positions, found.count * sizeof *found.positions));
+  ep_rewind_scratch(device, mark);
+  return ep_sum_bytes(device, flags, vertices, before, NULL);
+}
+
 ep_status ep_find_active(const ep_graph_view *graph, ep_active_set *active, uint64_t **before) {
   ep_device *device = graph->comm->device;
   ep_active_args a = {.vertices = graph->vertices};
-  ep_selection found;
   uint64_t *degrees;
   EP_TRY(EP_SCRATCH(device, a.flags, a.vertices));
   const ep_scratch_mark mark = ep_mark_scratch(device);
@@ -15,12 +26,8 @@ ep_status ep_find_active(const ep_graph_view *graph, ep_active_set *active, uint
   EP_TRY(ep_in_degrees(graph, degrees + a.vertices));
   a.degrees = degrees;
   EP_TRY(ep_run_flag_active(device, a.vertices, &a));
-  EP_TRY(ep_select(device, a.flags, a.vertices, &found));
-  active->count = found.count;
-  EP_TRY(ep_buffer_reserve(device, &active->vertices, (found.count + 1) * sizeof *found.positions, 0)); // so never NULL
-  EP_TRY(ep_copy(device, active->vertices.data, found.positions, found.count * sizeof *found.positions));
   ep_rewind_scratch(device, mark);
-  return ep_sum_bytes(device, a.flags, a.vertices, before, NULL);
+  return ep_take_flagged(device, a.flags, a.vertices, active, before);
 }
 
 static ep_status count_active_below(const ep_graph_view *graph, const uint64_t *before, uint64_t vertex,

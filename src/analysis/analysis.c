@@ -4,6 +4,7 @@
 #include "io/snapshot/resume.h"
 #include "kernels/algorithms/active_steps.h"
 #include "src/algorithms/frontier.h"
+#include "src/graph/erase.h"
 #include "src/graph/update.h"
 #include "src/graph/vertices.h"
 
@@ -28,16 +29,24 @@ uint64_t ep_hash_analysis(const ep_analysis_options *o, uint64_t hash) {
 }
 
 ep_analysis ep_analysis_make(ep_graph *graph, const ep_analysis_options *options) {
-  ep_analysis analysis = {.options = options, .graph = graph, .active.vertices = EP_DEVICE_BUFFER};
+  ep_analysis analysis = {
+      .options = options, .graph = graph, .active.vertices = EP_DEVICE_BUFFER, .present.vertices = EP_DEVICE_BUFFER};
   for (size_t a = 0; a < ep_algorithm_count; a++)
     EP_EACH_OF(c, ep_algorithms[a]->columns) analysis.columns[a][c] = EP_DEVICE_BUFFER;
   return analysis;
 }
 
 void ep_analysis_free(ep_analysis *analysis) {
-  if (analysis->graph) ep_buffer_free(&analysis->graph->job->device, &analysis->active.vertices);
-  for (size_t a = 0; analysis->graph && a < ep_algorithm_count; a++)
+  if (!analysis->graph) return;
+  ep_buffer_free(&analysis->graph->job->device, &analysis->active.vertices);
+  ep_buffer_free(&analysis->graph->job->device, &analysis->present.vertices);
+  for (size_t a = 0; a < ep_algorithm_count; a++)
     EP_EACH_OF(c, ep_algorithms[a]->columns) ep_buffer_free(&analysis->graph->job->device, &analysis->columns[a][c]);
+}
+
+// The vertices that take part, or NULL for all.
+static const ep_active_set *members_of(const ep_analysis *analysis) {
+  return analysis->options->only_active ? &analysis->active : analysis->graph->erased_count ? &analysis->present : NULL;
 }
 
 static ep_status check_weights(const char *name, const ep_schema *schema, ep_error *error) {
@@ -106,11 +115,8 @@ static ep_status find_vertices(ep_graph *graph, const ep_algorithm *algorithm, b
   EP_EACH_OF(k, algorithm->parameters) {
     uint32_t number = EP_NONE;
     if (algorithm->parameters[k].takes != EP_TAKES_VERTEX || !arguments[k].text) continue;
-    EP_TRY(ep_find_vertex(graph, arguments[k].text, &number));
-    if (end && number == EP_NONE)
-      return EP_FAIL(&graph->job->error,
-                     "--%s %s: no vertex has that id; give one as the input spells it, without quotes",
-                     algorithm->parameters[k].name, ep_excerpt_of(ep_text_of(arguments[k].text)).text);
+    EP_TRY(end ? ep_require_vertex(graph, algorithm->parameters[k].name, arguments[k].text, &number)
+               : ep_find_vertex(graph, arguments[k].text, &number));
     arguments[k].cell = number;
   }
   return EP_OK;
@@ -122,7 +128,7 @@ static ep_status take_additions(ep_analysis *analysis, ep_additions *additions, 
   uint64_t afresh = !store->keeps_births;
   bool are_wanted = false;
   for (size_t a = 0; a < ep_algorithm_count; a++)
-    are_wanted |= analysis->options->runs[a] && ep_algorithms[a]->uses_additions && !analysis->options->only_active;
+    are_wanted |= analysis->options->runs[a] && ep_algorithms[a]->uses_additions && !members_of(analysis);
   *additions = (ep_additions){store->births.data, store->birth_count};
   *are_all = false;
   if (!are_wanted) return EP_OK;
@@ -155,8 +161,8 @@ static ep_status run_algorithm(ep_analysis *analysis, size_t a, ep_pass p) {
   }
   EP_TRY(algorithm->run(&p));
   EP_EACH_OF(k, algorithm->figures) {
-    if (analysis->options->only_active && algorithm->figures[k].is == EP_A_VERTEX)
-      EP_TRY(ep_number_among_all(device, &analysis->active, &p.outcome->figures[k]));
+    if (members_of(analysis) && algorithm->figures[k].is == EP_A_VERTEX)
+      EP_TRY(ep_number_among_all(device, members_of(analysis), &p.outcome->figures[k]));
   }
   return EP_OK;
 }
@@ -170,21 +176,22 @@ static ep_status narrow_pass(ep_analysis *analysis, const uint64_t *before, ep_a
         EP_TRY(ep_number_among_active(pass->graph.comm->device, before, &o->arguments[a][k].cell));
     }
   }
-  return ep_narrow_to_active(&analysis->active, before, &pass->graph);
+  return ep_narrow_to_active(members_of(analysis), before, &pass->graph);
 }
 
 ep_status ep_take_results(const ep_analysis *analysis, size_t a, size_t c, uint64_t first, ep_selection wanted,
                           ep_column *values) {
   ep_device *device = &analysis->graph->job->device;
   const ep_result_column *column = &ep_algorithms[a]->columns[c];
+  const ep_active_set *members = members_of(analysis);
   *values = (ep_column){0};
   EP_TRY(EP_SCRATCH(device, values->cells, wanted.count));
   EP_TRY(EP_SCRATCH(device, values->nulls, wanted.count));
   return ep_run_take_result(device, wanted.count,
                             &(ep_result_args){analysis->columns[a][c].data, column->holds != EP_WIDE_VALUES,
                                               column->holds == EP_VERTEX_NUMBERS,
-                                              analysis->options->only_active ? analysis->active.vertices.data : NULL,
-                                              analysis->active.count, wanted.positions, first, *values});
+                                              members ? members->vertices.data : NULL, members ? members->count : 0,
+                                              wanted.positions, first, *values});
 }
 
 ep_status ep_analyze(ep_analysis *analysis, bool end) {
@@ -207,7 +214,12 @@ ep_status ep_analyze(ep_analysis *analysis, bool end) {
                                   analysis->batches == graph->batches && analysis->edges == had,
                   .additions = has_additions ? &additions : NULL};
   if (o.only_active || (o.traces && !end)) EP_TRY(ep_find_active(&pass.graph, &analysis->active, &before));
-  if (o.only_active) EP_TRY(narrow_pass(analysis, before, &o, &pass));
+  if (members_of(analysis) == &analysis->present) {
+    uint8_t *flags;
+    EP_TRY(ep_flag_present_vertices(graph, &flags));
+    EP_TRY(ep_take_flagged(&job->device, flags, graph->vertices, &analysis->present, &before));
+  }
+  if (members_of(analysis)) EP_TRY(narrow_pass(analysis, before, &o, &pass));
   const ep_scratch_mark between_runs = ep_mark_scratch(&job->device);
   for (size_t a = 0; a < ep_algorithm_count; a++) {
     pass.arguments = o.arguments[a];

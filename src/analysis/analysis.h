@@ -20,6 +20,7 @@ typedef struct {
   ep_buffer columns[EP_MOST_ALGORITHMS][EP_MOST_RESULT_COLUMNS];
   ep_outcome outcomes[EP_MOST_ALGORITHMS];
   ep_active_set active;      // at the last run, if an option needs it
+  ep_active_set present;     // likewise, if some vertex has been erased
   uint64_t known, edges;     // the graph's vertices and edges at the last run
   uint64_t batches;          // that it had had by then
   uint64_t incremental_runs; // which were given additions

@@ -63,23 +63,22 @@ static ep_status settle_extent(plan *p, uint64_t input, bool is_last, bool *has_
   return EP_OK;
 }
 
-// Its ids are numbered already if the last run had it too.
-static ep_status has_new_list(const plan *p, bool *is_new) {
+// A vertex table that the last run had too is not read again: its deletes would erase ids that have come back since.
+static ep_status count_applied_lists(const plan *p, uint64_t *count) {
   const ep_manifest *earlier = p->replay->earlier;
   ep_reader reader = ep_reader_beside(&p->replay->reader);
-  uint64_t changed = 0;
-  if (earlier->run.input_count && p->inputs->record.stamps[0])
-    EP_TRY(ep_find_changed_input(p->inputs, &reader, &earlier->run, 1, &earlier->schema, &changed));
-  *is_new = changed == 0;
-  return EP_OK;
+  *count = 0;
+  if (!p->inputs->lists || !p->inputs->record.stamps[0]) return EP_OK;
+  return ep_find_changed_input(p->inputs, &reader, &earlier->run, ep_min(p->inputs->lists, earlier->run.input_count),
+                               &earlier->schema, count);
 }
 
 static ep_status make_plan(plan *p) {
-  const uint64_t lists = p->count = p->inputs->has_list;
+  const uint64_t lists = p->count = p->inputs->lists;
   ep_turns turns;
   EP_TRY(ep_take_turns(&p->standings, &turns));
-  EP_TRY(EP_HOST_SCRATCH(&p->replay->job->device, p->order, turns.count + 1));
-  p->order[0] = 0;
+  EP_TRY(EP_HOST_SCRATCH(&p->replay->job->device, p->order, turns.count + lists));
+  for (uint64_t k = 0; k < lists; k++) p->order[k] = k;
   for (uint64_t at = 0; at < turns.count; at++) {
     const uint64_t k = p->order[p->count] = turns.inputs[at];
     bool has_news;
@@ -89,10 +88,8 @@ static ep_status make_plan(plan *p) {
   }
   if (p->replay->schema.order == EP_ORDER_CHECKED)
     EP_TRY(ep_refuse_late_logs(&turns, p->order + lists, p->count - lists));
-  bool has_news = p->count > lists;
-  if (!has_news && lists) EP_TRY(has_new_list(p, &has_news));
-  p->inputs->has_list &= has_news;
-  if (!has_news) p->count = 0;
+  EP_TRY(count_applied_lists(p, &p->inputs->applied_lists));
+  if (p->count == p->inputs->applied_lists) p->count = p->inputs->lists = p->inputs->applied_lists = 0;
   return EP_OK;
 }
 
@@ -105,6 +102,8 @@ ep_status ep_plan_append(ep_replay *replay, ep_manifest *earlier) {
   EP_TRY(ep_find_standings(replay, &earlier->inputs, &p.standings));
   EP_TRY(make_plan(&p));
   EP_TRY(ep_select_inputs(device, p.order, p.count, &replay->inputs));
+  for (uint64_t k = 0; k < replay->inputs.applied_lists; k++)
+    replay->inputs.record.fingerprints[k] = earlier->run.fingerprints[k];
   ep_rewind_scratch(device, mark);
   if (p.count && replay->inputs.passed_over)
     ep_say(replay->job, "passing over %s input(s) with nothing new", ep_format_count(replay->inputs.passed_over).text);

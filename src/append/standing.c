@@ -132,9 +132,9 @@ ep_status ep_find_standings(ep_replay *replay, ep_applied_inputs *applied, ep_st
   for (uint64_t k = 0; k < count; k++) s->unclaimed -= s->claimed[k] = applied->reaches[k].has_grown;
   EP_TRY(make_index(device, applied->identities, count, &identities));
   EP_TRY(make_index(device, applied->fingerprints, count, &fingerprints));
-  for (uint64_t k = inputs->has_list; k < inputs->names.count; k++) find_untouched(s, &identities, k);
+  for (uint64_t k = inputs->lists; k < inputs->names.count; k++) find_untouched(s, &identities, k);
   EP_TRY(retire_replaced(s));
-  for (uint64_t k = inputs->has_list; k < inputs->names.count && s->unclaimed; k++)
+  for (uint64_t k = inputs->lists; k < inputs->names.count && s->unclaimed; k++)
     if (s->logs[k].is == EP_NEW_LOG) EP_TRY(find_touched(s, &fingerprints, k));
   return EP_OK;
 }

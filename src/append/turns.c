@@ -55,7 +55,7 @@ ep_status ep_take_turns(const ep_standings *s, ep_turns *t) {
   while (t->latest && !ep_had_rows(s->applied, t->latest - 1)) t->latest--;
   line_up(t, line);
   for (int turn = GROWN; turn <= SUCCESSOR; turn++)
-    for (const uint64_t *k = line + inputs->has_list; k < line + inputs->names.count; k++)
+    for (const uint64_t *k = line + inputs->lists; k < line + inputs->names.count; k++)
       if (s->logs[*k].is != EP_APPLIED_LOG && turn == (s->logs[*k].is == EP_GROWN_LOG ? GROWN
                                                        : is_successor(t, *k)          ? SUCCESSOR
                                                                                       : NEW))
@@ -91,7 +91,7 @@ ep_status ep_refuse_late_logs(const ep_turns *t, const uint64_t *inputs, uint64_
   const ep_standings *s = t->standings;
   const ep_input_list *list = &s->replay->inputs;
   uint64_t last = UINT64_MAX; // of those that have been applied
-  for (uint64_t k = list->has_list; k < list->names.count; k++)
+  for (uint64_t k = list->lists; k < list->names.count; k++)
     if (s->logs[k].is != EP_NEW_LOG && ep_had_rows(s->applied, s->logs[k].found.applied - 1) &&
         (last == UINT64_MAX || t->places[k] > t->places[last]))
       last = k;

@@ -29,12 +29,14 @@ static ep_status describe_point(ep_replay *replay, ep_resume_point *point) {
     point->grown_from = replay->grown_from;
     if (replay->conflict.found) point->stale = replay->conflict.words;
   }
-  EP_TRY(EP_HOST_SCRATCH(&replay->job->device, overflowed, columns));
+  EP_TRY(EP_HOST_SCRATCH(&replay->job->device, overflowed, (uint64_t)columns + replay->attributes.column_count));
   for (uint32_t c = 0; c < columns; c++) overflowed[c] = replay->updater.graph.store.columns[c].overflowed;
   EP_TRY(ep_reduce(&replay->job->comm, overflowed, columns, EP_REDUCE_OR));
   point->columns = overflowed;
   for (uint32_t c = 0; c < columns; c++)
     point->columns[c] = ep_pack_column_state(&replay->schema.columns[c], overflowed[c]);
+  for (uint32_t c = 0; c < replay->attributes.column_count; c++)
+    point->columns[columns + c] = ep_pack_column_state(&replay->attributes.columns[c], false);
   return EP_OK;
 }
 

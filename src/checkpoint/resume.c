@@ -1,6 +1,7 @@
 #include "src/checkpoint/resume.h"
 
 #include "src/checkpoint/same_run.h"
+#include "src/replay/vertex_input.h"
 #include "src/snapshot/load.h"
 
 // A pipe is compared as the run goes on with it.
@@ -117,6 +118,12 @@ static ep_status restore(ep_checkpointer *c, ep_replay *replay, ep_snapshot *che
     replay->schema.columns[k] = m->schema.columns[k];
     ep_unpack_column_state(point->columns[k], &replay->schema.columns[k], &overflowed[k]);
   }
+  replay->attributes = m->attributes;
+  EP_TRY(EP_LASTING(device, replay->attributes.columns, m->attributes.column_count));
+  for (uint32_t k = 0; k < m->attributes.column_count; k++) {
+    replay->attributes.columns[k] = m->attributes.columns[k];
+    ep_unpack_column_state(point->columns[columns + k], &replay->attributes.columns[k], &(bool){false});
+  }
   EP_TRY(ep_replay_start(replay, checkpoint));
   if (replay->schema.settled) EP_TRY(ep_graph_settle(&replay->updater.graph, &(uint64_t){0}));
   for (uint32_t k = 0; k < columns; k++) replay->updater.graph.store.columns[k].overflowed = overflowed[k];
@@ -124,6 +131,7 @@ static ep_status restore(ep_checkpointer *c, ep_replay *replay, ep_snapshot *che
     EP_TRY(ep_folder_take_rejected(reader->bad_rows.folder, c->path, m->token, point->rejected_hash));
 
   reader->has_given_rows = point->has_given_rows;
+  reader->has_given_attributes = m->vertices > 0;
   reader->continuing = point->continuing;
   reader->kinds_of_text = point->kinds_of_text;
   replay->inputs.current = point->input;
@@ -142,6 +150,7 @@ ep_status ep_resume(ep_checkpointer *c, ep_replay *replay, ep_resume_point *poin
   ep_status status = ep_open_snapshot(replay->job, c->path, &checkpoint, &(uint64_t){0});
   *point = checkpoint.manifest.resume;
   if (status == EP_OK) status = restore(c, replay, &checkpoint);
+  if (status == EP_OK) status = ep_choose_schema(replay, point->input);
   ep_snapshot_close(&checkpoint);
   return status;
 }

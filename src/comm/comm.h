@@ -6,6 +6,7 @@
 #pragma once
 
 #include "kernels/runtime/device.h"
+#include "kernels/runtime/portable.h"
 
 enum { EP_MEETING_BYTES = 248 };
 
@@ -50,8 +51,7 @@ ep_status ep_offsets(ep_comm *comm, uint64_t count, uint64_t **offsets);
 
 // Not collective. The first of the elements that `rank` gets when `count` are dealt out evenly.
 static inline uint64_t ep_even_start(const ep_comm *comm, uint64_t count, int rank) {
-  const uint64_t ranks = (uint64_t)comm->size;
-  return count / ranks * (uint64_t)rank + count % ranks * (uint64_t)rank / ranks;
+  return ep_start_of_part(count, (uint64_t)comm->size, (uint64_t)rank);
 }
 
 typedef struct {

@@ -2,13 +2,20 @@
 
 #include "io/schema/format.h"
 
-ep_graph ep_graph_make(ep_job *job, const ep_schema *schema) {
-  return (ep_graph){.job = job, .schema = schema, .numbering = ep_numbering_make(), .directory = ep_directory_make()};
+ep_graph ep_graph_make(ep_job *job, const ep_schema *schema, const ep_schema *attributes) {
+  return (ep_graph){.job = job,
+                    .schema = schema,
+                    .numbering = ep_numbering_make(),
+                    .attributes.schema = attributes,
+                    .erased = EP_DEVICE_BUFFER,
+                    .directory = ep_directory_make()};
 }
 
 void ep_graph_free(ep_graph *graph) {
   if (!graph->job) return;
   ep_numbering_free(&graph->job->device, &graph->numbering);
+  ep_attributes_free(&graph->job->device, &graph->attributes);
+  ep_buffer_free(&graph->job->device, &graph->erased);
   ep_directory_free(&graph->job->device, &graph->directory);
   ep_store_free(&graph->job->device, &graph->store);
 }
@@ -16,10 +23,9 @@ void ep_graph_free(ep_graph *graph) {
 uint64_t ep_graph_bytes(const ep_graph *graph) {
   const ep_store *store = &graph->store;
   uint64_t bytes = ep_gpma_bytes(&store->gpma) + store->free_records.bytes + store->serials.bytes +
-                   ep_directory_bytes(&graph->directory) + ep_numbered_keys_bytes(&graph->numbering.owned);
-  for (uint32_t c = 0; c < store->column_count; c++)
-    bytes += store->columns[c].cells.bytes + store->columns[c].codes.memory.bytes + store->columns[c].nulls.bytes +
-             ep_dictionary_bytes(&store->columns[c].strings);
+                   ep_directory_bytes(&graph->directory) + ep_numbered_keys_bytes(&graph->numbering.owned) +
+                   ep_attribute_bytes(&graph->attributes);
+  for (uint32_t c = 0; c < store->column_count; c++) bytes += ep_stored_column_bytes(&store->columns[c]);
   return bytes;
 }
 

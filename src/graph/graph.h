@@ -4,6 +4,7 @@
 #include "io/schema/schema.h"
 #include "kernels/multigraph/directory.h"
 #include "kernels/parse/parse.h"
+#include "src/graph/attributes.h"
 #include "src/graph/numbering.h"
 #include "src/job/job.h"
 
@@ -12,6 +13,9 @@ typedef struct {
   const ep_schema *schema;
   ep_numbering numbering; // unused if ids are indices
   uint64_t vertices;
+  ep_attributes attributes;
+  ep_buffer erased; // the numbers without an id, on every rank
+  uint64_t erased_count;
   ep_store store;                       // made when the schema has settled
   uint64_t *bounds;                     // each rank's first key, on the host; NULL until there is a store
   uint64_t batches, moves, moved_edges; // the last are this rank's
@@ -42,7 +46,7 @@ static inline uint64_t ep_graph_now(const ep_graph *graph) {
 }
 
 // None of these is collective.
-ep_graph ep_graph_make(ep_job *job, const ep_schema *schema);
+ep_graph ep_graph_make(ep_job *job, const ep_schema *schema, const ep_schema *attributes);
 void ep_graph_free(ep_graph *graph);
 // Of device memory.
 uint64_t ep_graph_bytes(const ep_graph *graph);

@@ -2,7 +2,9 @@
 
 #include "kernels/array/steps.h"
 #include "kernels/dictionary/dictionary_steps.h"
-#include "kernels/query/csr_steps.h"
+#include "kernels/query/ends.h"
+#include "kernels/vertices/steps.h"
+#include "src/exchange/dealt_column.h"
 #include "src/exchange/route.h"
 
 // Every rank fills a cache, so it trades memory for fewer rebuilds.
@@ -31,11 +33,29 @@ void ep_numbering_free(ep_device *device, ep_numbering *numbering) {
   numbering->total = 0;
 }
 
-// Gives the place for the numbers of `added` keys after the first `known`.
-static ep_status make_room(ep_device *device, ep_numbered_keys *keys, uint64_t known, uint64_t added,
-                           uint32_t **numbers) {
+ep_status ep_make_number_room(ep_device *device, ep_numbered_keys *keys, uint64_t known, uint64_t added,
+                              uint32_t **numbers) {
   EP_TRY(ep_buffer_reserve(device, &keys->numbers, (known + added) * sizeof **numbers, known * sizeof **numbers));
   *numbers = (uint32_t *)keys->numbers.data + known;
+  return EP_OK;
+}
+
+ep_status ep_check_number_limit(uint64_t total, ep_error *error) {
+  return total > EP_NONE ? EP_FAIL(error, "more than 4,294,967,295 distinct ids or strings, which is the limit")
+                         : EP_OK;
+}
+
+// For a lone rank's last keys.
+static ep_status count_on(ep_device *device, ep_numbering *numbering, uint64_t added, uint64_t first) {
+  ep_count_up_args a = {.first = first};
+  EP_TRY(ep_make_number_room(device, &numbering->owned, numbering->owned.keys.count - added, added, &a.narrow));
+  return ep_run_count_up(device, added, &a);
+}
+
+ep_status ep_allow_gaps(const ep_comm *comm, ep_numbering *numbering) {
+  ep_numbered_keys_free(comm->device, &numbering->cache);
+  if (!ep_lists_numbers(comm, numbering)) EP_TRY(count_on(comm->device, numbering, numbering->total, 0));
+  numbering->has_gaps = true;
   return EP_OK;
 }
 
@@ -43,16 +63,14 @@ static ep_status make_room(ep_device *device, ep_numbered_keys *keys, uint64_t k
 static ep_status number_new_keys(ep_route *route, ep_numbering *numbering, ep_selection added) {
   const ep_comm *comm = route->comm;
   ep_device *device = comm->device;
-  uint8_t *ones, *is_first;
-  EP_TRY(EP_FILLED(device, ones, 1, added.count));
+  uint8_t *is_first;
   EP_TRY(EP_FILLED(device, is_first, 0, route->arrived));
-  EP_TRY(ep_scatter(device, is_first, ones, 1, added));
+  EP_TRY(ep_set_flags(device, is_first, 1, added));
   route->note = added.count;
   EP_TRY(EP_REPLY(route, is_first, 1));
   const uint64_t new_keys = route->notes[comm->size];
   if (new_keys == 0) return EP_OK;
-  if (numbering->total + new_keys > EP_NONE)
-    return EP_FAIL(device->error, "more than 4,294,967,295 distinct ids or strings, which is the limit");
+  EP_TRY(ep_check_number_limit(numbering->total + new_keys, device->error));
 
   ep_selection firsts;
   uint32_t *counted;
@@ -66,7 +84,8 @@ static ep_status number_new_keys(ep_route *route, ep_numbering *numbering, ep_se
   numbering->total += new_keys;
   EP_TRY(EP_UPLOAD(device, a.firsts, route->received, a.senders));
   EP_TRY(EP_UPLOAD(device, a.bases, route->notes, a.senders));
-  EP_TRY(make_room(device, &numbering->owned, numbering->owned.keys.count - added.count, added.count, &a.numbers));
+  EP_TRY(ep_make_number_room(device, &numbering->owned, numbering->owned.keys.count - added.count, added.count,
+                             &a.numbers));
   return ep_run_settle_number(device, added.count, &a);
 }
 
@@ -120,7 +139,7 @@ static ep_status remember(ep_device *device, ep_numbered_keys *cache, ep_key_bat
   uint32_t *room;
   EP_TRY(ep_select(device, present, asked.count, &known));
   if (known.count == 0) return EP_OK;
-  EP_TRY(make_room(device, cache, cache->keys.count, known.count, &room));
+  EP_TRY(ep_make_number_room(device, cache, cache->keys.count, known.count, &room));
   EP_TRY(ep_run_gather(device, known.count, &(ep_move_args){numbers, room, known.positions, sizeof *room}));
   EP_TRY(ep_gather_column(device, asked.keys, known, &asked.keys));
   return ep_dictionary_add(device, &cache->keys, asked.keys, known.count);
@@ -157,54 +176,43 @@ static ep_status number_across_ranks(ep_comm *comm, ep_numbering *numbering, ep_
   return distinct.count > most ? EP_OK : remember(device, cache, distinct, answers, present);
 }
 
+static ep_status number_alone(ep_device *device, ep_numbering *numbering, ep_key_batch batch, uint32_t *numbers) {
+  ep_selection added;
+  EP_TRY(ep_dictionary_encode(device, &numbering->owned.keys, batch, numbers, &added));
+  EP_TRY(ep_check_number_limit(numbering->total += added.count, device->error));
+  if (!numbering->has_gaps) return EP_OK;
+  EP_TRY(count_on(device, numbering, added.count, numbering->total - added.count));
+  return ep_run_look_up_number(device, batch.count, &(ep_look_up_args){numbers, numbering->owned.numbers.data});
+}
+
 ep_status ep_number_keys(ep_comm *comm, ep_numbering *numbering, ep_key_batch batch, uint64_t cache_bytes,
                          uint32_t **numbers) {
   EP_TRY(EP_SCRATCH(comm->device, *numbers, batch.count));
   const ep_scratch_mark mark = ep_mark_scratch(comm->device);
-  if (comm->size > 1) {
-    EP_TRY(number_across_ranks(comm, numbering, batch, cache_bytes, *numbers));
-  } else {
-    EP_TRY(ep_dictionary_encode(comm->device, &numbering->owned.keys, batch, *numbers, &(ep_selection){0}));
-    numbering->total = numbering->owned.keys.count;
-  }
+  EP_TRY(comm->size > 1 ? number_across_ranks(comm, numbering, batch, cache_bytes, *numbers)
+                        : number_alone(comm->device, numbering, batch, *numbers));
   ep_rewind_scratch(comm->device, mark);
   return EP_OK;
 }
 
-ep_status ep_collect_keys(ep_comm *comm, const ep_numbering *numbering, bool strings, const uint64_t *starts,
-                          ep_column *keys) {
+ep_status ep_collect_keys(ep_comm *comm, const ep_numbering *numbering, bool strings, uint64_t first, ep_column *keys) {
   ep_device *device = comm->device;
-  uint64_t count = numbering->owned.keys.count, skipped = starts[0];
+  ep_selection owned = {numbering->owned.numbers.data, numbering->owned.keys.count};
+  uint64_t *numbers;
   *keys = ep_dictionary_keys(&numbering->owned.keys);
   if (strings && !keys->bytes) EP_TRY(EP_SCRATCH(device, keys->bytes, 0));
-  if (comm->size == 1) {
-    *keys = ep_column_from(*keys, skipped);
+  if (!ep_lists_numbers(comm, numbering)) {
+    *keys = ep_column_from(*keys, first);
     return EP_OK;
   }
-
-  ep_number_args a = {.narrow = numbering->owned.numbers.data};
-  ep_route route;
-  ep_message message;
-  EP_TRY(EP_SCRATCH(device, a.wide, count));
-  EP_TRY(ep_run_widen_number(device, count, &a));
-  if (skipped) { // an owner's numbers ascend
-    uint64_t *found;
-    EP_TRY(EP_SCRATCH(device, found, 1));
-    EP_TRY(ep_run_find_bounds(device, 1, &(ep_bounds_args){a.wide, count, skipped, .bounds = found}));
-    EP_TRY(ep_fetch(device, &skipped, found, sizeof skipped));
+  if (first) {
+    ep_number_range_args a = {owned.positions, first, NULL};
+    EP_TRY(EP_SCRATCH(device, a.flags, owned.count));
+    EP_TRY(ep_run_flag_number_from(device, owned.count, &a));
+    EP_TRY(ep_select(device, a.flags, owned.count, &owned));
+    EP_TRY(ep_gather_column(device, *keys, owned, keys));
+    EP_TRY(ep_gather(device, &owned.positions, a.numbers, sizeof *a.numbers, owned));
   }
-  ep_column arrived = ep_column_from(*keys, skipped);
-  a.wide += skipped;
-  count -= skipped;
-  EP_TRY(ep_plan_route_by_range(comm, a.wide, count, starts, &route));
-  EP_TRY(ep_start_message(device, 3, &message));
-  ep_add_column(&message, &arrived, false);
-  EP_ADD_ARRAY(&message, a.wide, 0);
-  EP_TRY(ep_send_message(&route, &message));
-  a.first = starts[comm->rank];
-  EP_TRY(EP_SCRATCH(device, a.narrow, route.arrived));
-  EP_TRY(ep_run_narrow_number(device, route.arrived, &a));
-  keys->bytes = arrived.bytes;
-  EP_TRY(EP_SCRATCH(device, keys->cells, route.arrived));
-  return ep_scatter(device, keys->cells, arrived.cells, sizeof *keys->cells, (ep_selection){a.narrow, route.arrived});
+  EP_TRY(ep_widen_numbers(device, owned, 0, &numbers));
+  return ep_deal_out(comm, numbers, *keys, owned.count, first, numbering->total, keys);
 }

@@ -30,7 +30,7 @@ static ep_status number_ids(ep_graph *graph, ep_row_args *a, ep_column ids) {
   return ep_lap(graph->job, EP_PHASE_number);
 }
 
-ep_status ep_graph_add_vertices(ep_graph *graph, const ep_rows *rows) {
+ep_status ep_graph_add_indices(ep_graph *graph, const ep_rows *rows) {
   return number_ids(graph,
                     &(ep_row_args){.ops = rows->ops, .ids = rows->ids.cells, .rows = rows->count, .only_src = true},
                     rows->ids);

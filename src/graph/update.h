@@ -21,8 +21,8 @@ typedef struct {
 
 // One batch: the ranks' rows, in rank order.
 ep_status ep_graph_apply(ep_graph *graph, const ep_rows *rows, ep_batch *batch);
-// Only numbers each row's src.
-ep_status ep_graph_add_vertices(ep_graph *graph, const ep_rows *rows);
+// For ids that are indices: makes each row's src a vertex.
+ep_status ep_graph_add_indices(ep_graph *graph, const ep_rows *rows);
 
 // Readies the graph for reading: there is a store, even if no event has come, and it holds no expired edge.
 ep_status ep_graph_settle(ep_graph *graph, uint64_t *edges);

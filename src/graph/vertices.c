@@ -22,6 +22,13 @@ ep_status ep_find_vertex(ep_graph *graph, const char *id, uint32_t *number) {
   return ep_fetch(comm->device, number, numbers, sizeof *number);
 }
 
+ep_status ep_require_vertex(ep_graph *graph, const char *flag, const char *id, uint32_t *number) {
+  EP_TRY(ep_find_vertex(graph, id, number));
+  if (*number != EP_NONE) return EP_OK;
+  return EP_FAIL(&graph->job->error, "--%s %s: no vertex has that id; give one as the input spells it, without quotes",
+                 flag, ep_excerpt_of(ep_text_of(id)).text);
+}
+
 ep_status ep_name_vertex(ep_graph *graph, uint32_t number, ep_excerpt *name) {
   ep_comm *comm = &graph->job->comm;
   ep_device *device = comm->device;
@@ -29,7 +36,7 @@ ep_status ep_name_vertex(ep_graph *graph, uint32_t number, ep_excerpt *name) {
   ep_column id = {.cells = &(uint64_t){number}};
   uint32_t code = number;
   if (graph->schema->ids != EP_IDS_INDEX) {
-    if (comm->size > 1) {
+    if (ep_lists_numbers(comm, numbering)) {
       ep_search_args a = {numbering->owned.numbers.data, number, NULL};
       EP_TRY(EP_FILLED(device, a.position, 0xFF, 1));
       EP_TRY(ep_run_search_number(device, numbering->owned.keys.count, &a));

@@ -9,6 +9,7 @@
 #include "src/ingest/publish.h"
 #include "src/ingest/report.h"
 #include "src/ingest/safeguards.h"
+#include "src/replay/vertex_input.h"
 #include "src/snapshot/load.h"
 
 typedef struct {
@@ -23,13 +24,14 @@ typedef struct {
 static ep_status open_folders(ep_job *job, const ep_ingest_options *o, stages *s) {
   ep_folder *folder = s->checkpointer.output = &s->publisher.folder;
   if (o->from || o->append) ep_stay_as_private_as(o->from ? o->from : o->output);
-  if (job->comm.rank == 0 && !o->dry_run) EP_TRY(ep_publisher_claim(&s->publisher, &job->device, o->output));
+  if (job->comm.rank == 0 && !o->dry_run) EP_TRY(ep_claim_for_writing(&job->device, o->output, folder));
   bool continues = o->append && job->comm.rank == 0 && ep_holds_snapshot(o->output);
   if (o->append) EP_TRY(ep_broadcast(&job->comm, &continues, sizeof continues));
   if (continues) s->options.from = o->output;
   if (!o->dry_run) EP_TRY(ep_lasting_text(&job->device, &s->checkpointer.path, "%s/" EP_CHECKPOINT_NAME, o->output));
   EP_TRY(ep_broadcast(&job->comm, folder->token, sizeof folder->token));
   s->earlier.manifest.schema = ep_empty_schema();
+  s->earlier.manifest.attributes = ep_empty_attributes();
   return o->from ? ep_open_snapshot(job, o->from, &s->earlier, &(uint64_t){0}) : EP_OK;
 }
 
@@ -49,7 +51,7 @@ static ep_status prepare(ep_job *job, const ep_ingest_options *o, stages *s, boo
   EP_TRY(ep_replay_prepare(replay, &s->publisher.folder));
   if (!o->dry_run) EP_TRY(guard_output(job, o, s, finished));
   if (*finished) return EP_OK;
-  EP_TRY(ep_inherit_schema(&job->device, stored, &replay->reading, &replay->schema));
+  EP_TRY(ep_inherit_schemas(replay));
   if (stored->settled && !o->inputs.count) EP_TRY(ep_require_named_columns(&replay->reading, stored, &job->error));
   EP_TRY(ep_check_analysis(&o->analysis, &replay->schema, &job->error));
   if (o->append) EP_TRY(ep_plan_append(replay, &s->earlier.manifest));

@@ -32,7 +32,8 @@ static ep_status read_input(pass *p, const ep_resume_point *point) {
   const ep_reader *reader = &replay->reader;
   EP_TRY(ep_replay_open(replay, point));
   if (reader->must_restart) return EP_OK;
-  if (ep_is_at_last_input(&replay->inputs) && !reader->stopped) EP_TRY(ep_refuse_idle_options(replay));
+  if (ep_is_at_last_input(&replay->inputs) && !reader->stopped && !reader->named.is_list)
+    EP_TRY(ep_refuse_idle_options(replay));
   while (!reader->ended) {
     if (!reader->stopped) EP_TRY(ep_replay_block(replay));
     if (!reader->must_restart && reader->ended && ep_must_stop_now(replay)) EP_TRY(ep_check_input_held_still(replay));
@@ -87,8 +88,8 @@ static ep_status read_on(pass *p, ep_resume_point point) {
 static ep_status read_from_the_top(pass *p, ep_snapshot *earlier) {
   ep_replay *replay = p->replay;
   replay->reader.continuing = replay->options->from != NULL;
-  replay->reader.has_given_rows = replay->reader.has_widened_late = false;
-  replay->inputs.current = 0;
+  replay->reader.has_given_rows = replay->reader.has_given_attributes = replay->reader.has_widened_late = false;
+  replay->inputs.current = replay->inputs.applied_lists;
   p->checkpointer->has_news = true;
   EP_TRY(ep_replay_start(replay, earlier));
   return read_on(p, (ep_resume_point){0});

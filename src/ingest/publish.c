@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "io/input/formats/open.h"
+#include "io/snapshot/erasure.h"
 #include "io/system/signals.h"
 #include "src/analysis/results.h"
 #include "src/graph/balance.h"
@@ -11,23 +12,16 @@
 #include "src/ingest/report.h"
 #include "src/snapshot/save.h"
 
-ep_status ep_publisher_claim(ep_publisher *p, ep_device *device, const char *folder) {
-  EP_TRY(ep_refuse_kept_version(folder, device->error));
-  EP_TRY(ep_folder_claim(device, folder, &p->folder));
-  ep_mend_versions(&p->folder);
-  return EP_OK;
+// An id that is no vertex may still stand in a rejected row.
+static bool must_forget(const ep_replay *replay, const ep_manifest *m) {
+  return replay->vertex_deletes && (replay->updater.graph.erased_count > replay->earlier->erased || m->rejected);
 }
 
-// The folder's own setting goes before that of a snapshot from elsewhere.
-static ep_status number_write(const ep_replay *replay, ep_lineage *lineage) {
+static ep_status number_write(const ep_replay *replay, ep_manifest *m) {
   const ep_ingest_options *o = replay->options;
-  const ep_lineage *from = &replay->earlier->lineage;
-  ep_versions v;
-  EP_TRY(ep_list_versions(&replay->job->device, o->output, &v));
-  *lineage = (ep_lineage){v.last_number + 1, v.current.lineage.number,
-                          o->has_kept_versions             ? o->kept_versions
-                          : !v.has_setting && from->number ? from->kept_versions
-                                                           : v.setting};
+  EP_TRY(ep_next_lineage(&replay->job->device, o->output, o->has_kept_versions ? &o->kept_versions : NULL,
+                         replay->earlier->lineage, &m->lineage));
+  if (must_forget(replay, m)) m->lineage.last_erasure = m->lineage.number;
   return EP_OK;
 }
 
@@ -35,7 +29,9 @@ static ep_status number_write(const ep_replay *replay, ep_lineage *lineage) {
 static ep_status gather_results(ep_publisher *p, ep_replay *replay, char **lines) {
   const ep_manifest *earlier = replay->earlier;
   ep_results *results = &p->manifest.results;
-  const bool unchanged = replay->inserts + replay->deletes == 0 && replay->updater.graph.vertices == earlier->vertices;
+  const bool unchanged = replay->inserts + replay->deletes == 0 &&
+                         replay->updater.graph.vertices == earlier->vertices &&
+                         replay->updater.graph.erased_count == earlier->erased;
   EP_TRY(ep_retype_history(&replay->job->device, &replay->schema, &replay->updater.history));
   EP_TRY(ep_finish_analysis(&replay->updater.analysis, unchanged ? &earlier->results : &(ep_results){0}, results));
   for (size_t a = 0; a < ep_algorithm_count; a++) {
@@ -58,10 +54,18 @@ static ep_status publish(ep_publisher *p, const ep_replay *replay, const ep_chec
   const ep_reader *reader = &replay->reader;
   char remark[128];
   if (o->from && !o->inputs.count && !p->folder.rejected) EP_TRY(ep_folder_inherit_rejected(&p->folder, o->from));
-  const bool keeps_replaced = p->manifest.lineage.kept_versions &&
+  const bool forgets = must_forget(replay, &p->manifest);
+  if (forgets) EP_TRY(ep_blank_rejected(&p->folder));
+  const bool keeps_replaced = p->manifest.lineage.kept_versions && !forgets &&
                               (ep_continues_in_place(o) || ep_is_whole_snapshot(p->folder.device, o->output));
   EP_TRY(ep_publish_version(&p->folder, keeps_replaced));
   if (c->is_superseded) ep_remove_checkpoint(&replay->job->device, c->path);
+  if (forgets) EP_TRY(ep_confirm_erasure(&p->folder));
+  if (replay->vertex_deletes)
+    ep_say(replay->job, "erased %s vertices for %s delete(s)%s",
+           ep_format_count(p->manifest.erased - replay->earlier->erased).text,
+           ep_format_count(replay->vertex_deletes).text,
+           forgets ? "; no earlier version or text of a rejected row is kept" : "");
   if (reader->bad_rows.count)
     ep_warn(replay->job, "skipped %s bad row(s), which are listed in %s/rejected.csv",
             ep_format_count(reader->bad_rows.count).text, o->output);
@@ -84,7 +88,7 @@ ep_status ep_publish_snapshot(ep_publisher *p, ep_replay *replay, ep_checkpointe
   char *results = "";
   *m = ep_manifest_so_far(replay);
   m->token = p->folder.token;
-  if (job->comm.rank == 0) EP_TRY(number_write(replay, &m->lineage));
+  if (job->comm.rank == 0) EP_TRY(number_write(replay, m));
   replay->schema.max_leap = ep_lasting_leap(&earlier->schema, &replay->schema);
   m->codec = o->has_codec ? o->codec : earlier->codec;
   if (o->only_analyzes) m->run = earlier->run;
@@ -97,7 +101,7 @@ ep_status ep_publish_snapshot(ep_publisher *p, ep_replay *replay, ep_checkpointe
   const uint64_t graph_bytes = ep_graph_bytes(graph);
   ep_destination destination = {o->output, o->single_file || (o->only_analyzes && ep_is_single_file(earlier)),
                                 p->folder.model, NULL};
-  bool continues = ep_continues_in_place(o) && !c->resumes;
+  bool continues = ep_continues_in_place(o) && !c->resumes && graph->erased_count == earlier->erased;
   EP_TRY(ep_broadcast(&job->comm, &continues, sizeof continues));
   if (continues) destination.continued = earlier;
   EP_TRY(ep_broadcast(&job->comm, &destination.is_private, sizeof destination.is_private));

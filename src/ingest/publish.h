@@ -11,8 +11,6 @@ typedef struct {
   ep_manifest manifest;
 } ep_publisher;
 
-// For rank 0.
-ep_status ep_publisher_claim(ep_publisher *publisher, ep_device *device, const char *folder);
 // Both are collective. The first runs the algorithms, and leaves the graph without its GPMA. The second is for a run
 // that has finished already or has nothing new, with the manifest that the folder holds.
 ep_status ep_publish_snapshot(ep_publisher *publisher, ep_replay *replay, ep_checkpointer *checkpointer,

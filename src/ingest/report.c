@@ -47,7 +47,7 @@ static json_t *describe_job(const ep_replay *replay, const ep_manifest *m, const
 
 static json_t *describe_inputs(ep_device *device, const ep_input_list *inputs) {
   json_t *all = json_array();
-  for (uint64_t k = inputs->has_list; k < inputs->names.count; k++) {
+  for (uint64_t k = inputs->lists; k < inputs->names.count; k++) {
     const ep_input_counts *c = &inputs->record.counts[k];
     ep_json_append(&all,
                    json_pack("{so sb sI sI sI sI sI}", "name", ep_json_of_path(device, inputs->names.items[k]), "grown",

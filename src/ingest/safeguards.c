@@ -48,7 +48,7 @@ ep_status ep_refuse_idle_options(const ep_replay *replay) {
   const char *flag = kinds & EP_SOME_WRITTEN_TABLE                    ? NULL
                      : o->header                                      ? o->header == EP_HEADER ? "header" : "no-header"
                      : o->syntax.delimiter                            ? "delimiter"
-                     : o->decimal_mark                                ? "decimal-mark"
+                     : o->decimal_mark && !replay->options->vertices  ? "decimal-mark"
                      : o->skip_lines                                  ? "skip-lines"
                      : o->has_quote && !replay->options->vertices     ? "quote"
                      : o->has_escape && !replay->options->vertices    ? "escape"

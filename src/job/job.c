@@ -222,3 +222,8 @@ ep_status ep_job_finish(ep_job *job, ep_status status) {
   ep_device_close(&job->device);
   return status;
 }
+
+uint64_t ep_loading_window(const ep_job *job, uint32_t columns) {
+  enum { ROOMY_WINDOW_BYTES = 128 << 20 };
+  return ep_window(job, columns) * (job->window_bytes >= ROOMY_WINDOW_BYTES ? 4 : 1);
+}

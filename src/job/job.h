@@ -49,3 +49,5 @@ uint64_t ep_spare_memory(const ep_job *job);
 uint64_t ep_cache_bytes(const ep_job *job);
 // How many stored edges or ids a rank takes at once: whole row groups, in about a batch's memory.
 uint64_t ep_window(const ep_job *job, uint32_t columns);
+// Each window starts threads and waits for the device a few times, so ranks that all have much memory load larger ones.
+uint64_t ep_loading_window(const ep_job *job, uint32_t columns);

@@ -4,6 +4,7 @@
 #include "src/analysis/history.h"
 #include "src/analysis/trace.h"
 #include "src/job/table_output.h"
+#include "src/query/vertex_table.h"
 #include "src/snapshot/load.h"
 
 enum { FEWEST_ROWS_OF_A_RANK = 1 << 17 };
@@ -34,6 +35,16 @@ ep_status ep_open_export(ep_scan *scan, const char *path, bool needs_name, ep_ou
   return needs_name ? ep_output_open_named(output, comm, path) : ep_output_open(output, comm, path);
 }
 
+ep_output_column ep_describe_output(const ep_manifest *m, uint32_t c) {
+  const ep_type type = ep_spec_of(m, c)->type;
+  const ep_stats *stats = &ep_summary_of(m, c)->whole;
+  uint64_t least, greatest;
+  return (ep_output_column){ep_spec_of(m, c)->name, type,
+                            .is_wide = type.kind == EP_DECIMAL && ep_stats_bound(type, stats, false, &least) &&
+                                       ep_stats_bound(type, stats, true, &greatest) &&
+                                       (ep_is_wide_decimal(least) || ep_is_wide_decimal(greatest))};
+}
+
 static void add_column(exporter *e, ep_output_column spec) {
   e->columns[e->column_count] = (ep_typed_column){.type = spec.type};
   e->specs[e->column_count++] = spec;
@@ -43,21 +54,11 @@ static void add_id_column(exporter *e, const char *name) {
   add_column(e, (ep_output_column){name, {ep_id_kind(&e->scan.snapshot.manifest.schema), 0}, .is_id = true});
 }
 
-static bool has_wide_decimals(ep_type type, const ep_stats *stats) {
-  uint64_t least, greatest;
-  return type.kind == EP_DECIMAL && ep_stats_bound(type, stats, false, &least) &&
-         ep_stats_bound(type, stats, true, &greatest) && (ep_is_wide_decimal(least) || ep_is_wide_decimal(greatest));
-}
-
 static ep_status plan_edges(exporter *e) {
   const ep_manifest *m = &e->scan.snapshot.manifest;
   add_id_column(e, "src");
   add_id_column(e, "dst");
-  for (uint32_t c = 0; c < m->schema.column_count; c++) {
-    const ep_column_spec *column = &m->schema.columns[c];
-    add_column(e, (ep_output_column){column->name, column->type,
-                                     .is_wide = has_wide_decimals(column->type, &m->summaries[c].whole)});
-  }
+  for (uint32_t c = 0; c < m->schema.column_count; c++) add_column(e, ep_describe_output(m, c));
   return EP_OK;
 }
 
@@ -65,9 +66,7 @@ static ep_status put_edges(exporter *e, uint64_t round) {
   ep_comm *comm = &e->scan.job->comm;
   ep_scanned_window window;
   ep_selection wanted;
-  EP_TRY(ep_scan_window(&e->scan, round, true, &window));
-  EP_TRY(ep_select(comm->device, window.wanted, window.range.count, &wanted));
-  EP_TRY(EP_GATHER(comm->device, window.keys, window.keys, wanted));
+  EP_TRY(ep_scan_wanted(&e->scan, round, &window, &wanted));
   EP_TRY(ep_look_up_ends(comm, &e->scan.ids, window.keys, wanted.count, &e->columns[EP_SRC].values));
   e->columns[EP_DST].values = ep_column_from(e->columns[EP_SRC].values, wanted.count);
   for (uint32_t c = 2; c < e->column_count; c++)
@@ -77,9 +76,14 @@ static ep_status put_edges(exporter *e, uint64_t round) {
 
 static ep_status plan_vertices(exporter *e) {
   const ep_manifest *m = &e->scan.snapshot.manifest;
+  ep_schema table;
+  EP_TRY(ep_list_vertex_columns(&e->scan.snapshot, &table));
   add_id_column(e, "id");
-  for (uint64_t c = 0; c < m->results.count; c++)
-    add_column(e, (ep_output_column){.name = m->results.columns[c].name, .type.kind = m->results.columns[c].kind});
+  for (uint32_t c = 1; c < table.column_count; c++) {
+    const bool is_wide =
+        c <= m->attributes.column_count && ep_describe_output(m, m->schema.column_count + c - 1).is_wide;
+    add_column(e, (ep_output_column){table.columns[c].name, table.columns[c].type, .is_wide = is_wide});
+  }
   e->scan.rounds = ep_ceil_div(m->vertices, EP_ROWS_PER_ROUND);
   e->scan.progress = ep_start_progress(e->scan.job, "exporting", "vertices");
   return EP_OK;
@@ -88,20 +92,28 @@ static ep_status plan_vertices(exporter *e) {
 // This rank's rows.
 static ep_range share_of_round(exporter *e, uint64_t round, uint64_t rows) {
   const ep_comm *comm = &e->scan.job->comm;
-  const uint64_t done = round * EP_ROWS_PER_ROUND, size = ep_min(EP_ROWS_PER_ROUND, rows - done),
-                 first = ep_even_start(comm, size, comm->rank);
+  const uint64_t done = round * EP_ROWS_PER_ROUND, size = ep_min(EP_ROWS_PER_ROUND, rows - done);
+  const ep_range mine = ep_even_share(comm, size);
   ep_show_progress(&e->scan.progress, done, round, e->scan.rounds);
-  return (ep_range){done + first, ep_even_start(comm, size, comm->rank + 1) - first};
+  return (ep_range){done + mine.first, mine.count};
+}
+
+// Leaves out the rows of erased vertices.
+static ep_status put_rows_with_ids(exporter *e, uint32_t id_column, uint64_t count) {
+  ep_device *device = &e->scan.job->device;
+  ep_selection present = {.count = count};
+  if (e->scan.snapshot.manifest.erased) EP_TRY(ep_select_values(device, e->columns[id_column].values, count, &present));
+  for (uint32_t c = 0; c < e->column_count && present.count < count; c++)
+    EP_TRY(ep_gather_column(device, e->columns[c].values, present, &e->columns[c].values));
+  return ep_table_output_add(&e->table, e->columns, present.count);
 }
 
 static ep_status put_vertices(exporter *e, uint64_t round) {
   ep_snapshot *snapshot = &e->scan.snapshot;
   const ep_range mine = share_of_round(e, round, snapshot->manifest.vertices);
-  EP_TRY(ep_read_ids(snapshot, mine.first, mine.count, &e->columns[0].values));
-  for (uint32_t c = 1; c < e->column_count; c++)
-    EP_TRY(ep_read_vertex_column(snapshot, &snapshot->manifest.results.columns[c - 1], mine.first, mine.count,
-                                 &e->columns[c].values));
-  return ep_table_output_add(&e->table, e->columns, mine.count);
+  for (uint32_t c = 0; c < e->column_count; c++)
+    EP_TRY(ep_read_vertex_values(snapshot, c, mine, &e->columns[c].values));
+  return put_rows_with_ids(e, 0, mine.count);
 }
 
 static ep_status plan_history(exporter *e) {
@@ -134,9 +146,12 @@ static ep_status upload_series(exporter *e, const ep_series *series, uint64_t co
   for (uint64_t i = 0; i < count; i++) nulls[i] = cells[i] == absent;
   if (series->figure->is == EP_A_VERTEX && vertices) {
     EP_TRY(EP_HOST_SCRATCH(comm->device, keys, count));
-    for (uint64_t i = 0; i < count; i++) keys[i] = ep_edge_key(ep_min(cells[i], vertices - 1), 0);
+    for (uint64_t i = 0; i < count; i++) keys[i] = ep_min(cells[i], vertices - 1);
     EP_TRY(EP_UPLOAD(comm->device, keys, keys, count));
-    EP_TRY(ep_look_up_ends(comm, &e->scan.ids, keys, count, values));
+    EP_TRY(ep_look_up_vertices(comm, &e->scan.ids, keys, count, values));
+    uint8_t *erased = nulls;
+    if (values->nulls) EP_TRY(EP_DOWNLOAD(comm->device, erased, values->nulls, count));
+    for (uint64_t i = 0; i < count; i++) nulls[i] |= erased[i];
   } else {
     EP_TRY(EP_UPLOAD(comm->device, values->cells, cells, count));
   }
@@ -176,7 +191,7 @@ static ep_status put_trace(exporter *e, uint64_t round) {
     if (column.exists) EP_TRY(ep_read_trace(snapshot, c, mine.first, mine.count, &out++->values));
   ep_column *ids = &e->columns[EP_TRACE_VERTEX].values;
   EP_TRY(ep_look_up_vertices(&e->scan.job->comm, &e->scan.ids, ids->cells, mine.count, ids));
-  return ep_table_output_add(&e->table, e->columns, mine.count);
+  return put_rows_with_ids(e, EP_TRACE_VERTEX, mine.count);
 }
 
 static const struct {
@@ -192,7 +207,7 @@ static ep_status export_table(exporter *e) {
   ep_scan *scan = &e->scan;
   ep_device *device = &scan->job->device;
   const ep_manifest *m = &scan->snapshot.manifest;
-  const uint64_t room = 2 + m->schema.column_count + m->results.count + EP_MAX_HISTORY_COLUMNS + EP_MOST_TRACE_COLUMNS;
+  const uint64_t room = 2 + ep_all_columns(m) + m->results.count + EP_MAX_HISTORY_COLUMNS + EP_MOST_TRACE_COLUMNS;
   EP_TRY(EP_LASTING(device, e->specs, room));
   EP_TRY(EP_LASTING(device, e->columns, room));
   EP_TRY(tables[o->table].plan(e));

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "io/export/matrix.h"
-#include "kernels/export/csv_steps.h"
+#include "io/export/table_format.h"
 #include "src/job/output.h"
 #include "src/query/scan.h"
 
@@ -19,6 +19,8 @@ typedef struct {
 
 ep_status ep_export(ep_job *job, const ep_export_options *options);
 
+// Not collective. How a stored column is written.
+ep_output_column ep_describe_output(const ep_manifest *manifest, uint32_t column);
 // Not collective. Opens an output, unless it would replace a list of ids, or a file that the
 // snapshot has or lists.
 ep_status ep_open_export(ep_scan *scan, const char *path, bool needs_name, ep_output *output);

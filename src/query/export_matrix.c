@@ -29,11 +29,9 @@ static ep_status read_round(ep_scan *scan, uint64_t round, const ep_column_spec 
   ep_device *device = &scan->job->device;
   ep_scanned_window window;
   ep_selection wanted;
-  EP_TRY(ep_scan_window(scan, round, true, &window));
-  EP_TRY(ep_select(device, window.wanted, window.range.count, &wanted));
+  EP_TRY(ep_scan_wanted(scan, round, &window, &wanted));
   *count = wanted.count;
-  EP_TRY(EP_GATHER(device, *keys, window.keys, wanted));
-  EP_TRY(EP_DOWNLOAD(device, *keys, *keys, wanted.count));
+  EP_TRY(EP_DOWNLOAD(device, *keys, window.keys, wanted.count));
   if (!column) return EP_OK;
   EP_TRY(ep_read_wanted(scan, &window, (uint32_t)(column - scan->snapshot.manifest.schema.columns), wanted, values));
   EP_TRY(ep_download_column(device, *values, wanted.count, values));

@@ -37,15 +37,17 @@ typedef struct {
 } findings;
 
 static ep_status examine(ep_job *job, ep_snapshot *snapshot, findings *f) {
-  const ep_schema *schema = &snapshot->manifest.schema;
-  EP_TRY(EP_LASTING(snapshot->device, f->censuses, schema->column_count));
+  const ep_manifest *m = &snapshot->manifest;
+  const ep_schema *schema = &m->schema;
+  EP_TRY(EP_LASTING(snapshot->device, f->censuses, ep_all_columns(m)));
   if (schema->undirected) {
     EP_TRY(EP_LASTING(snapshot->device, f->loop_codes, schema->column_count));
     EP_TRY(ep_read_loops(snapshot, ep_window(job, schema->column_count), f->loop_codes));
   }
-  for (uint32_t c = 0; c < schema->column_count; c++)
-    if (schema->columns[c].encoding == EP_DICTIONARY)
-      EP_TRY(ep_take_census(snapshot, c, SHOWN_IN_JSON, f->loop_codes ? &f->loop_codes[c] : NULL, &f->censuses[c]));
+  for (uint32_t c = 0; c < ep_all_columns(m); c++)
+    if (ep_spec_of(m, c)->encoding == EP_DICTIONARY)
+      EP_TRY(ep_take_census(snapshot, c, SHOWN_IN_JSON,
+                            f->loop_codes && !ep_is_attribute(m, c) ? &f->loop_codes[c] : NULL, &f->censuses[c]));
   EP_TRY(ep_describe_versions(snapshot->device, snapshot->folder, &f->versions));
   // One that a running job is just removing, or that is damaged, says nothing against the snapshot.
   if (ep_holds_snapshot(snapshot->checkpoint) &&
@@ -140,6 +142,20 @@ static void add_live_state(json_t **object, const ep_manifest *m) {
   ep_json_set(object, "results", json_of_results(&m->results));
 }
 
+static void add_vertices(json_t **object, const ep_manifest *m) {
+  json_t *attributes = json_array();
+  for (uint32_t c = 0; c < m->attributes.column_count; c++) {
+    const ep_column_spec *column = &m->attributes.columns[c];
+    const ep_column_summary *summary = &m->attribute_summaries[c];
+    ep_json_append(&attributes,
+                   json_pack("{ss ss ss so}", "name", column->name, "type", ep_name_type(column->type).text, "encoding",
+                             ep_encoding_names[column->encoding], "statistics",
+                             json_of_statistics(column->type, summary, &summary->whole)));
+  }
+  ep_json_set(object, "erased", json_integer((json_int_t)m->erased));
+  ep_json_set(object, "attributes", attributes);
+}
+
 static json_t *json_of_snapshot(const ep_manifest *m, const findings *f) {
   json_t *dictionaries = json_object();
   const ep_schema *schema = &m->schema;
@@ -169,6 +185,7 @@ static json_t *json_of_snapshot(const ep_manifest *m, const findings *f) {
                              "roles", roles, "columns", columns, "statistics", statistics, "inserts", m->inserts,
                              "deletes", m->deletes, "rejected", m->rejected, "inputs", inputs, "shards", shards,
                              "bytes", f->bytes, "codec", ep_name_codec(m->codec).text, "dictionaries", dictionaries);
+  add_vertices(&object, m);
   add_live_state(&object, m);
   ep_add_versions(&object, &f->versions);
   ep_json_set(&object, "checkpoint",
@@ -176,14 +193,17 @@ static json_t *json_of_snapshot(const ep_manifest *m, const findings *f) {
   return object;
 }
 
-static void print_column(const ep_column_spec *column, const ep_column_summary *summary, ep_stats once) {
-  const ep_stats *stats = &once;
+static void print_column(const ep_manifest *m, uint32_t c) {
+  const ep_column_spec *column = ep_spec_of(m, c);
+  const ep_column_summary *summary = ep_summary_of(m, c);
+  const ep_stats once = ep_is_attribute(m, c) ? summary->whole : ep_stats_once(m, c), *stats = &once;
   const ep_type type = column->type;
-  printf("column    %s: %s, %s, %s%s%s\n", ep_excerpt_of(ep_text_of(column->name)).text,
-         column->typed ? ep_name_type(type).text : "all null so far", ep_encoding_names[column->encoding],
-         ep_rule_names[column->rule], column->source ? " of " : "",
-         column->source ? ep_excerpt_of(ep_text_of(column->source)).text : "");
-  printf("            %s values, %s nulls", ep_format_count(stats->count).text, ep_format_count(stats->nulls).text);
+  printf("%-9s %s: %s, %s", ep_is_attribute(m, c) ? "attribute" : "column",
+         ep_excerpt_of(ep_text_of(column->name)).text, column->typed ? ep_name_type(type).text : "all null so far",
+         ep_encoding_names[column->encoding]);
+  if (!ep_is_attribute(m, c)) printf(", %s", ep_rule_names[column->rule]);
+  if (column->source) printf(" of %s", ep_excerpt_of(ep_text_of(column->source)).text);
+  printf("\n            %s values, %s nulls", ep_format_count(stats->count).text, ep_format_count(stats->nulls).text);
   if (stats->nans) printf(", %s NaNs", ep_format_count(stats->nans).text);
   uint64_t cell;
   for (int greatest = 0; greatest < 2 && ep_stats_bound(type, stats, greatest, &cell); greatest++) {
@@ -222,6 +242,7 @@ static void print_live_state(const ep_manifest *m) {
 static void print_snapshot(const ep_manifest *m, const findings *f) {
   const ep_schema *schema = &m->schema;
   printf("vertices  %s (%s ids)\n", ep_format_count(m->vertices).text, ep_describe_ids(schema));
+  if (m->erased) printf("erased    %s of those\n", ep_format_count(m->erased).text);
   printf("edges     %s (%s%s)\n", ep_format_count(ep_edges_once(m)).text,
          schema->undirected ? "undirected" : "directed", ep_has_parallel_edges(schema) ? ", and may be parallel" : "");
   printf("digest    %016" PRIx64 "\n", m->digest);
@@ -232,10 +253,10 @@ static void print_snapshot(const ep_manifest *m, const findings *f) {
   for (int role = 0; role < EP_NAMED_ROLES; role++)
     if (*schema->roles[role])
       printf("%-9s %s\n", ep_role_names[role], ep_excerpt_of(ep_text_of(schema->roles[role])).text);
-  for (uint32_t c = 0; c < schema->column_count; c++) {
-    print_column(&schema->columns[c], &m->summaries[c], ep_stats_once(m, c));
-    if (schema->columns[c].encoding == EP_DICTIONARY)
-      print_census(schema->columns[c].type, &f->censuses[c], m->summaries[c].runs);
+  for (uint32_t c = 0; c < ep_all_columns(m); c++) {
+    print_column(m, c);
+    if (ep_spec_of(m, c)->encoding == EP_DICTIONARY)
+      print_census(ep_spec_of(m, c)->type, &f->censuses[c], ep_summary_of(m, c)->runs);
   }
   print_live_state(m);
   ep_print_versions(&f->versions);

@@ -113,7 +113,7 @@ ep_status ep_plan_scan(ep_scan *scan, bool needs_ids, uint64_t window) {
   scan->condition_count = filter->where.count;
   EP_TRY(EP_HOST_SCRATCH(device, scan->conditions, scan->condition_count));
   for (uint64_t k = 0; k < scan->condition_count; k++)
-    EP_TRY(ep_parse_condition(device, schema, filter->where.items[k], &scan->conditions[k]));
+    EP_TRY(ep_parse_condition(device, schema, "--where", filter->where.items[k], &scan->conditions[k]));
   EP_TRY(list_row_groups(scan, &groups));
   if (needs_ids || ep_has_lists(filter)) EP_TRY(ep_load_id_table(&job->comm, &scan->snapshot, &scan->ids));
   for (int end = EP_SRC; end <= EP_DST; end++) {
@@ -156,11 +156,15 @@ ep_status ep_scan_window(ep_scan *scan, uint64_t round, bool needs_keys, ep_scan
           w->keys, one_direction, {scan->ends[EP_SRC], scan->ends[EP_DST]}, scan->among, w->ops, w->wanted});
 }
 
+ep_status ep_scan_wanted(ep_scan *scan, uint64_t round, ep_scanned_window *w, ep_selection *wanted) {
+  EP_TRY(ep_scan_window(scan, round, true, w));
+  EP_TRY(ep_select(&scan->job->device, w->wanted, w->range.count, wanted));
+  return EP_GATHER(&scan->job->device, w->keys, w->keys, *wanted);
+}
+
 ep_status ep_read_wanted(ep_scan *scan, const ep_scanned_window *w, uint32_t column, ep_selection wanted,
                          ep_column *values) {
   const uint64_t count = wanted.count ? w->range.count : 0;
-  ep_stored_values stored;
-  EP_TRY(ep_read_stored(&scan->snapshot, column, w->range.first, count, &stored));
-  EP_TRY(ep_decode_stored(&scan->job->device, &stored, count, values));
+  EP_TRY(ep_read_values(&scan->snapshot, column, w->range.first, count, values));
   return ep_gather_column(&scan->job->device, *values, wanted, values);
 }

@@ -45,6 +45,8 @@ typedef struct {
 ep_status ep_plan_scan(ep_scan *scan, bool needs_ids, uint64_t window);
 // Not collective.
 ep_status ep_scan_window(ep_scan *scan, uint64_t round, bool needs_keys, ep_scanned_window *window);
+// Not collective. The same, with the keys of the wanted edges alone.
+ep_status ep_scan_wanted(ep_scan *scan, uint64_t round, ep_scanned_window *window, ep_selection *wanted);
 // Not collective. A column's values for the edges that are wanted.
 ep_status ep_read_wanted(ep_scan *scan, const ep_scanned_window *window, uint32_t column, ep_selection wanted,
                          ep_column *values);

@@ -5,6 +5,7 @@
 #include "io/snapshot/edges.h"
 #include "io/snapshot/loops.h"
 #include "io/snapshot/virtual.h"
+#include "kernels/array/steps.h"
 #include "kernels/multigraph/parallel.h"
 #include "src/analysis/history.h"
 #include "src/analysis/trace.h"
@@ -60,11 +61,11 @@ static ep_status verify_vertices(verifier *v) {
   return EP_OK;
 }
 
-static ep_status verify_column(verifier *v, uint32_t c, const ep_events *edges) {
-  const ep_column_spec *spec = &v->snapshot.manifest.schema.columns[c];
-  const uint64_t count = ep_ceil_div(edges->count, EP_ROW_GROUP);
+static ep_status verify_column(verifier *v, uint32_t c, const uint64_t *keys, ep_column values, uint64_t rows) {
+  const ep_column_spec *spec = ep_spec_of(&v->snapshot.manifest, c);
+  const uint64_t count = ep_ceil_div(rows, EP_ROW_GROUP);
   ep_stats *groups, *stored;
-  EP_TRY(ep_summarize(&v->job->device, spec, edges->keys, edges->columns[c], edges->count, &groups, &v->shard_stats[c],
+  EP_TRY(ep_summarize(&v->job->device, &v->snapshot.manifest, c, keys, values, rows, &groups, &v->shard_stats[c],
                       &v->extremes[c], &v->digest));
   EP_TRY(ep_read_row_groups(&v->snapshot, c, v->next_group, count, &stored));
   return ep_snapshot_require(&v->snapshot, memcmp(stored, groups, count * sizeof *groups) == 0, spec->name,
@@ -90,12 +91,52 @@ static ep_status verify_window(verifier *v, uint64_t shard, uint64_t first, uint
   if (ep_has_parallel_edges(&m->schema))
     EP_TRY(ep_tell_repeats_apart(device, edges.keys, count, &v->repeats, &edges.keys));
   EP_TRY(ep_digest_edges(device, edges.keys, count, &v->digest));
-  for (uint32_t c = 0; c < m->schema.column_count; c++) EP_TRY(verify_column(v, c, &edges));
+  for (uint32_t c = 0; c < m->schema.column_count; c++)
+    EP_TRY(verify_column(v, c, edges.keys, edges.columns[c], count));
   v->next_group += ep_ceil_div(count, EP_ROW_GROUP);
   return EP_OK;
 }
 
 // Sums are taken in the writer's order, so even those of floats must match exactly.
+static ep_status require_shard_statistics(verifier *v, uint32_t c, uint64_t shard) {
+  const ep_manifest *m = &v->snapshot.manifest;
+  return ep_snapshot_require(&v->snapshot,
+                             memcmp(&v->shard_stats[c], &ep_summary_of(m, c)->shards[shard], sizeof(ep_stats)) == 0,
+                             ep_spec_of(m, c)->name, "has wrong statistics");
+}
+
+static ep_status verify_attribute_window(verifier *v, uint32_t c, uint64_t first, uint64_t count) {
+  ep_device *device = &v->job->device;
+  const ep_scratch_mark mark = ep_mark_scratch(device);
+  ep_count_up_args numbers = {.first = first};
+  ep_column values;
+  EP_TRY(ep_read_values(&v->snapshot, c, first, count, &values));
+  EP_TRY(EP_SCRATCH(device, numbers.wide, count));
+  EP_TRY(ep_run_count_up(device, count, &numbers));
+  EP_TRY(verify_column(v, c, numbers.wide, values, count));
+  v->next_group += ep_ceil_div(count, EP_ROW_GROUP);
+  ep_rewind_scratch(device, mark);
+  return EP_OK;
+}
+
+static ep_status verify_attribute(verifier *v, uint32_t c) {
+  const ep_comm *comm = &v->job->comm;
+  const ep_manifest *m = &v->snapshot.manifest;
+  const uint64_t window = ep_window(v->job, 2);
+  uint64_t first = 0;
+  for (uint64_t shard = 0, groups = 0, rows; shard < m->shards.files.count; shard++, first += rows) {
+    rows = ep_summary_of(m, c)->shards[shard].count + ep_summary_of(m, c)->shards[shard].nulls;
+    v->next_group = groups;
+    groups += ep_ceil_div(rows, EP_ROW_GROUP);
+    if (shard % (uint64_t)comm->size != (uint64_t)comm->rank) continue;
+    v->shard_stats[c] = ep_no_stats();
+    for (uint64_t done = 0; done < rows; done += window)
+      EP_TRY(verify_attribute_window(v, c, first + done, ep_min(window, rows - done)));
+    EP_TRY(require_shard_statistics(v, c, shard));
+  }
+  return ep_snapshot_require(&v->snapshot, first == m->vertices, ep_spec_of(m, c)->name, "has the wrong length");
+}
+
 static ep_status verify_shards(verifier *v) {
   ep_comm *comm = &v->job->comm;
   const ep_manifest *m = &v->snapshot.manifest;
@@ -115,10 +156,7 @@ static ep_status verify_shards(verifier *v) {
       EP_TRY(verify_window(v, shard, first, done, ep_min(window, m->shards.edges[shard] - done)));
       ep_rewind_scratch(comm->device, mark);
     }
-    for (uint32_t c = 0; c < m->schema.column_count; c++)
-      EP_TRY(ep_snapshot_require(&v->snapshot,
-                                 memcmp(&v->shard_stats[c], &m->summaries[c].shards[shard], sizeof(ep_stats)) == 0,
-                                 m->schema.columns[c].name, "has wrong statistics"));
+    for (uint32_t c = 0; c < m->schema.column_count; c++) EP_TRY(require_shard_statistics(v, c, shard));
   }
   return ep_snapshot_require(&v->snapshot, first == m->edges, "/shards/edges", "doesn't add up");
 }
@@ -128,10 +166,10 @@ static ep_status verify_counts(verifier *v, uint32_t c) {
   ep_census census;
   EP_TRY(ep_check_categories(&v->snapshot, c));
   EP_TRY(ep_take_census(&v->snapshot, c, 0, NULL, &census));
-  if (m->loops)
+  if (m->loops && !ep_is_attribute(m, c))
     EP_TRY(ep_read_array(&v->snapshot, ep_column_path("/shards/dictionaries", m->schema.columns[c].name, "/loops").text,
                          0, m->loops, &(uint64_t *){NULL}));
-  return ep_snapshot_require(&v->snapshot, census.edges == m->summaries[c].whole.count, m->schema.columns[c].name,
+  return ep_snapshot_require(&v->snapshot, census.edges == ep_summary_of(m, c)->whole.count, ep_spec_of(m, c)->name,
                              "has wrong counts for its categories");
 }
 
@@ -158,20 +196,21 @@ static ep_status verify(verifier *v, const char *folder) {
   ep_comm *comm = &v->job->comm;
   const ep_manifest *m = &v->snapshot.manifest;
   EP_TRY(ep_open_snapshot(v->job, folder, &v->snapshot, &(uint64_t){0}));
-  EP_TRY(EP_LASTING(comm->device, v->shard_stats, m->schema.column_count));
-  EP_TRY(EP_LASTING(comm->device, v->extremes, m->schema.column_count));
+  EP_TRY(EP_LASTING(comm->device, v->shard_stats, ep_all_columns(m)));
+  EP_TRY(EP_LASTING(comm->device, v->extremes, ep_all_columns(m)));
   if (comm->rank == 0) EP_TRY(ep_check_virtual_arrays(comm->device, &v->snapshot.index, m));
   if (comm->rank == 0) EP_TRY(ep_load_history(&v->snapshot, &v->history));
   EP_TRY(verify_vertices(v));
   EP_TRY(verify_trace(v));
   EP_TRY(verify_shards(v));
-  for (uint32_t c = 0; c < m->schema.column_count; c++) {
-    if (comm->rank == 0 && m->schema.columns[c].encoding == EP_DICTIONARY) EP_TRY(verify_counts(v, c));
+  for (uint32_t c = 0; c < ep_all_columns(m); c++) {
+    if (ep_is_attribute(m, c)) EP_TRY(verify_attribute(v, c));
+    if (comm->rank == 0 && ep_spec_of(m, c)->encoding == EP_DICTIONARY) EP_TRY(verify_counts(v, c));
     EP_TRY(ep_merge_extremes(comm, &v->extremes[c]));
-    const bool same = same_text(v->extremes[c].least, m->summaries[c].least) &&
-                      same_text(v->extremes[c].greatest, m->summaries[c].greatest);
-    EP_TRY(ep_snapshot_require(&v->snapshot, same || comm->rank != 0, m->schema.columns[c].name,
-                               "has a wrong min or max"));
+    const bool same = same_text(v->extremes[c].least, ep_summary_of(m, c)->least) &&
+                      same_text(v->extremes[c].greatest, ep_summary_of(m, c)->greatest);
+    EP_TRY(
+        ep_snapshot_require(&v->snapshot, same || comm->rank != 0, ep_spec_of(m, c)->name, "has a wrong min or max"));
   }
   EP_TRY(ep_reduce(comm, &v->digest, 1, EP_REDUCE_SUM));
   EP_TRY(ep_snapshot_require(&v->snapshot, v->digest == m->digest, "the digest", "is not that of the data"));

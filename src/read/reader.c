@@ -1,12 +1,11 @@
 #include "src/read/reader.h"
 
-#include "io/input/binding/bind.h"
 #include "io/input/binding/doubts.h"
 #include "io/input/formats/open.h"
-#include "io/input/text/sniff.h"
 #include "io/schema/period.h"
 #include "io/system/signals.h"
 #include "kernels/store/expiry_steps.h"
+#include "src/exchange/dealt_column.h"
 #include "src/read/types.h"
 
 // Rank 0 opens it, and tells the others what it has found.
@@ -39,8 +38,9 @@ static ep_status find_dialect(ep_reader *r, const ep_schema *schema) {
   ep_device *device = r->comm->device;
   ep_head head = ep_head_of(&r->input);
   EP_TRY(ep_start_dialect(&r->input, r->named, r->options, &r->dialect));
-  EP_TRY(r->named.is_list ? ep_sniff_list(device, &head, r->options, &r->dialect)
-                          : r->input.format->describe(&r->input, &head, r->options, schema, &r->dialect));
+  ep_input_options options = *r->options;
+  if (r->named.is_list) EP_TRY(ep_options_for_vertices(device, r->options, &options));
+  EP_TRY(r->input.format->describe(&r->input, &head, &options, schema, &r->dialect));
   return ep_finish_dialect(&head, &r->dialect, device->error);
 }
 
@@ -49,20 +49,24 @@ static ep_status bind_to_copy(ep_reader *r, const ep_schema *schema) {
   ep_device *device = r->comm->device;
   ep_schema copy;
   EP_TRY(ep_copy_schema(device, schema, &copy));
-  if (ep_bind_input(device, &r->dialect, r->options, (ep_binding_moment){.is_repeated = true}, &copy, &r->binding) !=
-      EP_OK)
-    r->binding = (ep_binding){0};
+  if (ep_bind_to(r, (ep_binding_moment){.is_repeated = true}, &copy) != EP_OK) r->binding = (ep_binding){0};
   return EP_OK;
 }
 
 static ep_status bind_fields(ep_reader *r, const ep_schema *only_as) {
   r->binding = (ep_binding){0};
-  if (r->named.is_list) return ep_bind_list(r->comm->device, &r->dialect, &r->binding);
+  if (!r->dialect.field_count) return EP_OK;
   if (only_as) return r->input.format->is_shared ? bind_to_copy(r, only_as) : EP_OK;
-  return r->dialect.field_count ? ep_bind_fields(r) : EP_OK;
+  return ep_bind_fields(r);
 }
 
-static uint64_t kinds_of_input(const ep_dialect *d) {
+static ep_status look_up_ends(void *comm, ep_column mine, uint64_t values, uint64_t *keys, uint64_t count,
+                              ep_column *ends) {
+  return ep_look_up_ends(comm, &(ep_dealt_column){mine, values}, keys, count, ends);
+}
+
+static uint64_t kinds_of_input(const ep_dialect *d, bool is_list) {
+  if (is_list) return d->is_text ? EP_SOME_TEXT : 0;
   return (d->is_text ? EP_SOME_TEXT : 0) | (d->is_written_table ? EP_SOME_WRITTEN_TABLE : 0) |
          (d->is_json || !d->field_count ? EP_SOME_JSON : 0) | (d->is_json ? 0 : EP_SOME_ORDERED);
 }
@@ -71,6 +75,8 @@ static uint64_t kinds_of_input(const ep_dialect *d) {
 static ep_status open_input(ep_reader *r, ep_named_input input, const ep_input_position *from, uint64_t field_count,
                             const ep_schema *only_as) {
   const ep_input_facts *facts = &r->input.facts;
+  const ep_schema no_attributes = ep_empty_attributes();
+  if (only_as && input.is_list) only_as = &no_attributes;
   r->at = *from;
   r->ended = r->only_surveys = r->stop_is_final = false;
   r->survey = (ep_survey){0};
@@ -82,7 +88,7 @@ static ep_status open_input(ep_reader *r, ep_named_input input, const ep_input_p
   EP_TRY(find_dialect(r, only_as ? only_as : r->schema));
   EP_TRY(bind_fields(r, only_as));
   r->has_read_pipe |= facts->is_pipe;
-  r->kinds_of_text |= kinds_of_input(&r->dialect);
+  r->kinds_of_text |= kinds_of_input(&r->dialect, input.is_list);
   r->ended = r->dialect.field_count == 0;
   const ep_split_plan plan = {.name = input.name,
                               .fields = r->binding.fields,
@@ -95,7 +101,9 @@ static ep_status open_input(ep_reader *r, ep_named_input input, const ep_input_p
                               .border = from->offset,
                               .starts_at_border = from->offset && r->trusts_input &&
                                                   (facts->sliceable || r->input.format->is_shared) &&
-                                                  field_count <= r->dialect.field_count};
+                                                  field_count <= r->dialect.field_count,
+                              .look_up_ends = look_up_ends,
+                              .of_ranks = r->comm};
   if (!plan.starts_at_border)
     r->at = (ep_input_position){.line = r->dialect.first_line, .fingerprint = r->dialect.preamble_hash};
   r->times = (ep_time_watch){.watermark = r->times.watermark, .dropped = r->times.dropped};

@@ -31,7 +31,7 @@ typedef struct {
   bool leaves_expiry; // to whoever joins its rows with others
 
   bool continuing; // no input has been checked against the snapshot's roles yet
-  bool has_given_rows, has_read_pipe;
+  bool has_given_rows, has_given_attributes, has_read_pipe;
   uint64_t kinds_of_text; // that the inputs so far were
   bool must_restart;      // the rows given so far are void
   bool has_widened_late;  // and that is why

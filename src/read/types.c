@@ -7,6 +7,10 @@
 #include "io/schema/rules.h"
 #include "io/schema/widen.h"
 
+static bool has_given_rows(const ep_reader *r) {
+  return r->named.is_list ? r->has_given_attributes : r->has_given_rows;
+}
+
 // Whether a type may change. If that would change rows already given, they must be read again.
 static bool may_widen(ep_reader *r, bool changes_earlier_rows, const char *what, ep_type type) {
   if (!changes_earlier_rows || r->must_restart || r->stop_is_final) return true;
@@ -25,8 +29,8 @@ static ep_status follow_declared_type(ep_reader *r, ep_column_spec *column, ep_t
   const bool is_joined = !column->typed || ep_join_types(column->type, declared, &type);
   if (is_joined && column->typed && ep_same_type(type, column->type)) return EP_OK;
   const bool changes_rows = column->typed
-                                ? (r->has_given_rows || column->inherited) && !ep_keeps_cells(column->type, type)
-                                : r->has_given_rows && turns_nulls_into_words(column, type);
+                                ? (has_given_rows(r) || column->inherited) && !ep_keeps_cells(column->type, type)
+                                : has_given_rows(r) && turns_nulls_into_words(column, type);
   if (is_joined && may_widen(r, changes_rows, column->name, type))
     return ep_follow_input(r->schema, column, type, &r->job->error);
   return EP_MISUSE(&r->job->error, "%s: '%s' is %s, but was %s before%s; pass --type %s=%s%s", r->dialect.name,
@@ -36,12 +40,19 @@ static ep_status follow_declared_type(ep_reader *r, ep_column_spec *column, ep_t
                    is_joined ? "" : ", or another type that holds both");
 }
 
+ep_status ep_bind_to(ep_reader *r, ep_binding_moment moment, ep_schema *schema) {
+  ep_device *device = r->comm->device;
+  ep_input_options options;
+  if (!r->named.is_list) return ep_bind_input(device, &r->dialect, r->options, moment, schema, &r->binding);
+  EP_TRY(ep_options_for_vertices(device, r->options, &options));
+  return ep_bind_vertices(device, &r->dialect, &options, schema, &r->binding);
+}
+
 ep_status ep_bind_fields(ep_reader *r) {
   ep_device *device = r->comm->device;
   const ep_dialect *d = &r->dialect;
-  EP_TRY(ep_bind_input(device, d, r->options, (ep_binding_moment){r->continuing, r->repeats_input}, r->schema,
-                       &r->binding));
-  r->continuing = false;
+  EP_TRY(ep_bind_to(r, (ep_binding_moment){r->continuing, r->repeats_input}, r->schema));
+  r->continuing &= r->named.is_list || d->stored;
   for (uint32_t k = 0; k < d->field_count; k++) {
     const ep_field_plan *field = &r->binding.fields[k];
     ep_column_spec *column = field->role == EP_ROLE_VALUE ? &r->schema->columns[field->column] : NULL;
@@ -68,7 +79,7 @@ static bool widen_types(ep_reader *r, const uint64_t *evidence) {
     if (wider.typed == column->typed && wider.refused == column->refused && ep_same_type(wider.type, column->type))
       continue;
     const bool changes_earlier_rows =
-        r->has_given_rows && !wider.refused && (column->typed || turns_nulls_into_words(&before, wider.type));
+        has_given_rows(r) && !wider.refused && (column->typed || turns_nulls_into_words(&before, wider.type));
     if (!may_widen(r, changes_earlier_rows, column->name, wider.type)) continue;
     *column = wider;
     ep_follow_type(schema, column);

@@ -8,3 +8,5 @@ ep_status ep_bind_fields(ep_reader *reader);
 // Collective. Decodes the block whose rows have been found, again if that changes the schema. The result is of no use
 // if the reader must then restart.
 ep_status ep_decode_block(ep_reader *reader);
+// Not collective. Only binds them, to any schema.
+ep_status ep_bind_to(ep_reader *reader, ep_binding_moment moment, ep_schema *schema);

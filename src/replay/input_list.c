@@ -18,17 +18,13 @@ typedef struct {
 
 static ep_status find_files(ep_device *device, const ep_ingest_options *o, found_inputs *found) {
   const ep_search search = {{o->output, o->from}, ep_holds_snapshot, o->append && ep_holds_snapshot(o->output)};
-  if (o->vertices) {
-    ep_append_bytes(&found->names, o->vertices, strlen(o->vertices) + 1);
-    ep_append_bytes(&found->origins, &(struct ep_input_origin){.partitions_from = strlen(o->vertices)},
-                    sizeof(struct ep_input_origin));
-  }
-  for (uint64_t k = 0; k < o->inputs.count; k++) {
-    struct ep_input_origin origin = {0};
+  for (uint64_t k = !o->vertices; k <= o->inputs.count; k++) {
+    const char *name = k ? o->inputs.items[k - 1] : o->vertices;
+    struct ep_input_origin origin = {.is_list = !k};
     uint64_t at = found->names.size;
-    EP_TRY(ep_list_files(device, &search, o->inputs.items[k], &found->names, &origin.partitions_from));
+    EP_TRY(ep_list_files(device, &search, name, &found->names, &origin.partitions_from));
     for (; at < found->names.size; at += strlen((char *)found->names.data + at) + 1, origin.follows_found = true) {
-      origin.is_found = strcmp((char *)found->names.data + at, o->inputs.items[k]) != 0;
+      origin.is_found = strcmp((char *)found->names.data + at, name) != 0;
       ep_append_bytes(&found->origins, &origin, sizeof origin);
     }
   }
@@ -51,6 +47,8 @@ static ep_status share_files(ep_comm *comm, const ep_ingest_options *o, found_in
     memcpy(inputs->origins, found->origins.data, sizes[1]);
   }
   EP_TRY(ep_broadcast(comm, name, sizes[0]));
+  EP_TRY(ep_broadcast(comm, inputs->origins, sizes[1]));
+  while (inputs->lists < count && inputs->origins[inputs->lists].is_list) inputs->lists++;
   for (uint64_t k = 0; k < count; name += strlen(name) + 1) inputs->names.items[k++] = name;
   return EP_OK;
 }
@@ -71,19 +69,19 @@ static void add_up_sizes(ep_input_list *inputs) {
   const ep_run_record *record = &inputs->record;
   bool all_sized = true;
   inputs->bytes_in_all = 0;
-  for (uint64_t k = inputs->has_list; k < inputs->names.count; k++) {
+  for (uint64_t k = inputs->lists; k < inputs->names.count; k++) {
     inputs->bytes_in_all += record->sizes[k];
     all_sized &= record->stamps[k] != 0;
   }
   if (!all_sized) inputs->bytes_in_all = 0;
-  inputs->are_files = all_sized && (!inputs->has_list || record->stamps[0]);
+  inputs->are_files = all_sized && (!inputs->lists || record->stamps[0]);
 }
 
 // A missing last input should not be found out hours into the job.
 ep_status ep_probe_inputs(ep_comm *comm, const ep_ingest_options *o, ep_input_list *inputs) {
   ep_run_record *record = &inputs->record;
   found_inputs found = {0};
-  *inputs = (ep_input_list){.has_list = o->vertices};
+  *inputs = (ep_input_list){0};
   const ep_status listed = share_files(comm, o, &found, inputs);
   ep_free_bytes(&found.names);
   ep_free_bytes(&found.origins);
@@ -98,6 +96,7 @@ ep_status ep_probe_inputs(ep_comm *comm, const ep_ingest_options *o, ep_input_li
     record->stamps[k] = probe.stamp;
     inputs->origins[k].identity = probe.identity;
     inputs->origins[k].birth = probe.birth;
+    inputs->origins[k].is_folder = probe.is_folder;
     inputs->origins[k].needs_one_thread = probe.needs_one_thread;
     EP_TRY(ep_locate_input(comm->device, inputs->names.items[k], &record->paths.items[k]));
   }
@@ -143,7 +142,7 @@ ep_status ep_find_changed_input(const ep_input_list *inputs, ep_reader *reader, 
 
 uint64_t ep_bytes_before_input(const ep_input_list *inputs) {
   uint64_t bytes = 0;
-  for (uint64_t k = inputs->has_list; k < inputs->current; k++) bytes += inputs->record.sizes[k];
+  for (uint64_t k = inputs->lists; k < inputs->current; k++) bytes += inputs->record.sizes[k];
   return bytes;
 }
 

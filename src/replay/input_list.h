@@ -6,14 +6,15 @@
 #include "src/replay/options.h"
 
 typedef struct {
-  ep_names names; // the list of vertices, if there is one, and then the logs
-  bool has_list;
+  ep_names names;         // those of --vertices, and then the logs
+  uint64_t lists;         // how many are the former
+  uint64_t applied_lists; // the first of those, which --append doesn't read again
   struct ep_input_origin {
     uint64_t partitions_from, identity, birth;
     uint64_t continues; // the applied input that it has grown from, counted from 1; or 0
     bool is_found;      // in a folder or by a glob
     bool follows_found; // after another file of those
-    bool needs_one_thread;
+    bool needs_one_thread, is_folder, is_list;
   } * origins;
   ep_extent *extents;    // of each, once it has been opened
   uint64_t passed_over;  // by --append, and no longer among them
@@ -27,7 +28,7 @@ typedef struct {
 } ep_input_list;
 
 static inline bool ep_is_list(const ep_input_list *inputs, uint64_t input) {
-  return input == 0 && inputs->has_list;
+  return input < inputs->lists;
 }
 static inline ep_named_input ep_input_at(const ep_input_list *inputs, uint64_t k) {
   return (ep_named_input){inputs->names.items[k], inputs->origins[k].partitions_from, ep_is_list(inputs, k)};

@@ -8,6 +8,8 @@
 #include "kernels/runtime/tunable.h"
 #include "kernels/store/rows.h"
 #include "src/analysis/results.h"
+#include "src/replay/merged_inputs.h"
+#include "src/replay/vertex_input.h"
 #include "src/snapshot/load.h"
 
 // Slices shrink to about a batch of rows this long, so that every rank has a part in each batch, and to a few --every
@@ -54,7 +56,7 @@ ep_status ep_replay_start(ep_replay *replay, ep_snapshot *snapshot) {
   ep_schema *schema = &replay->schema;
   ep_updater *updater = &replay->updater;
   ep_updater_free(updater);
-  ep_updater_start(updater, replay->job, schema, replay->options);
+  ep_updater_start(updater, replay->job, schema, &replay->attributes, replay->options);
   updater->events = m->inserts + m->deletes;
   schema->has_ids = m->vertices > 0;
   schema->id_spellings = m->schema.id_spellings;
@@ -69,6 +71,7 @@ ep_status ep_replay_start(ep_replay *replay, ep_snapshot *snapshot) {
   reader->must_restart = false;
   replay->inserts = m->inserts - earlier->inserts;
   replay->deletes = m->deletes - earlier->deletes;
+  replay->vertex_deletes = m->vertex_deletes - earlier->vertex_deletes;
   replay->left_out = m->left_out - earlier->left_out;
   if (reader->bad_rows.folder) EP_TRY(ep_folder_start_rejected(reader->bad_rows.folder));
   EP_TRY(ep_copy_applied(&replay->job->device, &m->inputs, replay->inputs.names.count, &replay->inputs.applied));
@@ -86,6 +89,7 @@ ep_manifest ep_manifest_so_far(const ep_replay *replay) {
                        .rejected = earlier->rejected + replay->reader.bad_rows.count,
                        .late = earlier->late + replay->reader.times.dropped,
                        .left_out = earlier->left_out + replay->left_out,
+                       .vertex_deletes = earlier->vertex_deletes + replay->vertex_deletes,
                        .oldest_time = replay->inputs.oldest_time,
                        .inputs = replay->inputs.applied,
                        .run = replay->inputs.record};
@@ -163,17 +167,22 @@ static ep_status replay_block(ep_replay *replay) {
   const bool is_list = ep_is_list(inputs, inputs->current);
   ep_reader *r = &replay->reader;
   EP_TRY(ep_reader_next(r));
+  EP_TRY(ep_hand_back_ids(replay));
   if (r->must_restart || r->stopped) return EP_OK;
   const uint64_t bytes = ep_bytes_before_input(inputs) + ep_reader_consumed(r);
   if (inputs->bytes_in_all && !is_list) replay->share_read = (double)bytes / (double)inputs->bytes_in_all;
-  EP_TRY(ep_check_analysis(&replay->options->analysis, r->schema, &r->job->error));
+  EP_TRY(ep_check_analysis(&replay->options->analysis, &replay->schema, &r->job->error));
   if (!replay->dry_run && !r->only_surveys && !ep_conflict_stops(replay))
-    EP_TRY(is_list ? ep_graph_add_vertices(&replay->updater.graph, &r->block.parsed.rows) : apply_block(replay));
+    EP_TRY(is_list ? ep_apply_vertex_block(replay) : apply_block(replay));
   replay->most_rows = ep_max(replay->most_rows, r->block.parsed.rows.count);
   r->only_surveys = ep_must_stop(replay);
   r->stop_is_final = r->only_surveys && !replay->conflict.found && r->bad_rows.fatal.fault != EP_FAULT_NARROW;
   r->schema->has_ids |= r->block.survey.inserts > 0;
-  if (is_list) return EP_OK;
+  if (is_list) {
+    r->has_given_attributes |= r->block.survey.inserts > 0;
+    replay->vertex_deletes += r->block.survey.deletes;
+    return ep_hand_back_ids(replay);
+  }
   ep_count_events(replay, &r->block.survey, bytes);
   return ep_find_grown_input(r, &inputs->applied, &replay->grown_from);
 }
@@ -210,12 +219,14 @@ ep_status ep_replay_open(ep_replay *replay, const ep_resume_point *from) {
   char *layout;
   r->extent = inputs->extents[inputs->current];
   r->repeats_input = inputs->current < inputs->furthest;
+  EP_TRY(ep_choose_schema(replay, inputs->current));
   EP_TRY(ep_reader_open(r, ep_input_at(inputs, inputs->current), from->position, from->field_count));
+  EP_TRY(ep_hand_back_ids(replay));
   recall_findings(replay, from);
   inputs->furthest = ep_max(inputs->furthest, inputs->current);
   if (r->stopped || r->must_restart) return EP_OK;
-  if (is_list && r->dialect.field_count > 1 && !is_quiet)
-    ep_say(r->job, "%s: only the column id is read", r->dialect.name);
+  if (is_list && r->input.snapshot) return ep_take_snapshot_vertices(replay);
+  if (r->input.snapshot) EP_TRY(ep_refuse_shared_inputs(replay));
   if (r->ended) ep_warn(r->job, "%s is empty", r->dialect.name);
   if (r->ended || is_list || is_quiet) return EP_OK;
   EP_TRY(ep_describe_layout(r, &layout));
@@ -241,7 +252,8 @@ static ep_status take_declared_size(ep_replay *replay) {
 }
 
 ep_status ep_replay_finish(ep_replay *replay, const ep_input_summary *summary) {
-  if (replay->reader.dialect.has_indices) EP_TRY(take_declared_size(replay));
+  if (replay->reader.dialect.has_indices && !replay->reader.named.is_list) EP_TRY(take_declared_size(replay));
   EP_TRY(ep_graph_check_sums(&replay->updater.graph, false));
+  if (replay->reader.input.snapshot && !replay->reader.named.is_list) EP_TRY(ep_adopt_inputs(replay));
   return ep_record_input(&replay->job->device, summary, &replay->inputs);
 }

@@ -1,8 +1,8 @@
 #include "src/replay/restarts.h"
 
 #include "io/schema/infer.h"
-#include "io/schema/rules.h"
 #include "src/read/unchanged.h"
+#include "src/replay/vertex_input.h"
 
 static ep_status cut_half_written_row(ep_replay *replay, uint64_t input) {
   ep_reader *reader = &replay->reader;
@@ -28,7 +28,7 @@ ep_status ep_check_input_held_still(ep_replay *replay) {
     EP_TRY(cut_half_written_row(replay, k));
   if (!replay->reader.must_restart) return EP_OK;
   replay->inputs.furthest = 0; // the types start afresh too, since that row may have widened them
-  return ep_inherit_schema(&replay->job->device, &replay->earlier->schema, &replay->reading, &replay->schema);
+  return ep_inherit_schemas(replay);
 }
 
 static bool has_unclear_column(const ep_schema *schema) {
@@ -45,14 +45,16 @@ ep_status ep_scout_types(ep_replay *replay) {
   for (uint64_t k = replay->inputs.current; k < replay->inputs.names.count && replay->inputs.record.stamps[k]; k++) {
     reader->extent = replay->inputs.extents[k];
     reader->repeats_input = k < replay->inputs.furthest;
+    EP_TRY(ep_choose_schema(replay, k));
     ep_status status = ep_reader_open(reader, ep_input_at(&replay->inputs, k), (ep_input_position){0}, 0);
     if (status == EP_OK) status = ep_gather_types(reader);
     ep_reader_close(reader);
     ep_rewind_scratch(device, mark);
     EP_TRY(status);
+    EP_TRY(ep_hand_back_ids(replay));
     replay->inputs.extents[k] = reader->extent;
     replay->inputs.furthest = ep_max(replay->inputs.furthest, k);
-    if (reader->stopped || has_unclear_column(&replay->schema)) break;
+    if (reader->stopped || has_unclear_column(reader->schema)) break;
   }
   return EP_OK;
 }

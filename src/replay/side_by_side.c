@@ -45,7 +45,8 @@ static uint64_t count_candidates(const ep_side_by_side *state, const ep_replay *
   if (!inputs->are_files || !replay->schema.settled || replay->reader.continuing || replay->unclear.status != EP_OK ||
       ep_is_list(inputs, inputs->current) || !ep_has_applied_events(inputs) || may_fail_out_of_turn(replay))
     return 0;
-  while (inputs->current + count < end && count < state->most_files && sizes[count] <= slice - slice / 4 &&
+  while (inputs->current + count < end && count < state->most_files &&
+         !inputs->origins[inputs->current + count].is_folder && sizes[count] <= slice - slice / 4 &&
          *bytes + sizes[count] <= (count % count_readers(replay) ? MOST_SLICES * usual : usual))
     *bytes += sizes[count++];
   return count;

@@ -68,7 +68,7 @@ static bool has_refused_column(const ep_schema *schema) {
 // Reading the input again, under a type that the column can't have, finds the first row that makes it unclear.
 static ep_status refuse_unclear_columns(ep_replay *replay) {
   ep_reader *r = &replay->reader;
-  for (ep_column_spec *c = replay->schema.columns; c < replay->schema.columns + replay->schema.column_count; c++) {
+  for (ep_column_spec *c = r->schema->columns; c < r->schema->columns + r->schema->column_count; c++) {
     if (!ep_is_unclear(c)) continue;
     ep_error cure;
     replay->unclear.status = ep_explain_refusal(c, &cure);
@@ -235,13 +235,13 @@ static ep_status judge_rows_and_ids(ep_replay *replay) {
 ep_status ep_judge_input(ep_replay *replay, const ep_input_summary *input) {
   const ep_input_list *inputs = &replay->inputs;
   const ep_reader *r = &replay->reader;
-  if (ep_is_list(inputs, inputs->current)) return judge_rows_and_ids(replay);
   EP_TRY(judge_guesses(replay, r));
   if (inputs->current == inputs->furthest) { // else the types are those of a later input, which had the job start again
-    if (!has_refused_column(&replay->schema)) EP_TRY(refuse_unclear_columns(replay));
+    if (!has_refused_column(r->schema)) EP_TRY(refuse_unclear_columns(replay));
     if (r->must_restart) return EP_OK;
-    EP_TRY(judge_types(replay));
+    if (!r->named.is_list) EP_TRY(judge_types(replay));
   }
+  if (r->named.is_list) return judge_rows_and_ids(replay);
   EP_TRY(refuse_spoiled_columns(replay, r));
   EP_TRY(ep_judge_sequence(replay, r->dialect.name, input));
   return judge_rows_and_ids(replay);

@@ -13,8 +13,9 @@ typedef struct {
   bool is_in_order;
 } batch_plan;
 
-void ep_updater_start(ep_updater *u, ep_job *job, const ep_schema *schema, const ep_ingest_options *options) {
-  *u = (ep_updater){.graph = ep_graph_make(job, schema), .most_events = options->batch};
+void ep_updater_start(ep_updater *u, ep_job *job, const ep_schema *schema, const ep_schema *attributes,
+                      const ep_ingest_options *options) {
+  *u = (ep_updater){.graph = ep_graph_make(job, schema, attributes), .most_events = options->batch};
   u->analysis = ep_analysis_make(&u->graph, &options->analysis);
 }
 

@@ -37,7 +37,8 @@ typedef struct {
 ep_status ep_apply_events(ep_updater *updater, const ep_event_rows *events, ep_first_conflict *conflict);
 
 // The rest is not collective. The first starts with an empty graph; the updater must be all zero, or freed.
-void ep_updater_start(ep_updater *updater, ep_job *job, const ep_schema *schema, const ep_ingest_options *options);
+void ep_updater_start(ep_updater *updater, ep_job *job, const ep_schema *schema, const ep_schema *attributes,
+                      const ep_ingest_options *options);
 void ep_updater_free(ep_updater *updater);
 // The most that applying so many events takes on a rank.
 uint64_t ep_batch_memory(const ep_updater *updater, uint64_t events);

@@ -52,20 +52,19 @@ static ep_status keep_files(const ep_manifest *replaced, ep_writer *w) {
 // This rank's even share of the vertices from `first` on.
 static ep_status take_share(const ep_graph *graph, uint64_t *first, uint64_t *count, ep_column *ids) {
   ep_comm *comm = &graph->job->comm;
-  uint64_t *starts;
-  EP_TRY(EP_HOST_SCRATCH(comm->device, starts, (uint64_t)comm->size + 1));
-  for (int r = 0; r <= comm->size; r++) starts[r] = *first + ep_even_start(comm, graph->vertices - *first, r);
-  *first = starts[comm->rank];
-  *count = starts[comm->rank + 1] - *first;
+  const uint64_t skipped = *first;
+  const ep_range mine = ep_even_share(comm, graph->vertices - skipped);
+  *first += mine.first;
+  *count = mine.count;
   if (graph->schema->ids != EP_IDS_INDEX)
-    return ep_collect_keys(comm, &graph->numbering, graph->schema->string_ids, starts, ids);
+    return ep_collect_keys(comm, &graph->numbering, graph->schema->string_ids, skipped, ids);
   EP_TRY(EP_SCRATCH(comm->device, ids->cells, *count));
   return ep_run_count_up(comm->device, *count, &(ep_count_up_args){.wide = ids->cells, .first = *first});
 }
 
 ep_status ep_save_ids(const ep_graph *graph, const ep_manifest *replaced, ep_writer *w, uint64_t *shard_counts) {
   ep_manifest *m = w->manifest;
-  const ep_kind kind = graph->schema->string_ids ? EP_STRING : EP_INT64;
+  const ep_kind kind = ep_id_kind(graph->schema);
   m->id_files = (ep_id_files){0};
   if (can_keep_files(graph, replaced, w)) EP_TRY(keep_files(replaced, w));
   uint64_t first = count_ids_in_files(m), count, digest = 0;

@@ -9,8 +9,7 @@
 #include "kernels/multigraph/parallel.h"
 #include "src/graph/edge_ids.h"
 #include "src/job/progress.h"
-
-enum { ROOMY_WINDOW_BYTES = 128 << 20 };
+#include "src/snapshot/load_vertices.h"
 
 ep_status ep_open_snapshot(ep_job *job, const char *folder, ep_snapshot *snapshot, uint64_t *bytes) {
   ep_comm *comm = &job->comm;
@@ -34,34 +33,6 @@ ep_status ep_open_snapshot(ep_job *job, const char *folder, ep_snapshot *snapsho
 ep_status ep_load_id_table(const ep_comm *comm, ep_snapshot *snapshot, ep_dealt_column *table) {
   const ep_range mine = ep_even_share(comm, table->count = snapshot->manifest.vertices);
   return ep_read_ids(snapshot, mine.first, mine.count, &table->mine);
-}
-
-// Each window starts threads and waits for the device a few times, so ranks that all have much memory take larger ones.
-static uint64_t size_window(const ep_job *job, uint32_t columns) {
-  return ep_window(job, columns) * (job->window_bytes >= ROOMY_WINDOW_BYTES ? 4 : 1);
-}
-
-// Ids that are numbered again in their order get the numbers that they had.
-static ep_status load_ids(ep_graph *graph, ep_snapshot *snapshot) {
-  ep_comm *comm = &graph->job->comm;
-  ep_device *device = comm->device;
-  const uint64_t total = snapshot->manifest.vertices, window = size_window(graph->job, 2);
-  for (uint64_t round = 0; round < total; round += window * (uint64_t)comm->size) {
-    const ep_scratch_mark mark = ep_mark_scratch(device);
-    const uint64_t size = ep_min(total - round, window * (uint64_t)comm->size),
-                   first = ep_even_start(comm, size, comm->rank);
-    ep_key_batch batch = {.count = ep_even_start(comm, size, comm->rank + 1) - first};
-    uint32_t *numbers;
-    EP_TRY(ep_stop_point(device->error));
-    EP_TRY(ep_read_ids(snapshot, round + first, batch.count, &batch.keys));
-    if (graph->schema->string_ids && !batch.keys.bytes)
-      EP_TRY(ep_widen_column(device, "id", (ep_type){.kind = EP_INT64}, (ep_type){.kind = EP_STRING}, batch.count,
-                             &batch.keys));
-    EP_TRY(EP_FILLED(device, batch.ops, EP_INSERT, batch.count));
-    EP_TRY(ep_number_keys(comm, &graph->numbering, batch, 0, &numbers));
-    ep_rewind_scratch(device, mark);
-  }
-  return ep_snapshot_require(snapshot, graph->numbering.total == total, "/vertices/id", "repeats an id");
 }
 
 // A run that starts again has kept the columns that its inputs added. One that folds another starts with its values.
@@ -121,7 +92,7 @@ static ep_status load_window(ep_graph *graph, ep_snapshot *snapshot, uint64_t fi
 static ep_status load_edges(ep_graph *graph, ep_snapshot *snapshot) {
   ep_comm *comm = &graph->job->comm;
   ep_device *device = comm->device;
-  const uint64_t total = snapshot->manifest.edges, window = size_window(graph->job, graph->schema->column_count);
+  const uint64_t total = snapshot->manifest.edges, window = ep_loading_window(graph->job, graph->schema->column_count);
   struct {
     uint64_t edge, key;
   } start = {ep_even_start(comm, total, comm->rank), 0}, *all;
@@ -189,8 +160,7 @@ static ep_status recall_null_words(ep_graph *graph, const ep_schema *stored) {
 
 ep_status ep_load_graph(ep_graph *graph, ep_snapshot *snapshot) {
   const ep_scratch_mark mark = ep_mark_scratch(&graph->job->device);
-  graph->vertices = snapshot->manifest.vertices;
-  if (graph->schema->ids != EP_IDS_INDEX) EP_TRY(load_ids(graph, snapshot));
+  EP_TRY(ep_load_vertices(graph, snapshot, NULL));
   if (snapshot->manifest.edges) {
     EP_TRY(load_edges(graph, snapshot));
     EP_TRY(recall_null_words(graph, &snapshot->manifest.schema));

@@ -11,7 +11,7 @@ typedef struct {
   const ep_manifest *continued; // that snapshot, if the graph was loaded from it
 } ep_destination;
 
-// Writes the arrays that aren't the graph's own. It is collective.
+// Writes the arrays that aren't the graph's own. It is collective, and may be NULL.
 typedef struct {
   ep_status (*write)(ep_writer *writer, const void *context);
   const void *context;

@@ -3,6 +3,8 @@
 #include "io/schema/format.h"
 #include "src/exchange/exchange.h"
 
+enum { ATTRIBUTE_SEED = 4 };
+
 static ep_status keep(ep_device *device, ep_text text, ep_text *kept) {
   uint8_t *copy;
   EP_TRY(EP_LASTING(device, copy, text.length));
@@ -20,9 +22,12 @@ static ep_status offer(ep_device *device, ep_extremes *extremes, ep_text least, 
   return EP_OK;
 }
 
-ep_status ep_summarize(ep_device *device, const ep_column_spec *spec, const uint64_t *keys, ep_column values,
+ep_status ep_summarize(ep_device *device, const ep_manifest *m, uint32_t c, const uint64_t *keys, ep_column values,
                        uint64_t count, ep_stats **groups, ep_stats *shard, ep_extremes *extremes, uint64_t *digest) {
-  EP_TRY(ep_digest_values(device, keys, values, count, ep_column_seed(spec), digest));
+  const ep_column_spec *spec = ep_spec_of(m, c);
+  const uint64_t seed =
+      ep_is_attribute(m, c) ? ep_hash_word(ep_column_seed(spec), ATTRIBUTE_SEED) : ep_column_seed(spec);
+  EP_TRY(ep_digest_values(device, keys, values, count, seed, digest));
   EP_TRY(ep_gather_stats(device, spec->type.kind, values, count, groups));
   for (uint64_t g = 0; g < ep_ceil_div(count, EP_ROW_GROUP); g++) ep_merge_stats(spec->type.kind, shard, &(*groups)[g]);
   if (spec->type.kind != EP_STRING) return EP_OK;

@@ -11,7 +11,7 @@ typedef struct {
 } ep_extremes;
 
 // Not collective. Takes whole row groups of one shard, in order: merges them into `shard`, and gives them on the host.
-ep_status ep_summarize(ep_device *device, const ep_column_spec *spec, const uint64_t *keys, ep_column values,
+ep_status ep_summarize(ep_device *device, const ep_manifest *m, uint32_t c, const uint64_t *keys, ep_column values,
                        uint64_t count, ep_stats **groups, ep_stats *shard, ep_extremes *extremes, uint64_t *digest);
 // Leaves rank 0 with the extremes of all ranks.
 ep_status ep_merge_extremes(ep_comm *comm, ep_extremes *extremes);

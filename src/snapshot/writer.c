@@ -83,9 +83,9 @@ ep_status ep_writer_start(ep_writer *w, ep_job *job, const char *folder, bool si
   plan_files(w, single_file);
   EP_TRY(name_shards(w, folder));
   manifest->array_count = 0;
-  EP_TRY(EP_LASTING(device, manifest->arrays,
-                    OTHER_ARRAYS + 2 * manifest->results.count +
-                        ARRAYS_PER_COLUMN * (uint64_t)manifest->schema.column_count));
+  EP_TRY(
+      EP_LASTING(device, manifest->arrays,
+                 OTHER_ARRAYS + 2 * manifest->results.count + ARRAYS_PER_COLUMN * (uint64_t)ep_all_columns(manifest)));
   if (comm->rank == 0) {
     ep_h5 h5;
     ep_status status = ep_h5_open(&h5, w->draft_path, EP_H5_CREATE, device->error);
@@ -308,6 +308,16 @@ ep_status ep_write_plain(ep_writer *w, ep_placement placement, const char *group
     EP_TRY(ep_write_array(w, placement, ep_member_path(group, ep_values_member(kind)).text, ep_element_of(kind),
                           column.cells, count));
   return ep_write_array(w, placement, ep_member_path(group, "/mask").text, EP_U8, column.nulls, count);
+}
+
+ep_status ep_tabulate(ep_writer *w, const void *mine, uint64_t bytes, void *pointer) {
+  uint8_t *all, *kept;
+  bytes *= w->shards;
+  EP_TRY(ep_allgather(w->comm, &all, mine, bytes));
+  EP_TRY(EP_LASTING(w->comm->device, kept, bytes * (uint64_t)w->comm->size));
+  memcpy(kept, all, bytes * (uint64_t)w->comm->size);
+  memcpy(pointer, &kept, sizeof kept);
+  return EP_OK;
 }
 
 static ep_status flush_shard(void *context, uint64_t shard, int thread, ep_error *error) {

@@ -43,5 +43,7 @@ ep_status ep_write_array(ep_writer *writer, ep_placement placement, const char *
 // The members of a plain column. It may change the cells of nulls.
 ep_status ep_write_plain(ep_writer *writer, ep_placement placement, const char *group, ep_kind kind, ep_column column,
                          uint64_t count);
+// Points `pointer` at an element for each shard, from those of this rank's, in lasting memory.
+ep_status ep_tabulate(ep_writer *writer, const void *mine, uint64_t bytes, void *pointer);
 // Flushes the shards and completes the draft of the index.
 ep_status ep_writer_finish(ep_writer *writer);

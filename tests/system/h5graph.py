@@ -20,6 +20,9 @@ class Graph:
     statistics: dict
     digest: str
     directed: bool
+    attributes: dict  # name to the values by vertex number
+    attribute_types: dict
+    attribute_statistics: dict
     log: str = ""
 
     def column(self, name):
@@ -62,21 +65,30 @@ def read_statistics(group):
     return {key: value.tobytes().decode() if value.ndim else value.item() for key, value in group.attrs.items()}
 
 
+def in_order(groups):
+    return sorted(groups.items(), key=lambda item: item[1].attrs["position"])
+
+
 def read(folder):
     with h5py.File(Path(folder) / "graph.h5", "r") as f:
         assert f.attrs["format"] == "edgepack" and f.attrs["version"] in (1, 2)
         assert f["shards/present"][:].all()
         ids, indptr, indices = read_plain(f["vertices/id"]), f["edges/indptr"][:], f["edges/indices"][:]
         assert indptr.dtype == indices.dtype == np.int64
-        assert len(ids) == len(set(ids)) == f.attrs["vertices"] == len(indptr) - 1
+        erased = f.attrs.get("erased", 0)
+        assert len(ids) == len(set(ids) - {None}) + erased == f.attrs["vertices"] == len(indptr) - 1
+        assert ids.count(None) == erased
         assert indptr[0] == 0 and indptr[-1] == len(indices) == f.attrs["edges"]
         pairs = list(zip(np.repeat(np.arange(len(ids)), np.diff(indptr)).tolist(), indices.tolist()))
         if f.attrs.get("parallel"):
             pairs = [(*pair, k) for pair, same in groupby(pairs) for k, _ in enumerate(same)]
         assert all(a < b for a, b in zip(pairs, pairs[1:]))
-        groups = sorted(f["edges/columns"].items(), key=lambda item: item[1].attrs["position"])
+        groups = in_order(f["edges/columns"])
         columns = [read_column(group) for _, group in groups]
         assert all(len(column) == len(pairs) for column in columns)
+        described = in_order(f.get("vertices/attributes", {}))
+        attributes = {group.attrs["name"]: read_column(group) for _, group in described}
+        assert all(len(values) == len(ids) for values in attributes.values())
         return Graph(
             folder=Path(folder),
             ids=ids,
@@ -86,6 +98,11 @@ def read(folder):
             statistics={group.attrs["name"]: read_statistics(f["statistics"][path]) for path, group in groups},
             digest=f.attrs["digest"],
             directed=bool(f.attrs["directed"]),
+            attributes=attributes,
+            attribute_types={group.attrs["name"]: group.attrs["type"] for _, group in described},
+            attribute_statistics={
+                group.attrs["name"]: read_statistics(f["vertices/statistics"][path]) for path, group in described
+            },
         )
 
 

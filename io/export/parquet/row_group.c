@@ -15,13 +15,12 @@ static ep_status pack(ep_device *device, ep_page_source *s, uint64_t count) {
 static ep_status find_dictionary(ep_device *device, uint64_t rows, ep_page_source *data, ep_page_source *dictionary,
                                  uint64_t *count) {
   const ep_column values = data->column.values;
-  ep_numbering_args a = {.nulls = values.nulls};
+  ep_numbering_args a = {0};
   ep_selection leading;
   uint32_t *leaders;
   *count = 0;
   if (data->column.type.kind == EP_BOOL || data->column.extras) return EP_OK;
-  EP_TRY(EP_SCRATCH(device, a.ops, rows));
-  EP_TRY(ep_run_skip_null(device, rows, &a));
+  EP_TRY(ep_ops_of_values(device, values, rows, &a.ops));
   EP_TRY(ep_find_leaders(device, (ep_key_batch){values, a.ops, rows}, EP_INSERT, &leaders, &leading));
   if (!leading.count || leading.count > EP_MOST_DICTIONARY_VALUES || (!values.bytes && leading.count > rows / 2))
     return EP_OK;

@@ -4,6 +4,7 @@
 #include "io/input/binding/declarations.h"
 #include "io/input/binding/doubts.h"
 #include "io/input/binding/guessed_ends.h"
+#include "io/input/binding/snapshot_rules.h"
 
 // An end is not stored under its name, so that may be any.
 static bool is_end_by_position(const ep_binder *b, uint32_t field) {
@@ -54,6 +55,11 @@ static ep_status name_by_position(const ep_binder *b, uint32_t k) {
 static ep_status name_fields(const ep_binder *b) {
   const ep_dialect *d = b->dialect;
   const ep_schema *schema = b->schema;
+  for (uint32_t k = 0; k < d->field_count && d->stored; k++) {
+    b->binding->names[k] = k <= EP_DST ? d->header.items[k] : ep_header_name(d, b->options, k);
+    EP_TRY(tell_names_apart(b, k));
+  }
+  if (d->stored) return EP_OK;
   const ep_names given = d->is_json ? (ep_names){0} : b->options->columns;
   bool known = d->header.count > 0;
   for (uint64_t k = 0; k < given.count; k++)
@@ -169,6 +175,10 @@ static ep_status assign_roles(const ep_binder *b) {
   const ep_dialect *d = b->dialect;
   for (int role = 0; role < EP_NAMED_ROLES; role++) {
     const char *earlier = b->schema->roles[role];
+    if (d->stored && role <= EP_OP) {
+      binding->roles[role] = role == EP_OP ? -1 : role;
+      continue;
+    }
     int field = *earlier && !ep_is_dropped_name(earlier) ? ep_find_name(ep_bound_names(binding), earlier) : -1,
         given = field;
     if (role == EP_OP && ep_says_no_op(b)) {
@@ -289,11 +299,24 @@ static void suspect_ops(const ep_binder *b) {
   }
 }
 
+static ep_status plan_fields(const ep_binder *b) {
+  ep_notation *notation = &b->binding->notation;
+  notation->is_fortran = b->dialect->symmetry;
+  notation->quotes_all = b->dialect->quotes_all;
+  snprintf(notation->time_format, EP_NOTATION_BYTES, "%s", b->schema->time_format);
+  ep_list_null_words(b->schema->null_words, notation);
+  EP_TRY(ep_match_columns(b));
+  if (!b->dialect->stored) suspect_ops(b);
+  return EP_OK;
+}
+
 ep_status ep_bind_input(ep_device *device, const ep_dialect *dialect, const ep_input_options *options,
                         ep_binding_moment moment, ep_schema *schema, ep_binding *binding) {
   const ep_binder b = {device, dialect, options, moment, schema, binding};
   EP_TRY(start_binding(device, dialect, (uint64_t)dialect->partitions.count + schema->column_count + 2, binding));
   EP_TRY(ep_heed_declarations(dialect, options, schema, device->error));
+  const bool is_first = !schema->settled;
+  if (dialect->stored) EP_TRY(ep_heed_snapshot(&b));
   EP_TRY(name_fields(&b));
   EP_TRY(add_partitions(&b));
   EP_TRY(add_lacking_ends(&b));
@@ -301,12 +324,8 @@ ep_status ep_bind_input(ep_device *device, const ep_dialect *dialect, const ep_i
   if (dialect->comment_line && !schema->settled && !options->roles[EP_SRC] && !options->roles[EP_DST] &&
       !options->columns.count)
     EP_TRY(ep_doubt_comment(device, dialect, binding));
-  binding->notation.is_fortran = dialect->symmetry;
-  binding->notation.quotes_all = dialect->quotes_all;
-  snprintf(binding->notation.time_format, EP_NOTATION_BYTES, "%s", schema->time_format);
-  ep_list_null_words(schema->null_words, &binding->notation);
-  EP_TRY(ep_match_columns(&b));
-  suspect_ops(&b);
+  EP_TRY(plan_fields(&b));
+  if (dialect->stored) EP_TRY(ep_follow_snapshot(&b, is_first));
   if (options->roles[EP_SRC] || options->roles[EP_DST] || options->columns.count || !dialect->is_written_table ||
       !ep_has_own_ends(binding))
     schema->guesses_ends = false;
@@ -317,12 +336,51 @@ ep_status ep_bind_input(ep_device *device, const ep_dialect *dialect, const ep_i
   return ep_choose_marks(dialect, options, schema, binding, device->error);
 }
 
-ep_status ep_bind_list(ep_device *device, const ep_dialect *dialect, ep_binding *binding) {
-  EP_TRY(start_binding(device, dialect, 0, binding));
-  binding->is_list = true;
-  for (uint32_t k = 0; k < binding->field_count; k++) {
-    binding->names[k] = dialect->header.count ? dialect->header.items[k] : "id";
-    binding->fields[k] = (ep_field_plan){.role = (int)k == dialect->id_field ? EP_ROLE_SRC : EP_ROLE_DROPPED};
+static ep_status name_vertex_fields(const ep_binder *b) {
+  const ep_dialect *d = b->dialect;
+  const char **names = b->binding->names;
+  for (uint32_t k = 0; k < d->field_count; k++) {
+    names[k] = !d->header.count     ? b->options->roles[EP_SRC]
+               : ep_is_margin(d, k) ? "-"
+                                    : ep_header_name(d, b->options, k);
+    if (!*names[k]) EP_TRY(name_by_position(b, k));
+    if (!ep_is_dropped_name(names[k]) && ep_find_name((ep_names){names, k}, names[k]) >= 0 &&
+        (!b->options->has_keep || ep_find_name(b->options->keep, names[k]) >= 0))
+      return EP_MISUSE(b->device->error,
+                       "%s has two columns named '%s'; correct its header, or leave them out with --vertex-keep",
+                       d->name, ep_excerpt_of(ep_text_of(names[k])).text);
   }
   return EP_OK;
+}
+
+static ep_status assign_vertex_roles(const ep_binder *b) {
+  ep_binding *binding = b->binding;
+  const char *op = b->options->roles[EP_OP];
+  int *roles = binding->roles;
+  char *list;
+  roles[EP_SRC] = ep_find_name(ep_bound_names(binding), b->options->roles[EP_SRC]);
+  for (int k = 0; k < (int)binding->field_count && roles[EP_SRC] < 0; k++)
+    if (ep_names_vertex_id(b->options, binding->names[k])) roles[EP_SRC] = k;
+  if (op && !ep_says_no_op(b)) roles[EP_OP] = ep_find_name(ep_bound_names(binding), op);
+  if (!op) EP_TRY(find_by_name(b, EP_OP));
+  if (roles[EP_SRC] >= 0 && roles[EP_OP] != roles[EP_SRC] && (!op || ep_says_no_op(b) || roles[EP_OP] >= 0))
+    return EP_OK;
+  EP_TRY(ep_list_bound_names(b, &list));
+  return EP_MISUSE(b->device->error,
+                   "%s has no column '%s' for the vertices' %ss; it has %.1200s; name one with --vertex-%s",
+                   b->dialect->name, roles[EP_SRC] < 0 ? b->options->roles[EP_SRC] : op,
+                   roles[EP_SRC] < 0 ? "id" : "op", list, roles[EP_SRC] < 0 ? "id" : "op");
+}
+
+ep_status ep_bind_vertices(ep_device *device, const ep_dialect *dialect, const ep_input_options *options,
+                           ep_schema *attributes, ep_binding *binding) {
+  const ep_binder b = {device, dialect, options, {0}, attributes, binding};
+  EP_TRY(start_binding(device, dialect, dialect->partitions.count, binding));
+  binding->is_list = true;
+  EP_TRY(name_vertex_fields(&b));
+  EP_TRY(add_partitions(&b));
+  EP_TRY(assign_vertex_roles(&b));
+  EP_TRY(plan_fields(&b));
+  EP_TRY(ep_doubt_fields(device, dialect, options, attributes, binding));
+  return ep_choose_marks(dialect, options, attributes, binding, device->error);
 }

@@ -54,8 +54,11 @@ ep_row_plan ep_plan_rows(const ep_dialect *dialect, const ep_schema *schema, ep_
                       .column_count = schema->column_count,
                       .notation = &binding->notation,
                       .doubts = dialect->doubts,
-                      .needs_line_end = dialect->needs_line_end};
-  for (int end = EP_SRC; end <= EP_DST && schema->prefixes[end] && !binding->is_list; end++)
+                      .needs_line_end = dialect->needs_line_end,
+                      .marks_absence = binding->is_list};
+  for (int end = EP_SRC; end <= EP_DST && schema->prefixes[end] && !binding->is_list &&
+                         !(dialect->stored && ep_has_prefixes(dialect->stored));
+       end++)
     plan.prefixes[end] = ep_text_of(schema->prefixes[end]);
   return plan;
 }

@@ -13,7 +13,8 @@ typedef struct {
   ep_notation notation;
   uint32_t own_count, present_count, field_count; // up to the end of each
   ep_text constants;
-  bool has_guessed_ends, is_list;
+  bool has_guessed_ends;
+  bool is_list;              // of vertices
   int roles[EP_NAMED_ROLES]; // fields, or -1
 } ep_binding;
 

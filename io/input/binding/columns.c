@@ -1,5 +1,6 @@
 #include "io/input/binding/columns.h"
 
+#include "io/input/binding/snapshot_rules.h"
 #include "io/schema/combine.h"
 #include "io/schema/rules.h"
 
@@ -33,6 +34,7 @@ static void add_column(const ep_binder *b, uint32_t k) {
   const ep_dialect *d = b->dialect;
   ep_column_spec *column = &b->schema->columns[b->schema->column_count++];
   *column = (ep_column_spec){.name = b->binding->names[k], .evidence = b->schema->settled ? EP_SAW_NULL : 0};
+  if (d->stored && k < d->field_count) ep_take_stored_rule(b, k, column);
   if ((int)k == b->binding->roles[EP_EDGE_ID]) {
     column->holds_ids = column->typed = true;
     column->type.kind = EP_INT64;
@@ -44,7 +46,7 @@ static void add_column(const ep_binder *b, uint32_t k) {
   // A Matrix Market file says `integer` for uint64 too, so that type may still widen.
   column->numbers_only = d->symmetry && column->type.kind == EP_INT64;
   column->declared = !column->numbers_only;
-  column->follows_inputs = d->is_strict;
+  column->follows_inputs = d->is_strict && column->rule != EP_COUNT;
   column->evidence = column->declared ? 0 : EP_SAW_VALUE | 1U << EP_BOOL;
 }
 
@@ -62,8 +64,8 @@ static ep_status check_kept_names(const ep_binder *b) {
         (b->options->count && strcmp(name, b->options->count) == 0) || is_derived_by_option(b->options, name))
       continue;
     EP_TRY(ep_list_bound_names(b, &list));
-    return EP_MISUSE(b->device->error, "--keep: there is no attribute column '%s'; %s has %.1200s", name,
-                     b->dialect->name, list);
+    return EP_MISUSE(b->device->error, "%s: there is no attribute column '%s'; %s has %.1200s",
+                     ep_keep_flag(b->options), name, b->dialect->name, list);
   }
   return EP_OK;
 }
@@ -135,8 +137,8 @@ static ep_status check_field(const ep_binder *b, uint32_t k, const ep_column_spe
   const char *name = b->binding->names[k];
   ep_error *error = b->device->error;
   if (role != EP_ROLE_DROPPED && d->refusals && d->refusals[k])
-    return EP_MISUSE(error, "%s, column %u (%s): %s; leave it out by listing the others in --keep", d->name, k + 1,
-                     ep_excerpt_of(ep_text_of(name)).text, d->refusals[k]);
+    return EP_MISUSE(error, "%s, column %u (%s): %s; leave it out by listing the others in %s", d->name, k + 1,
+                     ep_excerpt_of(ep_text_of(name)).text, d->refusals[k], ep_keep_flag(b->options));
   if (role == EP_ROLE_VALUE && column->holds_ids &&
       (d->symmetry || (ep_is_float((ep_kind)d->kinds[k]) && !d->is_strict)))
     return EP_MISUSE(error, "%s: '%s' holds %s, which are no ids of edges; name another column with --edge-id", d->name,
@@ -168,29 +170,30 @@ static ep_status add_new_columns(const ep_binder *b) {
   for (uint32_t k = 0; k < binding->field_count; k++) count += is_new(b, k);
   if (count == had) return EP_OK;
   if (count > EP_MAX_FIELDS)
-    return EP_FAIL(b->device->error, "%s would give the graph more than %d columns, which is the limit; pass --keep",
-                   b->dialect->name, EP_MAX_FIELDS);
+    return EP_FAIL(b->device->error, "%s would give the graph more than %d columns, which is the limit; pass %s",
+                   b->dialect->name, EP_MAX_FIELDS, ep_keep_flag(b->options));
   EP_TRY(EP_LASTING(b->device, schema->columns, count));
-  memcpy(schema->columns, old, had * sizeof *old);
+  if (had) memcpy(schema->columns, old, had * sizeof *old);
   for (uint32_t k = 0; k < binding->field_count; k++) {
     if (!is_new(b, k)) continue;
     add_column(b, k);
     const bool is_time = binding->roles[EP_TIME] >= 0 ? binding->roles[EP_TIME] == (int)k
                                                       : ep_role_of_name(ep_text_of(binding->names[k])) == EP_TIME;
-    if (is_time && !*schema->roles[EP_TIME]) schema->roles[EP_TIME] = binding->names[binding->roles[EP_TIME] = (int)k];
+    if (is_time && !binding->is_list && !*schema->roles[EP_TIME])
+      schema->roles[EP_TIME] = binding->names[binding->roles[EP_TIME] = (int)k];
   }
   return ep_set_up_columns(b->options, had, schema, b->device->error);
 }
 
 static ep_status plan_field(const ep_binder *b, uint32_t k) {
   const char *name = b->binding->names[k];
-  const ep_column_spec *column = ep_find_column(b->schema, name);
+  const ep_column_spec *column = b->binding->is_list && !is_kept(b, name) ? NULL : ep_find_column(b->schema, name);
   ep_field_plan *field = &b->binding->fields[k];
   field->role = role_of_field(b->binding, (int)k);
   field->seed =
       ep_hash_word(field->role, field->role <= EP_ROLE_OP ? 0 : ep_hash_bytes((const uint8_t *)name, strlen(name), 0));
   field->must_be_null = ep_is_margin(b->dialect, k) && !b->options->columns.count;
-  if (field->role == EP_ROLE_VALUE && column && !ep_is_derived(column))
+  if (field->role == EP_ROLE_VALUE && column && (!ep_is_derived(column) || b->dialect->stored))
     field->column = (uint32_t)(column - b->schema->columns);
   else if (field->role == EP_ROLE_VALUE && !column && (b->schema->drops_others || b->options->has_keep))
     field->role = EP_ROLE_DROPPED;
@@ -230,13 +233,14 @@ ep_status ep_match_columns(const ep_binder *b) {
   if (b->dialect->unread && !schema->drops_others && !b->options->has_keep)
     return EP_MISUSE(b->device->error,
                      "%s: dataset '%s' has more than one dimension, so it is no column; store each of its columns as a "
-                     "dataset, or leave it out by listing the others in --keep",
-                     b->dialect->name, b->dialect->unread);
+                     "dataset, or leave it out by listing the others in %s",
+                     b->dialect->name, b->dialect->unread, ep_keep_flag(b->options));
+  if (b->binding->is_list && !b->dialect->is_json) EP_TRY(check_kept_names(b));
   for (uint32_t k = 0; k < b->dialect->field_count; k++) EP_TRY(doubt_renamed_op(b, (int)k));
   if (may_add_columns(b)) EP_TRY(add_new_columns(b));
   EP_TRY(ep_set_up_derived_columns(b->device, b->options, schema));
   if (!expects_more_columns(b)) EP_TRY(ep_require_named_columns(b->options, schema, b->device->error));
   for (uint32_t k = 0; k < b->binding->field_count; k++) EP_TRY(plan_field(b, k));
   b->binding->present_count = b->binding->field_count;
-  return add_lacking_columns(b);
+  return b->binding->is_list ? EP_OK : add_lacking_columns(b);
 }

@@ -159,7 +159,7 @@ ep_status ep_doubt_fields(ep_device *device, const ep_dialect *d, const ep_input
       return EP_MISUSE(device->error, "%s, column %u (%s): in the first rows, each value " EP_APOSTROPHES_ADVICE,
                        d->name, k + 1, ep_excerpt_of(ep_text_of(binding->names[k])).text);
   }
-  if (d->is_json || !ep_has_own_ends(binding)) return EP_OK;
+  if (d->is_json || binding->is_list || !ep_has_own_ends(binding)) return EP_OK;
   if (d->header.count && schema->ids == EP_IDS_AUTO) EP_TRY(doubt_second_header(device, d, binding));
   if (ep_has_prefixes(schema) && !options->prefixes[EP_SRC] && !options->prefixes[EP_DST])
     EP_TRY(doubt_prefixes(device, d, schema, binding));
@@ -215,6 +215,11 @@ static ep_status judge_ops(const ep_dialect *d, const ep_binding *binding, const
       snprintf(flag, sizeof flag, "%s", name.text);
     else
       snprintf(flag, sizeof flag, "%u", k + 1);
+    if (binding->is_list)
+      return EP_MISUSE(error,
+                       "%s, column %u (%s): it holds nothing but inserts and deletes, but is not the op column; pass "
+                       "--vertex-op %s if a delete is to erase its vertex, or --vertex-op none if it is data",
+                       d->name, k + 1, name.text, EP_AS_ARGUMENT(binding->names[k]));
     const bool is_stored = ep_find_column(stored, binding->names[k]);
     return EP_MISUSE(
         error,

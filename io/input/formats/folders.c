@@ -90,8 +90,10 @@ static ep_status visit_folder(walk *w, const char *pattern, bool is_named) {
   for (int k = 0; k < 2 && !is_named; k++)
     if (w->search->own_folders[k] && ep_same_file(folder, w->search->own_folders[k])) return EP_OK;
   if (!length && w->search->is_snapshot(folder))
-    return EP_FAIL(w->device->error, "%.1500s is the folder of a snapshot, not of logs; %s", folder,
-                   is_named ? "continue it with --from" : "name the logs with a glob, such as 'logs/*.csv'");
+    return EP_FAIL(w->device->error,
+                   "%.1500s is the folder of a snapshot, not of logs; name it by itself to take its edges, or name the "
+                   "logs with a glob, such as 'logs/*.csv'",
+                   folder);
   if (length) snprintf(part, sizeof part, "%.*s", (int)length, pattern);
   if (strcmp(part, "**") == 0) EP_TRY(visit(w, rest, is_named));
   if (strcmp(part, "**") == 0 && !*rest) return EP_OK;
@@ -151,7 +153,7 @@ ep_status ep_list_files(ep_device *device, const ep_search *search, const char *
   struct stat facts;
   const char *path;
   EP_TRY(ep_locate_input(device, name, &path));
-  const bool exists = stat(path, &facts) == 0, is_folder = stat(name, &facts) == 0 && S_ISDIR(facts.st_mode);
+  const bool exists = stat(path, &facts) == 0, is_folder = exists && S_ISDIR(facts.st_mode);
   if (strcmp(name, "-") == 0 || strlen(name) >= PATH_MAX || (exists ? !is_folder : !strpbrk(name, WILDCARDS))) {
     *partitions_from = cut_last_name(name, strlen(name));
     ep_append_bytes(names, name, strlen(name) + 1);

@@ -18,11 +18,24 @@ static bool has_ending(const ep_input_format *format, const char *path) {
   return format->ending && ends_with(path, format->ending);
 }
 
-// A name may stand for a group in FILE:/group, or lack its format's ending.
+static ep_status find_index(ep_device *device, ep_input_place *place) {
+  struct stat facts;
+  const char *index;
+  if (stat(place->name, &facts) != 0 || !S_ISDIR(facts.st_mode)) return EP_OK;
+  for (const ep_input_format *const *format = ep_input_formats; *format; format++) {
+    if (!(*format)->index) continue;
+    EP_TRY(ep_lasting_text(device, &index, "%s/%s", place->name, (*format)->index));
+    if (access(index, F_OK) == 0) *place = (ep_input_place){.name = place->name, .path = index, .is_folder = true};
+  }
+  return EP_OK;
+}
+
+// A name may stand for a group in FILE:/group, or for a folder's index, or lack its format's ending.
 static ep_status resolve(ep_device *device, const char *name, ep_input_place *place) {
   const char *colon = strstr(name, ":/"), *meant;
   *place = (ep_input_place){.name = name, .path = name};
-  if (strcmp(name, "-") == 0 || access(name, F_OK) == 0) return EP_OK;
+  if (strcmp(name, "-") == 0) return EP_OK;
+  if (access(name, F_OK) == 0) return find_index(device, place);
   if (colon) {
     EP_TRY(ep_lasting_text(device, &meant, "%.*s", (int)(colon - name), name));
     if (access(meant, F_OK) == 0) *place = (ep_input_place){.name = name, .path = meant, .group = colon + 1};
@@ -102,7 +115,7 @@ ep_status ep_probe_input(ep_device *device, ep_named_input input, ep_input_probe
   if (strcmp(path, "-") != 0 && (stat(path, &facts) != 0 || access(path, R_OK) != 0))
     return EP_FAIL(device->error, "cannot open %s: %s; check the path and its permissions", name, strerror(errno));
   if (S_ISDIR(facts.st_mode)) return EP_FAIL(device->error, "%s is a folder; name a file", name);
-  *probe = (ep_input_probe){0};
+  *probe = (ep_input_probe){.is_folder = place.is_folder};
   if (!S_ISREG(facts.st_mode) || ep_names_a_descriptor(path)) return EP_OK;
   probe->size = (uint64_t)facts.st_size;
   probe->birth = ep_hash_birth(path);
@@ -152,6 +165,7 @@ void ep_close_input(ep_input *input) {
   input->text = NULL;
   input->file = NULL;
   input->faults = NULL;
+  input->snapshot = NULL;
 }
 
 void ep_free_input_buffers(ep_device *device, ep_input_buffers *b) {

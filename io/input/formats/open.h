@@ -8,6 +8,7 @@ typedef struct {
   uint64_t identity;     // like the stamp, but the same however the file is named
   uint64_t birth;        // as ep_hash_birth
   bool needs_one_thread; // since its library can't serve several
+  bool is_folder;
 } ep_input_probe;
 
 // Checks that an input exists, without taking anything from a pipe.

@@ -2,6 +2,7 @@
 
 // clang-format off
 #define FORMATS(X) \
+  X(snapshot)      \
   X(ds2i)          \
   X(parquet)       \
   X(hdf5)          \

@@ -4,9 +4,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "io/input/format.h"
+#include "io/input/columnar/shown.h"
 #include "io/input/parquet/split.h"
-#include "kernels/parse/table.h"
 
 typedef struct {
   ep_parquet_file file;
@@ -210,44 +209,9 @@ static ep_status look(ep_input *input, uint64_t first_line, const ep_notation *n
   return ep_look_at_table(input->device, &state_of(input)->table, notation, rows, fields, count);
 }
 
-static void put_row(FILE *out, const ep_typed_column *columns, uint64_t count, uint64_t row) {
-  ep_value_room room;
-  for (const ep_typed_column *column = columns; column < columns + count; column++) {
-    if (column > columns) putc(',', out);
-    if (!column->values.cells) putc('*', out);
-    if (!column->values.cells || ep_is_null_at(column, row)) continue;
-    const ep_text text = ep_text_of_value(column, row, ep_end_of_room(&room));
-    if (column->type.kind == EP_STRING)
-      ep_put_quoted(out, text);
-    else
-      fwrite(text.at, 1, text.length, out);
-  }
-}
-
 static ep_status show(const ep_input *input, ep_selection selected, ep_shown_rows *shown) {
-  ep_device *device = input->device;
   const parquet_state *p = state_of(input);
-  ep_typed_column *columns;
-  ep_memstream stream;
-  uint32_t *rows;
-  *shown = (ep_shown_rows){0};
-  EP_TRY(EP_DOWNLOAD(device, rows, selected.positions, selected.count));
-  EP_TRY(EP_HOST_SCRATCH(device, shown->lines, selected.count));
-  EP_TRY(EP_HOST_SCRATCH(device, shown->texts.cells, selected.count));
-  EP_TRY(EP_HOST_SCRATCH(device, columns, p->file.column_count));
-  for (uint64_t c = 0; c < p->file.column_count; c++) {
-    columns[c] = (ep_typed_column){0};
-    if (p->reader.uses[c] == EP_READ)
-      EP_TRY(ep_fetch_table_column(device, &p->table.columns[c].column, selected, &columns[c]));
-  }
-  EP_TRY(ep_memstream_open(&stream, device->error));
-  for (uint64_t k = 0; k < selected.count; k++) {
-    const uint64_t start = (uint64_t)ftell(stream.out);
-    put_row(stream.out, columns, p->file.column_count, k);
-    shown->lines[k] = rows[k];
-    shown->texts.cells[k] = ep_shown_since(stream.out, start);
-  }
-  return ep_memstream_finish(&stream, device, (char **)&shown->texts.bytes, NULL);
+  return ep_show_device_rows(input->device, &p->table, p->file.column_count, selected, shown);
 }
 
 static uint64_t consumed(const ep_input *input, uint64_t offset) {

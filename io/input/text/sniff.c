@@ -121,17 +121,33 @@ static ep_status read_table_start(ep_device *device, ep_head *head, const ep_inp
 }
 
 // Commas and semicolons mean RFC 4180, which leaves no doubt about quotes and backslashes.
+static void doubt_syntax(const ep_input_options *options, ep_dialect *d) {
+  const ep_syntax *syntax = &d->syntax;
+  d->doubts.furniture = true;
+  d->doubts.quotes = !options->has_quote && !ep_is_parted_by(syntax, ',') && !ep_is_parted_by(syntax, ';');
+  d->doubts.backslashes = !options->has_escape && ep_is_parted_by(syntax, '\t');
+}
+
+static ep_status sniff_list(ep_device *device, ep_head *head, const ep_input_options *options, ep_dialect *d) {
+  skip_first_comments(head, options, d);
+  EP_TRY(ep_read_list_start(device, head, options, d));
+  if (d->is_written_table) {
+    doubt_syntax(options, d);
+    d->ends_with_delimiter = is_empty_column(d, d->field_count - 1);
+    d->is_framed = d->ends_with_delimiter && is_empty_column(d, 0);
+  }
+  return doubt_first_comments(d, device->error);
+}
+
 ep_status ep_sniff_table(ep_input *input, ep_head *head, const ep_input_options *options, const ep_schema *schema,
                          ep_dialect *d) {
   ep_device *device = input->device;
-  const ep_syntax *syntax = &d->syntax;
+  if (options->is_for_vertices) return sniff_list(device, head, options, d);
   d->is_written_table = true;
   for (uint64_t k = 0; k < options->skip_lines && head->at < head->size; k++) ep_take_line(head);
   EP_TRY(read_table_start(device, head, options, schema, d));
-  d->doubts.furniture = true;
   d->doubts.comment_or_row = d->header.count || d->looks[0] & EP_LOOKS_MOSTLY_INTEGERS;
-  d->doubts.quotes = !options->has_quote && !ep_is_parted_by(syntax, ',') && !ep_is_parted_by(syntax, ';');
-  d->doubts.backslashes = !options->has_escape && ep_is_parted_by(syntax, '\t');
+  doubt_syntax(options, d);
   return doubt_first_comments(d, device->error);
 }
 
@@ -139,12 +155,4 @@ ep_status ep_sniff_own_csv(ep_device *device, ep_head *head, ep_dialect *d) {
   const ep_input_options own = {.header = EP_HEADER, .syntax.delimiter = ','};
   const ep_schema none = ep_empty_schema();
   return read_table_start(device, head, &own, &none, d);
-}
-
-ep_status ep_sniff_list(ep_device *device, ep_head *head, const ep_input_options *options, ep_dialect *d) {
-  if (!d->is_text || (head->at + 1 < head->size && memcmp(head->text + head->at, "{\"", 2) == 0))
-    return EP_MISUSE(device->error, "--vertices takes text with one id a line, which %s is not", d->name);
-  skip_first_comments(head, options, d);
-  EP_TRY(ep_read_list_start(device, head, ep_given_syntax(options), d));
-  return doubt_first_comments(d, device->error);
 }

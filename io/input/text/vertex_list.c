@@ -5,11 +5,15 @@
 #include "io/input/text/header.h"
 
 // Alone on its line, a quoted "id" is an id.
-static int find_id_column(const ep_sample *s) {
+static int find_id_column(const ep_sample *s, const ep_input_options *options) {
   ep_cursor cursor = ep_sample_cursor(s, 0);
   for (int k = 0; cursor.more && s->counts[0] <= EP_MAX_FIELDS; k++) {
     const ep_field field = ep_next_field(&cursor);
-    if (ep_is_word(field.text, "id") && (s->counts[0] > 1 || !field.quoted)) return k;
+    char name[EP_MAX_NAME_BYTES + 1] = "";
+    if (field.text.length <= EP_MAX_NAME_BYTES) ep_unquote(field, (uint8_t *)name);
+    if (ep_names_vertex_id(options, ep_rename_field(options, name)) &&
+        (s->counts[0] > 1 || !field.quoted || options->vertex_id))
+      return k;
   }
   return -1;
 }
@@ -32,14 +36,14 @@ static ep_status doubt_first_id(const ep_sample *s, const ep_dialect *d, ep_erro
   ep_sample_looks(s, 0, 1, 1, &first);
   ep_sample_looks(s, 1, s->rows, 1, &rest);
   if (ep_next_field(&cursor).quoted || !(first & EP_LOOKS_TEXT) || !rest || rest & EP_LOOKS_NO_NUMBER) return EP_OK;
-  return EP_MISUSE(
-      error,
-      "%s, line %" PRIu64
-      ": '%s' could be a header or an id; for --vertices, name the column id, or quote the line if it is an id",
-      d->name, s->head.line, ep_excerpt_of(ep_sample_row(s, 0)).text);
+  return EP_MISUSE(error,
+                   "%s, line %" PRIu64 ": '%s' could be a header or an id; for --vertices, name the column id, pass "
+                   "--vertex-id, or quote the line if it is an id",
+                   d->name, s->head.line, ep_excerpt_of(ep_sample_row(s, 0)).text);
 }
 
-ep_status ep_read_list_start(ep_device *device, ep_head *head, ep_syntax given, ep_dialect *d) {
+ep_status ep_read_list_start(ep_device *device, ep_head *head, const ep_input_options *options, ep_dialect *d) {
+  const ep_syntax given = ep_given_syntax(options);
   ep_sample s;
   bool is_table = false;
   d->field_count = 1;
@@ -51,21 +55,26 @@ ep_status ep_read_list_start(ep_device *device, ep_head *head, ep_syntax given, 
         s.rows && s.counts[0] > 1 && s.counts[0] == s.usual_count && (*delimiter != ' ' || s.agreeing == s.rows);
     if (!is_parted && (*delimiter != '\n' || !s.rows || !s.counts[0])) continue;
     is_table |= is_parted && looks_like_table(&s);
-    const int field = find_id_column(&s);
-    if (field < 0) continue;
-    d->id_field = field;
+    if (find_id_column(&s, options) < 0) continue;
+    d->is_written_table = s.counts[0] > 1;
+    d->has_quotes = s.has_quoted;
+    d->quotes_all = !s.has_unquoted;
     d->field_count = s.counts[0];
     d->doubts.comment_or_row = true;
     ep_sample_looks(&s, 1, s.rows, d->field_count, d->looks);
     ep_skip_to(head, s.ends[0]);
     return ep_read_header(device, ep_sample_cursor(&s, 0), s.head.line, d);
   }
+  if (options->vertex_id && s.rows)
+    return EP_MISUSE(device->error, "--vertex-id %s: the header of %s has no such column; it is '%s'",
+                     options->vertex_id, d->name, ep_excerpt_of(ep_sample_row(&s, 0)).text);
   ep_sample_looks(&s, 0, s.rows, 1, d->looks);
   d->doubts.comment_or_row = d->looks[0] & EP_LOOKS_MOSTLY_INTEGERS;
   if (!is_table) return s.rows ? doubt_first_id(&s, d, device->error) : EP_OK;
   return EP_MISUSE(device->error,
                    "%s, line %" PRIu64
                    ": '%s' has several fields, as the other lines do; --vertices takes one id a line, or a "
-                   "table whose header names the column id, so add such a header, or quote the lines if each is one id",
+                   "table with the column id, so name that column with --vertex-id, add a header, or quote the lines "
+                   "if each is one id",
                    d->name, head->line, ep_excerpt_of(ep_sample_row(&s, 0)).text);
 }

@@ -3,5 +3,5 @@
 
 #include "io/input/dialect.h"
 
-// Finds the ids' field, and moves past any header.
-ep_status ep_read_list_start(ep_device *device, ep_head *head, ep_syntax given, ep_dialect *dialect);
+// Moves past any header, which is a first line that names the ids' column.
+ep_status ep_read_list_start(ep_device *device, ep_head *head, const ep_input_options *options, ep_dialect *dialect);

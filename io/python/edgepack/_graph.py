@@ -1,6 +1,7 @@
 """A snapshot, or a stretch of its edges, as arrays and tables."""
 
 from bisect import bisect_left, bisect_right
+from collections.abc import Container, Mapping
 from decimal import Decimal
 from typing import TYPE_CHECKING, Any
 
@@ -26,6 +27,19 @@ def _statistics(group: h5py.Group, scale: int | None) -> dict[str, Any]:
     if scale is not None:
         figures |= {key: Decimal(f"{figures[key]}e-{scale}") for key in ("min", "max", "sum") if key in figures}
     return figures
+
+
+def _in_order(groups: Mapping[str, h5py.Group]) -> list[tuple[str, h5py.Group]]:
+    return sorted(groups.items(), key=lambda item: item[1].attrs["position"])
+
+
+def _name_beside(attribute: str, results: Container[str], attributes: Container[str]) -> str:
+    """A result keeps its name, as in `export --table vertices`."""
+    is_taken = attribute in results
+    while is_taken:
+        attribute += "_attribute"
+        is_taken = attribute in attributes
+    return attribute
 
 
 def _filled(values: NDArray[Any], nulls: NDArray[Any], fill: float) -> NDArray[Any]:
@@ -56,7 +70,7 @@ class Graph:
             self.digest = str(index.attrs["digest"])
             self.shards = len(files.names)
             self._start, self._stop = span or (0, int(index.attrs["edges"]))
-            groups = sorted(index["edges/columns"].items(), key=lambda item: item[1].attrs["position"])
+            groups = _in_order(index["edges/columns"])
             self._paths = {str(group.attrs["name"]): f"edges/columns/{path}" for path, group in groups}
             self.columns = {str(group.attrs["name"]): str(group.attrs["type"]) for _, group in groups}
             self.statistics = {
@@ -167,25 +181,28 @@ class Graph:
         return rows, columns
 
     def ids(self) -> NDArray[Any]:
-        """The original ids, by vertex number."""
-        return read_numpy(self._files, "vertices/id", 0, self.vertices)[0]
+        """The original ids, by vertex number. With erased vertices they are objects, and those ids are None."""
+        ids, erased = read_numpy(self._files, "vertices/id", 0, self.vertices)
+        return np.where(erased, np.array(None), ids) if erased.any() else ids
 
     def vertex_table(self) -> pd.DataFrame:
-        """`id` and any vertex columns, indexed by vertex number."""
-        table: dict[str, Any] = {"id": self.ids()}
-        for path, group in sorted(
-            self._files.index["vertices/columns"].items(), key=lambda item: item[1].attrs["position"]
-        ):
-            table[group.attrs["name"]] = read_pandas(self._files, f"vertices/columns/{path}", 0, self.vertices)
-        return pd.DataFrame(table)
+        """`id`, the attributes and the results, indexed by vertex number. Erased vertices are left out."""
+        files = self._files
+        ids, erased = read_numpy(files, "vertices/id", 0, self.vertices)
+        attributes = {group.attrs["name"]: group for _, group in _in_order(files.index.get("vertices/attributes", {}))}
+        results = {group.attrs["name"]: group for _, group in _in_order(files.index["vertices/columns"])}
+        columns = {_name_beside(name, results, attributes): group for name, group in attributes.items()} | results
+        table = {name: read_pandas(files, group.name[1:], 0, self.vertices) for name, group in columns.items()}
+        frame = pd.DataFrame({"id": ids, **table})
+        return frame[~erased] if erased.any() else frame
 
     def history(self) -> pd.DataFrame:
         """A row for each `--every` step, with vertices by their original ids."""
-        return read_history(self._files, self.ids)
+        return read_history(self._files)
 
     def trace(self) -> pd.DataFrame:
         """The results of each step under `--trace`: `step`, which is a row of the history, `id`, and the results."""
-        return read_trace(self._files, self.ids)
+        return read_trace(self._files)
 
     def plot_history(self, columns: list[str] | None = None) -> "Figure":
         """A matplotlib figure with a panel for each column of the history, along its time or else the events."""
@@ -205,7 +222,9 @@ class Graph:
         comes once, from its lower vertex number, unless `both_directions` are asked for."""
         ends = self.edge_index()
         wanted = slice(None) if self.directed or both_directions else ends[0] <= ends[1]
-        ends = self.ids()[ends[:, wanted]] if original_ids else ends[:, wanted]
+        ends = ends[:, wanted]
+        if original_ids:
+            ends = read_numpy(self._files, "vertices/id", 0, self.vertices)[0][ends]
         table: dict[str, Any] = {"src": ends[0], "dst": ends[1]}
         for name in self.columns if columns is None else columns:
             table[name] = read_pandas(self._files, self._path(name), self._start, self._stop)[wanted]

@@ -1,14 +1,13 @@
 """The rows that `ingest --every` and `--trace` recorded."""
 
 import re
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from edgepack._columns import PandasValues, read_pandas, to_pandas
+from edgepack._columns import PandasValues, read_numpy, read_pandas, to_pandas
 from edgepack._files import Files
 
 _FIRST = ["events", "vertices", "edges", "watermark", "seconds"]
@@ -28,22 +27,21 @@ def _arrays_under(files: Files, group: str) -> list[str]:
     return [path.removeprefix(group) for path in paths if path.startswith(group)]
 
 
-def read_trace(files: Files, ids: Callable[[], NDArray[Any]]) -> pd.DataFrame:
+def read_trace(files: Files) -> pd.DataFrame:
     if "trace" not in files.index:
         return pd.DataFrame(columns=["step", "id"])
     rows = files.starts("trace/step/values")[-1]
-    table: dict[str, Any] = {
-        "step": files.read("trace/step/values", 0, rows),
-        "id": ids()[files.read("trace/vertex/values", 0, rows)],
-    }
+    ids, erased = read_numpy(files, "vertices/id", 0, int(files.index.attrs["vertices"]))
+    numbers = files.read("trace/vertex/values", 0, rows)
+    table: dict[str, Any] = {"step": files.read("trace/step/values", 0, rows), "id": ids[numbers]}
     for path in _arrays_under(files, "/trace/columns/"):
         if path.endswith("/mask"):
             name = path.removesuffix("/mask")
             table[name] = read_pandas(files, f"trace/columns/{name}", 0, rows)
-    return pd.DataFrame(table)
+    return pd.DataFrame(table)[~erased[numbers]].reset_index(drop=True)
 
 
-def read_history(files: Files, ids: Callable[[], NDArray[Any]]) -> pd.DataFrame:
+def read_history(files: Files) -> pd.DataFrame:
     group = files.index["history"]
     if "events" not in group:
         return pd.DataFrame(columns=_FIRST)
@@ -54,7 +52,8 @@ def read_history(files: Files, ids: Callable[[], NDArray[Any]]) -> pd.DataFrame:
         if name in ("watermark", "step_time"):
             table[name] = _times(name, group.attrs["watermark_type"] if name == "watermark" else "timestamp", values)
         elif re.fullmatch(r".*_(root|top\d)", name):
-            known = pd.array(ids()) if known is None else known
+            if known is None:
+                known = pd.array(read_pandas(files, "vertices/id", 0, int(files.index.attrs["vertices"])))
             table[name] = known.take(values, allow_fill=True)
         elif name in _FIRST or values.dtype.kind == "f":
             table[name] = values
