@@ -46,6 +46,17 @@ def test_the_month_of_the_tutorial(ep):
     assert ep.info("shop")["statistics"]["amount"]["sum"] == sum(range(31)) + 3
 
 
+def test_three_periods_share_their_vertex_numbers(ep, monkeypatch):
+    (ep.folder / "jobs").symlink_to(ROOT / "jobs")
+    monkeypatch.chdir(ep.folder)
+    run_script(ep, "docs/vertices.md")
+    names = {}
+    exec(*blocks("docs/vertices.md", "python"), names)
+    periods = [names[name] for name in ("training", "validation", "test")]
+    assert [graph.statistics["amount"]["sum"] for graph in periods] == [336.75, 23.75, 1202.25]
+    assert names["test"].edge_index().tolist() == [[2, 3], [1, 5]]
+
+
 @pytest.mark.skipif(not shutil.which("h5dump"), reason="h5dump is not installed")
 def test_the_examples_for_readers(ep, monkeypatch):
     (ep.folder / "jobs").symlink_to(ROOT / "jobs")
