@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "io/input/formats/open.h"
+#include "io/snapshot/layout.h"
 #include "io/system/access.h"
 
 enum { SLOTS_PER_INPUT = 12 }; // for six hashes
@@ -149,16 +150,18 @@ ep_status ep_find_replaced_input(ep_device *device, const ep_applied_inputs *inp
   return EP_OK;
 }
 
-void ep_visit_applied(ep_fields *f, uint64_t version, ep_applied_inputs *inputs) {
-  ep_field_names(f, "/state/inputs/name", &inputs->names);
+void ep_visit_applied(ep_fields *f, const char *group, uint64_t version, ep_applied_inputs *inputs) {
+  ep_field_names(f, ep_member_path(group, "/name").text, &inputs->names);
   const uint64_t count = inputs->names.count;
-  ep_field_table(f, "/state/inputs/size", H5T_NATIVE_INT64, count, 1, &inputs->sizes);
-  ep_field_table(f, "/state/inputs/fingerprint", H5T_NATIVE_UINT64, count, 1, &inputs->fingerprints);
-  ep_field_table(f, "/state/inputs/events", H5T_NATIVE_INT64, count, 1, &inputs->events);
+  ep_field_table(f, ep_member_path(group, "/size").text, H5T_NATIVE_INT64, count, 1, &inputs->sizes);
+  ep_field_table(f, ep_member_path(group, "/fingerprint").text, H5T_NATIVE_UINT64, count, 1, &inputs->fingerprints);
+  ep_field_table(f, ep_member_path(group, "/events").text, H5T_NATIVE_INT64, count, 1, &inputs->events);
   uint64_t *periods = (uint64_t *)inputs->periods, *reaches = (uint64_t *)inputs->reaches;
-  ep_field_optional_table(f, "/state/inputs/period", count, sizeof(ep_applied_period) / sizeof *periods, &periods);
-  ep_field_optional_table(f, "/state/inputs/identity", count, 1, &inputs->identities);
-  ep_field_optional_table(f, "/state/inputs/reach", count, sizeof(ep_applied_reach) / sizeof *reaches, &reaches);
+  ep_field_optional_table(f, ep_member_path(group, "/period").text, count, sizeof(ep_applied_period) / sizeof *periods,
+                          &periods);
+  ep_field_optional_table(f, ep_member_path(group, "/identity").text, count, 1, &inputs->identities);
+  ep_field_optional_table(f, ep_member_path(group, "/reach").text, count, sizeof(ep_applied_reach) / sizeof *reaches,
+                          &reaches);
   inputs->periods = (ep_applied_period *)periods;
   inputs->reaches = (ep_applied_reach *)reaches;
   if (version == 1) {
@@ -168,9 +171,10 @@ void ep_visit_applied(ep_fields *f, uint64_t version, ep_applied_inputs *inputs)
   }
   ep_names paths = {inputs->paths, f->h5->writing ? count : 0};
   uint64_t *words = (uint64_t *)inputs->marks;
-  ep_field_names(f, "/state/inputs/path", &paths);
-  if (paths.count != count) ep_h5_damaged(f->h5, "/state/inputs/path", "its length is wrong");
-  ep_field_table(f, "/state/inputs/rows", H5T_NATIVE_UINT64, count, sizeof(ep_row_marks) / sizeof *words, &words);
+  ep_field_names(f, ep_member_path(group, "/path").text, &paths);
+  if (paths.count != count) ep_h5_damaged(f->h5, ep_member_path(group, "/path").text, "its length is wrong");
+  ep_field_table(f, ep_member_path(group, "/rows").text, H5T_NATIVE_UINT64, count, sizeof(ep_row_marks) / sizeof *words,
+                 &words);
   inputs->paths = paths.items;
   inputs->marks = (ep_row_marks *)words;
 }

@@ -83,4 +83,4 @@ bool ep_are_other_times(const ep_applied_inputs *inputs, uint64_t k, const ep_su
 ep_status ep_find_replaced_input(ep_device *device, const ep_applied_inputs *inputs, const char *output,
                                  const char **name);
 
-void ep_visit_applied(ep_fields *f, uint64_t version, ep_applied_inputs *inputs);
+void ep_visit_applied(ep_fields *f, const char *group, uint64_t version, ep_applied_inputs *inputs);

@@ -152,7 +152,7 @@ static void visit_state(ep_fields *f, ep_manifest *m) {
   ep_field_names(f, "/state/header", &schema->header);
   ep_field_names(f, "/state/layout", &schema->layout);
   ep_field_names(f, "/state/null_words", &schema->null_words);
-  ep_visit_applied(f, m->version, &m->inputs);
+  ep_visit_applied(f, "/state/inputs", m->version, &m->inputs);
 }
 
 static void visit_shards(ep_fields *f, ep_shard_table *shards) {
@@ -249,6 +249,8 @@ static void visit_lineage(ep_fields *f, ep_lineage *lineage) {
   ep_field_count(f, "/state", "write", &lineage->number);
   ep_field_count(f, "/state", "previous_write", &lineage->previous);
   ep_field_count(f, "/state", "keep_versions", &lineage->kept_versions);
+  if (ep_field_exists(f, "/state", "line_start", lineage->line_start))
+    ep_field_count(f, "/state", "line_start", &lineage->line_start);
   if (ep_field_exists(f, "/state", "last_erasure", lineage->last_erasure))
     ep_field_count(f, "/state", "last_erasure", &lineage->last_erasure);
 }
@@ -295,6 +297,8 @@ static void visit_vertices(ep_fields *f, ep_manifest *m) {
   if (ep_field_exists(f, "/", "erased", m->erased)) ep_field_count(f, "/", "erased", &m->erased);
   if (ep_field_exists(f, "/state", "vertex_deletes", m->vertex_deletes))
     ep_field_count(f, "/state", "vertex_deletes", &m->vertex_deletes);
+  if (ep_field_exists(f, "/state/vertex_inputs", NULL, m->vertex_inputs.names.count))
+    ep_visit_applied(f, "/state/vertex_inputs", m->version, &m->vertex_inputs);
   if (!ep_field_exists(f, "/state/attributes", NULL, attributes->column_count)) return;
   visit_columns(f, &ep_attribute_homes, m->shards.files.count, attributes, &m->attribute_summaries);
   for (uint32_t c = 0; c < attributes->column_count && f->h5->status == EP_OK; c++)

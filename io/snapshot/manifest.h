@@ -45,6 +45,7 @@ typedef struct {
 typedef struct {
   uint64_t number, previous; // counted from 1
   uint64_t kept_versions;
+  uint64_t line_start;   // the last write that did not continue the one before it, which may so have other ids; or 0
   uint64_t last_erasure; // the last write that erased; no earlier one may be kept
 } ep_lineage;
 
@@ -64,7 +65,7 @@ typedef struct {
   const char *token;      // in the names of this generation's files
   ep_lineage lineage;
   ep_codec codec;
-  ep_applied_inputs inputs;
+  ep_applied_inputs inputs, vertex_inputs;
   ep_shard_table shards;
   ep_id_files id_files;
   ep_array_entry *arrays;

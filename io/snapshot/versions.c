@@ -98,7 +98,7 @@ ep_status ep_next_lineage(ep_device *device, const char *folder, const uint64_t 
                        asked                           ? *asked
                        : !v.has_setting && from.number ? from.kept_versions
                                                        : v.setting,
-                       v.current.lineage.last_erasure};
+                       v.last_number ? v.last_number + 1 : 0, v.current.lineage.last_erasure};
   return EP_OK;
 }
 

@@ -33,15 +33,15 @@ static ep_status refuse_changed_file(const plan *p, uint64_t input) {
 
 // A last line without an end is half written if its file has grown by lines before, and whole if a new file follows its
 // new file. Nothing says so in the other cases.
-static ep_status settle_extent(plan *p, uint64_t input, bool is_last, bool *has_news) {
+static ep_status settle_extent(plan *p, ep_standings *standings, uint64_t input, bool is_last, bool *has_news) {
   const ep_ingest_options *o = p->replay->options;
-  const ep_recognition *found = &p->standings.logs[input].found;
-  const bool has_grown = p->standings.logs[input].is == EP_GROWN_LOG;
+  const ep_recognition *found = &standings->logs[input].found;
+  const bool has_grown = standings->logs[input].is == EP_GROWN_LOG;
   const char *name = p->inputs->names.items[input];
   ep_extent *extent = &p->inputs->extents[input];
   *has_news = true;
   if (!has_grown && (o->reading.no_final_newline || !(is_last || o->reading.is_growing))) return EP_OK;
-  if (!found->applied) EP_TRY(ep_open_log(&p->standings, input));
+  if (!found->applied) EP_TRY(ep_open_log(standings, input));
   const bool waits = found->ends_in_line && !o->reading.no_final_newline;
   if (waits && !o->reading.is_growing && !(has_grown && is_last))
     return EP_MISUSE(
@@ -63,33 +63,32 @@ static ep_status settle_extent(plan *p, uint64_t input, bool is_last, bool *has_
   return EP_OK;
 }
 
-// A vertex table that the last run had too is not read again: its deletes would erase ids that have come back since.
-static ep_status count_applied_lists(const plan *p, uint64_t *count) {
-  const ep_manifest *earlier = p->replay->earlier;
-  ep_reader reader = ep_reader_beside(&p->replay->reader);
-  *count = 0;
-  if (!p->inputs->lists || !p->inputs->record.stamps[0]) return EP_OK;
-  return ep_find_changed_input(p->inputs, &reader, &earlier->run, ep_min(p->inputs->lists, earlier->run.input_count),
-                               &earlier->schema, count);
+// No row of a vertex table is applied twice: its deletes would erase ids that have come back since.
+static ep_status plan_tables(plan *p, ep_applied_inputs *applied) {
+  ep_standings tables;
+  EP_TRY(ep_find_standings(p->replay, (ep_range){0, p->inputs->lists}, applied, &tables));
+  for (uint64_t k = 0; k < p->inputs->lists; k++) {
+    bool has_news = false;
+    if (tables.logs[k].is != EP_APPLIED_LOG) EP_TRY(settle_extent(p, &tables, k, true, &has_news));
+    p->order[p->count] = k;
+    p->count += has_news;
+  }
+  return EP_OK;
 }
 
-static ep_status make_plan(plan *p) {
-  const uint64_t lists = p->count = p->inputs->lists;
+static ep_status plan_logs(plan *p) {
+  const uint64_t lists = p->count;
   ep_turns turns;
   EP_TRY(ep_take_turns(&p->standings, &turns));
-  EP_TRY(EP_HOST_SCRATCH(&p->replay->job->device, p->order, turns.count + lists));
-  for (uint64_t k = 0; k < lists; k++) p->order[k] = k;
   for (uint64_t at = 0; at < turns.count; at++) {
     const uint64_t k = p->order[p->count] = turns.inputs[at];
     bool has_news;
     if (ep_is_new_file(&p->standings, k)) EP_TRY(refuse_changed_file(p, k));
-    EP_TRY(settle_extent(p, k, at + 1 == turns.count, &has_news));
+    EP_TRY(settle_extent(p, &p->standings, k, at + 1 == turns.count, &has_news));
     p->count += has_news;
   }
   if (p->replay->schema.order == EP_ORDER_CHECKED)
     EP_TRY(ep_refuse_late_logs(&turns, p->order + lists, p->count - lists));
-  EP_TRY(count_applied_lists(p, &p->inputs->applied_lists));
-  if (p->count == p->inputs->applied_lists) p->count = p->inputs->lists = p->inputs->applied_lists = 0;
   return EP_OK;
 }
 
@@ -97,13 +96,14 @@ ep_status ep_plan_append(ep_replay *replay, ep_manifest *earlier) {
   ep_device *device = &replay->job->device;
   const ep_scratch_mark mark = ep_mark_scratch(device);
   const ep_applied_inputs stored = earlier->inputs;
+  const ep_range logs = {replay->inputs.lists, replay->inputs.names.count - replay->inputs.lists};
   plan p = {.replay = replay, .inputs = &replay->inputs, .applied = &earlier->inputs};
   EP_TRY(ep_copy_applied(device, &stored, 0, &earlier->inputs)); // in format 1 the names are the paths too
-  EP_TRY(ep_find_standings(replay, &earlier->inputs, &p.standings));
-  EP_TRY(make_plan(&p));
+  EP_TRY(EP_HOST_SCRATCH(device, p.order, replay->inputs.names.count));
+  EP_TRY(plan_tables(&p, &earlier->vertex_inputs));
+  EP_TRY(ep_find_standings(replay, logs, &earlier->inputs, &p.standings));
+  EP_TRY(plan_logs(&p));
   EP_TRY(ep_select_inputs(device, p.order, p.count, &replay->inputs));
-  for (uint64_t k = 0; k < replay->inputs.applied_lists; k++)
-    replay->inputs.record.fingerprints[k] = earlier->run.fingerprints[k];
   ep_rewind_scratch(device, mark);
   if (p.count && replay->inputs.passed_over)
     ep_say(replay->job, "passing over %s input(s) with nothing new", ep_format_count(replay->inputs.passed_over).text);

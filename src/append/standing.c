@@ -120,7 +120,7 @@ static ep_status find_touched(ep_standings *s, const hash_index *fingerprints, u
   return EP_OK;
 }
 
-ep_status ep_find_standings(ep_replay *replay, ep_applied_inputs *applied, ep_standings *s) {
+ep_status ep_find_standings(ep_replay *replay, ep_range chosen, ep_applied_inputs *applied, ep_standings *s) {
   ep_device *device = &replay->job->device;
   const ep_input_list *inputs = &replay->inputs;
   const uint64_t count = applied->names.count;
@@ -132,9 +132,11 @@ ep_status ep_find_standings(ep_replay *replay, ep_applied_inputs *applied, ep_st
   for (uint64_t k = 0; k < count; k++) s->unclaimed -= s->claimed[k] = applied->reaches[k].has_grown;
   EP_TRY(make_index(device, applied->identities, count, &identities));
   EP_TRY(make_index(device, applied->fingerprints, count, &fingerprints));
-  for (uint64_t k = inputs->lists; k < inputs->names.count; k++) find_untouched(s, &identities, k);
+  for (uint64_t k = chosen.first; k < chosen.first + chosen.count; k++) find_untouched(s, &identities, k);
   EP_TRY(retire_replaced(s));
-  for (uint64_t k = inputs->lists; k < inputs->names.count && s->unclaimed; k++)
-    if (s->logs[k].is == EP_NEW_LOG) EP_TRY(find_touched(s, &fingerprints, k));
+  for (uint64_t k = chosen.first; k < chosen.first + chosen.count && s->unclaimed;
+       k++) // a snapshot's ids leave no fingerprint
+    if (s->logs[k].is == EP_NEW_LOG && !(inputs->origins[k].is_folder && ep_is_list(inputs, k)))
+      EP_TRY(find_touched(s, &fingerprints, k));
   return EP_OK;
 }

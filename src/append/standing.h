@@ -1,4 +1,4 @@
-// How each of a run's logs stands to the inputs that its snapshot has applied.
+// How each of a run's logs, or of its vertex tables, stands to the inputs that its snapshot has applied.
 #pragma once
 
 #include "src/append/recognise.h"
@@ -24,5 +24,5 @@ static inline bool ep_is_new_file(const ep_standings *s, uint64_t input) {
 
 // Both are collective. The first opens only those logs that could be an applied one in a new state, and notes where
 // those lie now. The second is for the others.
-ep_status ep_find_standings(ep_replay *replay, ep_applied_inputs *applied, ep_standings *standings);
+ep_status ep_find_standings(ep_replay *replay, ep_range chosen, ep_applied_inputs *applied, ep_standings *standings);
 ep_status ep_open_log(ep_standings *standings, uint64_t input);

@@ -23,7 +23,10 @@ typedef struct {
 // The folder is locked before the earlier snapshot is read, in case they are the same.
 static ep_status open_folders(ep_job *job, const ep_ingest_options *o, stages *s) {
   ep_folder *folder = s->checkpointer.output = &s->publisher.folder;
+  const ep_input_list *inputs = &s->replay.inputs;
   if (o->from || o->append) ep_stay_as_private_as(o->from ? o->from : o->output);
+  for (uint64_t k = 0; k < inputs->names.count; k++)
+    if (inputs->origins[k].is_folder) ep_stay_as_private_as(inputs->names.items[k]);
   if (job->comm.rank == 0 && !o->dry_run) EP_TRY(ep_claim_for_writing(&job->device, o->output, folder));
   bool continues = o->append && job->comm.rank == 0 && ep_holds_snapshot(o->output);
   if (o->append) EP_TRY(ep_broadcast(&job->comm, &continues, sizeof continues));

@@ -89,7 +89,7 @@ static ep_status read_from_the_top(pass *p, ep_snapshot *earlier) {
   ep_replay *replay = p->replay;
   replay->reader.continuing = replay->options->from != NULL;
   replay->reader.has_given_rows = replay->reader.has_given_attributes = replay->reader.has_widened_late = false;
-  replay->inputs.current = replay->inputs.applied_lists;
+  replay->inputs.current = 0;
   p->checkpointer->has_news = true;
   EP_TRY(ep_replay_start(replay, earlier));
   return read_on(p, (ep_resume_point){0});

@@ -12,15 +12,18 @@
 #include "src/ingest/report.h"
 #include "src/snapshot/save.h"
 
-// An id that is no vertex may still stand in a rejected row.
+// An id that is no vertex may still stand in a rejected row, or in a version of another graph that the folder has held.
 static bool must_forget(const ep_replay *replay, const ep_manifest *m) {
-  return replay->vertex_deletes && (replay->updater.graph.erased_count > replay->earlier->erased || m->rejected);
+  const ep_lineage *l = &m->lineage;
+  return replay->vertex_deletes && (replay->updater.graph.erased_count > replay->earlier->erased || m->rejected ||
+                                    l->line_start > l->last_erasure);
 }
 
 static ep_status number_write(const ep_replay *replay, ep_manifest *m) {
   const ep_ingest_options *o = replay->options;
   EP_TRY(ep_next_lineage(&replay->job->device, o->output, o->has_kept_versions ? &o->kept_versions : NULL,
                          replay->earlier->lineage, &m->lineage));
+  if (ep_continues_in_place(o)) m->lineage.line_start = replay->earlier->lineage.line_start;
   if (must_forget(replay, m)) m->lineage.last_erasure = m->lineage.number;
   return EP_OK;
 }
@@ -54,7 +57,7 @@ static ep_status publish(ep_publisher *p, const ep_replay *replay, const ep_chec
   const ep_reader *reader = &replay->reader;
   char remark[128];
   if (o->from && !o->inputs.count && !p->folder.rejected) EP_TRY(ep_folder_inherit_rejected(&p->folder, o->from));
-  const bool forgets = must_forget(replay, &p->manifest);
+  const bool forgets = p->manifest.lineage.last_erasure == p->manifest.lineage.number;
   if (forgets) EP_TRY(ep_blank_rejected(&p->folder));
   const bool keeps_replaced = p->manifest.lineage.kept_versions && !forgets &&
                               (ep_continues_in_place(o) || ep_is_whole_snapshot(p->folder.device, o->output));

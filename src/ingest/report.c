@@ -121,7 +121,7 @@ static uint64_t bytes_of_edge(const ep_schema *schema) {
 
 void ep_print_dry_run(const ep_replay *replay) {
   const ep_manifest *earlier = replay->earlier;
-  const ep_schema *schema = replay->reader.schema;
+  const ep_schema *schema = &replay->schema, *attributes = &replay->attributes;
   const uint64_t events = replay->inserts + replay->deletes,
                  edges = earlier->edges + (replay->inserts << schema->undirected);
   const uint64_t edge_bytes = bytes_of_edge(schema);
@@ -140,6 +140,13 @@ void ep_print_dry_run(const ep_replay *replay) {
   for (const ep_column_spec *column = schema->columns; column < schema->columns + schema->column_count; column++)
     printf("column   %s: %s, %s\n", ep_excerpt_of(ep_text_of(column->name)).text,
            column->typed ? ep_name_type(column->type).text : "all null", ep_rule_names[column->rule]);
+  for (const ep_column_spec *column = attributes->columns; column < attributes->columns + attributes->column_count;
+       column++)
+    printf("vertex   %s: %s\n", ep_excerpt_of(ep_text_of(column->name)).text,
+           column->typed ? ep_name_type(column->type).text : "all null");
+  if (replay->vertex_deletes)
+    printf("erase    up to %s vertices, and with them the kept versions\n",
+           ep_format_count(replay->vertex_deletes).text);
   const ep_job *job = replay->job;
   const uint64_t batch = job->device.peak_bytes + ep_batch_memory(&replay->updater, replay->most_rows) +
                          ep_traffic_of(&job->comm).host_memory;

@@ -41,6 +41,14 @@ ep_status ep_guard_files(const ep_replay *replay, const ep_folder *folder, ep_sn
   return o->report ? guard_report(replay, earlier) : EP_OK;
 }
 
+static const char *find_flag_idle_on_snapshots(const ep_input_options *o, const ep_input_list *inputs) {
+  for (uint64_t k = inputs->lists; k < inputs->names.count; k++)
+    if (!inputs->origins[k].is_folder) return NULL;
+  for (int role = EP_SRC; role <= EP_DST; role++)
+    if (o->roles[role]) return ep_role_names[role];
+  return o->columns.count ? "columns" : NULL;
+}
+
 ep_status ep_refuse_idle_options(const ep_replay *replay) {
   const ep_input_options *o = &replay->options->reading;
   const uint64_t kinds = replay->reader.kinds_of_text;
@@ -55,6 +63,12 @@ ep_status ep_refuse_idle_options(const ep_replay *replay) {
                      : o->comment_marks && !replay->options->vertices ? "comment"
                      : o->encoding && !(kinds & EP_SOME_TEXT)         ? "encoding"
                                                                       : NULL;
+  const char *for_logs = find_flag_idle_on_snapshots(o, &replay->inputs);
+  if (for_logs)
+    return EP_MISUSE(&replay->job->error,
+                     "--%s is for a log, and every input is a snapshot; leave it out, and use --keep, --rename or "
+                     "`subgraph --reverse`",
+                     for_logs);
   if (o->debezium && !(kinds & EP_SOME_JSON))
     return EP_MISUSE(&replay->job->error, "--debezium is for JSON Lines, and no input is that; leave it out");
   if (o->columns.count && !(kinds & EP_SOME_ORDERED))

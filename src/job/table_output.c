@@ -18,6 +18,22 @@ static ep_status join_draft(ep_table_output *t) {
   return EP_OK;
 }
 
+// Readers of Parquet refuse a name that stands twice.
+static ep_status tell_names_apart(ep_table_encoder *e) {
+  ep_output_column *columns;
+  EP_TRY(EP_LASTING(e->device, columns, e->column_count));
+  for (uint32_t c = 0; c < e->column_count; c++) {
+    columns[c] = e->columns[c];
+    for (uint32_t other = 0, copies = 0; other < c;) {
+      if (strcmp(columns[other++].name, columns[c].name) != 0) continue;
+      EP_TRY(ep_lasting_text(e->device, &columns[c].name, "%s_%u", e->columns[c].name, ++copies));
+      other = 0;
+    }
+  }
+  e->columns = columns;
+  return EP_OK;
+}
+
 ep_status ep_table_output_start(ep_table_output *t, ep_job *job, const char *name, const ep_table_encoder *table) {
   t->encoder = *table;
   t->encoder.device = &job->device;
@@ -25,6 +41,7 @@ ep_status ep_table_output_start(ep_table_output *t, ep_job *job, const char *nam
   t->format = table->kind.format == EP_PARQUET ? &ep_parquet_output : &ep_csv_output;
   t->name = name;
   t->staging.memory = EP_PINNED_MEMORY;
+  if (table->kind.format == EP_PARQUET) EP_TRY(tell_names_apart(&t->encoder));
   return join_draft(t);
 }
 

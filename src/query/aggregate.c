@@ -44,8 +44,12 @@ static ep_status plan_key(aggregator *a, uint32_t k) {
   for (int end = EP_SRC; end <= EP_DST && !ep_find_column(schema, name); end++)
     if (strcmp(name, ep_role_names[end]) == 0 || (a->ends[k] == NO_END && strcmp(name, schema->roles[end]) == 0))
       a->ends[k] = end;
-  if (a->ends[k] == NO_END) EP_TRY(ep_require_column(schema, "--by", name, &a->columns[k], &a->scan.job->error));
-  a->plan.key_kinds[k] = a->columns[k] ? a->columns[k]->type.kind : EP_INT64;
+  a->plan.key_kinds[k] = EP_INT64;
+  if (a->ends[k] != NO_END) return EP_OK;
+  ep_column_spec *column;
+  EP_TRY(ep_require_column(schema, "--by", name, &column, &a->scan.job->error));
+  a->columns[k] = column;
+  a->plan.key_kinds[k] = column->type.kind;
   return EP_OK;
 }
 

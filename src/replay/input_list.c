@@ -112,10 +112,12 @@ ep_status ep_probe_inputs(ep_comm *comm, const ep_ingest_options *o, ep_input_li
 ep_status ep_select_inputs(ep_device *device, const uint64_t *chosen, uint64_t count, ep_input_list *inputs) {
   const ep_input_list all = *inputs;
   inputs->passed_over = all.names.count - count;
+  inputs->lists = 0;
   EP_TRY(EP_LASTING(device, inputs->names.items, inputs->names.count = count));
   EP_TRY(EP_LASTING(device, inputs->origins, count));
   EP_TRY(make_record(device, inputs));
   for (uint64_t k = 0; k < count; k++) {
+    inputs->lists += ep_is_list(&all, chosen[k]);
     inputs->names.items[k] = all.names.items[chosen[k]];
     inputs->origins[k] = all.origins[chosen[k]];
     inputs->extents[k] = all.extents[chosen[k]];
@@ -154,12 +156,13 @@ bool ep_has_applied_events(const ep_input_list *inputs) {
 
 ep_status ep_record_input(ep_device *device, const ep_input_summary *summary, ep_input_list *inputs) {
   const ep_survey *survey = &summary->survey;
-  ep_applied_inputs *all = &inputs->applied;
+  const bool is_list = ep_is_list(inputs, inputs->current);
+  ep_applied_inputs *all = is_list ? &inputs->applied_lists : &inputs->applied;
   inputs->record.fingerprints[inputs->current] = summary->fingerprint;
-  if (ep_is_list(inputs, inputs->current)) return EP_OK;
   if (survey->inverted_oldest) inputs->oldest_time = ~survey->inverted_oldest;
-  inputs->record.counts[inputs->current] =
-      (ep_input_counts){survey->inserts, survey->deletes, survey->left_out, summary->rejected};
+  if (!is_list)
+    inputs->record.counts[inputs->current] =
+        (ep_input_counts){survey->inserts, survey->deletes, survey->left_out, summary->rejected};
   const uint64_t continues = inputs->origins[inputs->current].continues, k = all->names.count++;
   const ep_applied_period before = continues ? all->periods[continues - 1] : (ep_applied_period){0};
   const uint64_t inverted_oldest = ep_max(survey->inverted_oldest, before.newest ? ~before.oldest : 0);

@@ -6,9 +6,8 @@
 #include "src/replay/options.h"
 
 typedef struct {
-  ep_names names;         // those of --vertices, and then the logs
-  uint64_t lists;         // how many are the former
-  uint64_t applied_lists; // the first of those, which --append doesn't read again
+  ep_names names; // those of --vertices, and then the logs
+  uint64_t lists; // how many are the former
   struct ep_input_origin {
     uint64_t partitions_from, identity, birth;
     uint64_t continues; // the applied input that it has grown from, counted from 1; or 0
@@ -23,8 +22,8 @@ typedef struct {
   uint64_t bytes_in_all; // of the logs on disk; 0 if that is unknown
   bool are_files;
   ep_run_record record;
-  ep_applied_inputs applied; // the earlier snapshot's too
-  uint64_t oldest_time;      // of the last log that had times
+  ep_applied_inputs applied, applied_lists; // the earlier snapshot's too
+  uint64_t oldest_time;                     // of the last log that had times
 } ep_input_list;
 
 static inline bool ep_is_list(const ep_input_list *inputs, uint64_t input) {

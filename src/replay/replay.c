@@ -75,6 +75,7 @@ ep_status ep_replay_start(ep_replay *replay, ep_snapshot *snapshot) {
   replay->left_out = m->left_out - earlier->left_out;
   if (reader->bad_rows.folder) EP_TRY(ep_folder_start_rejected(reader->bad_rows.folder));
   EP_TRY(ep_copy_applied(&replay->job->device, &m->inputs, replay->inputs.names.count, &replay->inputs.applied));
+  EP_TRY(ep_copy_applied(&replay->job->device, &m->vertex_inputs, replay->inputs.lists, &replay->inputs.applied_lists));
   EP_TRY(ep_inherit_periods(m, schema, &replay->inputs.applied, &replay->job->error));
   if (!snapshot->folder || replay->dry_run) return EP_OK;
   EP_TRY(ep_load_trace(&replay->job->comm, snapshot, &updater->trace));
@@ -92,6 +93,7 @@ ep_manifest ep_manifest_so_far(const ep_replay *replay) {
                        .vertex_deletes = earlier->vertex_deletes + replay->vertex_deletes,
                        .oldest_time = replay->inputs.oldest_time,
                        .inputs = replay->inputs.applied,
+                       .vertex_inputs = replay->inputs.applied_lists,
                        .run = replay->inputs.record};
 }
 
@@ -234,9 +236,14 @@ ep_status ep_replay_open(ep_replay *replay, const ep_resume_point *from) {
   return EP_OK;
 }
 
+static void grow_to(ep_replay *replay, uint64_t rows, uint64_t columns, uint64_t vertices) {
+  replay->schema.matrix_rows = ep_max(replay->schema.matrix_rows, rows);
+  replay->schema.matrix_columns = ep_max(replay->schema.matrix_columns, columns);
+  replay->updater.graph.vertices = ep_max(replay->updater.graph.vertices, vertices);
+}
+
 static ep_status take_declared_size(ep_replay *replay) {
   ep_reader *r = &replay->reader;
-  ep_graph *graph = &replay->updater.graph;
   const uint64_t events = r->survey.inserts + r->survey.deletes;
   const ep_dialect *d = &r->dialect;
   uint64_t size[] = {ep_max(d->matrix_rows, r->input.matrix_rows), ep_max(d->matrix_columns, r->input.matrix_columns)};
@@ -245,15 +252,20 @@ static ep_status take_declared_size(ep_replay *replay) {
     return EP_FAIL(&r->job->error,
                    "%s declares %" PRIu64 " entries but holds %" PRIu64 "; if it is cut off, copy it again", d->name,
                    d->matrix_entries, events + r->at.rows_rejected);
-  r->schema->matrix_rows = ep_max(r->schema->matrix_rows, size[0]);
-  r->schema->matrix_columns = ep_max(r->schema->matrix_columns, size[1]);
-  graph->vertices = ep_max(graph->vertices, ep_max(size[0], size[1]));
+  grow_to(replay, size[0], size[1], ep_max(size[0], size[1]));
   return EP_OK;
+}
+
+static ep_status finish_snapshot(ep_replay *replay, const ep_manifest *m) {
+  if (replay->schema.ids == EP_IDS_INDEX && m->schema.ids == EP_IDS_INDEX)
+    grow_to(replay, m->schema.matrix_rows, m->schema.matrix_columns, m->vertices);
+  return ep_adopt_inputs(replay);
 }
 
 ep_status ep_replay_finish(ep_replay *replay, const ep_input_summary *summary) {
   if (replay->reader.dialect.has_indices && !replay->reader.named.is_list) EP_TRY(take_declared_size(replay));
   EP_TRY(ep_graph_check_sums(&replay->updater.graph, false));
-  if (replay->reader.input.snapshot && !replay->reader.named.is_list) EP_TRY(ep_adopt_inputs(replay));
+  if (replay->reader.input.snapshot && !replay->reader.named.is_list)
+    EP_TRY(finish_snapshot(replay, &replay->reader.input.snapshot->manifest));
   return ep_record_input(&replay->job->device, summary, &replay->inputs);
 }

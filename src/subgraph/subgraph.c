@@ -76,7 +76,8 @@ static ep_status publish(cutter *c) {
                    .oldest_time = whole->oldest_time,
                    .token = c->folder.token,
                    .codec = whole->codec,
-                   .inputs = whole->inputs};
+                   .inputs = whole->inputs,
+                   .vertex_inputs = whole->vertex_inputs};
   ep_destination destination = {.folder = o->output, .is_private = c->folder.model};
   ep_packed_edges edges;
   if (job->comm.rank == 0) EP_TRY(ep_next_lineage(&job->device, o->output, NULL, (ep_lineage){0}, &m.lineage));

@@ -76,11 +76,24 @@ static void take_layout(const ep_input_options *o, const ep_schema *stored, ep_s
 static bool folds_alike(const ep_binder *b, const ep_column_spec *stored, const ep_column_spec *column) {
   if (ep_is_derived(column)) return stored->rule == column->rule;
   return stored->rule == column->rule || gives_rule(b->options, column->name) || b->schema->parallel ||
-         (stored->rule != EP_COUNT && (!stored->changed || column == ep_time_column(b->schema)));
+         (stored->rule != EP_COUNT && (ep_may_take_rule(stored, column->rule) || column == ep_time_column(b->schema)));
 }
 
 static bool is_asked_for(const ep_input_options *o, const ep_column_spec *column) {
   return column->source ? gives_rule(o, column->name) : o->count && strcmp(o->count, column->name) == 0;
+}
+
+// A column that folds another is made from the snapshot's values of that, which may have been folded already.
+static ep_status require_true_source(const ep_binder *b, const ep_column_spec *column) {
+  const int field = column->source ? ep_find_name(ep_bound_names(b->binding), column->source) : -1;
+  if (field < FIRST_COLUMN_FIELD || field >= (int)b->binding->own_count) return EP_OK;
+  const ep_column_spec *stored = stored_column(b, (uint32_t)field);
+  if (stored->rule == column->rule || ep_may_take_rule(stored, column->rule)) return EP_OK;
+  return EP_MISUSE(
+      b->device->error,
+      "%s has merged repeats into '%s' by the rule %s, so their %s can't be told for '%s'; ingest its logs "
+      "instead",
+      b->dialect->name, column->source, ep_rule_names[stored->rule], ep_rule_names[column->rule], column->name);
 }
 
 ep_status ep_follow_snapshot(const ep_binder *b, bool is_first) {
@@ -101,13 +114,15 @@ ep_status ep_follow_snapshot(const ep_binder *b, bool is_first) {
     column->repeated |= stored->repeated;
     column->filled |= stored->filled;
   }
-  for (const ep_column_spec *column = schema->columns; column < schema->columns + schema->column_count; column++)
-    if (ep_is_derived(column) && ep_find_name(ep_bound_names(binding), column->name) < 0 &&
-        !is_asked_for(b->options, column))
+  for (const ep_column_spec *column = schema->columns; column < schema->columns + schema->column_count; column++) {
+    if (!ep_is_derived(column) || ep_find_name(ep_bound_names(binding), column->name) >= 0) continue;
+    EP_TRY(require_true_source(b, column));
+    if (!is_asked_for(b->options, column))
       return EP_MISUSE(
           b->device->error,
           "%s lacks the graph's column '%s', and its repeats can't be told any more; if it is there under "
           "another name, pass --rename; to take each of its edges as one insert, give that column's %s again",
           b->dialect->name, column->name, column->source ? "--combine" : "--count");
+  }
   return EP_OK;
 }

@@ -203,7 +203,8 @@ static ep_status list_columns(table *t, const char *group) {
            group);
   if (t->h5.status == EP_OK && t->column_count < 2)
     return EP_FAIL(t->h5.error,
-                   "%s holds fewer than two 1-D datasets in %s; name the group that has the columns, as FILE.h5:/group",
+                   "%s holds fewer than two 1-D datasets in %s; name the group that has the columns, as "
+                   "FILE.h5:/group, or a snapshot's folder",
                    t->h5.path, group);
   return t->h5.status;
 }

@@ -191,6 +191,58 @@ def test_a_nightly_table_is_applied_when_it_has_changed(ep):
     assert graph.edges == {("a", "b"): ()} and graph.attributes == {"age": [2, None, None]}
 
 
+@RANKS
+def test_no_row_of_a_nightly_table_is_applied_twice(ep, ranks):
+    def night(*options):
+        return ep.ingest("logs", "--append", *options, out="graph", ranks=ranks)
+
+    ep.write("src,dst\nada,bo\n12,123\n", "logs/1.csv")
+    night()
+    night("--vertices", ep.write("op,id\ndelete,ada\n", "closed.csv"))
+    ep.write("src,dst\nada,cy\n", "logs/2.csv")
+    night()
+    ep.write("op,id\ndelete,ada\ndelete,bo\ndelete,12", "closed.csv")
+    graph = night("--vertices", "closed.csv")
+    assert graph.ids == [None, None, "12", "123", "ada", "cy"] and "waits for a later run" in graph.log
+    ep.write("op,id\ndelete,ada\ndelete,bo\ndelete,123\n", "closed.csv")
+    assert night("--vertices", "closed.csv").ids == [None, None, "12", None, "ada", "cy"]
+    half = ["--vertices", ep.write("op,id\ndelete,12", "other.csv")]
+    assert "middle of a line" in ep.error("ingest", "logs", "--append", *half, "-o", "graph", status=2)
+
+
+def test_a_nightly_table_may_go_back_to_what_it_was(ep):
+    ep.write("src,dst\na,b\n")
+    for age in (1, 2, 1):
+        graph = ep.ingest("log.csv", "--append", "--vertices", ep.write(f"id,age\na,{age}\n", "t.csv"), out="graph")
+        assert graph.attributes == {"age": [age, None]}
+
+
+@pytest.mark.parametrize(
+    "table, attributes",
+    [
+        ("Closed accounts\n\nid,age\n7,1\n8,2\n", {"age": [1, 2]}),
+        ("Accounts;\r\n;\r\nID;age\r\n7;1\r\n8;2\r\n", {"age": [1, 2]}),
+        ("sep=;\nid;age;x\n7;1;\n8;2;a\n", {"age": [1, 2], "x": [None, "a"]}),
+        ('"id"\n7\n8\n', {}),
+        ('"id"\n"7"\n"8"\n', {}),
+    ],
+)
+def test_tables_as_people_save_them(ep, table, attributes):
+    graph = ep.ingest("--vertices", ep.write(table))
+    assert (graph.ids, graph.attributes) == ([7, 8], attributes)
+
+
+@pytest.mark.parametrize("table", ["delete,ada\n", "account,country\nq,NZ\nr\n", "Accounts\nkey,country\nq,NZ\n"])
+def test_a_table_without_an_id_column_is_no_list(ep, table):
+    assert "--vertex-id" in ep.error("ingest", "--vertices", ep.write(table), "-o", "graph", status=2)
+
+
+def test_a_dry_run_tells_of_attributes_and_erasing(ep):
+    options = ["--from", ep.ingest_text("src,dst,n\n1,2,3\n").folder, "--dry-run"]
+    said = ep.run("ingest", "--vertices", ep.write("op,id,age\nd,1,\ni,2,30\n"), *options).stdout.decode()
+    assert "column   n: int64, last\nvertex   age: int64\nerase    up to 1 vertices" in said
+
+
 def test_a_checkpoint_holds_attributes_and_erased_vertices(ep):
     rows = random_rows(random.Random(2), range(40), 200, 0.3)
     events = [(True, k % 50, k % 17, ()) for k in range(600)]

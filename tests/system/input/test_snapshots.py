@@ -68,6 +68,7 @@ def test_nothing_adds_up_twice(ep):
         ("src,dst,n,m\n1,2,3,4\n", ["--combine", "sum", "--count", "k"], "'m'"),
         ("src,dst,n\n1,2,3\n1,2,4\n", ["--combine", "max", "--count", "k"], "by the rule max"),
         ("src,dst,n\n1,2,3\n1,2,4\n", ["--combine", "sum"], "'k'"),
+        ("src,dst,n\n1,2,7\n1,2,7\n", ["--count", "k"], "by the rule last"),
         ("src,dst,n\n1,2,3\n", ["--parallel"], "parallel edges"),
     ],
 )
@@ -77,6 +78,25 @@ def test_snapshots_that_disagree(ep, log, options, cause):
     before = contents(ep.folder)
     assert cause in ep.error("ingest", "b", "--from", "a", "-o", "a", status=2, ranks=2 if "'m'" in cause else 1)
     assert contents(ep.folder) == before
+
+
+def test_flags_that_a_snapshot_cannot_honour(ep):
+    site(ep, "a", "src,dst,n\n1,2,5\n1,2,6\n", "--combine", "sum")
+    for options, cause in [(["--combine", "big=max(n)"], "can't be told"), (["--src", "dst"], "--src is for a log")]:
+        assert cause in ep.error("ingest", "a", *options, "-o", "b", status=2)
+
+
+def test_a_private_snapshot_stays_private(ep):
+    site(ep, "open", "src,dst\n1,2\n")
+    (site(ep, "closed", "src,dst\n2,3\n").folder / "graph.h5").chmod(0o600)
+    for options in (["closed", "--from", "open"], ["open.csv", "--vertices", "closed"]):
+        folder = ep.ingest(*options, ranks=2).folder
+        assert {path.stat().st_mode & 0o077 for path in [folder, *folder.iterdir()]} == {0}
+
+
+def test_a_matrix_keeps_its_size(ep):
+    ep.ingest(ep.write("%%MatrixMarket matrix coordinate real general\n2 5 1\n1 3 1.5\n", "m.mtx"), out="m")
+    assert b"\n2 5 1\n" in ep.run("export", ep.ingest("m").folder, "--format", "mtx").stdout
 
 
 def test_a_damaged_snapshot_is_not_merged(ep):

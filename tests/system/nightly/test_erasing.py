@@ -59,3 +59,13 @@ def test_every_kind_of_edge_goes(ep, options):
     graph = ep.ingest(ep.write("src,dst,id\n1,4,b\n", "next.csv"), *erasing, ranks=3)
     assert graph.ids == [1, None, 3, 4] and set(graph.edges.values()) == {("d",), ("b",)}
     assert {frozenset(ends[:2]) for ends in graph.edges} == {frozenset((1, 3)), frozenset((1, 4))}
+
+
+def test_an_unknown_id_takes_the_versions_only_if_they_are_of_another_graph(ep):
+    erasing = ["--vertices", ep.write(f"op,id\ndelete,{SECRET}\n", "t.csv"), "--from", "graph", "--keep-versions", 3]
+    ep.ingest_text("src,dst\nq,r\n", out="graph")
+    assert (ep.ingest(*erasing, out="graph").folder / "versions/1").exists()
+    ep.ingest_text(f"src,dst\n{SECRET},r\n", "--force", out="graph")
+    assert "versions" in files_with(ep.ingest_text("src,dst\nq,r\n", "--force", out="graph").folder, SECRET.encode())
+    assert files_with(ep.ingest(*erasing, out="graph").folder, SECRET.encode()) == set()
+    assert (ep.ingest(*erasing, out="graph").folder / "versions/5").exists()

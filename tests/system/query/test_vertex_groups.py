@@ -88,3 +88,10 @@ def test_the_ratings_that_a_trader_received(ep, ranks):
     ep.run("ingest", log, "--columns", "src,dst,rating,time", "--time-unit", "s", "-o", "trust", ranks=ranks)
     _, *rows = read_csv(ep.run("aggregate", "trust", "--by", "dst", "--sum", "rating", ranks=ranks))
     assert {row[0]: row[2] for row in rows}["3744"] == "-675"
+
+
+def test_no_name_stands_twice_in_parquet(ep, ranks):
+    folder = ep.ingest_text("src,dst\n1,2\n1,2\n2,3\n3,4\n", "--count", "count").folder
+    ep.run("aggregate", folder, "--by", "count", "-o", "counts.parquet", ranks=ranks)
+    table = pytest.importorskip("pyarrow.parquet").read_table(ep.folder / "counts.parquet")
+    assert table.to_pydict() == {"count": [1, 2], "count_1": [2, 1]}
