@@ -105,7 +105,7 @@ static void ten_million_events_on_one_edge_fold_in_order(void **state) {
   OK(ep_upload_column(device, (ep_column){.cells = cells}, EVENTS, 0, &columns[0]));
   OK(EP_FILLED(device, columns[0].nulls, 0, events.count));
   for (int rule = 0; rule < RULES; rule++) {
-    columns[rule] = columns[0];
+    columns[rule] = rule == EP_COUNT ? (ep_column){0} : columns[0];
     rules[rule] = (ep_merge_rule){rule == EP_COUNT ? EP_INT64 : EP_FLOAT64, (ep_rule)rule};
   }
   OK(ep_store_apply(device, &store, &events, rules));
