@@ -36,7 +36,7 @@ static ep_status run_algorithm(void *context) {
     if (p->takes != EP_TAKES_WEIGHTS || !p->is_required) continue;
     pass.weights = (double *)l->weights.values.cells; // a CSR's are in order already
     if (live) EP_TRY(EP_SCRATCH(l->graph.comm->device, pass.weights, l->graph.edges.slots));
-    EP_TRY(ep_lay_out_weights(&l->graph, &l->weights, live ? pass.weights : NULL, &(uint64_t){0}));
+    EP_TRY(ep_lay_out_weights(&l->graph, &l->weights, true, live ? pass.weights : NULL, &(uint64_t){0}));
   }
   return l->algorithm->run(&pass);
 }

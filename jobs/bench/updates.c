@@ -109,8 +109,8 @@ static ep_status check(trial *t) {
                                                  : !places.found[k],
                        "an edge"));
   EP_TRY(EP_SCRATCH(device, degrees, vertices + 1));
-  EP_TRY(
-      ep_out_degrees(&(ep_graph_view){&b->alone, ep_gpma_adjacency(&t->store.gpma), vertices, false, NULL}, degrees));
+  EP_TRY(ep_out_degrees(
+      &(ep_graph_view){.comm = &b->alone, .edges = ep_gpma_adjacency(&t->store.gpma), .vertices = vertices}, degrees));
   EP_TRY(ep_prefix_sum(device, degrees, vertices, &edges));
   return ep_expect(b, count > 0 && edges == t->store.gpma.count, "the sum of the rows");
 }

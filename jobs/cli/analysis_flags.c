@@ -49,8 +49,11 @@ void ep_add_analysis_flags(ep_flag *flags) {
 }
 
 void ep_print_analysis_help(void) {
-  static const char *const placeholders[] = {
-      [EP_TAKES_COUNT] = "N", [EP_TAKES_REAL] = "X", [EP_TAKES_VERTEX] = "ID", [EP_TAKES_WEIGHTS] = "COL"};
+  static const char *const placeholders[] = {[EP_TAKES_COUNT] = "N",
+                                             [EP_TAKES_REAL] = "X",
+                                             [EP_TAKES_VERTEX] = "ID",
+                                             [EP_TAKES_WEIGHTS] = "COL",
+                                             [EP_TAKES_VERTICES] = "FILE"};
   printf("Algorithms:\n  --run LIST           any of %s\n", list_algorithms(NULL, false).text);
   puts("  --active             only vertices with an edge take part, and the others' results are null");
   for (size_t a = 0; a < ep_algorithm_count; a++) {

@@ -10,6 +10,8 @@
   X(unite_key, ep_forest_args)                                                                                         \
   X(unite_parent, ep_forest_args)                                                                                      \
   X(shorten_path, ep_forest_args)                                                                                      \
+  X(offer_leader, ep_leader_args)                                                                                      \
+  X(take_leader, ep_leader_args)                                                                                       \
   X(point_at_root, ep_forest_args) X(count_members, ep_forest_args) X(count_components, ep_forest_args)
 
 enum { EP_COMPONENT_COUNT, EP_LARGEST_COMPONENT, EP_COMPONENT_TOTALS };
@@ -89,6 +91,19 @@ EP_INLINE void ep_step_count_components(const ep_forest_args *a, uint64_t lane) 
   }
   if (components) ep_add_up(&a->totals[EP_COMPONENT_COUNT], components);
   ep_atomic_max(&a->totals[EP_LARGEST_COMPONENT], largest);
+}
+
+// Labels below the number of vertices become a flat forest.
+typedef struct {
+  const uint32_t *labels;
+  uint32_t *leaders, *parents; // by label, and by vertex
+} ep_leader_args;
+
+EP_INLINE void ep_step_offer_leader(const ep_leader_args *a, uint64_t vertex) {
+  ep_atomic_min32(&a->leaders[a->labels[vertex]], (uint32_t)vertex);
+}
+EP_INLINE void ep_step_take_leader(const ep_leader_args *a, uint64_t vertex) {
+  a->parents[vertex] = a->leaders[a->labels[vertex]];
 }
 
 EP_COMPONENT_STEPS(EP_DECLARE_STEP)

@@ -10,6 +10,8 @@
   X(visit_offered, ep_path_args)                                                                                       \
   X(relax_strip, ep_path_args)                                                                                         \
   X(relax_offered, ep_path_args)                                                                                       \
+  X(find_nearest, ep_path_args)                                                                                        \
+  X(recall_vertex, ep_path_args)                                                                                       \
   X(locate_vertex, ep_locate_args)                                                                                     \
   X(lay_out_weight, ep_path_args) X(survey_distances, ep_path_args) X(widen_label, ep_label_args)
 
@@ -35,14 +37,38 @@ typedef struct {
   uint64_t frontier_count, *next_count;
   uint64_t *strips; // before each vertex of the frontier
 
+  // Shortest paths put off the vertices that lie past the horizon.
+  uint64_t horizon, old_horizon;
+  uint8_t *is_far; // by vertex: it has been put off at some time
+  uint32_t *far, *still_far;
+  uint64_t *far_count, *nearest;
+
   const uint32_t *offered; // by other ranks
   const uint64_t *offered_distances;
   uint64_t *totals;
+  bool takes_infinity;
 } ep_path_args;
 
 EP_INLINE void ep_step_count_strips(const ep_path_args *a, uint64_t i) {
   const ep_row_span row = ep_row_slots(&a->edges, a->frontier[i]);
   a->strips[i] = row.begin == row.end ? 0 : ep_ceil_div(row.end, EP_STRIP_SLOTS) - row.begin / EP_STRIP_SLOTS;
+  if (!a->strips[i] || !a->distances || a->distances[a->frontier[i]] <= a->horizon) return;
+  a->strips[i] = 0;
+  if (!a->is_far[a->frontier[i]]) a->far[ep_atomic_add(a->far_count, 1)] = a->frontier[i];
+  a->is_far[a->frontier[i]] = 1;
+}
+
+// One that has come nearer meanwhile has had its turn.
+EP_INLINE void ep_step_find_nearest(const ep_path_args *a, uint64_t i) {
+  if (a->distances[a->far[i]] > a->horizon) ep_atomic_min(a->nearest, a->distances[a->far[i]]);
+}
+
+EP_INLINE void ep_step_recall_vertex(const ep_path_args *a, uint64_t i) {
+  const uint64_t distance = a->distances[a->far[i]];
+  if (distance > a->horizon)
+    a->still_far[ep_atomic_add(a->far_count, 1)] = a->far[i];
+  else if (distance > a->old_horizon)
+    a->frontier[ep_atomic_add(a->next_count, 1)] = a->far[i];
 }
 
 // The strip's slots that hold edges.
@@ -125,13 +151,15 @@ EP_INLINE void ep_step_locate_vertex(const ep_locate_args *a, uint64_t i) {
 }
 
 // Records lie in order of arrival, so fetching a weight is a random read, and is done once. Lowers totals[0] to the
-// first slot whose weight is null, NaN or negative.
+// first slot whose weight is null, NaN, negative or an infinity that is not taken.
 EP_INLINE void ep_step_lay_out_weight(const ep_path_args *a, uint64_t slot) {
   if (slot >= ep_leaf_end(&a->edges, slot)) return;
   const uint64_t record = ep_slot_record(&a->edges, slot);
   const double length = ep_weight(&a->weights, record);
   if (a->lengths) a->lengths[slot] = length;
-  if (!(length > 0) && (length != 0 || a->weights.values.nulls[record])) ep_atomic_min(a->totals, slot); // a null is 0
+  if (length > 0 ? ep_as_bits(length) == EP_INFINITY && !a->takes_infinity
+                 : length != 0 || a->weights.values.nulls[record]) // a null is 0
+    ep_atomic_min(a->totals, slot);
 }
 
 EP_INLINE void ep_step_survey_distances(const ep_path_args *a, uint64_t lane) {

@@ -3,8 +3,16 @@
 
 #include "kernels/algorithms/active_steps.h"
 #include "kernels/algorithms/component_steps.h"
+#include "kernels/algorithms/core_steps.h"
+#include "kernels/algorithms/louvain_steps.h"
+#include "kernels/algorithms/neighbour_steps.h"
 #include "kernels/algorithms/pagerank_steps.h"
 #include "kernels/algorithms/path_steps.h"
+#include "kernels/algorithms/strong_steps.h"
+#include "kernels/algorithms/tally_steps.h"
+#include "kernels/algorithms/triangle_steps.h"
+#include "kernels/algorithms/wave_steps.h"
+#include "kernels/algorithms/weight_steps.h"
 #include "kernels/array/steps.h"
 #include "kernels/bench/log_steps.h"
 #include "kernels/bench/synthetic_steps.h"
@@ -48,10 +56,11 @@
   EP_ACTIVE_STEPS(X) \
   EP_ARRAY_STEPS(X) \
   EP_BLOCK_STEPS(X) \
-  EP_CODE_STEPS(X) \
   EP_CODEC_STEPS(X) \
+  EP_CODE_STEPS(X) \
   EP_COMPONENT_STEPS(X) \
   EP_CONFLICT_STEPS(X) \
+  EP_CORE_STEPS(X) \
   EP_CSR_STEPS(X) \
   EP_CSV_STEPS(X) \
   EP_CUCKOO_STEPS(X) \
@@ -66,8 +75,10 @@
   EP_ID_STEPS(X) \
   EP_JSON_STEPS(X) \
   EP_LOG_STEPS(X) \
+  EP_LOUVAIN_STEPS(X) \
   EP_MAP_STEPS(X) \
   EP_MESSAGE_STEPS(X) \
+  EP_NEIGHBOUR_STEPS(X) \
   EP_PAGERANK_STEPS(X) \
   EP_PARALLEL_STEPS(X) \
   EP_PARQUET_STEPS(X) \
@@ -75,15 +86,20 @@
   EP_PATH_STEPS(X) \
   EP_PERIOD_STEPS(X) \
   EP_QUERY_STEPS(X) \
+  EP_REBALANCE_STEPS(X) \
   EP_RESIZE_STEPS(X) \
   EP_ROW_ORDER_STEPS(X) \
   EP_ROW_STEPS(X) \
   EP_RUN_STEPS(X) \
   EP_STATS_STEPS(X) \
+  EP_STRONG_STEPS(X) \
   EP_SUBGRAPH_STEPS(X) \
   EP_SURVEY_STEPS(X) \
   EP_SYNTHETIC_STEPS(X) \
   EP_TABLE_STEPS(X) \
+  EP_TALLY_STEPS(X) \
+  EP_TRIANGLE_STEPS(X) \
   EP_VERTEX_STEPS(X) \
-  EP_REBALANCE_STEPS(X)
+  EP_WAVE_STEPS(X) \
+  EP_WEIGHT_STEPS(X)
 // clang-format on

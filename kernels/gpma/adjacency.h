@@ -47,3 +47,8 @@ EP_INLINE uint64_t ep_slot_key(const ep_adjacency *g, uint64_t slot) {
   const uint64_t low = g->leaf_rows[slot / EP_LEAF_SLOTS], high = g->leaf_rows[slot / EP_LEAF_SLOTS + 1];
   return ep_edge_key(g->first_row + low + ep_last_at_most(g->indptr + low, high + 1 - low, slot), g->indices[slot]);
 }
+
+// For a slot that holds an edge. `leaf_starts` has the edges before each leaf of a GPMA.
+EP_INLINE uint64_t ep_edges_before(const ep_adjacency *g, const uint64_t *leaf_starts, uint64_t slot) {
+  return g->keys ? leaf_starts[slot / EP_LEAF_SLOTS] + slot % EP_LEAF_SLOTS : slot;
+}

@@ -9,13 +9,14 @@
 #include "kernels/gpma/adjacency.h"
 #include "src/comm/comm.h"
 
-enum { EP_MOST_PARAMETERS = 4, EP_MOST_RESULT_COLUMNS = 2, EP_MOST_FIGURES = 16 };
+enum { EP_MOST_PARAMETERS = 6, EP_MOST_RESULT_COLUMNS = 2, EP_MOST_FIGURES = 16 };
 
 // A flag. Algorithms that name the same one are all given its value.
 typedef struct {
   const char *name, *meaning;
-  enum { EP_TAKES_COUNT, EP_TAKES_REAL, EP_TAKES_VERTEX, EP_TAKES_WEIGHTS } takes;
+  enum { EP_TAKES_COUNT, EP_TAKES_REAL, EP_TAKES_VERTEX, EP_TAKES_WEIGHTS, EP_TAKES_VERTICES } takes;
   bool is_required;
+  bool takes_infinity;       // as a weight
   bool is_figure_too;        // so `info` needn't show it twice
   double least, most, usual; // a `usual` of NaN leaves a real NaN, and a count UINT64_MAX
 } ep_parameter;
@@ -23,6 +24,7 @@ typedef struct {
 typedef struct {
   const char *text; // as it was given, or NULL
   uint64_t cell;    // a count, a real's bits, or a vertex's number, which is EP_NONE until that vertex comes
+  ep_text list;     // what a file of ids holds, once it has been read
 } ep_argument;
 
 typedef struct {
@@ -52,6 +54,7 @@ typedef struct {
   uint64_t vertices;
   bool may_stop;          // on a signal, between rounds
   const uint64_t *bounds; // each rank's first key, on the host; a lone rank needs none
+  bool is_undirected;
 } ep_graph_view;
 
 // This rank's edges that have been added since the last run, in device memory.
@@ -64,7 +67,8 @@ typedef struct {
 typedef struct {
   ep_graph_view graph;
   const ep_argument *arguments;
-  double *weights;                       // on the device, by slot, if a parameter names them; none is negative or NaN
+  double *weights; // on the device, by slot, if a parameter names them; none is negative or NaN. It may overwrite them
+  const uint8_t *listed;                 // on the device, by vertex, if a parameter names a file of ids
   void *columns[EP_MOST_RESULT_COLUMNS]; // on the device, with room for every vertex
   uint64_t known;                        // so many vertices still have their values of the last run
   bool is_unchanged;                     // no batch has come since that run, and `outcome` is still its own
@@ -91,6 +95,9 @@ typedef struct {
 
 #define EP_ROOT_PARAMETER                                                                                              \
   { "root", "the id of a vertex to start from", EP_TAKES_VERTEX, .is_required = true }
+
+#define EP_WEIGHT_PARAMETER                                                                                            \
+  { "weight", "a column of edge weights", .takes = EP_TAKES_WEIGHTS }
 
 static inline uint64_t ep_width_of(const ep_result_column *column) {
   return column->holds != EP_WIDE_VALUES ? sizeof(uint32_t) : sizeof(uint64_t);

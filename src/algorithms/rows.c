@@ -14,15 +14,19 @@ ep_row_range ep_rows_of(const ep_graph_view *graph, int rank) {
                         ep_min(next + 1, graph->vertices)};
 }
 
-ep_status ep_join_parts(const ep_graph_view *graph, void *values, uint64_t width) {
-  ep_comm *comm = graph->comm;
-  const ep_row_range mine = ep_rows_of(graph, comm->rank);
+ep_status ep_join_ranges(ep_comm *comm, ep_range mine, void *values, uint64_t width) {
   const ep_scratch_mark mark = ep_mark_scratch(comm->device);
   uint8_t *whole;
-  if (comm->size == 1 || graph->vertices == 0) return EP_OK;
-  EP_TRY(
-      ep_share(comm, &whole, (uint8_t *)values + mine.first * width, mine.own_end - mine.first, width, &(uint64_t){0}));
-  EP_TRY(ep_copy(comm->device, values, whole, graph->vertices * width));
+  uint64_t total;
+  if (comm->size == 1) return EP_OK;
+  EP_TRY(ep_share(comm, &whole, (uint8_t *)values + mine.first * width, mine.count, width, &total));
+  EP_TRY(ep_copy(comm->device, values, whole, total * width));
   ep_rewind_scratch(comm->device, mark);
   return EP_OK;
+}
+
+ep_status ep_join_parts(const ep_graph_view *graph, void *values, uint64_t width) {
+  const ep_row_range mine = ep_rows_of(graph, graph->comm->rank);
+  return graph->vertices ? ep_join_ranges(graph->comm, (ep_range){mine.first, mine.own_end - mine.first}, values, width)
+                         : EP_OK;
 }

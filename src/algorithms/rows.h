@@ -12,3 +12,5 @@ typedef struct {
 ep_row_range ep_rows_of(const ep_graph_view *graph, int rank);
 // Collective. Gives every rank the whole of an array on the device, from the parts that the ranks answer for.
 ep_status ep_join_parts(const ep_graph_view *graph, void *values, uint64_t width);
+// The same for any ranges that follow one another.
+ep_status ep_join_ranges(ep_comm *comm, ep_range mine, void *values, uint64_t width);

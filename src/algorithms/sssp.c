@@ -1,5 +1,5 @@
-// Shortest paths by Bellman and Ford's method. Adding is monotonic, so every order of relaxing ends at the same
-// distances.
+// Shortest paths by the near-far method (Davidson, Baxter, Garland and Owens, 2014). Adding is monotonic, so every
+// order of relaxing ends at the same distances.
 #include "src/algorithms/frontier.h"
 
 enum { START, WEIGHT };
@@ -29,7 +29,9 @@ static void describe(FILE *out, const ep_outcome *outcome, const ep_excerpt *nam
 
 const ep_algorithm ep_sssp_algorithm = {
     .name = "sssp",
-    .parameters = {EP_ROOT_PARAMETER, {"weight", "a column of edge lengths", EP_TAKES_WEIGHTS, .is_required = true}},
+    .parameters = {EP_ROOT_PARAMETER,
+                   {"weight", "a column of edge lengths", EP_TAKES_WEIGHTS, .is_required = true,
+                    .takes_infinity = true}},
     .columns = {{"sssp", EP_FLOAT64, EP_WIDE_VALUES}},
     .figures = {{"sssp_root", EP_A_VERTEX, true},
                 {"sssp_reached", EP_A_COUNT, false},

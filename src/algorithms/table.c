@@ -6,7 +6,13 @@
   X(wcc)              \
   X(pagerank)         \
   X(bfs)              \
-  X(sssp)
+  X(sssp)             \
+  X(scc)              \
+  X(core)             \
+  X(triangles)        \
+  X(lcc)              \
+  X(cdlp)             \
+  X(louvain)
 // clang-format on
 
 #define DECLARE(name) extern const ep_algorithm ep_##name##_algorithm;

@@ -15,8 +15,8 @@ static ep_row_span summands_of(const ep_graph_view *graph, int sender, int recei
 }
 
 // `totals` starts at this rank's first row.
-static ep_status add_piece(const ep_graph_view *graph, const uint64_t *sums, bool are_own, ep_row_span piece,
-                           uint64_t *totals) {
+static ep_status add_piece(const ep_graph_view *graph, const uint64_t *sums, bool are_own, bool takes_greatest,
+                           ep_row_span piece, uint64_t *totals) {
   ep_comm *comm = graph->comm;
   uint64_t *begins, *ends, *arrived, *starts;
   EP_TRY(EP_HOST_SCRATCH(comm->device, begins, (uint64_t)comm->size));
@@ -31,14 +31,14 @@ static ep_status add_piece(const ep_graph_view *graph, const uint64_t *sums, boo
     const uint64_t first =
         summands_of(graph, r, comm->rank, are_own, piece).begin - ep_rows_of(graph, comm->rank).first;
     EP_TRY(ep_run_add_summand(comm->device, starts[r + 1] - starts[r],
-                              &(ep_summand_args){arrived + starts[r], totals + first}));
+                              &(ep_summand_args){arrived + starts[r], totals + first, takes_greatest}));
   }
   return EP_OK;
 }
 
 // Gives each rank the totals of its rows. If the sums `are_own`, a rank has none outside those. Neighbours share rows,
 // so what arrives is kept apart until the last piece has been sent.
-static ep_status add_up(const ep_graph_view *graph, uint64_t *sums, bool are_own) {
+static ep_status add_up(const ep_graph_view *graph, uint64_t *sums, bool are_own, bool takes_greatest) {
   ep_comm *comm = graph->comm;
   const ep_scratch_mark mark = ep_mark_scratch(comm->device);
   const ep_row_range mine = ep_rows_of(graph, comm->rank);
@@ -50,11 +50,12 @@ static ep_status add_up(const ep_graph_view *graph, uint64_t *sums, bool are_own
   if (longest > piece) EP_TRY(EP_FILLED(comm->device, totals, 0, mine.end - mine.first));
   const ep_scratch_mark between_pieces = ep_mark_scratch(comm->device);
   for (uint64_t done = 0; done < longest; done += piece) {
-    EP_TRY(add_piece(graph, sums, are_own, (ep_row_span){done, done + piece}, totals));
+    EP_TRY(add_piece(graph, sums, are_own, takes_greatest, (ep_row_span){done, done + piece}, totals));
     ep_rewind_scratch(comm->device, between_pieces);
   }
   if (longest > piece)
-    EP_TRY(ep_run_add_summand(comm->device, mine.end - mine.first, &(ep_summand_args){totals, sums + mine.first}));
+    EP_TRY(ep_run_add_summand(comm->device, mine.end - mine.first,
+                              &(ep_summand_args){totals, sums + mine.first, takes_greatest}));
   ep_rewind_scratch(comm->device, mark);
   return EP_OK;
 }
@@ -65,22 +66,30 @@ ep_status ep_out_degrees(const ep_graph_view *graph, uint64_t *degrees) {
   uint64_t *starts;
   EP_TRY(ep_sum_bytes(device, graph->edges.leaf_counts, leaves, &starts, NULL));
   EP_TRY(ep_run_measure_row(device, graph->vertices, &(ep_degree_args){graph->edges, starts, degrees}));
-  EP_TRY(add_up(graph, degrees, true));
+  EP_TRY(add_up(graph, degrees, true, false));
   return ep_join_parts(graph, degrees, sizeof *degrees);
 }
 
-ep_status ep_spread(const ep_graph_view *graph, const uint64_t *shares, uint64_t *sums) {
-  EP_TRY(ep_run_spread_share(graph->comm->device, graph->edges.slots, &(ep_spread_args){graph->edges, shares, sums}));
+ep_status ep_send_sums(const ep_graph_view *graph, uint64_t *sums) {
   const ep_row_range mine = ep_rows_of(graph, graph->comm->rank);
-  EP_TRY(add_up(graph, sums, false));
+  EP_TRY(add_up(graph, sums, false, false));
   EP_TRY(ep_fill(graph->comm->device, sums, 0, mine.first * sizeof *sums));
   return ep_fill(graph->comm->device, sums + mine.end, 0, (graph->vertices - mine.end) * sizeof *sums);
 }
 
 ep_status ep_in_degrees(const ep_graph_view *graph, uint64_t *degrees) {
   EP_TRY(ep_fill(graph->comm->device, degrees, 0, graph->vertices * sizeof *degrees));
-  EP_TRY(ep_spread(graph, NULL, degrees));
-  return ep_join_parts(graph, degrees, sizeof *degrees);
+  EP_TRY(ep_run_count_inflow(graph->comm->device, graph->edges.slots, &(ep_degree_args){graph->edges, NULL, degrees}));
+  return ep_reduce_by_vertex(graph->comm, degrees, graph->vertices, EP_REDUCE_SUM);
+}
+
+ep_status ep_reduce_by_vertex(ep_comm *comm, uint64_t *values, uint64_t vertices, ep_reduction reduction) {
+  uint64_t *bounds;
+  EP_TRY(EP_HOST_SCRATCH(comm->device, bounds, (uint64_t)comm->size));
+  for (int r = 0; r < comm->size; r++) bounds[r] = ep_edge_key(ep_even_start(comm, vertices, r), 0);
+  const ep_graph_view even = {.comm = comm, .vertices = vertices, .bounds = bounds};
+  EP_TRY(add_up(&even, values, false, reduction == EP_REDUCE_MAX));
+  return ep_join_parts(&even, values, sizeof *values);
 }
 
 ep_status ep_find_top(ep_device *device, const uint64_t *values, uint64_t vertices, uint64_t count, ep_top **top) {
@@ -91,4 +100,11 @@ ep_status ep_find_top(ep_device *device, const uint64_t *values, uint64_t vertic
     EP_TRY(ep_run_find_top_vertex(device, vertices, &a));
   }
   return EP_DOWNLOAD(device, *top, a.top, count);
+}
+
+ep_status ep_total_by_vertex(ep_device *device, const uint64_t *values, uint64_t vertices, uint64_t *total) {
+  ep_vertex_total_args a = {values, vertices, NULL};
+  EP_TRY(EP_FILLED(device, a.total, 0, 1));
+  EP_TRY(ep_run_total_by_vertex(device, ep_lane_count(vertices), &a));
+  return ep_fetch(device, total, a.total, sizeof *total);
 }

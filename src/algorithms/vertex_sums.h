@@ -4,11 +4,15 @@
 #include "kernels/algorithms/pagerank_steps.h"
 #include "src/algorithms/rows.h"
 
-// These three are collective. The last adds each src's share to the sums of its dsts, which start as zeros. It needs
-// and gives only the values of this rank's rows, and leaves the other sums as zeros.
+// These four are collective.
 ep_status ep_out_degrees(const ep_graph_view *graph, uint64_t *degrees);
 ep_status ep_in_degrees(const ep_graph_view *graph, uint64_t *degrees);
-ep_status ep_spread(const ep_graph_view *graph, const uint64_t *shares, uint64_t *sums);
+// Gives each rank the totals of its own rows, and leaves its other sums as zeros.
+ep_status ep_send_sums(const ep_graph_view *graph, uint64_t *sums);
+// Gives every rank all totals, or all maxima.
+ep_status ep_reduce_by_vertex(ep_comm *comm, uint64_t *values, uint64_t vertices, ep_reduction reduction);
 
 // The `count` greatest values, in host scratch; there must be as many vertices.
 ep_status ep_find_top(ep_device *device, const uint64_t *values, uint64_t vertices, uint64_t count, ep_top **top);
+// The total is on the host.
+ep_status ep_total_by_vertex(ep_device *device, const uint64_t *values, uint64_t vertices, uint64_t *total);

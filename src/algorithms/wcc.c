@@ -9,21 +9,18 @@ static ep_status run(const ep_pass *p) {
   const ep_additions *additions = p->additions;
   ep_device *device = graph->comm->device;
   uint32_t *labels = p->columns[0];
-  const uint64_t known = additions ? p->known : 0, lanes = ep_lane_count(graph->vertices);
+  const uint64_t known = additions ? p->known : 0;
   ep_forest_args a = {.parents = labels, .vertices = graph->vertices, .edges = graph->edges};
   EP_TRY(ep_run_count_up(device, a.vertices - known, &(ep_count_up_args){.narrow = labels + known, .first = known}));
   a.keys = additions ? additions->keys : NULL;
   EP_TRY(additions ? ep_run_unite_key(device, additions->count, &a) : ep_run_unite_slot(device, a.edges.slots, &a));
   EP_TRY(ep_finish_forest(graph->comm, &a));
-  EP_TRY(EP_FILLED(device, a.totals, 0, (uint64_t)EP_COMPONENT_TOTALS));
-  EP_TRY(ep_run_count_components(device, lanes, &a));
-  return ep_fetch(device, p->outcome->figures, a.totals, EP_COMPONENT_TOTALS * sizeof *a.totals);
+  return ep_count_trees(device, &a, p->outcome->figures);
 }
 
 static void describe(FILE *out, const ep_outcome *outcome, const ep_excerpt *names) {
   (void)names;
-  fprintf(out, "%s component(s), the largest of %s vertices", ep_format_count(outcome->figures[0]).text,
-          ep_format_count(outcome->figures[1]).text);
+  ep_describe_groups(out, "component(s)", outcome->figures);
 }
 
 const ep_algorithm ep_wcc_algorithm = {

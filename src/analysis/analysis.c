@@ -4,9 +4,11 @@
 #include "io/snapshot/resume.h"
 #include "kernels/algorithms/active_steps.h"
 #include "src/algorithms/frontier.h"
+#include "src/analysis/listed.h"
 #include "src/graph/erase.h"
 #include "src/graph/update.h"
 #include "src/graph/vertices.h"
+#include "src/job/id_list.h"
 
 bool ep_runs_any(const ep_analysis_options *options) {
   return memchr(options->runs, true, sizeof options->runs) != NULL;
@@ -22,10 +24,25 @@ uint64_t ep_hash_analysis(const ep_analysis_options *o, uint64_t hash) {
       const ep_argument argument = o->arguments[a][k];
       hash = algorithm->parameters[k].takes <= EP_TAKES_REAL ? ep_hash_word(argument.cell, hash)
                                                              : ep_hash_option(argument.text, hash);
+      if (argument.list.length) hash = ep_hash_bytes(argument.list.at, argument.list.length, hash);
     }
   }
   const uint64_t others = o->every_micros << 2 | (uint64_t)o->only_active << 1 | o->traces;
   return ep_hash_word(o->every, others ? ep_hash_word(others, hash) : hash);
+}
+
+ep_status ep_read_listed_ids(ep_comm *comm, ep_analysis_options *o) {
+  for (size_t a = 0; a < ep_algorithm_count; a++) {
+    EP_EACH_OF(k, ep_algorithms[a]->parameters) {
+      const ep_parameter *p = &ep_algorithms[a]->parameters[k];
+      ep_argument *argument = &o->arguments[a][k];
+      const char *flag;
+      if (p->takes != EP_TAKES_VERTICES || !argument->text) continue;
+      EP_TRY(ep_lasting_text(comm->device, &flag, "--%s", p->name));
+      EP_TRY(ep_read_id_file(comm, flag, argument->text, &argument->list));
+    }
+  }
+  return EP_OK;
 }
 
 ep_analysis ep_analysis_make(ep_graph *graph, const ep_analysis_options *options) {
@@ -81,14 +98,15 @@ ep_status ep_check_analysis(const ep_analysis_options *o, const ep_schema *schem
   return EP_OK;
 }
 
-static ep_status take_weights(ep_graph *graph, const char *algorithm, const ep_column_spec *column, const ep_pass *p) {
+static ep_status take_weights(ep_graph *graph, const char *algorithm, const ep_column_spec *column, bool takes_infinity,
+                              const ep_pass *p) {
   ep_device *device = &graph->job->device;
   const ep_weights weights = {ep_stored_view(&graph->store.columns[column - graph->schema->columns]), column->type.kind,
                               ep_power_of_ten(column->type.scale)};
   struct offender {
     uint64_t slot, key, cell, null;
   } mine = {0}, *all;
-  EP_TRY(ep_lay_out_weights(&p->graph, &weights, p->weights, &mine.slot));
+  EP_TRY(ep_lay_out_weights(&p->graph, &weights, takes_infinity, p->weights, &mine.slot));
   if (mine.slot != UINT64_MAX) {
     uint32_t record;
     EP_TRY(ep_fetch(device, &mine.key, graph->store.gpma.view.keys + mine.slot, sizeof mine.key));
@@ -103,10 +121,10 @@ static ep_status take_weights(ep_graph *graph, const char *algorithm, const ep_c
     EP_TRY(ep_name_vertex(graph, ep_edge_src(o->key), &src));
     EP_TRY(ep_name_vertex(graph, ep_edge_dst(o->key), &dst));
     return EP_FAIL(device->error,
-                   "%s takes no negative, null or NaN weight, but '%s' is %s on the edge from '%s' to '%s'; correct "
+                   "%s takes no negative, %snull or NaN weight, but '%s' is %s on the edge from '%s' to '%s'; correct "
                    "it, or name another --weight",
-                   algorithm, column->name, o->null ? "null" : ep_format_cell(column->type, o->cell).text, src.text,
-                   dst.text);
+                   algorithm, takes_infinity ? "" : "infinite, ", column->name,
+                   o->null ? "null" : ep_format_cell(column->type, o->cell).text, src.text, dst.text);
   }
   return EP_OK;
 }
@@ -140,7 +158,17 @@ static ep_status take_additions(ep_analysis *analysis, ep_additions *additions, 
   return EP_OK;
 }
 
-static ep_status run_algorithm(ep_analysis *analysis, size_t a, ep_pass p) {
+static ep_status take_listed(ep_analysis *analysis, const char *flag, ep_argument argument, bool end, ep_pass *p) {
+  const ep_active_set *members = members_of(analysis);
+  uint8_t *flags;
+  EP_TRY(ep_flag_listed_vertices(analysis->graph, flag, argument, end, &flags));
+  p->listed = flags;
+  return members ? EP_GATHER(p->graph.comm->device, p->listed, flags,
+                             ((ep_selection){members->vertices.data, members->count}))
+                 : EP_OK;
+}
+
+static ep_status run_algorithm(ep_analysis *analysis, size_t a, bool end, ep_pass p) {
   const ep_algorithm *algorithm = ep_algorithms[a];
   ep_graph *graph = analysis->graph;
   ep_device *device = &graph->job->device;
@@ -154,10 +182,14 @@ static ep_status run_algorithm(ep_analysis *analysis, size_t a, ep_pass p) {
     p.columns[c] = analysis->columns[a][c].data;
   }
   EP_EACH_OF(k, algorithm->parameters) {
+    if (algorithm->parameters[k].takes == EP_TAKES_VERTICES && p.arguments[k].text)
+      EP_TRY(take_listed(analysis, algorithm->parameters[k].name, p.arguments[k], end, &p));
     if (algorithm->parameters[k].takes != EP_TAKES_WEIGHTS || !p.arguments[k].text) continue;
     const ep_column_spec *column = ep_find_column(graph->schema, p.arguments[k].text);
     EP_TRY(EP_SCRATCH(device, p.weights, p.graph.edges.slots));
-    if (column) EP_TRY(take_weights(graph, algorithm->name, column, &p)); // else no input has had columns or edges
+    if (column)
+      EP_TRY(take_weights(graph, algorithm->name, column, algorithm->parameters[k].takes_infinity,
+                          &p)); // else no input has had columns or edges
   }
   EP_TRY(algorithm->run(&p));
   EP_EACH_OF(k, algorithm->figures) {
@@ -208,7 +240,8 @@ ep_status ep_analyze(ep_analysis *analysis, bool end) {
   for (size_t a = 0; a < ep_algorithm_count; a++)
     if (o.runs[a]) EP_TRY(find_vertices(graph, ep_algorithms[a], end, o.arguments[a]));
   EP_TRY(take_additions(analysis, &additions, &has_additions));
-  ep_pass pass = {.graph = {&job->comm, ep_gpma_adjacency(&graph->store.gpma), graph->vertices, end, graph->bounds},
+  ep_pass pass = {.graph = {&job->comm, ep_gpma_adjacency(&graph->store.gpma), graph->vertices, end, graph->bounds,
+                            graph->schema->undirected},
                   .known = analysis->known,
                   .is_unchanged = analysis->known && analysis->known == graph->vertices &&
                                   analysis->batches == graph->batches && analysis->edges == had,
@@ -223,7 +256,7 @@ ep_status ep_analyze(ep_analysis *analysis, bool end) {
   const ep_scratch_mark between_runs = ep_mark_scratch(&job->device);
   for (size_t a = 0; a < ep_algorithm_count; a++) {
     pass.arguments = o.arguments[a];
-    if (o.runs[a]) EP_TRY(run_algorithm(analysis, a, pass));
+    if (o.runs[a]) EP_TRY(run_algorithm(analysis, a, end, pass));
     ep_rewind_scratch(&job->device, between_runs);
   }
   ep_rewind_scratch(&job->device, mark);

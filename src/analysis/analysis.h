@@ -41,5 +41,7 @@ ep_status ep_check_analysis(const ep_analysis_options *options, const ep_schema 
 ep_status ep_take_results(const ep_analysis *analysis, size_t algorithm, size_t column, uint64_t first,
                           ep_selection wanted, ep_column *values);
 
-// Collective. Until the `end` a root may be yet to come, and a signal has to wait.
+// Both are collective. The first reads the files that the options name.
+ep_status ep_read_listed_ids(ep_comm *comm, ep_analysis_options *options);
+// Until the `end` a root may be yet to come, and a signal has to wait.
 ep_status ep_analyze(ep_analysis *analysis, bool end);

@@ -7,7 +7,8 @@ bool ep_recall_outcome(const ep_results *results, const ep_algorithm *algorithm,
   if (!column) return false;
   EP_EACH_OF(k, algorithm->parameters) {
     const ep_attribute *a = ep_find_attribute(column, algorithm->parameters[k].name);
-    outcome->arguments[k] = a ? (ep_argument){a->text, a->cell} : ep_usual_argument(&algorithm->parameters[k]);
+    outcome->arguments[k] =
+        a ? (ep_argument){.text = a->text, .cell = a->cell} : ep_usual_argument(&algorithm->parameters[k]);
     if (algorithm->parameters[k].is_required && !outcome->arguments[k].text) outcome->arguments[k].text = "";
   }
   const ep_attribute *active = ep_find_attribute(column, "active");

@@ -49,6 +49,7 @@ static ep_status guard_output(ep_job *job, const ep_ingest_options *o, stages *s
 static ep_status prepare(ep_job *job, const ep_ingest_options *o, stages *s, bool *finished) {
   ep_replay *replay = &s->replay;
   const ep_schema *stored = &s->earlier.manifest.schema;
+  EP_TRY(ep_read_listed_ids(&job->comm, &s->options.analysis));
   EP_TRY(ep_probe_inputs(&job->comm, o, &replay->inputs));
   EP_TRY(open_folders(job, o, s));
   EP_TRY(ep_replay_prepare(replay, &s->publisher.folder));

@@ -4,7 +4,7 @@
 #include "io/schema/format.h"
 #include "io/snapshot/edges.h"
 #include "kernels/query/steps.h"
-#include "src/query/id_list.h"
+#include "src/query/listed_ids.h"
 #include "src/snapshot/load.h"
 
 const char *const ep_list_flags[2] = {"--only-src", "--only-dst"};

@@ -14,10 +14,10 @@ def matrix(model, position=None):
 
 
 def pagerank(links, damping, iterations):
-    size, degrees = links.shape[0], np.diff(links.indptr)
+    size, degrees = links.shape[0], np.asarray(links.sum(axis=1)).ravel()
     ranks = np.full(size, 1 / size)
     for _ in range(iterations):
-        carried = links.T @ (ranks / np.maximum(degrees, 1)) + ranks[degrees == 0].sum() / size
+        carried = links.T @ (ranks / np.where(degrees, degrees, 1)) + ranks[degrees == 0].sum() / size
         ranks = (1 - damping) / size + damping * carried
     return ranks
 
@@ -34,7 +34,7 @@ def vertex_columns(model, root, weight, damping=0.85, iterations=250):
         "out_degree": np.diff(links.indptr),
         "in_degree": np.bincount(links.indices, minlength=size),
         "wcc": np.unique(labels, return_index=True)[1][labels],
-        "pagerank": pagerank(links, damping, iterations),
+        "pagerank": pagerank(matrix(model, weight), damping, iterations),
         "bfs": np.where(np.isinf(depths), -1, depths).astype(np.int64),
         "sssp": distances,
     }

@@ -62,11 +62,15 @@ def test_matrices_that_scipy_cannot_compare(ep, ranks):
 def test_graphalytics_reference_outputs(ep, ranks, kind, root):
     stem = DATA / f"graphalytics/example/example-{kind}"
     options = ["--vertices", f"{stem}.v", "--columns", "src,dst,weight", *["--undirected"] * (kind == "undirected")]
-    algorithms = ["--run", "bfs,sssp,wcc,pagerank", "--root", root, "--weight", "weight", "--iterations", 2]
-    table = edgepack.open(ep.ingest(f"{stem}.e", *options, *algorithms, ranks=ranks).folder).vertex_table()
-    table["wcc"] = table["id"].to_numpy()[table["wcc"].to_numpy(int)]
+    algorithms = ["--run", "bfs,wcc,pagerank,lcc,cdlp", "--root", root, "--iterations", 2]
+    folder = ep.ingest(f"{stem}.e", *options, *algorithms, ranks=ranks).folder
+    ep.run("analyze", folder, "--run", "sssp", "--root", root, "--weight", "weight", ranks=ranks)
+    table = edgepack.open(folder).vertex_table()
+    for column in ("wcc", "cdlp"):
+        table[column] = table["id"].to_numpy()[table[column].to_numpy(int)]
     table["bfs"] = table["bfs"].replace(-1, 2**63 - 1)
-    for column, suffix in [("bfs", "BFS"), ("sssp", "SSSP"), ("wcc", "WCC"), ("pagerank", "PR")]:
+    for column in ("bfs", "sssp", "wcc", "pagerank", "lcc", "cdlp"):
+        suffix = "PR" if column == "pagerank" else column.upper()
         lines = map(str.split, Path(f"{stem}-{suffix}").read_text().splitlines())
         expected = {int(vertex): float(value) for vertex, value in lines}
         assert dict(zip(table["id"], table[column].astype(float))) == pytest.approx(expected, rel=1e-14)

@@ -4,6 +4,6 @@
 #include "src/exchange/dealt_column.h"
 #include "src/job/job.h"
 
-// Their numbers, ascending, on the host. Line ends part the ids, and so do blanks, unless the whole line is one.
+// Their numbers, ascending, on the host.
 ep_status ep_find_listed_ids(ep_job *job, const ep_dealt_column *table, const char *flag, const char *path,
                              uint64_t **numbers, uint64_t *count);

@@ -1,10 +1,8 @@
-#include "src/query/id_list.h"
+#include "src/job/id_list.h"
 
 #include <inttypes.h>
 
 #include "io/input/formats/open.h"
-#include "kernels/dictionary/dictionary.h"
-#include "src/exchange/exchange.h"
 
 enum { MOST_LIST_BYTES = 1 << 30 };
 
@@ -37,30 +35,37 @@ static ep_status read_whole(ep_device *device, const char *flag, const char *pat
   return after.written == before.written ? EP_OK : ep_input_changed(path, device->error);
 }
 
+static ep_status share_text(ep_comm *comm, const char *flag, const char *path, ep_buffer *read, ep_text *text) {
+  uint64_t size = 0;
+  uint8_t *bytes;
+  if (comm->rank == 0) EP_TRY(read_whole(comm->device, flag, path, read, &size));
+  EP_TRY(ep_broadcast(comm, &size, sizeof size));
+  EP_TRY(EP_LASTING(comm->device, bytes, size));
+  if (read->data) memcpy(bytes, read->data, size);
+  *text = (ep_text){bytes, (uint32_t)size};
+  return ep_broadcast(comm, bytes, size);
+}
+
+ep_status ep_read_id_file(ep_comm *comm, const char *flag, const char *path, ep_text *text) {
+  ep_buffer read = {0};
+  const ep_status status = share_text(comm, flag, path, &read, text);
+  ep_buffer_free(comm->device, &read);
+  return status;
+}
+
 // A line of several words, none of them quoted. It could also be one id, which is the entry after its words.
-typedef struct {
+typedef struct ep_wordy_line {
   uint64_t line, first_word, words;
 } wordy_line;
 
-// On the host. Without arrays, splitting only counts.
-typedef struct {
-  const char *flag, *path;
-  bool strings;
-  uint8_t *text;
-  uint64_t size;
-  uint64_t *cells, count;
-  wordy_line *lines;
-  uint64_t line_count;
-  uint32_t *codes; // of each entry, among the distinct ones
-} id_list;
-
-static void add_entry(id_list *list, uint64_t cell) {
+// Without arrays, splitting only counts.
+static void add_entry(ep_id_list *list, uint64_t cell) {
   if (list->cells) list->cells[list->count] = cell;
   list->count++;
 }
 
 // Strings are unquoted where they stand.
-static ep_status split_line(id_list *list, ep_head *head, ep_error *error) {
+static ep_status split_line(ep_id_list *list, ep_head *head, ep_error *error) {
   wordy_line line = {head->line, list->count, 0};
   uint64_t begin = 0, end = 0;
   bool has_quotes = false;
@@ -89,7 +94,7 @@ static ep_status split_line(id_list *list, ep_head *head, ep_error *error) {
   return EP_OK;
 }
 
-static ep_status split_list(id_list *list, ep_error *error) {
+static ep_status split_list(ep_id_list *list, ep_error *error) {
   const uint8_t *text = list->text;
   ep_head head = {.text = text,
                   .size = list->size,
@@ -104,14 +109,10 @@ static ep_status split_list(id_list *list, ep_error *error) {
   return EP_OK;
 }
 
-static ep_status load_list(ep_comm *comm, id_list *list, ep_buffer *text, ep_dictionary *distinct) {
-  ep_device *device = comm->device;
+ep_status ep_split_id_list(ep_device *device, ep_text text, ep_id_list *list) {
   ep_key_batch batch;
-  if (comm->rank == 0) EP_TRY(read_whole(device, list->flag, list->path, text, &list->size));
-  EP_TRY(ep_broadcast(comm, &list->size, sizeof list->size));
-  EP_TRY(ep_buffer_reserve(device, text, list->size, 0));
-  EP_TRY(ep_broadcast(comm, text->data, list->size));
-  list->text = text->data;
+  EP_TRY(EP_HOST_SCRATCH(device, list->text, list->size = text.length));
+  memcpy(list->text, text.at, text.length);
   EP_TRY(split_list(list, device->error));
   EP_TRY(EP_HOST_SCRATCH(device, list->cells, list->count));
   EP_TRY(EP_HOST_SCRATCH(device, list->lines, list->line_count));
@@ -121,20 +122,18 @@ static ep_status load_list(ep_comm *comm, id_list *list, ep_buffer *text, ep_dic
                           batch.count, list->size, &batch.keys));
   EP_TRY(EP_FILLED(device, batch.ops, EP_INSERT, batch.count));
   EP_TRY(EP_SCRATCH(device, list->codes, batch.count));
-  EP_TRY(ep_dictionary_encode(device, distinct, batch, list->codes, &(ep_selection){0}));
+  EP_TRY(ep_dictionary_encode(device, &list->distinct, batch, list->codes, &(ep_selection){0}));
   return EP_DOWNLOAD(device, list->codes, list->codes, batch.count);
 }
 
-enum { IN_GRAPH = 1, MEANT = 2 };
-
 // A line means the one reading of it that names only vertices. If there is none, and some of its words are vertices, it
 // may be an id that the graph lacks.
-static ep_status choose_readings(id_list *list, const uint64_t *states, ep_error *error) {
+static ep_status choose_readings(ep_id_list *list, const uint64_t *states, ep_error *error) {
   for (const wordy_line *line = list->lines; line < list->lines + list->line_count; line++) {
     uint32_t *words = list->codes + line->first_word, *whole = words + line->words;
     uint64_t known = 0;
-    for (uint64_t k = 0; k < line->words; k++) known += states[words[k]] & IN_GRAPH;
-    const bool is_one = states[*whole] & IN_GRAPH;
+    for (uint64_t k = 0; k < line->words; k++) known += states[words[k]] & EP_IS_IN_GRAPH;
+    const bool is_one = states[*whole] & EP_IS_IN_GRAPH;
     if (is_one ? known == line->words : known && known < line->words)
       return EP_MISUSE(error, "%s, line %" PRIu64 ": '%s' could be one id or several; put quotes round each id",
                        list->path, line->line,
@@ -147,54 +146,13 @@ static ep_status choose_readings(id_list *list, const uint64_t *states, ep_error
   return EP_OK;
 }
 
-// Each rank looks its own ids up in the list, so the numbers come out in order.
-static ep_status match_list(ep_job *job, const ep_dealt_column *table, id_list *list, const ep_dictionary *distinct,
-                            uint64_t **numbers, uint64_t *count) {
-  ep_comm *comm = &job->comm;
-  const uint64_t first = ep_even_share(comm, table->count).first, mine = ep_even_share(comm, table->count).count;
-  uint32_t *codes;
-  uint64_t *states, *found, *offsets, found_count = 0, meant = 0;
-  EP_TRY(EP_SCRATCH(comm->device, codes, mine));
-  EP_TRY(ep_cuckoo_find(comm->device, &distinct->index, ep_dictionary_keys(distinct), table->mine, NULL, mine, codes));
-  EP_TRY(EP_DOWNLOAD(comm->device, codes, codes, mine));
-  if (table->mine.nulls) {
-    uint8_t *erased;
-    EP_TRY(EP_DOWNLOAD(comm->device, erased, table->mine.nulls, mine));
-    for (uint64_t k = 0; k < mine; k++)
-      if (erased[k]) codes[k] = EP_NONE;
-  }
-  EP_TRY(EP_HOST_SCRATCH(comm->device, states, distinct->count));
-  memset(states, 0, distinct->count * sizeof *states);
-  for (uint64_t k = 0; k < mine; k++)
-    if (codes[k] != EP_NONE) states[codes[k]] = IN_GRAPH;
-  if (list->line_count) EP_TRY(ep_reduce(comm, states, distinct->count, EP_REDUCE_OR));
-  EP_TRY(choose_readings(list, states, &job->error));
+ep_status ep_choose_meant_ids(ep_id_list *list, uint64_t *states, uint64_t *meant, ep_error *error) {
+  EP_TRY(choose_readings(list, states, error));
+  *meant = 0;
   for (const uint32_t *code = list->codes; code < list->codes + list->count; code++) {
-    if (*code == EP_NONE || states[*code] & MEANT) continue;
-    states[*code] |= MEANT;
-    meant++;
+    if (*code == EP_NONE || states[*code] & EP_IS_MEANT) continue;
+    states[*code] |= EP_IS_MEANT;
+    ++*meant;
   }
-  EP_TRY(EP_HOST_SCRATCH(comm->device, found, meant));
-  for (uint64_t k = 0; k < mine && found_count < meant; k++)
-    if (codes[k] != EP_NONE && states[codes[k]] & MEANT) found[found_count++] = first + k;
-  EP_TRY(ep_gather_bytes(comm, found, found_count * sizeof *found, numbers, &offsets));
-  *count = offsets[comm->size] / sizeof *found;
-  EP_TRY(ep_broadcast(comm, count, sizeof *count));
-  if (comm->rank != 0) *numbers = found;
-  if (*count < meant)
-    ep_warn(job, "%s of the %s listed ids are not in the graph", ep_format_count(meant - *count).text,
-            ep_format_count(meant).text);
-  return ep_broadcast(comm, *numbers, *count * sizeof *found);
-}
-
-ep_status ep_find_listed_ids(ep_job *job, const ep_dealt_column *table, const char *flag, const char *path,
-                             uint64_t **numbers, uint64_t *count) {
-  id_list list = {.flag = flag, .path = path, .strings = table->mine.bytes};
-  ep_buffer text = {0};
-  ep_dictionary distinct = ep_dictionary_make();
-  ep_status status = load_list(&job->comm, &list, &text, &distinct);
-  if (status == EP_OK) status = match_list(job, table, &list, &distinct, numbers, count);
-  ep_dictionary_free(&job->device, &distinct);
-  ep_buffer_free(&job->device, &text);
-  return status;
+  return EP_OK;
 }
