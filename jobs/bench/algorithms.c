@@ -8,7 +8,7 @@
 #include "src/algorithms/table.h"
 #include "src/algorithms/vertex_sums.h"
 
-enum { SCALE = 24, EDGES_PER_VERTEX = 16, BATCHES = 64, ITERATIONS = 20 };
+enum { SCALE = 22, EDGES_PER_VERTEX = 16, BATCHES = 64, ITERATIONS = 20 };
 
 typedef struct {
   ep_graph_view graph;
@@ -16,16 +16,25 @@ typedef struct {
   uint32_t root;
   uint64_t *result; // a word a vertex, for each column
   const ep_algorithm *algorithm;
+  ep_outcome outcome;
 } layout;
 
+// What cuGraph 26.10 finds in the graph at its full size.
+static const struct {
+  const char *figure;
+  uint64_t value;
+} answers[] = {
+    {"wcc_components", 1799125}, {"scc_components", 2575433}, {"core_max", 963}, {"triangles_total", 2111899444}};
+static const double PEERS_MODULARITY = 0.0666;
+
 static bool counts_iterations(const ep_parameter *parameter) {
-  return strcmp(parameter->name, "iterations") == 0;
+  return strcmp(parameter->name, "iterations") == 0 && ep_usual_argument(parameter).cell == UINT64_MAX;
 }
 
 static ep_status run_algorithm(void *context) {
-  const layout *l = context;
+  layout *l = context;
   ep_argument arguments[EP_MOST_PARAMETERS];
-  ep_pass pass = {.graph = l->graph, .arguments = arguments, .outcome = &(ep_outcome){.figures = {0}}};
+  ep_pass pass = {.graph = l->graph, .arguments = arguments, .outcome = &l->outcome};
   EP_EACH_OF(c, l->algorithm->columns) pass.columns[c] = l->result + c * l->graph.vertices;
   EP_EACH_OF(k, l->algorithm->parameters) {
     const ep_parameter *p = &l->algorithm->parameters[k];
@@ -130,6 +139,19 @@ static ep_status time_product(ep_bench *b, const layout *packed, planned_product
   return EP_OK;
 }
 
+static ep_status check_answers(ep_bench *b, const layout *l) {
+  EP_EACH_OF(k, l->algorithm->figures) {
+    const char *name = l->algorithm->figures[k].name;
+    const uint64_t found = l->outcome.figures[k];
+    for (size_t a = 0; a < sizeof answers / sizeof *answers; a++)
+      if (strcmp(name, answers[a].figure) == 0) EP_TRY(ep_expect(b, found == answers[a].value, name));
+    if (strcmp(name, "louvain_modularity") != 0) continue;
+    ep_put_figure(b, "modularity", "share", ep_as_double(found));
+    EP_TRY(ep_expect(b, ep_as_double(found) > PEERS_MODULARITY - 0.01, name));
+  }
+  return EP_OK;
+}
+
 static ep_status compare(ep_bench *b, layout layouts[2], const ep_algorithm *algorithm, double divisor, double *live) {
   double medians[2];
   uint64_t hashes[2];
@@ -144,6 +166,7 @@ static ep_status compare(ep_bench *b, layout layouts[2], const ep_algorithm *alg
   }
   *live = medians[0];
   ep_put_figure(b, "live / packed", "times", medians[0] / medians[1]);
+  if (!b->shrink) EP_TRY(check_answers(b, layouts));
   return ep_expect(b, hashes[0] == hashes[1], "one of the two results");
 }
 

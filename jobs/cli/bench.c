@@ -8,7 +8,7 @@ static const char help[] =
     "Usage: edgepack bench SUITE... [OPTIONS]\n\n"
     "Times parts of edgepack, and checks what they give. For development: these\n"
     "options may change. The suites:\n\n"
-    "  algorithms  on R-MAT scale 24: the live GPMA, a packed CSR, and cuSPARSE\n"
+    "  algorithms  on R-MAT scale 22: the live GPMA, a packed CSR, and cuSPARSE\n"
     "  codecs      encoding and decoding sorted lists, beside a plain copy\n"
     "  cuckoo      inserts and look-ups, beside the serial table\n"
     "  exchange    each transport between the ranks; start it with mpirun\n"

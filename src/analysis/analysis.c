@@ -40,6 +40,7 @@ ep_status ep_read_listed_ids(ep_comm *comm, ep_analysis_options *o) {
       if (p->takes != EP_TAKES_VERTICES || !argument->text) continue;
       EP_TRY(ep_lasting_text(comm->device, &flag, "--%s", p->name));
       EP_TRY(ep_read_id_file(comm, flag, argument->text, &argument->list));
+      EP_TRY(ep_lasting_escaped(comm->device, argument->text, &argument->text));
     }
   }
   return EP_OK;

@@ -67,12 +67,14 @@ static ep_status make_plan(aggregator *a) {
   ep_device *device = &a->scan.job->device;
   const ep_measure *measures = a->options->measures, *end = measures + a->options->measure_count;
   ep_group_plan *plan = &a->plan;
+  ep_column_spec **columns;
   ep_kind *kinds;
   ep_watch *watches;
   plan->key_count = (uint32_t)a->options->by.count;
-  EP_TRY(EP_LASTING(device, a->columns, plan->key_count + 2 * (uint64_t)a->options->measure_count));
+  EP_TRY(EP_LASTING(device, columns, plan->key_count + 2 * (uint64_t)a->options->measure_count));
   EP_TRY(EP_LASTING(device, kinds, a->options->measure_count));
   EP_TRY(EP_LASTING(device, watches, a->options->measure_count));
+  a->columns = columns;
   plan->sum_kinds = kinds;
   plan->watches = watches;
   for (uint32_t k = 0; k < plan->key_count; k++) EP_TRY(plan_key(a, k));

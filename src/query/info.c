@@ -103,11 +103,11 @@ static json_t *json_of_outcome(const ep_algorithm *algorithm, const ep_outcome *
   EP_EACH_OF(k, algorithm->parameters) {
     const ep_parameter *p = &algorithm->parameters[k];
     const ep_argument given = outcome->arguments[k];
-    if (p->is_figure_too) continue;
+    if (p->is_figure_too || (p->takes > EP_TAKES_REAL && !given.text)) continue;
     ep_json_set(&object, p->name,
                 p->takes == EP_TAKES_COUNT                          ? json_integer((json_int_t)given.cell)
                 : p->takes == EP_TAKES_REAL && given.cell != EP_NAN ? json_real(ep_as_double(given.cell))
-                : p->takes != EP_TAKES_REAL && given.text           ? json_string(given.text)
+                : p->takes != EP_TAKES_REAL                         ? json_string(given.text)
                                                                     : json_null());
   }
   EP_EACH_OF(k, algorithm->figures) {

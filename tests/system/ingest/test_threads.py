@@ -3,7 +3,16 @@
 import h5graph
 import pytest
 
-ALGORITHMS = ["--run", "degree,wcc,pagerank,bfs,sssp", "--root", 0, "--weight", "amount", "--iterations", 3]
+ALGORITHMS = [
+    "--run",
+    "degree,wcc,pagerank,bfs,sssp,scc,core,lcc,cdlp,louvain",
+    "--root",
+    0,
+    "--weight",
+    "amount",
+    "--iterations",
+    3,
+]
 TIMED = ["--expire", 150, "--combine", "amount=sum", "--combine", "kind=max", "--every", 9000]
 
 
