@@ -1,66 +1,90 @@
-"""A stored column as NumPy or pandas values."""
+"""A snapshot's columns, as they are stored."""
 
-from collections.abc import Mapping
-from decimal import Decimal
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, TypeAlias
 
+import h5py
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
-from edgepack._files import Files
+from edgepack._arrays import Array, Arrays
 
-PandasValues: TypeAlias = "pd.api.extensions.ExtensionArray | NDArray[Any]"
-_NOT_A_TIME = np.iinfo(np.int64).min
-_TIME_UNITS = {"date": "datetime64[D]", "timestamp": "datetime64[us]"}
+Rows: TypeAlias = "range | NDArray[Any]"
 
 
-def _strings(files: Files, group: str, start: int, stop: int) -> NDArray[Any]:
-    offsets = files.read(f"{group}/offsets", start, stop + 1)
-    data = files.read(f"{group}/bytes", int(offsets[0]), int(offsets[-1])).tobytes()
-    ends = (offsets - offsets[0]).tolist()
-    return np.array([data[begin:end].decode() for begin, end in zip(ends, ends[1:])], dtype=object)
+def spans(starts: NDArray[Any], stops: NDArray[Any]) -> NDArray[Any]:
+    """The positions from each start up to its stop, one after another."""
+    lengths = stops - starts
+    return np.asarray(np.repeat(stops - np.cumsum(lengths), lengths) + np.arange(lengths.sum()))
 
 
-def _categories(files: Files, group: str) -> NDArray[Any]:
-    return read_numpy(files, f"{group}/categories", 0, files.starts(f"{group}/categories/mask")[-1])[0]
+def _select(array: Array, rows: Rows) -> NDArray[Any]:
+    return array.read(rows.start, rows.stop) if isinstance(rows, range) else array.take(rows)
 
 
-def read_numpy(files: Files, group: str, start: int, stop: int) -> tuple[NDArray[Any], NDArray[Any]]:
-    """The values as they are stored, with decimals unscaled, and which of them are null."""
-    attributes = files.index[group].attrs
-    if attributes["encoding"] == "dictionary":
-        categories, codes = _categories(files, group), files.read(f"{group}/codes", start, stop)
-        return np.append(categories, np.zeros(1, categories.dtype))[codes], codes < 0
-    nulls = files.read(f"{group}/mask", start, stop).view(bool)
-    if attributes["type"] == "string":
-        return _strings(files, group, start, stop), nulls
-    return files.read(f"{group}/{'unscaled' if 'scale' in attributes else 'values'}", start, stop), nulls
+@dataclass(frozen=True)
+class Values:
+    """Decimals are unscaled. Strings have their offsets as `cells`, and a dictionary has its codes."""
+
+    name: str
+    type: str
+    cells: NDArray[Any]
+    nulls: NDArray[Any]
+    text: NDArray[Any] | None = None
+    categories: "Values | None" = None
+
+    @property
+    def scale(self) -> int | None:
+        return int(self.type[8:-1]) if self.type.startswith("decimal") else None
+
+    @cached_property
+    def array(self) -> NDArray[Any]:
+        """Strings are objects."""
+        if self.categories:
+            return np.asarray(np.append(self.categories.array, np.zeros(1, self.categories.array.dtype))[self.cells])
+        if self.text is None:
+            return self.cells
+        data, ends = self.text.tobytes(), self.cells.tolist()
+        return np.array([data[begin:end].decode() for begin, end in zip(ends, ends[1:])], dtype=object)
+
+    def decoded(self) -> "Values":
+        """A dictionary of anything but strings, as a plain column."""
+        return replace(self, cells=self.array, categories=None) if self.categories else self
 
 
-def to_pandas(attributes: Mapping[str, Any], values: NDArray[Any], nulls: NDArray[Any]) -> PandasValues:
-    kind = attributes["type"]
-    if kind in _TIME_UNITS:
-        times = np.where(nulls, _NOT_A_TIME, values.astype(np.int64)).view(_TIME_UNITS[kind])
-        try:
-            return pd.DatetimeIndex(times, tz="UTC" if kind == "timestamp" else None).array
-        except pd.errors.OutOfBoundsDatetime as error:
-            raise ValueError(f"{attributes['name']!r} needs pandas 2, or leave it out with columns=: {error}") from None
-    if "scale" in attributes:
-        values = np.array([Decimal(f"{value}e-{attributes['scale']}") for value in values.tolist()], dtype=object)
-        return np.where(nulls, np.array(None), values)
-    if kind == "string":
-        return pd.array(np.where(nulls, np.array(None), values), dtype="string")
-    if kind == "bool":
-        return pd.arrays.BooleanArray(values.astype(bool), nulls)
-    return pd.arrays.FloatingArray(values, nulls) if kind.startswith("float") else pd.arrays.IntegerArray(values, nulls)
+class Column:
+    def __init__(self, arrays: Arrays, group: h5py.Group) -> None:
+        self._arrays, self._group, self._path = arrays, group, str(group.name)[1:]
+        self.name, self.type = str(group.attrs["name"]), str(group.attrs["type"])
+        self._is_plain = group.attrs["encoding"] == "plain"
+
+    @cached_property
+    def _categories(self) -> Values:
+        return replace(Column(self._arrays, self._group["categories"]).read(), name=self.name)
+
+    def read(self, rows: "Rows | None" = None) -> Values:
+        arrays, path = self._arrays, self._path
+        marks = arrays[f"{path}/{'mask' if self._is_plain else 'codes'}"]
+        rows = range(len(marks)) if rows is None else rows
+        if not self._is_plain:
+            codes = _select(marks, rows)
+            return Values(self.name, self.type, codes, codes < 0, categories=self._categories)
+        nulls = _select(marks, rows).view(bool)
+        if self.type != "string":
+            cells = arrays[f"{path}/{'unscaled' if self.type.startswith('decimal') else 'values'}"]
+            return Values(self.name, self.type, _select(cells, rows), nulls)
+        offsets, text = arrays[f"{path}/offsets"], arrays[f"{path}/bytes"]
+        if isinstance(rows, range):
+            ends = offsets.read(rows.start, rows.stop + 1)
+            return Values(self.name, self.type, ends - ends[0], nulls, text.read(int(ends[0]), int(ends[-1])))
+        starts, stops = offsets.take(rows), offsets.take(rows + 1)
+        return Values(
+            self.name, self.type, np.append(0, np.cumsum(stops - starts)), nulls, text.take(spans(starts, stops))
+        )
 
 
-def read_pandas(files: Files, group: str, start: int, stop: int) -> PandasValues:
-    attributes = files.index[group].attrs
-    # pandas takes neither NaN nor both zeros as categories.
-    if attributes["encoding"] != "dictionary" or attributes["type"].startswith("float"):
-        return to_pandas(attributes, *read_numpy(files, group, start, stop))
-    values = _categories(files, group)
-    categories = to_pandas(attributes, values, np.zeros(len(values), bool))
-    return pd.Categorical.from_codes(files.read(f"{group}/codes", start, stop), pd.Index(categories))
+def columns_under(arrays: Arrays, parent: str) -> dict[str, Column]:
+    """By name, in their order."""
+    groups = sorted(arrays.index.file.get(parent, {}).values(), key=lambda group: group.attrs["position"])
+    return {column.name: column for column in (Column(arrays, group) for group in groups)}

@@ -64,11 +64,22 @@ def test_the_examples_for_readers(ep, monkeypatch):
     monkeypatch.chdir(ep.folder)
     assert run_script(ep, "docs/reading.md").count("(0): 1, 3, 1, 5, 3") == 2
     snippets = blocks("README.md", "python") + blocks("docs/reading.md", "python")
-    assert len(snippets) == 3
+    assert len(snippets) == 4
     for snippet in snippets:
         names = {}
         exec(snippet, names)
-        assert names["A"][0, 1] == 4.5 + 5.75 and len(names["edges"]) == 5
+        assert "duckdb" in names or (names["A"][0, 1] == 4.5 + 5.75 and len(names["edges"]) == 5)
+
+
+@pytest.mark.skipif(not shutil.which("pkg-config"), reason="pkg-config is not installed")
+def test_the_reader_in_c(ep):
+    ep.write(*blocks("docs/reading.md", "c"), "rows.c")
+    subprocess.run("cc -Wall -Werror rows.c $(pkg-config --cflags --libs hdf5)", shell=True, cwd=ep.folder, check=True)
+    graph = ep.ingest(ROOT / "jobs/payments.csv", out="graph", ranks=2)
+    lines = subprocess.check_output("./a.out", cwd=ep.folder).splitlines()
+    assert [tuple(graph.ids[int(number)] for number in line.split()) for line in lines] == list(graph.edges)
+    max(graph.folder.glob("shard*")).unlink()
+    assert subprocess.run("./a.out", cwd=ep.folder, capture_output=True, check=False).stderr == b"a shard is missing\n"
 
 
 @pytest.mark.skipif("EDGEPACK_DATA" not in os.environ, reason="EDGEPACK_DATA is not set")

@@ -8,7 +8,6 @@ import logs
 import numpy as np
 import pandas as pd
 import pytest
-from edgepack._columns import read_numpy
 from model import exactly
 from test_codecs import COLUMNS
 from test_snapshot import DAMAGE, LOG, shards
@@ -37,8 +36,10 @@ def test_every_type_under_every_codec(ep, codec, options):
         assert list(g.vertex_table()["id"]) == expected.ids
         assert list(zip(*g.ids()[g.edge_index()])) == list(expected.edges)
         for name in g.columns:
-            values, nulls = read_numpy(g._files, f"edges/columns/{name}", 0, g.edges)
-            assert repr([None if null else v for v, null in zip(values.tolist(), nulls)]) == repr(expected.column(name))
+            for rows in (range(g.edges), np.random.default_rng(1).integers(g.edges, size=300)):
+                stored = g._snapshot.columns[name].read(rows)
+                found = [None if null else v for v, null in zip(stored.array.tolist(), stored.nulls)]
+                assert repr(found) == repr(list(map(expected.column(name).__getitem__, rows)))
 
 
 def test_pandas_types(ep):
@@ -69,6 +70,7 @@ def test_shards_and_rows_add_up(ep, codec):
     assert g.edge_index().dtype == np.int64 and np.array_equal(g.edge_index(), np.stack(g.to_scipy().nonzero()))
     for parts in (
         [g.shard(k) for k in range(g.shards)],
+        [g.part(k, 7) for k in range(7)],
         [g.rows(0, 5), g.rows(5, 5), g.rows(5, 33_000), g.rows(33_000, 10**9)],
     ):
         assert (sum(part.to_scipy("amount") for part in parts) != whole).nnz == 0
