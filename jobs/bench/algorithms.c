@@ -19,12 +19,15 @@ typedef struct {
   ep_outcome outcome;
 } layout;
 
-// What cuGraph 26.10 finds in the graph at its full size.
+// What cuGraph 26.10 finds in `generate rmat` at the full size. That lacks the last vertices, which have no edge.
+enum { LAST_VERTICES = (1 << SCALE) - 4193828 };
 static const struct {
   const char *figure;
   uint64_t value;
-} answers[] = {
-    {"wcc_components", 1799125}, {"scc_components", 2575433}, {"core_max", 963}, {"triangles_total", 2111899444}};
+} answers[] = {{"wcc_components", 1799125 + LAST_VERTICES},
+               {"scc_components", 2575433 + LAST_VERTICES},
+               {"core_max", 963},
+               {"triangles_total", 2111899444}};
 static const double PEERS_MODULARITY = 0.0666;
 
 static bool counts_iterations(const ep_parameter *parameter) {

@@ -4,11 +4,13 @@
 #include "kernels/algorithms/neighbour_steps.h"
 
 #define EP_TRIANGLE_STEPS(X)                                                                                           \
-  X(close_arc, ep_triangle_args) X(count_neighbour, ep_triangle_args) X(take_coefficient, ep_coefficient_args)
+  X(close_arc, ep_triangle_args)                                                                                       \
+  X(credit_end, ep_triangle_args) X(count_neighbour, ep_triangle_args) X(take_coefficient, ep_coefficient_args)
 
 typedef struct {
   ep_lists own, visiting; // the second has the rows of some rank
   uint64_t *sums;         // by vertex
+  uint64_t *credits;      // by own arc, for its end. Else most atomics would queue at a few hubs
 } ep_triangle_args;
 
 // What a triangle gives the vertex that is opposite the arc.
@@ -45,7 +47,7 @@ EP_INLINE void ep_step_close_arc(const ep_triangle_args *a, uint64_t arc) {
     if (left == right) {
       for_low += ep_worth_of(&a->visiting, j);
       for_middle += ep_worth_of(&a->own, i);
-      ep_add_up(&a->sums[left], for_top);
+      ep_add_up(&a->credits[i], for_top);
     }
     i += left <= right;
     j += right <= left;
@@ -53,7 +55,11 @@ EP_INLINE void ep_step_close_arc(const ep_triangle_args *a, uint64_t arc) {
   }
   if (!for_low) return;
   ep_add_up(&a->sums[a->own.first_row + row], for_low);
-  ep_add_up(&a->sums[middle], for_middle);
+  ep_add_up(&a->credits[arc], for_middle);
+}
+
+EP_INLINE void ep_step_credit_end(const ep_triangle_args *a, uint64_t arc) {
+  if (a->credits[arc]) ep_add_up(&a->sums[a->own.ends[arc]], a->credits[arc]);
 }
 
 EP_INLINE void ep_step_count_neighbour(const ep_triangle_args *a, uint64_t arc) {

@@ -1,6 +1,7 @@
 // Steps that make the benchmarks' inputs on the device.
 #pragma once
 
+#include "kernels/bench/log_steps.h"
 #include "kernels/bench/synthetic.h"
 #include "kernels/gpma/layout.h"
 #include "kernels/runtime/step.h"
@@ -9,7 +10,7 @@
   X(draw_cell, ep_draw_args) X(draw_event, ep_stream_args) X(list_leaf_row, ep_leaf_row_args)
 
 typedef enum {
-  EP_RMAT_KEYS, // with scrambled vertices, as Graph500 has them
+  EP_RMAT_KEYS, // those of `generate`, with scrambled vertices, as Graph500 has them
   EP_UNIFORM_KEYS,
   EP_ASCENDING_KEYS, // 32 a row
   EP_FRACTIONS,      // doubles in [0, 1)
@@ -28,7 +29,7 @@ EP_INLINE uint64_t ep_drawn_cell(const ep_draw_args *a, uint64_t position) {
   if (a->shape == EP_UNIFORM_KEYS)
     return ep_draw(a->seed, 0, position) & ep_edge_key(ep_low_bits(a->scale), ep_low_bits(a->scale));
   if (a->shape == EP_ASCENDING_KEYS) return ep_edge_key(position / 32, position % 32);
-  const uint64_t key = ep_rmat_key(a->seed, 1, a->scale, position);
+  const uint64_t key = ep_rmat_key(a->seed, EP_PICK_QUADRANT, a->scale, position);
   return ep_edge_key(ep_scramble(ep_edge_src(key), a->scale), ep_scramble(ep_edge_dst(key), a->scale));
 }
 

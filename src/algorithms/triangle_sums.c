@@ -48,7 +48,8 @@ ep_status ep_sum_triangles(const ep_graph_view *graph, ep_neighbours *neighbours
       graph,
       (ep_arc_rules){.weighing = degrees ? EP_BY_DIRECTIONS : EP_UNWEIGHTED, .drops_loops = true, .ranking = ranking},
       neighbours));
-  ep_triangle_args a = {neighbours->lists, neighbours->lists, NULL};
+  ep_triangle_args a = {neighbours->lists, neighbours->lists, NULL, NULL};
+  EP_TRY(EP_FILLED(comm->device, a.credits, 0, a.own.count));
   EP_TRY(EP_FILLED(comm->device, a.sums, 0, graph->vertices));
   const ep_scratch_mark mark = ep_mark_scratch(comm->device);
   for (int distance = 0; distance < comm->size; distance++, ep_rewind_scratch(comm->device, mark)) {
@@ -56,6 +57,7 @@ ep_status ep_sum_triangles(const ep_graph_view *graph, ep_neighbours *neighbours
     if (distance) EP_TRY(receive_visitor(comm, neighbours, distance, &a.visiting));
     EP_TRY(ep_run_close_arc(comm->device, a.own.count, &a));
   }
+  EP_TRY(ep_run_credit_end(comm->device, a.own.count, &a));
   EP_TRY(total_and_unrank(graph, a.sums, ranking, sums));
   if (!degrees) return EP_OK;
   EP_TRY(ep_fill(comm->device, a.sums, 0, graph->vertices * sizeof *a.sums));

@@ -37,7 +37,7 @@ static uint32_t count_ends(const aggregator *a) {
 }
 
 // An end may also go by the name that it had in the input.
-static ep_status plan_key(aggregator *a, uint32_t k) {
+static ep_status plan_key(aggregator *a, uint32_t k, ep_column_spec **column) {
   const ep_schema *schema = &a->scan.snapshot.manifest.schema;
   const char *name = a->options->by.items[k];
   a->ends[k] = NO_END;
@@ -46,10 +46,8 @@ static ep_status plan_key(aggregator *a, uint32_t k) {
       a->ends[k] = end;
   a->plan.key_kinds[k] = EP_INT64;
   if (a->ends[k] != NO_END) return EP_OK;
-  ep_column_spec *column;
-  EP_TRY(ep_require_column(schema, "--by", name, &column, &a->scan.job->error));
-  a->columns[k] = column;
-  a->plan.key_kinds[k] = column->type.kind;
+  EP_TRY(ep_require_column(schema, "--by", name, column, &a->scan.job->error));
+  a->plan.key_kinds[k] = (*column)->type.kind;
   return EP_OK;
 }
 
@@ -77,15 +75,15 @@ static ep_status make_plan(aggregator *a) {
   a->columns = columns;
   plan->sum_kinds = kinds;
   plan->watches = watches;
-  for (uint32_t k = 0; k < plan->key_count; k++) EP_TRY(plan_key(a, k));
+  for (uint32_t k = 0; k < plan->key_count; k++) EP_TRY(plan_key(a, k, &columns[k]));
   for (const ep_measure *m = measures; m < end; m++) {
-    ep_column_spec **column = &a->columns[count_columns(plan)];
+    ep_column_spec **column = &columns[count_columns(plan)];
     if (!is_summed(m)) continue;
     EP_TRY(find_measured(a, m, column));
     kinds[plan->sum_count++] = (*column)->type.kind;
   }
   for (const ep_measure *m = measures; m < end; m++) {
-    ep_column_spec **column = &a->columns[count_columns(plan)];
+    ep_column_spec **column = &columns[count_columns(plan)];
     if (m->kind == EP_SUM_OF) continue;
     EP_TRY(find_measured(a, m, column));
     watches[plan->watch_count++] = (ep_watch){(*column)->type.kind, m->kind == EP_MIN_OF   ? EP_KEEPS_LEAST

@@ -1,6 +1,11 @@
 """Stored values as Arrow arrays, with no Python object for each."""
 
-from typing import Any
+import atexit
+import threading
+import time
+import weakref
+from collections.abc import Iterator
+from typing import Any, ClassVar
 
 import numpy as np
 import pyarrow as pa
@@ -9,6 +14,7 @@ from numpy.typing import NDArray
 from edgepack._columns import Values
 
 _DECIMAL_DIGITS = 19  # of an int64
+_SECONDS_TO_LEAVE = 0.2
 _TIMES = {"date": pa.date32(), "timestamp": pa.timestamp("us", "UTC")}
 
 
@@ -31,3 +37,41 @@ def to_arrow(values: Values) -> pa.Array:
     if values.type == "bool":
         return _from_buffers(pa.bool_(), values, np.packbits(values.cells, bitorder="little"))
     return _from_buffers(_TIMES.get(values.type) or pa.from_numpy_dtype(values.cells.dtype), values, values.cells)
+
+
+class _Batches:
+    """Arrow's threads may go on reading ahead after a query has ended, and must be out of Python before that exits."""
+
+    alive: "ClassVar[weakref.WeakSet[_Batches]]" = weakref.WeakSet()
+
+    def __init__(self, batches: Iterator[pa.RecordBatch]) -> None:
+        self._batches, self._lock, self._is_stopped = batches, threading.Lock(), False
+        self.alive.add(self)
+
+    def __iter__(self) -> "_Batches":
+        return self
+
+    def __next__(self) -> pa.RecordBatch:
+        with self._lock:
+            if self._is_stopped:
+                raise RuntimeError("Python is exiting")
+            return next(self._batches)
+
+    def stop(self) -> None:
+        self._is_stopped = True
+        with self._lock:
+            pass
+
+
+@atexit.register
+def _stop_streams() -> None:
+    had_streams = len(_Batches.alive) > 0
+    while _Batches.alive:
+        _Batches.alive.pop().stop()
+    if had_streams:
+        time.sleep(_SECONDS_TO_LEAVE)
+
+
+def as_stream(batches: Iterator[pa.RecordBatch]) -> pa.RecordBatchReader:
+    """The first batch only gives the schema."""
+    return pa.RecordBatchReader.from_batches(next(batches).schema, _Batches(batches))

@@ -203,10 +203,9 @@ class Graph:
             yield batch if self.directed else batch.filter(pa.array(ends[0] <= ends[1]))
 
     def _stream(self, columns: list[str] | None, original_ids: bool) -> "pyarrow.RecordBatchReader":
-        import pyarrow as pa
+        from edgepack._arrow import as_stream
 
-        batches = self._batches(columns, original_ids)
-        return pa.RecordBatchReader.from_batches(next(batches).schema, batches)
+        return as_stream(self._batches(columns, original_ids))
 
     def to_arrow(self, columns: list[str] | None = None, original_ids: bool = True) -> "pyarrow.Table":
         """The table of `to_pandas`, in Arrow's types."""
@@ -216,10 +215,10 @@ class Graph:
         """The same table a batch at a time, which is how DuckDB and polars read a Graph."""
         return self._stream(None, True).__arrow_c_stream__(requested_schema)
 
-    def to_networkx(self) -> "networkx.Graph":
+    def to_networkx(self, columns: list[str] | None = None) -> "networkx.Graph":
         """Of the class that fits, with the original ids as nodes. A null attribute is left out."""
-        return _libraries.to_networkx(self.vertex_table(), self.to_pandas(), self.directed, self.parallel)
+        return _libraries.to_networkx(self.vertex_table(), self.to_pandas(columns), self.directed, self.parallel)
 
-    def to_igraph(self) -> "igraph.Graph":
-        """Its vertices are the rows of `vertex_table`, and have their id as text in `name` too."""
-        return _libraries.to_igraph(self.vertex_table(), self.to_pandas(original_ids=False), self.directed)
+    def to_igraph(self, columns: list[str] | None = None) -> "igraph.Graph":
+        """Its vertices are the rows of `vertex_table`. Unless an attribute is called so, `name` is the id as text."""
+        return _libraries.to_igraph(self.vertex_table(), self.to_pandas(columns, original_ids=False), self.directed)

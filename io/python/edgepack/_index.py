@@ -23,12 +23,16 @@ class SnapshotError(OSError):
     """A snapshot is missing, incomplete, damaged or too new."""
 
 
+class ClosedError(ValueError):
+    """As for a file."""
+
+
 @contextmanager
 def reading(path: Path) -> Iterator[None]:
     try:
         yield
     except (OSError, KeyError, RuntimeError, ValueError) as error:
-        if isinstance(error, SnapshotError):
+        if isinstance(error, SnapshotError | ClosedError):
             raise
         raise SnapshotError(f"{path} is missing or damaged ({error}); restore it from a copy") from error
 
@@ -72,7 +76,7 @@ class Index:
         handles = ExitStack()
         self.close = weakref.finalize(self, handles.close)
         with reading(self.path):
-            self.file = file = handles.enter_context(opening(self.path))
+            self._file = file = handles.enter_context(opening(self.path))
             require(_heaps.are_sound(file, self.path), "its heap of texts is malformed")
             require(file.attrs["format"] == "edgepack", "it is not an edgepack snapshot")
             if file.attrs["version"] not in VERSIONS:
@@ -85,6 +89,12 @@ class Index:
         for name, _ in self.shards + self.id_files:
             if not (self.folder / name).is_file():
                 raise SnapshotError(f"the shard {self.folder / name} is missing; copy the whole folder")
+
+    @property
+    def file(self) -> h5py.File:
+        if not self.close.alive:
+            raise ClosedError(f"the graph of {self.folder} has been closed; open it again")
+        return self._file
 
 
 def reopen(folder: Path, token: str) -> Index:

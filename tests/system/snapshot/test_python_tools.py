@@ -4,6 +4,8 @@ import math
 import multiprocessing
 import pickle
 import random
+import subprocess
+import sys
 from decimal import Decimal
 
 import edgepack
@@ -134,3 +136,21 @@ def test_a_notebook_shows_users_text_as_text(ep):
     html = edgepack.open(ep.ingest_text("src,dst,<b>,day\n1,2,<script>,2025-03-04\n").folder)._repr_html_()
     assert "2 vertices, 1 edges; directed" in html and "<td>2025-03-04</td>" in html
     assert "<td>&lt;b&gt;</td>" in html and "&lt;script&gt;" in html and "<script" not in html
+
+
+def test_a_closed_graph_says_so(ep):
+    with edgepack.open(ep.ingest_text("src,dst\n1,2\n", "--run", "scc", "--every", 1, "--trace").folder) as g:
+        assert len(g.trace()) == 2
+    for member in (g.trace, g.history, g.to_pandas, g.to_arrow):
+        with pytest.raises(ValueError, match="has been closed"):
+            member()
+
+
+@pytest.mark.parametrize("query", ["duckdb.sql('FROM g LIMIT 1').fetchall()", "(r := duckdb.sql('FROM g')).fetchone()"])
+def test_python_exits_after_a_query_that_reads_only_some(ep, query):
+    pytest.importorskip("duckdb")
+    ep.run("generate", "uniform", "--events", 500_000, "-o", "log.csv")
+    ep.run("ingest", "log.csv", "-o", "graph")
+    code = f"import sys; sys.path[:] = {sys.path}; import duckdb, edgepack; edgepack._graph.BATCH_EDGES = 5000"
+    command = [sys.executable, "-c", f"{code}; g = edgepack.open('graph'); assert {query}"]
+    subprocess.run(command, cwd=ep.folder, timeout=60, check=True)
