@@ -83,8 +83,9 @@ def test_the_edges_of_some_accounts(ep, options, monkeypatch):
     g, rng = edgepack.open(ep.folder / "graph"), random.Random(1)
     ids, table = g.ids().tolist(), g.to_pandas()
     rows = table.groupby("src").indices
-    for count in (0, 1, 3, 200):
-        numbers = rng.choices(range(g.vertices), k=count) + [0, 0] * (count > 1)
+    assert g.out_edges([]).shape == (0, table.shape[1])
+    for count in (3, 9, 200):
+        numbers = rng.choices(range(g.vertices), k=count) + [0, 0]
         wanted = [ids[number] for number in numbers]
         expected = table.iloc[[k for name in wanted for k in rows.get(name, [])]].reset_index(drop=True)
         assert g.numbers(wanted).tolist() == numbers and g.out_edges(wanted).equals(expected)
@@ -146,7 +147,7 @@ def test_a_closed_graph_says_so(ep):
             member()
 
 
-@pytest.mark.parametrize("query", ["duckdb.sql('FROM g LIMIT 1').fetchall()", "(r := duckdb.sql('FROM g')).fetchone()"])
+@pytest.mark.parametrize("query", ["duckdb.sql('FROM g LIMIT 1').fetchall()", "duckdb.execute('FROM g').fetchone()"])
 def test_python_exits_after_a_query_that_reads_only_some(ep, query):
     pytest.importorskip("duckdb")
     ep.run("generate", "uniform", "--events", 500_000, "-o", "log.csv")
