@@ -1,6 +1,6 @@
-// Communities by the Louvain method (Blondel, Guillaume, Lambiotte and Lefebvre, 2008). A sweep has a few turns, which
-// a hash gives to the vertices, and those of a turn move at once. A sweep that lowers the modularity is taken back.
-// The levels are climbed twice, since single vertices often do better elsewhere once the communities are whole.
+// Communities by the Louvain method. A sweep has a few turns, which a hash gives to the vertices, and those of a turn
+// move at once. A sweep that lowers the modularity is taken back. The levels are climbed twice, since single vertices
+// often do better elsewhere once the communities are whole.
 #include "kernels/algorithms/louvain_steps.h"
 #include "kernels/array/steps.h"
 #include "src/algorithms/components.h"

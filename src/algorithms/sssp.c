@@ -1,5 +1,4 @@
-// Shortest paths by the near-far method (Davidson, Baxter, Garland and Owens, 2014). Adding is monotonic, so every
-// order of relaxing ends at the same distances.
+// Shortest paths by the near-far method. Adding is monotonic, so every order of relaxing ends at the same distances.
 #include "src/algorithms/frontier.h"
 
 enum { START, WEIGHT };

@@ -152,7 +152,7 @@ def test_an_option_that_would_be_ignored_is_wrong_usage(ep, ranks):
         ("ingest --from g --src dst", "--src is for a log"),
         ("ingest --from g --delimiter ;", "--delimiter is for a log"),
         ("ingest more.csv --from g --time w", "contradicts the snapshot"),
-        ("ingest more.csv --run pagerank --weight w", "--weight is only for sssp"),
+        ("ingest more.csv --run wcc --weight w", "--weight is only for pagerank, sssp and louvain"),
         ("analyze g --run wcc --root 1", "--root is only for"),
         ("analyze g --run wcc --damping 0.5", "--damping is only for"),
         ("analyze g --run pagerank --iterations 2 --tolerance 0.1", "give one of them"),

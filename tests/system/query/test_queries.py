@@ -132,15 +132,15 @@ def test_aggregates_agree_with_pandas(ep, ranks):
         table = matching(conditions)
         labels = [tuple(map(label, values)) for values in table[keys].itertuples(index=False)]
         order = {key: position for position, key in enumerate(sorted(set(labels)))}
-        groups = table.groupby([order[key] for key in labels]) if labels else []
+        groups = table[list(set(sums))].groupby([order[key] for key in labels])
+        totals, sizes = groups.sum(numeric_only=False).to_dict("records"), groups.size().tolist()
         assert len(rows) == len(order)
-        for row, key, (_, group) in zip(rows, order, groups):
+        for row, key, total, size in zip(rows, order, totals, sizes, strict=True):
             for text, (_, _, value) in zip(row, key):
                 assert text == value if isinstance(value, str) else type(value)(text) == value
-            assert int(row[len(keys)]) == len(group)
+            assert int(row[len(keys)]) == size
             for text, name in zip(row[len(keys) + 1 :], sums):
-                total = group[name].dropna().sum()
-                assert float(text) == pytest.approx(total) if name == "x" else Decimal(text) == total
+                assert float(text) == pytest.approx(total[name]) if name == "x" else Decimal(text) == total[name]
 
 
 def test_an_undirected_edge_counts_once(ep):

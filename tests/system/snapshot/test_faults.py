@@ -66,6 +66,8 @@ class Night:
             f"--trace={','.join(calls)}",
             *[f"--inject={injection}"] * bool(injection),
         ]
+        if ranks == 1 and "error=" in (injection or ""):  # twice as fast, and no other thread makes these calls
+            strace += ["--follow-forks", "--seccomp-bpf"]
         commands = [[*strace * (rank == victim), *plain] for rank in range(ranks)]
         command = (
             commands[0] if ranks == 1 else [LAUNCHER, *itertools.chain(*([":", "-np", "1", *c] for c in commands))]
