@@ -6,10 +6,14 @@
 #define EP_LOUVAIN_STEPS(X)                                                                                            \
   X(weigh_strip, ep_community_args)                                                                                    \
   X(add_strength, ep_community_args)                                                                                   \
-  X(call_vertex, ep_community_args) X(choose_community, ep_community_args) X(list_move, ep_community_args)             \
-      X(make_move, ep_community_args) X(weigh_inside, ep_community_args) X(square_totals, ep_community_args)           \
-          X(flag_community, ep_contraction_args) X(renumber_community, ep_contraction_args)                            \
-              X(contract_strip, ep_contraction_args)
+  X(call_vertex, ep_community_args)                                                                                    \
+  X(choose_community, ep_community_args)                                                                               \
+  X(list_move, ep_community_args)                                                                                      \
+  X(make_move, ep_community_args)                                                                                      \
+  X(weigh_inside, ep_community_args)                                                                                   \
+  X(square_totals, ep_community_args)                                                                                  \
+  X(flag_community, ep_contraction_args)                                                                               \
+  X(renumber_community, ep_contraction_args) X(contract_strip, ep_contraction_args)
 
 typedef struct {
   ep_strips all;        // of the rank's rows

@@ -11,8 +11,9 @@
   X(pull_shares, ep_inflow_args)                                                                                       \
   X(add_summand, ep_summand_args)                                                                                      \
   X(total_by_vertex, ep_vertex_total_args)                                                                             \
-  X(seed_rank, ep_rank_args) X(update_rank, ep_rank_args) X(rank_to_float, ep_rank_args)                               \
-      X(find_top_value, ep_top_args) X(find_top_vertex, ep_top_args)
+  X(seed_rank, ep_rank_args)                                                                                           \
+  X(update_rank, ep_rank_args)                                                                                         \
+  X(rank_to_float, ep_rank_args) X(find_top_value, ep_top_args) X(find_top_vertex, ep_top_args)
 
 #define EP_WHOLE_RANK (UINT64_C(1) << 63)
 
