@@ -12,6 +12,8 @@ from edgepack._arrays import Array, Arrays
 
 Rows: TypeAlias = "range | NDArray[Any]"
 
+TIME_DTYPES = {"date": "datetime64[D]", "timestamp": "datetime64[us]"}
+
 
 def spans(starts: NDArray[Any], stops: NDArray[Any]) -> NDArray[Any]:
     """The positions from each start up to its stop, one after another."""

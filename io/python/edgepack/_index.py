@@ -48,7 +48,8 @@ class _PositionalFile(io.FileIO):
     _position = 0
 
     def seek(self, offset: int, whence: int = os.SEEK_SET, /) -> int:
-        self._position = offset + (0, self._position, os.fstat(self.fileno()).st_size)[whence]
+        start = os.fstat(self.fileno()).st_size if whence == os.SEEK_END else (0, self._position)[whence]
+        self._position = start + offset
         return self._position
 
     def tell(self) -> int:

@@ -8,11 +8,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from edgepack._columns import Values
+from edgepack._columns import TIME_DTYPES, Values
 
 PandasValues: TypeAlias = "pd.api.extensions.ExtensionArray | NDArray[Any]"
 _NOT_A_TIME = np.iinfo(np.int64).min
-_TIME_UNITS = {"date": "datetime64[D]", "timestamp": "datetime64[us]"}
 
 
 def _decimals(values: Values) -> PandasValues:
@@ -30,8 +29,8 @@ def to_pandas(values: Values) -> PandasValues:
         return pd.Categorical.from_codes(values.cells, pd.Index(to_pandas(values.categories)))
     values = values.decoded()
     kind, cells, nulls = values.type, values.array, values.nulls
-    if kind in _TIME_UNITS:
-        times = np.where(nulls, _NOT_A_TIME, cells.astype(np.int64, copy=False)).view(_TIME_UNITS[kind])
+    if kind in TIME_DTYPES:
+        times = np.where(nulls, _NOT_A_TIME, cells.astype(np.int64, copy=False)).view(TIME_DTYPES[kind])
         try:
             return pd.DatetimeIndex(times, tz="UTC" if kind == "timestamp" else None).array
         except pd.errors.OutOfBoundsDatetime as error:

@@ -5,10 +5,10 @@ from html import escape
 
 import numpy as np
 
+from edgepack._columns import TIME_DTYPES
 from edgepack._snapshot import Snapshot
 
 _LONGEST = 40
-_TIME_UNITS = {"date": "D", "timestamp": "us"}
 
 
 def _row(cells: Iterable[object], tag: str = "td") -> str:
@@ -17,7 +17,7 @@ def _row(cells: Iterable[object], tag: str = "td") -> str:
 
 
 def _bound(value: object, kind: str) -> object:
-    return np.array(value).astype(f"datetime64[{_TIME_UNITS[kind]}]") if kind in _TIME_UNITS else value
+    return np.array(value).astype(TIME_DTYPES[kind]) if kind in TIME_DTYPES else value
 
 
 def as_html(snapshot: Snapshot, heading: str) -> str:
