@@ -12,6 +12,7 @@
   X(relax_offered, ep_path_args)                                                                                       \
   X(find_nearest, ep_path_args)                                                                                        \
   X(recall_vertex, ep_path_args)                                                                                       \
+  X(find_overflow, ep_path_args)                                                                                       \
   X(locate_vertex, ep_locate_args)                                                                                     \
   X(lay_out_weight, ep_path_args) X(survey_distances, ep_path_args) X(widen_label, ep_label_args)
 
@@ -84,8 +85,7 @@ EP_INLINE ep_row_span ep_find_strip(const ep_path_args *a, uint64_t strip, uint3
 
 // Once a round. `seen` is the vertex's last round, as the caller read it.
 EP_INLINE void ep_enqueue(const ep_path_args *a, uint32_t vertex, uint32_t seen) {
-  if (seen != a->round && ep_atomic_cas32(&a->rounds[vertex], seen, a->round) == seen)
-    a->next[ep_atomic_add(a->next_count, 1)] = vertex;
+  if (ep_claim(&a->rounds[vertex], seen, a->round)) a->next[ep_atomic_add(a->next_count, 1)] = vertex;
 }
 
 // All loads go out before any result is used, here and in relaxing.
@@ -139,6 +139,14 @@ EP_INLINE void ep_step_relax_strip(const ep_path_args *a, uint64_t strip) {
 EP_INLINE void ep_step_relax_offered(const ep_path_args *a, uint64_t i) {
   if (a->offered_distances[i] < EP_PEEK(&a->distances[a->offered[i]]))
     ep_shorten(a, a->offered[i], a->offered_distances[i]);
+}
+
+// At the end. Raises totals[0] if an edge of finite length leads on from a finite distance to none.
+EP_INLINE void ep_step_find_overflow(const ep_path_args *a, uint64_t slot) {
+  if (slot >= ep_leaf_end(&a->edges, slot) || ep_as_bits(a->lengths[slot]) == EP_INFINITY) return;
+  const uint64_t key = ep_slot_key(&a->edges, slot);
+  if (a->distances[ep_edge_src(key)] != EP_INFINITY && a->distances[ep_edge_dst(key)] == EP_INFINITY)
+    ep_atomic_max(a->totals, 1);
 }
 
 typedef struct {

@@ -25,8 +25,7 @@ EP_INLINE void ep_push(const ep_wave *w, int queue, uint32_t vertex) {
 }
 
 EP_INLINE void ep_push_once(const ep_wave *w, int queue, uint32_t vertex) {
-  const uint32_t seen = EP_PEEK(&w->rounds[vertex]);
-  if (seen != w->round && ep_atomic_cas32(&w->rounds[vertex], seen, w->round) == seen) ep_push(w, queue, vertex);
+  if (ep_claim(&w->rounds[vertex], EP_PEEK(&w->rounds[vertex]), w->round)) ep_push(w, queue, vertex);
 }
 
 // Says whether the vertex is this rank's, and must now pass the wave on.

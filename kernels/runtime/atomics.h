@@ -122,3 +122,8 @@ EP_INLINE void ep_add_up(uint64_t *at, uint64_t x) {
 }
 
 #endif
+
+// Whether this caller is the one that changes the word to `mark`. `seen` is the word as the caller read it.
+EP_INLINE bool ep_claim(uint32_t *at, uint32_t seen, uint32_t mark) {
+  return seen != mark && ep_atomic_cas32(at, seen, mark) == seen;
+}

@@ -135,6 +135,25 @@ def test_shortest_paths_on_a_grid_with_weights_of_any_size(ep, ranks):
     assert analyze(ep, edges, 1600, *options, ranks=ranks)[0].sssp.to_dict() == expected
 
 
+@RANKS
+def test_a_distance_that_overflows_is_not_called_unreachable(ep, ranks):
+    options, log = ["--run", "sssp", "--root", 0, "--weight", "w"], "src,dst,w\n0,1,1e308\n1,2,1e308\n1,3,inf\n"
+    assert "longer than float64" in ep.refuse_text(log, *options, ranks=ranks)
+    folder = ep.ingest_text(log + "0,2,5\n", *options, ranks=ranks).folder
+    assert edgepack.open(folder).vertex_table().sssp.tolist() == [0, 1e308, 5, np.inf]
+
+
+@RANKS
+def test_strong_components_among_chains_that_lead_to_and_from_cycles(ep, ranks):
+    rng, names = random.Random(3), random.Random(4).sample(range(900), 900)
+    pairs = {(v, v + rng.choice([1, 1, 2, 9])) for v in [*range(890), *range(0, 890, 3)]}
+    pairs |= {(v + rng.randrange(12), v) for v in range(200, 700, 25)}
+    edges = [(names[u], names[v], 1.0) for u, v in pairs]
+    table, results = analyze(ep, edges, 900, "--run", "scc,core,triangles", ranks=ranks)
+    check_exact(table, results, as_networkx(edges, 900, []))
+    assert 1 < results["scc"]["scc_largest"] < 20
+
+
 def test_weights_of_very_different_sizes(ep):
     edges = [(0, 1, 1e-300), (0, 2, 3e-300), (1, 2, 1e300), (1, 0, 1e299), (2, 3, -0.0), (3, 0, 5.0), (3, 1, 5.0)]
     table, _ = analyze(ep, edges, 4, "--run", "pagerank", "--weight", "weight", ranks=2)
