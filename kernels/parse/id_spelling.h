@@ -72,3 +72,16 @@ EP_OUTLINE bool ep_is_padded_integer(ep_text text) {
   const ep_text core = {text.at + begin, end - begin};
   return core.length && core.length < text.length && ep_parse_plain_integer(core, &value);
 }
+
+// An integer as a spreadsheet shows it, 1,001 or 1.001, or as a formula keeps it, ="1001". Quotes may still be doubled.
+EP_OUTLINE bool ep_is_formatted_integer(ep_text text) {
+  const ep_marks commas = {'.', ','}, points = {',', '.'};
+  ep_number n;
+  if (text.at[0] == '=') {
+    for (uint32_t k = 1; k < text.length; k++)
+      if (text.at[k] != '"' && !ep_is_digit(text.at[k])) return false;
+    return text.length > 3 && text.at[1] == '"' && text.at[text.length - 1] == '"';
+  }
+  const bool has_comma = ep_holds_byte(text, ',');
+  return (has_comma || ep_holds_byte(text, '.')) && ep_scan_number(text, has_comma ? commas : points, &n) && n.integer;
+}

@@ -150,6 +150,7 @@ EP_OUTLINE bool ep_would_round(const ep_reading *reading, ep_text text, const ep
 EP_OUTLINE ep_fault ep_judge_odd_id(ep_text text) {
   if (ep_is_label_of_totals(text) || ep_is_date_stamp(text)) return EP_FAULT_FOOTER;
   if (ep_is_placeholder(text)) return EP_FAULT_PLACEHOLDER_ID;
+  if (ep_is_formatted_integer(text)) return EP_FAULT_FORMATTED_ID;
   return ep_is_padded_integer(text) ? EP_FAULT_PADDED_ID : EP_NO_FAULT;
 }
 

@@ -144,6 +144,9 @@ static void explain_id(const ep_dialect *d, ep_excerpt text, ep_bad_row *bad) {
     SAY(cause, "the id '%s' has a space beside its digits, which may be an invisible one", text.text);
     SAY(cure, "remove the space, or pass %s to make it another %s than its integer", as_text.text,
         of_edge ? "edge" : "vertex");
+  } else if (bad->fault == EP_FAULT_FORMATTED_ID) {
+    SAY(cause, "among ids that are integers, '%s' looks like one that a spreadsheet has formatted", text.text);
+    SAY(cure, "write it as plain digits, or pass %s to take it as it is", as_text.text);
   } else if (bad->fault == EP_FAULT_NO_ID && *text.text && !ep_is_exactly(bad->offender.text, "\\N")) {
     SAY(cause, "the id is '%s', which --null says means none", text.text);
     SAY(cure, "pass %s%s if it is an id",

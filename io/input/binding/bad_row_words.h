@@ -32,8 +32,8 @@ static inline bool ep_loses_track(ep_fault fault) {
 static inline bool ep_may_skip(ep_fault fault) {
   return !ep_loses_track(fault) && fault != EP_FAULT_CUT_OFF && fault != EP_FAULT_DELETE && fault != EP_FAULT_NARROW &&
          fault != EP_FAULT_SWALLOWED_ROWS && fault != EP_FAULT_COMMENT_OR_ROW && fault != EP_FAULT_ROUNDED_ID &&
-         fault != EP_FAULT_PADDED_ID && fault != EP_FAULT_ODD_CELL && fault != EP_FAULT_LACKING &&
-         fault != EP_FAULT_LIST && fault != EP_FAULT_DEEP_JSON;
+         fault != EP_FAULT_PADDED_ID && fault != EP_FAULT_FORMATTED_ID && fault != EP_FAULT_ODD_CELL &&
+         fault != EP_FAULT_LACKING && fault != EP_FAULT_LIST && fault != EP_FAULT_DEEP_JSON;
 }
 // The file, line, column and cause, then `advice`.
 void ep_describe_row(const ep_dialect *dialect, const ep_bad_row *bad, const char *advice, ep_error *error);

@@ -111,6 +111,9 @@ STOPS = {
         },
     ),
     "an invisible space": ("src,dst\n1,2\u00a0\n2,3\n3,1\n", "line 2", {"--ids string": {("1", "2\u00a0"): ()}}),
+    "thousands in an id": ('src,dst\n1,2\n2,3\n3,"1,001"\n1001,1\n', "line 4", {"--ids string": {("3", "1,001"): ()}}),
+    "points in an id": ("src;dst\n1;2\n2;3\n3;1.001.007\n4;1\n", "line 4", {"--ids string": {("3", "1.001.007"): ()}}),
+    "a formula as an id": ('src,dst\n1,2\n2,3\n3,="001"\n4,1\n', "line 4", {"--ids string": {("3", '="001"'): ()}}),
     "a drawn delimiter": ("│ src │ dst │\n│ 1   │ 2   │\n│ 2   │ 3   │\n", "'│'", {"--delimiter │": PLAIN}),
     "escapes": (
         "src\tdst\ts\n" + "1\t2\tplain\n" * 120 + "2\t3\ta\\nb\\\\\n",
