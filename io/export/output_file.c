@@ -100,13 +100,17 @@ static ep_status complete_draft(ep_output_file *f) {
   return linkat(AT_FDCWD, handle, AT_FDCWD, f->draft_path, AT_SYMLINK_FOLLOW) == 0 ? EP_OK : ep_output_file_failure(f);
 }
 
-ep_status ep_output_file_finish(ep_output_file *f) {
+ep_status ep_output_file_complete(ep_output_file *f) {
   if (fflush(f->stream) != 0) return ep_output_file_failure(f);
   if (f->path) EP_TRY(complete_draft(f));
   FILE *stream = f->stream;
   f->stream = NULL;
-  if ((stream != stdout && fclose(stream) != 0) || (f->path && !ep_rename(f->draft_path, f->path)))
-    return ep_output_file_failure(f);
+  return stream == stdout || fclose(stream) == 0 ? EP_OK : ep_output_file_failure(f);
+}
+
+ep_status ep_output_file_finish(ep_output_file *f) {
+  if (f->stream) EP_TRY(ep_output_file_complete(f));
+  if (f->path && !ep_rename(f->draft_path, f->path)) return ep_output_file_failure(f);
   note_name(f, false);
   return EP_OK;
 }

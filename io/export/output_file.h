@@ -19,6 +19,8 @@ typedef struct {
 ep_status ep_output_file_open(ep_device *device, const char *name, bool needs_name, ep_output_file *file);
 // The message for a write that has just failed.
 ep_status ep_output_file_failure(const ep_output_file *file);
+// Optional. Does all of finishing but to give the draft its name.
+ep_status ep_output_file_complete(ep_output_file *file);
 ep_status ep_output_file_finish(ep_output_file *file);
 // Harmless after finishing.
 void ep_output_file_discard(ep_output_file *file);

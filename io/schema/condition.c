@@ -108,6 +108,9 @@ static ep_text unwrap(const char *value) {
 // Any text is a string, so an unquoted one that looks like a slip must not be taken at its word.
 static bool looks_like_a_slip(const char *value) {
   if (!*value || strchr("<>=", *value) || is_phrase(value, (const char *[]){"null", NULL})) return true;
+  const char *mark = strpbrk(value, "&|,;");
+  if (mark && (strpbrk(mark, "<>=") || strstr(mark, "&&") || strstr(mark, "||") || strcasestr(mark, " is ")))
+    return true;
   const char *joined = strcasestr(value, " and ") ? strcasestr(value, " and ") : strcasestr(value, " or ");
   return joined && (strpbrk(joined, "<>=") || strcasestr(joined, " is "));
 }

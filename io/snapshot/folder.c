@@ -30,8 +30,10 @@ bool ep_names_snapshot_file(const char *path) {
   return strcmp(name, EP_INDEX_NAME) == 0 || ep_token_in(name) || (is_ours && strcmp(name, EP_REJECTED_NAME) == 0);
 }
 
+// A file system that fails has not said that there is none.
 bool ep_holds_snapshot(const char *folder) {
-  return access(ep_inside(folder, EP_INDEX_NAME).text, F_OK) == 0;
+  return access(ep_inside(folder, EP_INDEX_NAME).text, F_OK) == 0 ||
+         (errno != ENOENT && errno != ENOTDIR && errno != EACCES && errno != ENAMETOOLONG);
 }
 
 void ep_stay_as_private_as(const char *folder) {

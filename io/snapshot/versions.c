@@ -83,6 +83,18 @@ ep_status ep_list_versions(ep_device *device, const char *folder, ep_versions *v
   return status;
 }
 
+ep_status ep_refuse_to_replace(ep_device *device, const char *folder) {
+  ep_versions v;
+  if (ep_holds_snapshot(folder))
+    return EP_MISUSE(device->error, "%s already holds a snapshot; replace it with --force", folder);
+  EP_TRY(ep_list_versions(device, folder, &v));
+  if (!v.count) return EP_OK;
+  return EP_FAIL(device->error,
+                 "%.1500s has lost its " EP_INDEX_NAME ", but keeps version %" PRIu64
+                 "; restore the file, go back with `edgepack rollback`, or pass --force to start a new graph",
+                 folder, v.kept->lineage.number);
+}
+
 const ep_version *ep_version_before(const ep_versions *v, ep_lineage lineage) {
   const uint64_t most = lineage.previous ? lineage.previous : lineage.number - 1;
   for (uint64_t k = 0; k < v->count; k++)

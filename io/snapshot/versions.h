@@ -30,6 +30,9 @@ ep_status ep_next_lineage(ep_device *device, const char *folder, const uint64_t 
 // Fails for the folder of a kept version, which must stay as it was.
 ep_status ep_refuse_kept_version(const char *folder, ep_error *error);
 
+// Fails if the folder holds a snapshot, or has lost its index but keeps versions, which a new graph would push out.
+ep_status ep_refuse_to_replace(ep_device *device, const char *folder);
+
 // As ep_folder_claim, for a new write.
 ep_status ep_claim_for_writing(ep_device *device, const char *path, ep_folder *folder);
 

@@ -108,3 +108,14 @@ ep_status ep_flag_values(const ep_arguments *arguments, const char *name, bool a
   }
   return EP_OK;
 }
+
+static int count_stdin(ep_names files) {
+  int count = 0;
+  for (uint64_t k = 0; k < files.count; k++) count += files.items[k] && strcmp(files.items[k], "-") == 0;
+  return count;
+}
+
+ep_status ep_read_stdin_once(ep_names operands, ep_names others, ep_error *error) {
+  const int count = count_stdin(operands) + count_stdin(others);
+  return count > 1 ? EP_MISUSE(error, "stdin can be read only once, but - is named %d times", count) : EP_OK;
+}

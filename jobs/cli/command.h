@@ -56,3 +56,5 @@ ep_status ep_flag_table_file(const ep_arguments *arguments, ep_file_kind *kind, 
 ep_status ep_check_name(const char *flag, const char *name, ep_error *error);
 // For a command whose one operand is a snapshot.
 ep_status ep_folder_operand(const ep_arguments *arguments, const char **folder, ep_error *error);
+// Refuses a second - among the files that a command reads, of which some may be NULL.
+ep_status ep_read_stdin_once(ep_names operands, ep_names others, ep_error *error);

@@ -46,6 +46,7 @@ static ep_status read_options(const ep_arguments *a, void *room, ep_error *error
                              "--format binsparse for .h5, or --format ds2i for .docs",
                              &o->kind, error));
   const ep_format format = o->kind.format;
+  EP_TRY(ep_read_stdin_once((ep_names){0}, (ep_names){o->filter.lists, 2}, error));
   EP_TRY(ep_flag_formulas(a, &o->formulas, error));
   EP_TRY(ep_flag_values(a, "where", false, &o->filter.where, error));
   if (table != EP_EDGE_TABLE && (format > EP_PARQUET || o->filter.where.count || ep_has_lists(&o->filter)))

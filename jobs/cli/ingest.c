@@ -61,7 +61,8 @@ static const char help[] =
     "  --count NAME         a column that counts an edge's inserts\n"
     "  --expire SPAN        drop edges idle for 1w, 7d, 12h, 30m or 45s; a bare number for numeric times\n"
     "  --late fail|drop     for an event that is older than that (default: fail)\n"
-    "  --max-leap SPAN      how far an event may lie past all before it (default: 180d, or 100 spans)\n\n"
+    "  --max-leap SPAN      how far an event may lie past all before it (default: the span or 180d,\n"
+    "                       whichever is longer; for numeric times, 100 spans)\n\n"
     "Vertices:\n"
     "  --vertices INPUT     comes before any event: ids, one a line; a snapshot; or a table with the\n"
     "                       column id, whose other columns are attributes. A delete erases its vertex\n"
@@ -339,6 +340,12 @@ static ep_status refuse_idle_flags(const ep_arguments *a, const ep_ingest_option
   return idle ? EP_MISUSE(error, "--%s is for a log, and none is named; leave it out", idle) : EP_OK;
 }
 
+static ep_status refuse_sharing_stdin(const ep_ingest_options *o, ep_error *error) {
+  const char *others[EP_MOST_ID_FILES + 1] = {o->vertices};
+  const uint64_t count = 1 + ep_name_id_files(&o->analysis, others + 1);
+  return ep_read_stdin_once(o->inputs, (ep_names){others, count}, error);
+}
+
 static ep_status read_options(const ep_arguments *a, void *room, ep_error *error) {
   ep_ingest_options *o = &((options *)room)->ingest;
   *o = (ep_ingest_options){.inputs = a->operands,
@@ -355,10 +362,7 @@ static ep_status read_options(const ep_arguments *a, void *room, ep_error *error
     return EP_MISUSE(error, "name an input, as in `edgepack ingest log.csv -o graph`");
   EP_TRY(refuse_idle_flags(a, o, error));
   if (!o->output && !o->dry_run) return EP_MISUSE(error, "name the folder for the snapshot with -o");
-  int skips = ep_flag_value(a, "max-errors") != NULL, readers_of_stdin = o->vertices && strcmp(o->vertices, "-") == 0;
-  for (uint64_t k = 0; k < o->inputs.count; k++) readers_of_stdin += strcmp(o->inputs.items[k], "-") == 0;
-  if (readers_of_stdin > 1)
-    return EP_MISUSE(error, "stdin can be read only once, but - is named %d times", readers_of_stdin);
+  int skips = ep_flag_value(a, "max-errors") != NULL;
   EP_TRY(ep_flag_count(a, "batch", 1, UINT64_MAX, &o->batch, error));
   EP_TRY(ep_flag_count(a, "max-errors", 0, UINT64_MAX, &o->max_errors, error));
   EP_TRY(ep_flag_choice(a, "on-error", (const char *[]){"fail", "skip", NULL}, &skips, error));
@@ -373,6 +377,7 @@ static ep_status read_options(const ep_arguments *a, void *room, ep_error *error
   EP_TRY(ep_read_nightly_flags(a, o, error));
   EP_TRY(read_checkpoint_flags(a, o, error));
   EP_TRY(ep_read_analysis_flags(a, &o->analysis, error));
+  EP_TRY(refuse_sharing_stdin(o, error));
   return read_rules(a, room, error);
 }
 

@@ -40,12 +40,24 @@ EP_INLINE uint32_t ep_json_key_slot(const ep_json_keys *keys, uint64_t path) {
   return slot;
 }
 
-// A key that is `op` in any letter case is never ignored. One with no value is no news.
+// Where keys are ignored, a wanted one must not be an object, nor lie within a list. Such a place is entered under
+// this.
+EP_INLINE uint64_t ep_barred_path(uint64_t path, ep_json_kind kind) {
+  return ep_hash_word(path, kind);
+}
+
+EP_INLINE bool ep_hides_wanted_key(const ep_json_keys *keys, const ep_json_member *m) {
+  return !keys->wants_all && (m->value.kind == EP_JSON_OBJECT || m->value.kind == EP_JSON_LIST) &&
+         keys->entries[ep_json_key_slot(keys, ep_barred_path(m->path, m->value.kind))].field != EP_FREE_KEY;
+}
+
+// A key that is `op` in any letter case, or holds a word for a delete, is never ignored. One with no value is no news.
 EP_INLINE uint32_t ep_field_of_member(const ep_json_keys *keys, const ep_json_walk *walk, const ep_json_member *m) {
   const uint32_t field = keys->entries[ep_json_key_slot(keys, m->path)].field;
   if (field < EP_FREE_KEY) return field;
   const bool is_wanted =
-      field == EP_WANTED_KEY || keys->wants_all || (walk->depth == 1 && ep_is_word(m->key.text, "op"));
+      field == EP_WANTED_KEY || keys->wants_all || (walk->depth == 1 && ep_is_word(m->key.text, "op")) ||
+      (m->value.kind == EP_JSON_STRING && ep_is_op_word(m->value.text) && ep_parse_op(m->value.text) == EP_DELETE);
   return is_wanted && m->value.kind != EP_JSON_NULL ? (uint32_t)EP_WANTED_KEY : (uint32_t)EP_IGNORED_KEY;
 }
 
@@ -110,6 +122,7 @@ EP_INLINE bool ep_next_json_field(const ep_json_args *a, ep_json_row *r, ep_json
   const ep_parse_args *p = &a->parse;
   r->fault = EP_NO_FAULT;
   for (ep_json_member m; ep_next_json_member(&r->walk, stack, &m);) {
+    if (ep_hides_wanted_key(&a->keys, &m)) return ep_json_fails(&r->walk.cursor, EP_FAULT_HIDDEN_KEY);
     if (m.value.kind == EP_JSON_OBJECT) continue;
     r->index = ep_field_of_member(&a->keys, &r->walk, &m);
     r->field = ep_json_field(&m.value, p->unquoted + (m.value.text.at - p->text));

@@ -32,6 +32,7 @@ static void learn_shape(const ep_json_args *a, uint64_t line, shape *s) {
   if (!ep_json_accept(&cursor, '{')) return;
   ep_json_walk walk = ep_start_json_walk(cursor, 0);
   for (ep_json_member m; ep_next_json_member(&walk, &stack, &m);) {
+    if (ep_hides_wanted_key(&a->keys, &m)) return;
     if (m.value.kind == EP_JSON_OBJECT) continue;
     const uint32_t field = ep_field_of_member(&a->keys, &walk, &m), quotes = m.value.kind == EP_JSON_STRING;
     if (field >= EP_FREE_KEY || m.value.kind == EP_JSON_LIST || s->seen >> field & 1) return;

@@ -124,6 +124,14 @@ ep_parse_args ep_parse_args_of(const ep_scanned_slice *scanned, const ep_row_pla
                          .needs_line_end = plan->needs_line_end};
 }
 
+// A folder's name has no part in its files' decimal mark.
+static ep_status with_plain_marks(ep_device *device, const ep_row_plan *plan, ep_parse_args *a) {
+  ep_notation plain = *plan->notation;
+  if (plain.marks.decimal == '.' && !plain.marks.thousands) return EP_OK;
+  plain.marks = (ep_marks){'.', 0};
+  return EP_UPLOAD(device, a->notation, &plain, 1);
+}
+
 // The words that the steps report in follow each other, so that one copy sets or fetches them.
 enum { OUTCOME_WORDS = 2, EVIDENCE_WORDS = 2 };
 
@@ -153,7 +161,9 @@ static ep_status prepare_rows(ep_device *device, const ep_row_plan *plan, ep_par
   if (!plan->constant_count || !rows) return EP_OK;
   EP_TRY(EP_SCRATCH(device, a->of_constants, 1));
   EP_TRY(ep_copy(device, a->constants, plan->constants.at, plan->constants.length));
-  return ep_run_take_constants(device, rows, a);
+  ep_parse_args of_constants = *a;
+  EP_TRY(with_plain_marks(device, plan, &of_constants));
+  return ep_run_take_constants(device, rows, &of_constants);
 }
 
 ep_status ep_prepare_parse(ep_device *device, const ep_row_plan *plan, ep_parse_args *a) {
@@ -175,7 +185,11 @@ ep_status ep_finish_parse(ep_device *device, const ep_row_plan *plan, const ep_p
                               .faulty = a->faulty,
                               .hashes = a->hashes,
                               .slots = a->slots};
-  if (outcome->has_news && a->constant_count) EP_TRY(ep_run_weigh_constants(device, a->rows, a));
+  if (outcome->has_news && a->constant_count) {
+    ep_parse_args of_constants = *a;
+    EP_TRY(with_plain_marks(device, plan, &of_constants));
+    EP_TRY(ep_run_weigh_constants(device, a->rows, &of_constants));
+  }
   if (outcome->has_news)
     EP_TRY(ep_fetch(device, parsed->evidence, a->evidence, (a->column_count + EVIDENCE_WORDS) * sizeof *a->evidence));
   EP_TRY(describe_rows(device, a, plan, &parsed->rows));

@@ -104,7 +104,7 @@ EP_INLINE void ep_step_take_table_row(const ep_table_args *a, uint64_t row) {
       length++;
       if (plan->role == EP_ROLE_DROPPED) continue;
       if (source->is_copied && ep_holds_value(plan->reading.type.kind, column->type.kind, cell, extra) &&
-          !(!ep_holds_ids(plan) && p->notation->null_words[0] &&
+          !((!ep_holds_ids(plan) || plan->is_inferred) && p->notation->null_words[0] &&
             ep_is_null(ep_table_field(a, k, row, end, &fault), p->notation))) {
         ep_copy_number(p, row, k, cell, &notes);
         continue;

@@ -102,8 +102,8 @@ EP_INLINE bool ep_time_directive(ep_time_reader *r, char directive, ep_moment *m
     m->year += m->year < 69 ? 2000 : 1900;
     return true;
   case 'm': return ep_time_digits(r, 1, 2, &m->month);
-  case 'd':
-  case 'e': return ep_time_digits(r, 1, 2, &m->day);
+  case 'e': ep_time_accept(r, " "); return ep_time_digits(r, 1, 2, &m->day);
+  case 'd': return ep_time_digits(r, 1, 2, &m->day);
   case 'b':
   case 'B': return ep_time_month_name(r, m);
   case 'H':
@@ -145,6 +145,11 @@ EP_OUTLINE bool ep_match_time(ep_text text, const char *patterns, ep_moment *mom
     }
   }
   return false;
+}
+
+// Such a pattern has the shape of a clear date, so what fails it must not be read as one.
+EP_INLINE bool ep_puts_day_after_year(const char *pattern) {
+  return pattern[0] == '%' && pattern[1] == 'Y' && pattern[2] && pattern[3] == '%' && pattern[4] == 'd';
 }
 
 #define EP_CLEAR_DATES "%Y-%m-%d\n%Y/%m/%d\n%Y.%m.%d\n%d %b %Y\n%d-%b-%Y\n%b %d, %Y\n%b %d %Y"

@@ -31,6 +31,17 @@ uint64_t ep_hash_analysis(const ep_analysis_options *o, uint64_t hash) {
   return ep_hash_word(o->every, others ? ep_hash_word(others, hash) : hash);
 }
 
+uint64_t ep_name_id_files(const ep_analysis_options *o, const char *paths[EP_MOST_ID_FILES]) {
+  uint64_t count = 0;
+  for (size_t a = 0; a < ep_algorithm_count; a++) {
+    EP_EACH_OF(k, ep_algorithms[a]->parameters) {
+      if (ep_algorithms[a]->parameters[k].takes == EP_TAKES_VERTICES && o->arguments[a][k].text)
+        paths[count++] = o->arguments[a][k].text;
+    }
+  }
+  return count;
+}
+
 ep_status ep_read_listed_ids(ep_comm *comm, ep_analysis_options *o) {
   for (size_t a = 0; a < ep_algorithm_count; a++) {
     EP_EACH_OF(k, ep_algorithms[a]->parameters) {

@@ -26,7 +26,11 @@ typedef struct {
   uint64_t incremental_runs; // which were given additions
 } ep_analysis;
 
+enum { EP_MOST_ID_FILES = EP_MOST_ALGORITHMS * EP_MOST_PARAMETERS };
+
 // None of these is collective.
+// Gives the number of files that parameters name.
+uint64_t ep_name_id_files(const ep_analysis_options *options, const char *paths[EP_MOST_ID_FILES]);
 static inline bool ep_has_steps(const ep_analysis_options *options) {
   return options->every || options->every_micros;
 }

@@ -32,7 +32,7 @@ static ep_status flag_list(ep_graph *graph, const char *flag, ep_id_list *list, 
                      flag, list->path,
                      list->strings ? ep_excerpt_of(ep_cell_text(list->cells[k], list->text)).text
                                    : ep_format_cell((ep_type){.kind = EP_INT64}, list->cells[k]).text);
-  if (!meant)
+  if (!meant && !list->may_become_strings)
     return EP_MISUSE(device->error, "--%s %s lists no id; give one a line, or leave the option out", flag, list->path);
   for (uint64_t k = 0; k < list->distinct.count; k++)
     if (states[k] == (EP_IS_IN_GRAPH | EP_IS_MEANT)) found.positions[found.count++] = found.positions[k];
@@ -42,7 +42,10 @@ static ep_status flag_list(ep_graph *graph, const char *flag, ep_id_list *list, 
 
 ep_status ep_flag_listed_vertices(ep_graph *graph, const char *flag, ep_argument argument, bool end, uint8_t **flags) {
   ep_device *device = &graph->job->device;
-  ep_id_list list = {.path = argument.text, .strings = graph->schema->string_ids, .distinct = ep_dictionary_make()};
+  ep_id_list list = {.path = argument.text,
+                     .strings = graph->schema->string_ids,
+                     .may_become_strings = !end && graph->schema->ids == EP_IDS_AUTO,
+                     .distinct = ep_dictionary_make()};
   EP_TRY(EP_FILLED(device, *flags, 0, graph->vertices));
   ep_status status = ep_split_id_list(device, argument.list, &list);
   if (status == EP_OK) status = flag_list(graph, flag, &list, end, *flags);

@@ -14,6 +14,11 @@ bool ep_are_alike_unpacked(const char *a, const char *b) {
   return length == unpacked_length(b) && memcmp(a, b, length) == 0;
 }
 
+bool ep_share_stem(const char *a, const char *b) {
+  const size_t length = strcspn(a, ".");
+  return strncmp(a, b, length) == 0 && (!b[length] || b[length] == '.' || (!a[length] && b[length] == '-'));
+}
+
 bool ep_differ_only_in_digits(const char *a, const char *b) {
   for (;; a++, b++) {
     a += strspn(a, DIGITS);

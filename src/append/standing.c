@@ -1,6 +1,10 @@
 #include "src/append/standing.h"
 
 #include <stdlib.h>
+#include <unistd.h>
+
+#include "io/input/formats/open.h"
+#include "src/append/names.h"
 
 typedef struct {
   uint64_t key, applied;
@@ -87,15 +91,35 @@ static ep_status retire_replaced(ep_standings *s) {
   return EP_OK;
 }
 
+static bool has_inode_of(const ep_standings *s, uint64_t input, uint64_t k) {
+  return s->applied->reaches[k].birth && s->applied->reaches[k].birth == s->replay->inputs.origins[input].birth;
+}
+
 // A new log may begin as a short one did by chance. It has grown from that if it is the same file, has its name or a
-// longer one, or has left that name to another.
+// longer one, or has left that name to another. Where each night's file takes the name, that says nothing.
 static bool may_have_grown(const ep_standings *s, uint64_t input, uint64_t k) {
   const ep_input_list *inputs = &s->replay->inputs;
   const char *path = s->applied->paths[k], *name = basename(path);
-  const uint64_t birth = inputs->origins[input].birth;
-  return s->applied->marks[k].rows >= EP_END_ROWS || (birth && birth == s->applied->reaches[k].birth) ||
-         strncmp(basename(inputs->record.paths.items[input]), name, strlen(name)) == 0 ||
+  if (s->applied->marks[k].rows >= EP_END_ROWS || has_inode_of(s, input, k)) return true;
+  if (s->replay->options->applies_changed && inputs->origins[input].birth) return false;
+  return strncmp(basename(inputs->record.paths.items[input]), name, strlen(name)) == 0 ||
          ep_find_name(inputs->record.paths, path) >= 0;
+}
+
+// A later day may bring the same rows again, as when an edge or a state comes back. Its file has a name of its own,
+// or the next of a series, where a copy keeps the name. Not collective.
+static bool may_be_another_day(const ep_standings *s, uint64_t input, uint64_t k) {
+  const ep_applied_inputs *applied = s->applied;
+  const char *old = applied->paths[k], *new = s->replay->inputs.record.paths.items[input];
+  ep_input_probe probe;
+  if (has_inode_of(s, input, k) || strcmp(old, new) == 0) return false;
+  const bool is_in_series = ep_differ_only_in_digits(old, new),
+             is_renamed = !ep_share_stem(basename(old), basename(new));
+  if (ep_is_list(&s->replay->inputs, input) && is_renamed && k + 1 < applied->names.count) return true;
+  if (access(old, F_OK) != 0) return is_in_series && applied->marks[k].rows < EP_END_ROWS;
+  return (is_in_series || is_renamed) &&
+         ep_probe_input(&s->replay->job->device, (ep_named_input){.name = old}, &probe) == EP_OK &&
+         probe.identity == applied->identities[k];
 }
 
 ep_status ep_open_log(ep_standings *s, uint64_t input) {
@@ -111,6 +135,13 @@ static ep_status find_touched(ep_standings *s, const hash_index *fingerprints, u
   if (found->applied && found->has_more && !may_have_grown(s, input, found->applied - 1)) found->applied = 0;
   if (!found->applied) return EP_OK;
   const uint64_t k = found->applied - 1;
+  ep_comm *comm = &s->replay->job->comm;
+  bool is_another = comm->rank == 0 && may_be_another_day(s, input, k);
+  EP_TRY(ep_broadcast(comm, &is_another, sizeof is_another));
+  if (is_another) {
+    found->applied = 0;
+    return EP_OK;
+  }
   judge_periods(s, input, fingerprints, s->applied->fingerprints[k]);
   ep_applied_reach *reach = &s->applied->reaches[k];
   reach->text_bytes = found->text_bytes;

@@ -26,8 +26,11 @@ static ep_status start_log(differ *d) {
   EP_TRY(EP_LASTING(&c->job->device, specs, width));
   EP_TRY(EP_LASTING(&c->job->device, d->columns, width));
   specs[OP_FIELD] = (ep_output_column){.name = "op", .type.kind = EP_STRING};
-  specs[SRC_FIELD] = (ep_output_column){"src", ids, .is_id = true};
-  specs[DST_FIELD] = (ep_output_column){"dst", ids, .is_id = true};
+  // The log is for the earlier graph, which may read a column called dst as its src.
+  const char *const *roles = earlier->schema.roles;
+  const bool is_crossed = strcmp(roles[EP_SRC], "dst") == 0 || strcmp(roles[EP_DST], "src") == 0;
+  specs[SRC_FIELD] = (ep_output_column){is_crossed ? roles[EP_SRC] : "src", ids, .is_id = true};
+  specs[DST_FIELD] = (ep_output_column){is_crossed ? roles[EP_DST] : "dst", ids, .is_id = true};
   for (uint32_t k = 0; k < later->schema.column_count; k++) {
     specs[FIRST_COLUMN_FIELD + k] = ep_describe_output(later, k);
     specs[FIRST_COLUMN_FIELD + k].type = ep_common_type(c, k);

@@ -8,6 +8,8 @@ enum { USUAL_LIMIT = 150, LIMIT_IN_TIGHT_MEMORY = 115, FINAL_LIMIT = 120 };
 // sends them, keeping the ranks even would pass each edge through half of them and make no batch quicker.
 enum { EVENTS_PER_MOVED_EDGE = 4 };
 enum { SAMPLES_PER_RANK = 1024, NEGLIGIBLE_EDGES = 16, ARRIVING_BYTES = 64 };
+// The next batches will be like the coming one, whose new vertices have the highest numbers.
+enum { BATCHES_FORESEEN = 4 };
 
 static ep_status list_strays(ep_graph *graph, ep_gpma_entries *strays) {
   const ep_comm *comm = &graph->job->comm;
@@ -69,8 +71,8 @@ static ep_status draw_positions(ep_comm *comm, uint64_t count, uint64_t stride, 
   return EP_UPLOAD(comm->device, sample->positions, positions, sample->count);
 }
 
-// Quantiles of the stored and the coming keys together.
-static ep_status move_to_quantiles(ep_graph *graph, const ep_events *events, uint64_t total) {
+// Quantiles of the stored keys together with so many batches like the coming one.
+static ep_status move_to_quantiles(ep_graph *graph, const ep_events *events, uint64_t total, uint64_t batches) {
   ep_comm *comm = &graph->job->comm;
   ep_device *device = comm->device;
   const uint64_t ranks = (uint64_t)comm->size, stride = ep_ceil_div(total, SAMPLES_PER_RANK * ranks);
@@ -78,7 +80,7 @@ static ep_status move_to_quantiles(ep_graph *graph, const ep_events *events, uin
   ep_gpma_entries picked;
   uint64_t *keys, *all, count, *bounds;
   EP_TRY(ep_sweep_shard(graph));
-  EP_TRY(draw_positions(comm, graph->store.gpma.count, stride, &stored));
+  EP_TRY(draw_positions(comm, graph->store.gpma.count, stride * batches, &stored));
   EP_TRY(draw_positions(comm, events->count, stride, &coming));
   EP_TRY(EP_SCRATCH(device, keys, stored.count + coming.count));
   EP_TRY(ep_gpma_pick(device, &graph->store.gpma, stored, &picked));
@@ -144,7 +146,7 @@ ep_status ep_plan_balanced_route(ep_graph *graph, const ep_events *events, ep_ro
   EP_TRY(plan_route(graph, events, route, &f));
   if (ep_must_move_borders(f.loads, comm->size, f.is_tight, &graph->events_owed)) {
     ep_rewind_scratch(comm->device, mark);
-    EP_TRY(move_to_quantiles(graph, events, f.total));
+    EP_TRY(move_to_quantiles(graph, events, f.total, f.is_tight ? 1 : BATCHES_FORESEEN));
     ep_rewind_scratch(comm->device, mark);
     EP_TRY(plan_route(graph, events, route, &f));
   }

@@ -44,11 +44,12 @@ ep_status ep_graph_settle(ep_graph *graph, uint64_t *edges) {
   return ep_reduce(&graph->job->comm, edges, 1, EP_REDUCE_SUM);
 }
 
-static ep_status negate_mirrored(ep_graph *graph, const ep_events *events, const uint32_t *candidates) {
+static ep_status negate_mirrored(ep_graph *graph, const char *name, const ep_events *events,
+                                 const uint32_t *candidates) {
   ep_device *device = &graph->job->device;
   for (uint32_t c = 0; c < graph->schema->column_count; c++) {
     const ep_column_spec *column = &graph->schema->columns[c];
-    if (!events->columns[c].cells) continue;
+    if (!events->columns[c].cells || strcmp(column->source ? column->source : column->name, name) != 0) continue;
     ep_negate_args a = {.candidates = candidates, .values = events->columns[c], .kind = column->type.kind};
     uint64_t overflowed;
     EP_TRY(EP_FILLED(device, a.overflowed, 0, 1));
@@ -62,10 +63,10 @@ static ep_status negate_mirrored(ep_graph *graph, const ep_events *events, const
   return EP_OK;
 }
 
-static ep_status make_events(ep_graph *graph, const ep_rows *rows, ep_mirroring mirroring, ep_events *events,
+static ep_status make_events(ep_graph *graph, const ep_rows *rows, const ep_batch *batch, ep_events *events,
                              const uint32_t **event_rows) {
   ep_device *device = &graph->job->device;
-  const bool by_id = ep_edge_id_column(graph->schema), undirected = mirroring != EP_AS_GIVEN;
+  const bool by_id = ep_edge_id_column(graph->schema), undirected = batch->mirroring != EP_AS_GIVEN;
   ep_row_args a = {.ops = rows->ops,
                    .ids = rows->ids.cells,
                    .rows = rows->count,
@@ -93,7 +94,8 @@ static ep_status make_events(ep_graph *graph, const ep_rows *rows, ep_mirroring 
     events->columns[c] = (ep_column){0};
     if (rows->columns[c].cells) EP_TRY(ep_gather_column(device, rows->columns[c], sources, &events->columns[c]));
   }
-  return mirroring == EP_MIRRORED_NEGATED ? negate_mirrored(graph, events, wanted.positions) : EP_OK;
+  return batch->mirroring == EP_MIRRORED_NEGATED ? negate_mirrored(graph, batch->negated, events, wanted.positions)
+                                                 : EP_OK;
 }
 
 // Times that come in order can't conflict, and the last of them is the newest.
@@ -189,7 +191,7 @@ ep_status ep_graph_apply(ep_graph *graph, const ep_rows *rows, ep_batch *batch) 
   ep_events events;
   ep_route route = {.comm = &job->comm};
   const uint32_t *event_rows;
-  EP_TRY(make_events(graph, rows, batch->mirroring, &events, &event_rows));
+  EP_TRY(make_events(graph, rows, batch, &events, &event_rows));
   events.scrutiny = &scrutiny;
   EP_TRY(ep_open_shard(graph));
   const bool timed = ep_find_lifetime(graph->schema, &events.life);

@@ -8,7 +8,8 @@ typedef enum { EP_AS_GIVEN, EP_MIRRORED, EP_MIRRORED_NEGATED } ep_mirroring;
 // How a batch is to be applied, and what was found in it.
 typedef struct {
   ep_mirroring mirroring;
-  bool is_in_order; // each event has a time, and none is older than any before it
+  const char *negated; // the column that EP_MIRRORED_NEGATED is for, with those that fold it
+  bool is_in_order;    // each event has a time, and none is older than any before it
   bool finds_stale, finds_replacements;
   const uint64_t *newest; // of its times, as an order key, if that is known
   uint64_t most_arrivals; // of events, on one rank

@@ -49,6 +49,7 @@ static ep_status guard_output(ep_job *job, const ep_ingest_options *o, stages *s
 static ep_status prepare(ep_job *job, const ep_ingest_options *o, stages *s, bool *finished) {
   ep_replay *replay = &s->replay;
   const ep_schema *stored = &s->earlier.manifest.schema;
+  if (job->comm.rank == 0) EP_TRY(ep_guard_id_files(&job->device, o));
   EP_TRY(ep_read_listed_ids(&job->comm, &s->options.analysis));
   EP_TRY(ep_probe_inputs(&job->comm, o, &replay->inputs));
   EP_TRY(open_folders(job, o, s));
@@ -90,6 +91,7 @@ static ep_status ingest(ep_job *job, const ep_ingest_options *o, stages *s) {
   }
   if (job->comm.rank == 0) EP_TRY(ep_refuse_empty_inputs(replay));
   if (replay->schema.settled) EP_TRY(ep_require_named_columns(&replay->reading, &replay->schema, &job->error));
+  EP_TRY(ep_refuse_idle_time_format(replay));
   EP_TRY(ep_graph_check_sums(&replay->updater.graph, true));
   EP_TRY(ep_guard_events(replay));
   if (!o->only_analyzes) EP_TRY(ep_say_types(replay));

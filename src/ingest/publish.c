@@ -123,13 +123,15 @@ ep_status ep_publish_snapshot(ep_publisher *p, ep_replay *replay, ep_checkpointe
 
   if (job->comm.rank == 0) EP_TRY(ep_guard_edges(replay, m));
 
-  // Once the snapshot is published the job must not fail, so the report is written first.
-  if (o->report) EP_TRY(ep_write_report(&p->report, replay, m, graph_bytes));
+  // Once the snapshot is published the job must not fail, so the report then lacks only its name.
+  if (o->report) EP_TRY(ep_draft_report(&p->report, replay, m, graph_bytes));
   // A signal to a whole pipeline ends its writer too, and that looks like the end of the input.
   if (replay->reader.has_read_pipe) EP_TRY(ep_stop_point(&job->error));
   EP_TRY(ep_agree(&job->comm, EP_OK));
   if (job->comm.rank != 0) return EP_OK;
   EP_TRY(publish(p, replay, c));
+  if (o->report && ep_output_file_finish(&p->report.file) != EP_OK)
+    ep_warn(job, "the snapshot is published, but not its report: %s", job->error.message);
   fputs(results, stdout);
   return EP_OK;
 }
@@ -148,7 +150,8 @@ static ep_status report_no_work(ep_publisher *p, const ep_replay *replay) {
   ep_manifest m = p->manifest;
   m.shards = (ep_shard_table){0};
   if (!p->report.comm) EP_TRY(ep_output_open(&p->report, &replay->job->comm, path));
-  return ep_write_report(&p->report, replay, &m, 0);
+  EP_TRY(ep_draft_report(&p->report, replay, &m, 0));
+  return replay->job->comm.rank == 0 ? ep_output_file_finish(&p->report.file) : EP_OK;
 }
 
 ep_status ep_publish_nothing(ep_publisher *p, const ep_replay *replay) {

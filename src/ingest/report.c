@@ -69,7 +69,7 @@ static json_t *describe_run(const ep_replay *replay, const ep_manifest *m, const
   return report;
 }
 
-ep_status ep_write_report(ep_output *output, const ep_replay *replay, const ep_manifest *manifest,
+ep_status ep_draft_report(ep_output *output, const ep_replay *replay, const ep_manifest *manifest,
                           uint64_t graph_bytes) {
   ep_job *job = replay->job;
   const ep_gpma *gpma = &replay->updater.graph.store.gpma;
@@ -89,7 +89,9 @@ ep_status ep_write_report(ep_output *output, const ep_replay *replay, const ep_m
   EP_TRY(EP_ALLGATHER(&job->comm, all, &mine));
   if (job->comm.rank == 0)
     EP_TRY(ep_json_print(describe_run(replay, manifest, all), output->text.out, 17, &job->error));
-  return ep_output_finish(output);
+  EP_TRY(ep_output_flush(output));
+  EP_TRY(ep_output_check(output));
+  return job->comm.rank == 0 ? ep_output_file_complete(&output->file) : EP_OK;
 }
 
 ep_status ep_say_types(const ep_replay *replay) {

@@ -5,8 +5,9 @@
 #include "src/job/output.h"
 #include "src/replay/replay.h"
 
-// Collective. A manifest without shards is of a snapshot that these ranks did not write.
-ep_status ep_write_report(ep_output *output, const ep_replay *replay, const ep_manifest *manifest,
+// Collective. Leaves rank 0 to finish the file. A manifest without shards is of a snapshot that these ranks did not
+// write.
+ep_status ep_draft_report(ep_output *output, const ep_replay *replay, const ep_manifest *manifest,
                           uint64_t graph_bytes);
 // Collective.
 ep_status ep_say_traffic(ep_job *job);

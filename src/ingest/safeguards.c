@@ -1,6 +1,7 @@
 #include "src/ingest/safeguards.h"
 
 #include "io/input/formats/open.h"
+#include "io/snapshot/versions.h"
 
 static ep_status guard_inputs(const ep_replay *replay, const char *output, const char *advice) {
   for (uint64_t k = 0; k < replay->inputs.names.count; k++) {
@@ -28,13 +29,12 @@ static ep_status guard_report(const ep_replay *replay, ep_snapshot *earlier) {
 ep_status ep_guard_files(const ep_replay *replay, const ep_folder *folder, ep_snapshot *earlier, bool may_replace) {
   const ep_ingest_options *o = replay->options;
   const char *list, *advice = "copy it out of the snapshot's folder first";
-  if (!may_replace && ep_holds_snapshot(o->output) && o->only_analyzes)
-    return EP_MISUSE(&replay->job->error, "%s already holds a snapshot; replace it with --force", o->output);
-  if (!may_replace && ep_holds_snapshot(o->output))
+  if (!may_replace && !o->only_analyzes && ep_holds_snapshot(o->output))
     return EP_MISUSE(
         &replay->job->error,
         "%s already holds a snapshot%s; continue it with --append or --from %s, or replace it with --force", o->output,
         o->resume ? ", from other inputs or rules" : "", o->output);
+  if (!may_replace) EP_TRY(ep_refuse_to_replace(&replay->job->device, o->output));
   EP_TRY(ep_lasting_text(&replay->job->device, &list, "%s/" EP_REJECTED_NAME, o->output));
   EP_TRY(guard_inputs(replay, folder->index_path, advice));
   EP_TRY(guard_inputs(replay, list, advice));
@@ -76,6 +76,34 @@ ep_status ep_refuse_idle_options(const ep_replay *replay) {
                      "the keys of JSON have no order for --columns to go by; pass --rename or --keep");
   return flag ? EP_MISUSE(&replay->job->error, "--%s is for a table in text, and no input is one; leave it out", flag)
               : EP_OK;
+}
+
+static bool may_hold_times(const ep_schema *schema) {
+  for (const ep_column_spec *c = schema->columns; c < schema->columns + schema->column_count; c++)
+    if (!c->typed || c->type.kind == EP_DATE || c->type.kind == EP_TIMESTAMP) return true;
+  return false;
+}
+
+ep_status ep_refuse_idle_time_format(const ep_replay *replay) {
+  const char *format = replay->options->reading.time_format;
+  if (!format || !replay->inserts || (replay->options->append && replay->options->from) ||
+      may_hold_times(&replay->schema) || may_hold_times(&replay->attributes))
+    return EP_OK;
+  return EP_MISUSE(&replay->job->error,
+                   "--time-format %s fits no column throughout, so none has become a time; correct it, or pass --type "
+                   "COL=timestamp to have the rows that don't fit named",
+                   EP_AS_ARGUMENT(format));
+}
+
+ep_status ep_guard_id_files(ep_device *device, const ep_ingest_options *o) {
+  const char *paths[EP_MOST_ID_FILES];
+  for (uint64_t k = o->report ? ep_name_id_files(&o->analysis, paths) : 0; k-- > 0;) {
+    bool would;
+    EP_TRY(ep_would_replace_input(device, o->report, paths[k], &would));
+    if (would)
+      return EP_MISUSE(device->error, "writing %s would overwrite an input; name another file for --report", o->report);
+  }
+  return EP_OK;
 }
 
 ep_status ep_refuse_empty_inputs(const ep_replay *replay) {

@@ -53,7 +53,8 @@ ep_status ep_read_id_file(ep_comm *comm, const char *flag, const char *path, ep_
   return status;
 }
 
-// A line of several words, none of them quoted. It could also be one id, which is the entry after its words.
+// A line of several words, none of them quoted, or a comment, which has none. It could also be one id, which is the
+// entry after its words.
 typedef struct ep_wordy_line {
   uint64_t line, first_word, words;
 } wordy_line;
@@ -62,6 +63,13 @@ typedef struct ep_wordy_line {
 static void add_entry(ep_id_list *list, uint64_t cell) {
   if (list->cells) list->cells[list->count] = cell;
   list->count++;
+}
+
+static void add_whole_line(ep_id_list *list, wordy_line line, uint64_t begin, uint64_t length) {
+  if (length > EP_MAX_LINE_BYTES) return;
+  add_entry(list, ep_string_cell(begin, length));
+  if (list->lines) list->lines[list->line_count] = line;
+  list->line_count++;
 }
 
 // Strings are unquoted where they stand.
@@ -77,7 +85,9 @@ static ep_status split_line(ep_id_list *list, ep_head *head, ep_error *error) {
     more = cursor.more;
     head->at = cursor.at;
     if (field.text.length == 0) continue;
-    if (cursor.fault || (!list->strings && !ep_parse_plain_integer(field.text, &cell)))
+    const bool is_misfit = !list->strings && !ep_parse_plain_integer(field.text, &cell);
+    if (is_misfit && list->may_become_strings) continue;
+    if (cursor.fault || is_misfit)
       return EP_FAIL(
           error, "%s, line %" PRIu64 ": '%s' is not an id of this graph's kind; part the ids with blanks or line ends",
           list->path, head->line, ep_excerpt_of(field.text).text);
@@ -87,10 +97,7 @@ static ep_status split_line(ep_id_list *list, ep_head *head, ep_error *error) {
     end = offset + field.text.length;
     has_quotes |= field.quoted;
   }
-  if (!list->strings || line.words < 2 || has_quotes || end - begin > EP_MAX_LINE_BYTES) return EP_OK;
-  add_entry(list, ep_string_cell(begin, end - begin));
-  if (list->lines) list->lines[list->line_count] = line;
-  list->line_count++;
+  if (list->strings && line.words > 1 && !has_quotes) add_whole_line(list, line, begin, end - begin);
   return EP_OK;
 }
 
@@ -102,10 +109,13 @@ static ep_status split_list(ep_id_list *list, ep_error *error) {
                   .line = 1};
   // A string id may start with # too, so among those only a blank after it makes a comment.
   if (!list->strings) ep_skip_comments(&head);
-  while (head.at + 1 < head.size && (text[head.at] == '#' || text[head.at] == '%') && text[head.at + 1] == ' ')
-    ep_take_line(&head);
-  for (list->count = list->line_count = 0; head.at < head.size; ep_take_line(&head))
-    EP_TRY(split_line(list, &head, error));
+  list->count = list->line_count = 0;
+  while (head.at + 1 < head.size && (text[head.at] == '#' || text[head.at] == '%') && text[head.at + 1] == ' ') {
+    const wordy_line comment = {head.line, list->count, 0};
+    const uint64_t begin = head.at;
+    add_whole_line(list, comment, begin, ep_take_line(&head).length);
+  }
+  for (; head.at < head.size; ep_take_line(&head)) EP_TRY(split_line(list, &head, error));
   return EP_OK;
 }
 
@@ -135,9 +145,10 @@ static ep_status choose_readings(ep_id_list *list, const uint64_t *states, ep_er
     for (uint64_t k = 0; k < line->words; k++) known += states[words[k]] & EP_IS_IN_GRAPH;
     const bool is_one = states[*whole] & EP_IS_IN_GRAPH;
     if (is_one ? known == line->words : known && known < line->words)
-      return EP_MISUSE(error, "%s, line %" PRIu64 ": '%s' could be one id or several; put quotes round each id",
-                       list->path, line->line,
-                       ep_excerpt_of(ep_cell_text(list->cells[line->first_word + line->words], list->text)).text);
+      return EP_MISUSE(error, "%s, line %" PRIu64 ": '%s' could be one id or %s; put quotes round each id", list->path,
+                       line->line,
+                       ep_excerpt_of(ep_cell_text(list->cells[line->first_word + line->words], list->text)).text,
+                       line->words ? "several" : "a comment");
     if (is_one)
       memset(words, 0xFF, line->words * sizeof *words);
     else

@@ -12,7 +12,8 @@ ep_status ep_read_id_file(ep_comm *comm, const char *flag, const char *path, ep_
 typedef struct {
   const char *path;
   bool strings;
-  ep_dictionary distinct; // all that could be an id
+  bool may_become_strings; // so an entry that is no integer is yet to come
+  ep_dictionary distinct;  // all that could be an id
 
   uint8_t *text;
   uint64_t size;
@@ -25,7 +26,7 @@ typedef struct {
 // What is known of each distinct entry.
 enum { EP_IS_IN_GRAPH = 1, EP_IS_MEANT = 2 };
 
-// Neither is collective. The caller has set the first three members.
+// Neither is collective. The caller has set the first four members.
 ep_status ep_split_id_list(ep_device *device, ep_text text, ep_id_list *list);
 // Adds EP_IS_MEANT to the `states`, on the host, and counts those.
 ep_status ep_choose_meant_ids(ep_id_list *list, uint64_t *states, uint64_t *meant, ep_error *error);

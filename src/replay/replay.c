@@ -9,6 +9,7 @@
 #include "kernels/store/rows.h"
 #include "src/analysis/results.h"
 #include "src/replay/merged_inputs.h"
+#include "src/replay/twin_ids.h"
 #include "src/replay/vertex_input.h"
 #include "src/snapshot/load.h"
 
@@ -138,11 +139,17 @@ static ep_status note_conflict(ep_replay *replay, const ep_first_conflict *confl
   return ep_take_first(&replay->job->comm, is_mine, c, sizeof *c, &(int){0});
 }
 
+// The column of a matrix's values, which follow its two indices.
+static const char *name_of_entries(const ep_row_block *block) {
+  return block->binding->own_count > 2 ? block->binding->names[2] : "";
+}
+
 static ep_status apply_block(ep_replay *replay) {
   const ep_row_block *block = &replay->reader.block;
   ep_event_rows events = {.rows = block->parsed.rows,
                           .survey = block->survey,
                           .negates_mirrors = block->dialect->symmetry == EP_SKEW,
+                          .negated = name_of_entries(block),
                           .has_ops = block->binding->roles[EP_OP] >= 0,
                           .finds_stale = replay->schema.order == EP_ORDER_CHECKED && !replay->conflict.found,
                           .stops_at_stale = ep_order_matters(replay)};
@@ -227,6 +234,7 @@ ep_status ep_replay_open(ep_replay *replay, const ep_resume_point *from) {
   recall_findings(replay, from);
   inputs->furthest = ep_max(inputs->furthest, inputs->current);
   if (r->stopped || r->must_restart) return EP_OK;
+  if (r->input.snapshot) r->sightings |= ep_spellings_of_ids(&r->input.snapshot->manifest.schema);
   if (is_list && r->input.snapshot) return ep_take_snapshot_vertices(replay);
   if (r->input.snapshot) EP_TRY(ep_refuse_shared_inputs(replay));
   if (r->ended) ep_warn(r->job, "%s is empty", r->dialect.name);
@@ -252,7 +260,8 @@ static ep_status take_declared_size(ep_replay *replay) {
     return EP_FAIL(&r->job->error,
                    "%s declares %" PRIu64 " entries but holds %" PRIu64 "; if it is cut off, copy it again", d->name,
                    d->matrix_entries, events + r->at.rows_rejected);
-  grow_to(replay, size[0], size[1], ep_max(size[0], size[1]));
+  const bool is_transposed = r->binding.roles[EP_SRC] > r->binding.roles[EP_DST];
+  grow_to(replay, size[is_transposed], size[!is_transposed], ep_max(size[0], size[1]));
   return EP_OK;
 }
 

@@ -130,7 +130,7 @@ static ep_status refuse_spoiled_columns(const ep_replay *replay, const ep_reader
                        "%s, column %u (%s): the times are strings, so their order can't be checked; pass --type "
                        "%s=timestamp to read them as times, or --type %s=string",
                        r->dialect.name, k + 1, c->name, EP_AS_ARGUMENT(c->name), EP_AS_ARGUMENT(c->name));
-    if (c->type.kind != EP_STRING || c->declared || c->inherited || c->holds_ids || ep_is_unclear(c)) continue;
+    if (c->type.kind != EP_STRING || c->declared || c->holds_ids || ep_is_unclear(c)) continue;
     EP_TRY(refuse_extremes_of_text(r, k, c));
     const bool is_time = c == ep_time_column(schema);
     if (!(r->dialect.looks[k] & EP_LOOKS_MOSTLY_TYPED) ||

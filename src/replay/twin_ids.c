@@ -78,6 +78,11 @@ ep_status ep_refuse_twin_ids(ep_graph *graph, ep_schema *schema, const char *nam
         "%s: its deletes write whole numbers as %s, but all inserts as %s, so they would delete nothing; " CURE, name,
         inserted == EP_INSERTED_FLOAT ? "integers" : "floats, such as 7.0",
         inserted == EP_INSERTED_FLOAT ? "floats, such as 7.0" : "integers");
+  if (inserted == BOTH_SPELLINGS && deleted)
+    return EP_MISUSE(&graph->job->error,
+                     "%s: whole numbers are written both as integers and as floats, such as 7.0, so a delete may miss "
+                     "its edge; " CURE,
+                     name);
   if (inserted != BOTH_SPELLINGS || !(sightings & BOTH_SPELLINGS) || !has_all_ids) return EP_OK;
   twins first = {.number = EP_NONE}, *all;
   for (int end = EP_SRC; end <= (ep_has_prefixes(schema) ? EP_DST : EP_SRC); end++)
@@ -94,4 +99,8 @@ bool ep_may_bring_twin_ids(const ep_schema *schema, uint64_t sightings) {
   const uint64_t spellings = (sightings | sightings / EP_DELETED_INTEGER) & BOTH_SPELLINGS;
   return schema->string_ids && schema->ids == EP_IDS_AUTO && spellings &&
          (spellings != schema->id_spellings || spellings == BOTH_SPELLINGS);
+}
+
+uint64_t ep_spellings_of_ids(const ep_schema *stored) {
+  return stored->string_ids ? stored->id_spellings : stored->has_ids ? EP_INSERTED_INTEGER : 0;
 }

@@ -9,3 +9,5 @@ ep_status ep_refuse_twin_ids(ep_graph *graph, ep_schema *schema, const char *nam
                              bool has_all_ids);
 // Not collective. Whether that call could fail, or change the schema.
 bool ep_may_bring_twin_ids(const ep_schema *schema, uint64_t sightings);
+// Not collective. The sightings that a snapshot's ids stand for.
+uint64_t ep_spellings_of_ids(const ep_schema *stored);

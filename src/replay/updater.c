@@ -44,6 +44,7 @@ static ep_status apply_batch(ep_graph *graph, batch_plan *plan, uint64_t first, 
   ep_batch batch = {.mirroring = events->negates_mirrors ? EP_MIRRORED_NEGATED
                                  : schema->undirected    ? EP_MIRRORED
                                                          : EP_AS_GIVEN,
+                    .negated = events->negated,
                     .most_arrivals = plan->fitting << schema->undirected,
                     .is_in_order = plan->is_in_order,
                     .newest =

@@ -20,7 +20,8 @@ typedef struct {
 // This rank's events, which follow those of the ranks before it. None is skipped.
 typedef struct {
   ep_rows rows;
-  ep_survey survey; // of all ranks' events
+  ep_survey survey;    // of all ranks' events
+  const char *negated; // the column whose mirrored values are, if any are
   bool negates_mirrors, has_ops;
   bool finds_stale, stops_at_stale; // an event that is older than its edge
 } ep_event_rows;

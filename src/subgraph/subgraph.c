@@ -24,9 +24,9 @@ static ep_status claim_output(cutter *c) {
   const ep_subgraph_options *o = c->options;
   ep_job *job = c->scan.job;
   EP_TRY(ep_claim_for_writing(&job->device, o->output, &c->folder));
-  if (!o->force && ep_holds_snapshot(o->output))
-    return EP_MISUSE(&job->error, "%s already holds a snapshot; replace it with --force", o->output);
-  if (!o->force && ep_holds_snapshot(ep_inside(o->output, EP_CHECKPOINT_NAME).text))
+  if (o->force) return EP_OK;
+  EP_TRY(ep_refuse_to_replace(&job->device, o->output));
+  if (ep_holds_snapshot(ep_inside(o->output, EP_CHECKPOINT_NAME).text))
     return EP_MISUSE(&job->error,
                      "%s holds the checkpoint of an unfinished run; choose another folder, or pass --force", o->output);
   return EP_OK;
@@ -96,6 +96,17 @@ static ep_status publish(cutter *c) {
   return EP_OK;
 }
 
+// A column such as `payer` keeps its meaning, and one such as `src` keeps its end.
+static void turn_schema(const ep_schema *old, ep_schema *turned) {
+  const bool names_ends = ep_role_of_name(ep_text_of(old->roles[EP_SRC])) == EP_SRC;
+  turned->matrix_rows = old->matrix_columns;
+  turned->matrix_columns = old->matrix_rows;
+  for (int end = EP_SRC; end <= EP_DST; end++) {
+    turned->prefixes[end] = old->prefixes[!end];
+    if (!names_ends) turned->roles[end] = old->roles[!end];
+  }
+}
+
 // The folder is locked before the snapshot is read, in case they are the same.
 static ep_status cut(cutter *c) {
   const ep_subgraph_options *o = c->options;
@@ -109,10 +120,7 @@ static ep_status cut(cutter *c) {
   if (o->reverses && whole->schema.undirected)
     return EP_MISUSE(&job->error, "--reverse would change nothing, since %s is undirected; leave it out", o->folder);
   c->schema = whole->schema;
-  if (o->reverses) {
-    c->schema.matrix_rows = whole->schema.matrix_columns;
-    c->schema.matrix_columns = whole->schema.matrix_rows;
-  }
+  if (o->reverses) turn_schema(&whole->schema, &c->schema);
   c->graph = ep_graph_make(job, &c->schema, &whole->attributes);
   c->graph.watermark = c->graph.swept_watermark = whole->watermark;
   EP_TRY(ep_plan_scan(scan, false, ep_window(job, c->schema.column_count)));

@@ -307,6 +307,10 @@ void ep_explain_row(const ep_dialect *d, const ep_schema *schema, const ep_bindi
     SAY(cause, "%s is nested more than %d deep, which is the limit", text, EP_DEEPEST_JSON);
     SAY(cure, "remove the line");
     return;
+  case EP_FAULT_HIDDEN_KEY:
+    SAY(cause, "%s has an object where a kept column is a value, or a list round one", text);
+    SAY(cure, "keep an object's members, as in --keep a.b; else leave the column out, or flatten it first");
+    return;
   case EP_FAULT_NO_CHANGE:
     SAY(cause, "%s has neither the op c, r or u with an `after`, nor d with a `before`", text);
     return;

@@ -80,7 +80,7 @@ static ep_status name_fields(const ep_binder *b) {
       *name = "-";
     else if (earlier >= 0)
       *name = schema->layout.items[earlier];
-    else if (*own)
+    else if (*own && (!ep_is_dropped_name(own) || !ep_is_dropped_name(d->header.items[k])))
       *name = own;
     else if (!(d->header.count && !known) && schema->layout.count == d->field_count)
       *name = schema->layout.items[k];

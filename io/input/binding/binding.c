@@ -19,7 +19,7 @@ static void plan_id(const ep_dialect *d, const ep_schema *schema, uint32_t k, ep
   field->header_hash = k < d->header.count ? ep_hash_bytes((const uint8_t *)d->header.items[k],
                                                            strlen(d->header.items[k]), d->quoted_names[k])
                                            : 0;
-  field->is_inferred = schema->ids == EP_IDS_AUTO && d->is_text;
+  field->is_inferred = schema->ids == EP_IDS_AUTO && !d->stored;
   field->is_index = schema->ids == EP_IDS_INDEX;
   field->first_index = d->symmetry != EP_NOT_A_MATRIX;
   field->index_count = !d->symmetry ? EP_NONE : k == 0 ? d->matrix_rows : d->matrix_columns;
@@ -35,7 +35,7 @@ static void plan_value(const ep_dialect *d, const ep_schema *schema, uint32_t k,
   field->wants_numbers = column->mostly_numbers && (d->is_written_table || d->is_json) && k < d->field_count;
   field->evidence = column->evidence;
   field->is_edge_id = column->holds_ids;
-  field->is_inferred = column->holds_ids && !column->declared && d->is_text;
+  field->is_inferred = column->holds_ids && !column->declared && !d->stored;
 }
 
 ep_row_plan ep_plan_rows(const ep_dialect *dialect, const ep_schema *schema, ep_binding *binding) {

@@ -139,7 +139,8 @@ static ep_status read_strings(table *t, uint32_t c, uint64_t count, ep_table_row
   ep_status status = read_values(t, c, count, values);
   for (uint64_t i = 0; i < count; i++) {
     char *text = column->variable ? ((char **)values)[i] : values + i * column->width;
-    const uint32_t length = text ? (uint32_t)strnlen(text, column->variable ? EP_MAX_LINE_BYTES : column->width) : 0;
+    uint32_t length = !text ? 0 : (uint32_t)(column->variable ? strnlen(text, EP_MAX_LINE_BYTES) : column->width);
+    while (length && !text[length - 1]) length--; // only padding, so that a NUL within makes a bad row
     rows->nulls[first + i] = !text;
     rows->cells[first + i] = 0;
     if (text && status == EP_OK)

@@ -72,17 +72,11 @@ static ep_text take_row(ep_head *head, const ep_dialect *d, ep_json_members *mem
   return (ep_text){0};
 }
 
-static bool has_member(const char *name, ep_text object) {
-  return strlen(name) > object.length && name[object.length] == '.' && memcmp(name, object.at, object.length) == 0;
-}
-
 // Null stands for an object that is missing too.
 static bool names_an_object(ep_text name, ep_names keys, const ep_schema *schema) {
-  for (uint64_t k = 0; k < keys.count; k++)
-    if (has_member(keys.items[k], name)) return true;
   for (uint32_t c = 0; c < schema->column_count; c++)
-    if (has_member(schema->columns[c].name, name)) return true;
-  return false;
+    if (ep_has_member_among(name, (ep_names){&schema->columns[c].name, 1})) return true;
+  return ep_has_member_among(name, keys);
 }
 
 static ep_status take_first_keys(ep_device *device, ep_head head, const ep_schema *schema, ep_dialect *d) {

@@ -28,19 +28,34 @@ static ep_status start(ep_input *input, const ep_split_plan *plan) {
   return ep_text_start(input, &lines);
 }
 
-static void enter_key(const ep_json_keys *keys, const char *name, uint32_t field) {
-  const uint64_t path = ep_path_of_name(name);
+static void enter_key(const ep_json_keys *keys, uint64_t path, uint32_t field) {
   ((ep_json_key_entry *)keys->entries)[ep_json_key_slot(keys, path)] = (ep_json_key_entry){path, field};
 }
 
+// It may be an object if its members are wanted too.
+static void bar_hiding(const ep_json_keys *keys, ep_names wanted, const char *name) {
+  if (!ep_has_member_among(ep_text_of(name), wanted))
+    enter_key(keys, ep_barred_path(ep_path_of_name(name), EP_JSON_OBJECT), EP_IGNORED_KEY);
+  for (const char *dot = name; (dot = strchr(dot, '.')); dot++) {
+    const ep_json_token parent = {.text = {(const uint8_t *)name, (uint32_t)(dot - name)}};
+    enter_key(keys, ep_barred_path(ep_extend_path_by_key(EP_EMPTY_PATH, &parent), EP_JSON_LIST), EP_IGNORED_KEY);
+  }
+}
+
 static ep_status make_keys(ep_device *device, const ep_dialect *d, ep_json_keys *keys) {
-  const uint32_t slots = 4U << ep_bit_width(d->field_count + d->wanted_keys.count);
+  uint64_t count = d->field_count + 2 * d->wanted_keys.count;
+  for (uint64_t k = 0; k < d->wanted_keys.count; k++)
+    for (const char *c = d->wanted_keys.items[k]; *c; c++) count += *c == '.';
+  const uint32_t slots = 4U << ep_bit_width(count);
   ep_json_key_entry *entries;
   EP_TRY(EP_HOST_SCRATCH(device, entries, slots));
   for (uint32_t k = 0; k < slots; k++) entries[k] = (ep_json_key_entry){0, EP_FREE_KEY};
   *keys = (ep_json_keys){entries, slots - 1, !d->ignores_keys};
-  for (uint64_t k = 0; k < d->wanted_keys.count; k++) enter_key(keys, d->wanted_keys.items[k], EP_WANTED_KEY);
-  for (uint32_t k = d->is_debezium; k < d->field_count; k++) enter_key(keys, d->header.items[k], k);
+  for (uint64_t k = 0; k < d->wanted_keys.count; k++) {
+    enter_key(keys, ep_path_of_name(d->wanted_keys.items[k]), EP_WANTED_KEY);
+    bar_hiding(keys, d->wanted_keys, d->wanted_keys.items[k]);
+  }
+  for (uint32_t k = d->is_debezium; k < d->field_count; k++) enter_key(keys, ep_path_of_name(d->header.items[k]), k);
   return EP_OK;
 }
 

@@ -34,6 +34,13 @@ uint64_t ep_path_of_name(const char *name) {
   return ep_extend_path_by_key(EP_EMPTY_PATH, &(ep_json_token){.text = ep_text_of(name)});
 }
 
+bool ep_has_member_among(ep_text object, ep_names names) {
+  for (uint64_t k = 0; k < names.count; k++)
+    if (strncmp(names.items[k], (const char *)object.at, object.length) == 0 && names.items[k][object.length] == '.')
+      return true;
+  return false;
+}
+
 // The op of a Debezium record is no member of its row.
 ep_status ep_list_json_fields(ep_device *device, const ep_dialect *d, ep_json_fields *fields) {
   *fields = (ep_json_fields){.count = d->field_count};

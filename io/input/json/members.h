@@ -22,6 +22,8 @@ bool ep_start_members(ep_text line, bool is_debezium, bool of_old_edge, ep_json_
 bool ep_next_member(ep_json_members *members);
 
 uint64_t ep_path_of_name(const char *name);
+// Whether some name is `object`, a dot and more.
+bool ep_has_member_among(ep_text object, ep_names names);
 
 // The paths of a dialect's fields, in host scratch, with room for as many as there may be.
 typedef struct {

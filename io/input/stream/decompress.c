@@ -14,6 +14,7 @@ typedef struct {
   ep_filter_source filter;
   ep_frame_batch frames;
   bool is_in_padding, has_begun;
+  bool is_bgzip, awaits_end; // of the last member; bgzip ends with an empty one
   ZSTD_DCtx *zstd;
   struct inflate_state gzip;
 } decompressor;
@@ -41,6 +42,7 @@ static ep_status inflate(decompressor *d, uint8_t *to, uint64_t room, uint64_t *
     EP_TRY(ep_top_up_filter(f, LONGEST_GZIP_HEADER, error));
     isal_inflate_init(z);
     z->crc_flag = ISAL_GZIP;
+    d->is_bgzip = ep_measure_bgzip_block(f->in.data + f->at, ep_unused_bytes(f));
     if (ep_unused_bytes(f) >= 2 && ep_compression_of(f->in.data + f->at, 2) != EP_GZIP) result = ISAL_INVALID_WRAPPER;
   }
   z->next_in = f->in.data + f->at;
@@ -51,6 +53,7 @@ static ep_status inflate(decompressor *d, uint8_t *to, uint64_t room, uint64_t *
   f->at = f->in.size - z->avail_in;
   *got = room - z->avail_out;
   f->may_end = z->block_state == ISAL_BLOCK_FINISH;
+  d->awaits_end = d->is_bgzip && z->total_out;
   if (result == ISAL_DECOMP_OK || result == ISAL_END_INPUT) return EP_OK;
   return EP_FAIL(error, "%s is a damaged gzip file (%s); copy it again", f->base.name,
                  result == ISAL_INCORRECT_CHECKSUM ? "its checksum is wrong"
@@ -83,7 +86,15 @@ static ep_status try_frames(decompressor *d, uint64_t *used, ep_error *error) {
   if (ep_unused_bytes(f) < wanted / 2) EP_TRY(ep_top_up_filter(f, wanted, error));
   EP_TRY(ep_decompress_frames(&d->frames, f->in.data + f->at, ep_unused_bytes(f), used, error));
   f->at += *used;
+  if (*used && !d->zstd) d->awaits_end = ((const ep_frame *)d->frames.frames.data)[d->frames.count - 1].text_size;
   return EP_OK;
+}
+
+static ep_status check_end(const decompressor *d, ep_error *error) {
+  if (!d->awaits_end) return EP_OK;
+  return EP_FAIL(error,
+                 "%s is cut off: it lacks the block that ends a bgzip file; copy it again, or let its writer finish",
+                 d->filter.base.name);
 }
 
 static ep_status convert(ep_filter_source *f, uint8_t *to, uint64_t room, uint64_t *got, ep_error *error) {
@@ -91,7 +102,7 @@ static ep_status convert(ep_filter_source *f, uint8_t *to, uint64_t room, uint64
   while (!(*got = ep_take_from_frames(&d->frames, to, room)) && f->may_end) {
     uint64_t used;
     EP_TRY(skip_padding(d, error));
-    if (!ep_unused_bytes(f) && f->is_drained) return EP_OK;
+    if (!ep_unused_bytes(f) && f->is_drained) return check_end(d, error);
     if (!ep_unused_bytes(f)) return ep_top_up_filter(f, 1, error);
     EP_TRY(try_frames(d, &used, error));
     if (!used) break;

@@ -269,8 +269,9 @@ static bool names_edge_ids(const ep_sample *s, const ep_input_options *options, 
 ep_status ep_find_header(ep_device *device, ep_sample *s, const ep_input_options *options, const ep_schema *schema,
                          ep_head *head, ep_dialect *d) {
   const bool may_have_one = options->header != EP_NO_HEADER;
-  if (may_have_one && s->header_row > 0) skip_title(s, head, d);
-  const bool named = may_have_one && (s->header_row == 0 || s->role_row == 0 || names_edge_ids(s, options, schema));
+  if (may_have_one && d->is_text && s->header_row > 0) skip_title(s, head, d);
+  const bool named =
+      may_have_one && (!d->is_text || s->header_row == 0 || s->role_row == 0 || names_edge_ids(s, options, schema));
   bool is_first_row = named || options->header == EP_HEADER, is_comment = false;
   d->field_count = s->counts[0];
   EP_TRY(check_first_row(s, named || (is_first_row && s->role_row < 0), options, d->name, device->error));

@@ -11,16 +11,17 @@ static bool starts_with(const uint8_t *bytes, uint64_t size, const char *magic) 
 static ep_status refuse_other_formats(const char *name, const uint8_t *head, uint64_t size, ep_error *error) {
   static const struct {
     const char *magic, *format, *command;
+    uint64_t at;
   } packed[] = {{"\xFD"
                  "7zXZ",
-                 "an xz", "xzcat"},
-                {"BZh91AY", "a bzip2", "bzcat"},
-                {"PK\x03\x04", "a zip or Excel", "unzip -p"},
-                {"\x04\x22\x4D\x18", "an lz4", "lz4cat"}};
+                 "an xz", "xzcat", 0},
+                {"1AY&SY", "a bzip2", "bzcat", 4},
+                {"PK\x03\x04", "a zip or Excel", "unzip -p", 0},
+                {"\x04\x22\x4D\x18", "an lz4", "lz4cat", 0}};
   if (ep_starts_as_parquet(head, size))
     return EP_FAIL(error, "%s holds a Parquet file, which is read from its end; unpack it first", name);
   for (size_t k = 0; k < sizeof packed / sizeof *packed; k++)
-    if (starts_with(head, size, packed[k].magic))
+    if (size > packed[k].at && starts_with(head + packed[k].at, size - packed[k].at, packed[k].magic))
       return EP_FAIL(error,
                      "%s is %s file; edgepack reads plain, gzip and zstd text. If text is inside, pipe it in: %s FILE "
                      "| edgepack ingest - -o DIR",

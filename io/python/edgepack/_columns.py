@@ -3,16 +3,19 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, TypeAlias
+from urllib.parse import unquote
 
 import h5py
 import numpy as np
 from numpy.typing import NDArray
 
 from edgepack._arrays import Array, Arrays
+from edgepack._index import reading, require
 
 Rows: TypeAlias = "range | NDArray[Any]"
 
 TIME_DTYPES = {"date": "datetime64[D]", "timestamp": "datetime64[us]"}
+TYPES = ["bool", "int8", "int16", "int32", "int64", "uint64", "float32", "float64", "string", *TIME_DTYPES]
 
 
 def spans(starts: NDArray[Any], stops: NDArray[Any]) -> NDArray[Any]:
@@ -60,10 +63,16 @@ class Column:
         self._arrays, self._group, self._path = arrays, group, str(group.name)[1:]
         self.name, self.type = str(group.attrs["name"]), str(group.attrs["type"])
         self._is_plain = group.attrs["encoding"] == "plain"
+        # HDF5 has checksums of numbers and paths, but not of texts.
+        types = [f"decimal({group.attrs['scale']})"] if "scale" in group.attrs else TYPES
+        is_named = self.name == unquote(self._path.rpartition("/")[2])
+        require(is_named and self.type in types and self._is_plain == ("mask" in group), f"{self._path} is mislabelled")
 
     @cached_property
     def _categories(self) -> Values:
-        return replace(Column(self._arrays, self._group["categories"]).read(), name=self.name)
+        with reading(self._arrays.index.path):
+            categories = Column(self._arrays, self._group["categories"])
+        return replace(categories.read(), name=self.name)
 
     def read(self, rows: "Rows | None" = None) -> Values:
         arrays, path = self._arrays, self._path

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from edgepack._arrays import Arrays
 from edgepack._columns import Column, Values, columns_under
-from edgepack._index import Index, reading, reopen
+from edgepack._index import Index, reading, reopen, require
 
 
 def _statistics(group: h5py.Group, scale: int | None) -> dict[str, Any]:
@@ -37,6 +37,7 @@ class Snapshot:
         self.index, self.arrays = index, Arrays(index)
         with reading(index.path):
             self.facts, self.state = dict(index.file.attrs), dict(index.file["state"].attrs)
+            require(index.file["shards/edges"][:].sum() == self.facts["edges"], "its shards' edges don't add up")
             self.columns = columns_under(self.arrays, "edges/columns")
             self.id_column = Column(self.arrays, index.file["vertices/id"])
             attributes, results = (columns_under(self.arrays, f"vertices/{kind}") for kind in ("attributes", "columns"))

@@ -196,6 +196,15 @@ def test_seeds_that_are_no_vertices(ep, seeds, status, cause):
     assert cause in ep.refuse_text("src,dst\na,b\n", "--run", "pagerank", "--seeds", "seeds", status=status)
 
 
+def test_the_seeds_are_an_input_like_any_other(ep):
+    logs, options = [ep.write("src,dst\n1,2\n", "a.csv"), ep.write("src,dst\nx,1\n", "b.csv")], ["--run", "pagerank"]
+    seeds = ["--seeds", ep.write("x\n", "seeds")]
+    assert "overwrite an input" in ep.error("ingest", *logs, *options, *seeds, "--report", "seeds", "-o", "g", status=2)
+    assert "only once" in ep.error("ingest", "-", *options, "--seeds", "-", "-o", "g", status=2)
+    history = edgepack.open(ep.ingest(*logs, *options, *seeds, "--every", 1).folder).history()
+    assert history.pagerank_top1.isna().tolist() == [True, False]
+
+
 @pytest.mark.skipif("EDGEPACK_DATA" not in os.environ, reason="EDGEPACK_DATA is not set")
 @pytest.mark.parametrize("name", ["CollegeMsg.txt", "soc-sign-bitcoinotc.csv.gz", "wiki-Vote.txt", "CA-GrQc.txt"])
 def test_public_graphs_against_igraph(ep, name):

@@ -165,8 +165,10 @@ def test_a_nightly_chain_keeps_its_days_in_order(ep, cluster):
     submit("graph", *days[:3])
     assert ep.info("graph")["statistics"]["n"]["sum"] == 1
     assert "day 2.csv was never applied" in submit("graph", days[1], status=1)
+    assert "day 2.csv was never applied" in submit("graph", days[3], status=1)
     ep.write("src,dst,n\n1,2,2\n", days[1])
-    submit("--again", "graph", days[3])
+    assert "has changed since it was queued" in submit("graph", days[1], status=1)
+    submit("--again", "graph")
     assert [Path(applied["name"]).name for applied in ep.info("graph")["inputs"]] == days
     assert ep.info("graph")["statistics"]["n"]["sum"] == 15
 

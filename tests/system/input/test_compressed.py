@@ -1,5 +1,6 @@
 """gzip members, bgzip blocks and zstd frames, side by side or as a stream."""
 
+import bz2
 import gzip
 import random
 import struct
@@ -35,7 +36,7 @@ def in_pieces(pack):
     rng, at, pieces = random.Random(1), 0, []
     while at < len(TEXT):
         pieces.append(pack(TEXT[at : (at := at + rng.choice([0, 1, 700, 9000, 60_000]))]))
-    return pieces
+    return [*pieces, pack(b"")]  # as bgzip ends
 
 
 @pytest.mark.parametrize("pack", [bgzip, named_gzip, zstd, with_skippable_frame])
@@ -55,3 +56,17 @@ def test_text_past_the_head_in_small_slices(ep):
     digest = ep.ingest_text(text).digest
     assert ep.ingest_text(gzip.compress(text, 1), slice_bytes=1_500_000, ranks=2).digest == digest
     assert ep.ingest_text(zstd(text[:9_000_000]) + zstd(text[9_000_000:]), slice_bytes=5_000_000).digest == digest
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_bgzip_that_is_cut_between_blocks(ep, threads):
+    whole = ep.ingest_text(TEXT, *FLAGS)
+    ep.run("export", whole.folder, "-o", "edges.csv.gz")
+    packed = (ep.folder / "edges.csv.gz").read_bytes()
+    assert ep.ingest_text(packed + packed[-28:], threads=threads).edges == whole.edges
+    for cut in (struct.unpack_from("<H", packed, 16)[0] + 1, len(packed) - 28):
+        assert "is cut off" in ep.refuse_text(packed[:cut], threads=threads)
+
+
+def test_bzip2_of_any_level_is_named(ep):
+    assert "bzcat" in ep.refuse_text(bz2.compress(TEXT, 1))

@@ -168,3 +168,14 @@ def test_deletes_need_no_attributes(ep):
     assert ep.agree(deletes, inserts, "--combine", "n=sum").digest == ep.ingest(inserts).digest
     message = ep.stop(inserts, mixed, "--on-error", "skip")
     assert "mixed, line 3: this is an insert, and the input lacks the graph's column 'time'" in message
+
+
+def test_a_folder_keeps_its_point_above_decimal_commas(ep):
+    ep.write("src;dst;w\n1;2;0,5\n", "logs/rate=1.500/a.csv")
+    assert ep.ingest("logs").edges == {(1, 2): (0.5, 1.5)}
+
+
+def test_only_the_entries_of_a_skew_matrix_are_negated(ep):
+    ep.write("%%MatrixMarket matrix coordinate integer skew-symmetric\n2 2 1\n2 1 7\n", "logs/day=5/site=a/m.mtx")
+    graph = ep.ingest("logs", "--combine", "least=min(value)")
+    assert graph.edges == {(1, 0): (7, 5, "a", 7), (0, 1): (-7, 5, "a", -7)}

@@ -133,3 +133,10 @@ def test_hdf5_floats_lose_nothing_unasked(ep):
 
 def test_a_carelessly_written_banner_is_still_one(ep):
     assert ep.ingest_text("\n" + BANNER[1:] + "3 3 1\n2 1 7\n").edges == {(1, 0): (7,)}
+
+
+def test_a_transposed_matrix_has_the_transposed_shape(ep):
+    graph = ep.ingest_text(BANNER + "2 5 1\n1 4 7\n", "--src", 2, "--dst", 1)
+    ep.run("export", graph.folder, "-o", "turned.mtx")
+    turned, given = (scipy.io.mmread(ep.folder / name).toarray() for name in ("turned.mtx", "log.csv"))
+    assert np.array_equal(turned.T, given)

@@ -232,3 +232,23 @@ def test_a_debezium_delete_has_no_time(ep):
     rows = [{"id": k, "src": 1, "dst": 2, "time": 500 + k} for k in range(2)]
     log = write(ep, *(change("c", None, row) for row in rows), change("d", {"id": 0, "src": "", "time": 0}, None))
     assert ep.agree(log, "--debezium", "--edge-id", "id", "--expire", 9).edges == {(1, 2, 0): (1, 501)}
+
+
+def test_a_late_delete_under_a_key_that_is_not_kept(ep):
+    log = write(ep, *FILLER, {"src": 1000, "dst": 0, "action": "delete"})
+    assert "--op action" in ep.stop(log, "--keep", "")
+
+
+@pytest.mark.parametrize(
+    "kept, good, hidden",
+    [("w", {"w": 5}, {"w": {"long": "9"}}), ("a.b", {"a": {"b": 5}}, {"a": [{"b": 9}]})],
+)
+def test_a_kept_value_does_not_vanish_in_an_object_or_a_list(ep, kept, good, hidden):
+    log = write(ep, *(row | good for row in FILLER), {"src": 1, "dst": 2} | hidden)
+    assert "line 121" in (message := ep.stop(log, "--keep", kept, status=1)) and "has an object" in message
+    assert len(ep.ingest(log, "--keep", "").edges) == 121
+
+
+def test_a_key_and_its_members_are_both_kept(ep):
+    log = write(ep, {"src": 1, "dst": 2, "w": 5}, {"src": 2, "dst": 3, "w": {"long": 9}})
+    assert ep.ingest(log, "--keep", "w,w.long").edges == {(1, 2): (5, None), (2, 3): (None, 9)}

@@ -127,6 +127,11 @@ STOPS = {
     ),
     "twins": ("src,dst\nann,7.00\n-3,bob\n7,-3.0\n", "'-3' and '-3.0'", {"--ids string": {("7", "-3.0"): ()}}),
     "floats in deletes": ("op,src,dst\ni,1,2\nd,1.0,2.0\n", "delete nothing", {"--ids string": {("1", "2"): ()}}),
+    "both spellings and a delete": (
+        "op,src,dst\ni,7,1\ni,8.0,a\nd,7.0,1\n",
+        "may miss",
+        {"--ids string": {("7", "1"): ()}},
+    ),
     "a rounded id": ("src,dst\n5,6\n6,1.23457E+15\n", "line 3", {"--ids string": {("6", "1.23457E+15"): ()}}),
     "rounded with a comma": ("src;dst\n5;6\n6;4,1E+12\n", "line 3", {"--ids string": {("5", "6"): ()}}),
     "two sides": (

@@ -332,3 +332,17 @@ def test_an_empty_data_frame(ep):
     pandas.DataFrame().to_parquet(ep.folder / "empty")
     pq.write_table(pa.table({}), ep.folder / "bare")
     assert ep.ingest("empty", "bare", ep.write("src,dst\n1,2\n"), "bare", ranks=2).edges == {(1, 2): ()}
+
+
+@pytest.mark.parametrize(
+    "dst, options, status, cause",
+    [
+        ([2, 3, -1], ["--null=-1"], 1, "--null says"),
+        (["2.0", "3.0", "1.0"], [], 2, "the same number"),
+        (["2", "3", "1.2E+17"], [], 2, "rounded"),
+    ],
+)
+def test_ids_are_doubted_as_in_text(ep, dst, options, status, cause):
+    log = write_parquet(ep, {"src": [1, 2, 3], "dst": dst})
+    assert cause in ep.error("ingest", log, *options, "-o", "graph", status=status)
+    assert ("3", str(dst[2])) in ep.ingest(log, *options, "--ids", "string").edges

@@ -104,3 +104,9 @@ def test_a_damaged_snapshot_is_not_merged(ep):
     shard = max((ep.folder / "b").glob("shard*.h5"))
     shard.write_bytes(shard.read_bytes()[:999])
     assert shard.name in ep.error("ingest", "b", "-o", "merged") and not (ep.folder / "merged").exists()
+
+
+@pytest.mark.parametrize("flag", [[], ["--vertices"]])
+def test_twin_ids_from_a_snapshot(ep, flag):
+    whole, real = (ep.ingest_text(f"src,dst\n{id},a\n").folder for id in ("7", "7.0"))
+    assert "'7' and '7.0'" in ep.error("ingest", *flag, real, "--from", whole, "-o", "both", status=2)

@@ -59,3 +59,15 @@ def test_a_table_is_known_again_in_any_splits(ep):
     write_both(ep, **ends(), v=np.arange(ROWS) / 7)
     graph = ep.ingest("table.h5", slice_bytes=64)
     assert "applied already" in ep.error("ingest", "table.h5", "--from", graph.folder, "-o", "again", ranks=2)
+
+
+def test_a_nul_within_a_string_merges_no_ids(ep):
+    with h5py.File(ep.folder / "log.h5", "w") as f:
+        f.update(src=np.array([b"a", b"a\0b"], "S4"), dst=np.array([b"x", b"y"], "S4"))
+    assert "line 2" in ep.error("ingest", "log.h5", "-o", "graph")
+
+
+def test_a_row_that_reads_like_a_header(ep):
+    with h5py.File(ep.folder / "log.h5", "w") as f:
+        f.update(a=[b"up", b"from"], b=[b"down", b"to"])
+    assert ep.ingest("log.h5", "--src", "a", "--dst", "b").edges == {("up", "down"): (), ("from", "to"): ()}

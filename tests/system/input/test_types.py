@@ -203,3 +203,30 @@ def test_a_column_is_judged_on_the_whole_input(ep, ranks, slice_bytes):
     assert ep.ingest_text(text + "1,3,5,unknown\n", **options).types["day"] == "string"
     message = ep.refuse_text(text + "1,2,oops,\n", "--combine", "n=sum", status=2, **options)
     assert "line 202, column 3 (n): 'oops'" in message
+
+
+def test_a_time_format_is_neither_ignored_nor_mixed_with_another(ep):
+    assert "fits no column" in ep.refuse_text("src,dst,time\n1,2,20240131\n", "--time-format", "%Y-%m-%d", status=2)
+    log = "src,dst,day\n1,2,2024-03-02\n2,3,2024-03-13\n"
+    assert "line 3" in ep.refuse_text(log, "--time-format", "%Y-%d-%m", "--type", "day=date")
+    padded = ep.ingest_text("src,dst,day\n1,2,Jan  2 1970\n", "--time-format", "%b %e %Y")
+    assert padded.edges == {(1, 2): (1,)}
+
+
+@pytest.mark.parametrize(
+    "first, second, options, cause",
+    [
+        ("src,dst,v\n3,4,unknown\n", "src,dst,v\n1,2,9\n1,2,10\n", ["--combine", "v=max"], "10 comes before 9"),
+        ("op,src,dst,time\ni,1,2,soon\n", "op,src,dst,time\ni,7,8,30\nd,7,8,20\n", [], "no order in time"),
+    ],
+)
+def test_numbers_in_a_snapshot_s_column_of_text_stop_as_in_one_run(ep, first, second, options, cause):
+    earlier = ep.ingest_text(first, *options).folder
+    message = ep.refuse_text(second, "--from", earlier, status=2)
+    assert cause in message
+    declared = ep.ingest_text(second, "--from", earlier, *message.split()[message.split().index("pass") + 1 :][:2])
+    ep.ingest_text(second.replace("0", "1"), "--from", declared.folder)
+
+
+def test_a_column_may_be_named_by_a_dash(ep):
+    assert ep.ingest_text("src,dst,+,-\n1,2,3,4\n").edges == {(1, 2): (3, 4)}

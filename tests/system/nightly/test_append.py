@@ -5,6 +5,7 @@ import json
 import os
 import re
 import shutil
+import subprocess
 
 import h5graph
 import logs
@@ -345,3 +346,35 @@ def test_a_log_of_format_1_grows(ep):
 )
 def test_wrong_usage(ep, options, words):
     assert words in ep.error("ingest", ep.write(HEADER), "-o", "graph", *options, status=2)
+
+
+@pytest.mark.parametrize(
+    "first, again, keeps_first",
+    [("mon.csv", "wed.csv", True), ("1/a.csv", "3/a.csv", True), ("day1.csv", "day3.csv", False)],
+)
+def test_a_later_day_with_the_same_rows_is_not_passed_over(ep, first, again, keeps_first):
+    append(ep, inputs=[ep.write(HEADER + rows(1), first)])
+    ep.write(HEADER + rows(1), again)
+    if not keeps_first:
+        (ep.folder / first).unlink()
+    assert "applied already" in refusal(ep, inputs=[again])
+
+
+@pytest.mark.parametrize("keeps_old", [False, True])
+def test_a_vertex_table_that_goes_back_to_an_earlier_state(ep, keeps_old):
+    log = ep.write(HEADER + rows(1))
+    for day, state in [("mon", "open"), ("tue", "frozen"), ("wed", "open")]:
+        table = ep.write(f"id,state\n1,{state}\n", f"{day}.csv")
+        append(ep, "--vertices", table, inputs=[log], ranks=2)
+        assert f"1,{state}" in ep.run("export", "graph", "--table", "vertices").stdout.decode()
+        if not keeps_old:
+            (ep.folder / table).unlink()
+
+
+def test_a_new_file_under_yesterdays_name_has_not_grown(ep):
+    options = {"inputs": [ep.write(HEADER + rows(30), "today.csv")]}
+    append(ep, "--on-change", "apply", **options)
+    if subprocess.check_output(["stat", "--format=%W", ep.folder / "today.csv"]) == b"0\n":
+        pytest.skip("the file system keeps no times of birth")
+    os.replace(ep.folder / ep.write(HEADER + rows(30, 2), "next"), ep.folder / "today.csv")
+    assert "begins with all the rows of" in refusal(ep, "--on-change", "apply", **options)

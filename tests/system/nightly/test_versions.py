@@ -135,3 +135,20 @@ def test_guards(ep, ranks):
     assert "from 10 to 8, by 20%" in refuse(ep, *command, "--max-shrink", 19.9, ranks=ranks)
     ep.run(*command, "--max-shrink", 20)
     assert "from 8 to 1" in refuse(ep, "ingest", ep.write("1,2\n"), "-o", "graph", "--force", "--max-shrink", 50)
+
+
+def test_a_lost_index_starts_no_new_graph(ep):
+    digests = [night(ep, day) for day in (1, 2)]
+    (ep.folder / "graph/graph.h5").unlink()
+    before = contents(ep.folder / "graph/versions")
+    assert "has lost its graph.h5" in ep.error("ingest", ep.write("src,dst\n8,9\n"), "--append", "-o", "graph")
+    assert contents(ep.folder / "graph/versions") == before
+    assert digests[0] in ep.run("rollback", "graph").stdout.decode()
+
+
+def test_a_job_that_cannot_publish_leaves_no_report(ep):
+    ep.ingest_text("src,dst\n1,2\n", out="graph")
+    ep.write("mine", "graph/versions/1/notes")
+    log = ep.write("src,dst\n2,3\n", "next.csv")
+    assert "in the way" in ep.error("ingest", log, "--append", "-o", "graph", "--report", "report.json")
+    assert not list(ep.folder.glob("report*"))

@@ -100,3 +100,11 @@ def test_snapshots_that_disagree(ep, log, options, cause):
     before = contents(ep.folder)
     assert cause in ep.error("diff", a, b, "-o", "d.csv", status=2, ranks=2 if options else 1)
     assert contents(ep.folder) == before
+
+
+def test_the_log_applies_to_a_graph_whose_ends_were_swapped(ep):
+    a, b = (
+        ep.ingest_text("src,dst,w\n" + rows, "--src", "dst", "--dst", "src") for rows in ("x,y,1\np,q,1\n", "x,y,2\n")
+    )
+    ep.run("diff", a.folder, b.folder, "-o", "changes.csv")
+    assert ep.ingest("changes.csv", "--from", a.folder).edges == b.edges == {("y", "x"): (2,)}

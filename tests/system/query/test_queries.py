@@ -188,3 +188,17 @@ def test_odd_strings_in_queries(ep):
     )
     summed = ep.run("aggregate", folder, "--by", "s", "--sum", "a,b", "--where", "s = this and that")
     assert read_csv(summed) == [["s", "count", "sum_a,b"], ["this and that", "1", "2"]]
+
+
+def test_two_conditions_are_not_taken_for_one_value(ep):
+    graph = ep.ingest_text("src,dst,kind,w\n1,2,a,1\n2,3,a&b,5\n").folder
+    for condition in ["kind != a && w > 3", "kind = a || b", "kind=b, w>3", "kind == 'b' & w is null"]:
+        assert "one --where for each" in ep.error("export", graph, "--where", condition, status=2)
+    assert ep.run("export", graph, "--where", "kind = a&b").stdout.split()[1:] == [b"2,3,a&b,5"]
+
+
+def test_a_list_of_ids_loses_none(ep):
+    graph = ep.ingest_text("src,dst\n# a,b\nc,d\n", "--comment", "none").folder
+    assert "or a comment" in ep.error("export", graph, "--only-src", "-", stdin=b"# a\nc\n", status=2)
+    assert ep.run("export", graph, "--only-src", "-", stdin=b"# b\nc\n").stdout.split()[1:] == [b"c,d"]
+    assert "only once" in ep.error("export", graph, "--only-src", "-", "--only-dst", "-", status=2)

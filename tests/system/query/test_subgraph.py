@@ -121,3 +121,10 @@ def test_refusals_change_nothing(ep, options, cause, status, ranks):
         assert cause in ep.error("subgraph", folder, "-o", *output, *options, status=status, ranks=ranks)
     assert "--force" in ep.error("subgraph", folder, "-o", folder, status=2)
     assert contents(ep.folder) == before
+
+
+def test_columns_keep_their_meaning_in_a_reversed_graph(ep):
+    options = ["--src", "payer", "--dst", "payee", "--src-prefix", "p:", "--dst-prefix", "s:", "--combine", "n=sum"]
+    ep.run("subgraph", ep.ingest_text("payer,payee,n\nann,shop,5\n", *options).folder, "-o", "turned", "--reverse")
+    assert ep.run("aggregate", "turned", "--by", "payer").stdout.split()[1] == b"p:ann,1"
+    assert ep.ingest_text("payer,payee,n\nann,shop,1\n", "--from", "turned").edges == {("s:shop", "p:ann"): (6,)}

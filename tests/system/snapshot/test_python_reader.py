@@ -101,3 +101,13 @@ def test_a_fill_never_wraps_round(ep):
     assert g.to_scipy("ok", fill=-1).data.tolist() == [1, -1]
     with pytest.raises(edgepack.SnapshotError, match="name the folder"):
         edgepack.open(ep.folder / "graph1" / "graph.h5")
+
+
+@pytest.mark.parametrize(
+    "old, new", [(b"decimal(2)", b"decimal(3)"), (b"timestamp", b"timestamq"), (b"plain", b"plaio")]
+)
+def test_a_damaged_text_in_the_index_raises(ep, old, new):
+    index = ep.ingest_text("src,dst,x,at\n1,2,3.00,2025-01-01 10:00\n", "--type", "x=decimal(2)").folder / "graph.h5"
+    index.write_bytes(index.read_bytes().replace(old, new))
+    with pytest.raises(edgepack.SnapshotError, match="mislabelled"):
+        edgepack.open(index.parent)
