@@ -6,13 +6,9 @@ It needs `pip install duckdb`, and about 10 GB in the folder for the default of 
 
 import json
 import math
-import os
 import sys
-import tempfile
-from pathlib import Path
 
-from compare_duckdb import duckdb, generate, make_parser, run, timed
-from compare_formats import Runs, show
+from timing import Bench, duckdb, make_parser, run, show, timed, working
 
 BY_SRC = "SELECT src, count(*) AS count, sum(amount) AS sum_amount FROM 'a.parquet' GROUP BY src ORDER BY src"
 TWO_HOPS = """
@@ -40,45 +36,41 @@ def require_same(ours: list[float], theirs: list[float]) -> None:
         sys.exit(f"edgepack and DuckDB disagree: {ours} and {theirs}")
 
 
-def compare_aggregate(runs: Runs) -> None:
-    seconds = runs.time("aggregate", "a", "--by", "src", "--sum", "amount", output=Path("sums.parquet"))
+def compare_aggregate(bench: Bench) -> None:
+    seconds = bench.time("aggregate", "a", "--by", "src", "--sum", "amount", output="sums.parquet")
     show("aggregate by src", seconds, time_saving(BY_SRC))
     totals = "SELECT count(*), sum(count * (src % 999)), sum(sum_amount * (src % 999)) FROM '{}'"
     require_same(ask(totals.format("sums.parquet")), ask(totals.format("peer.parquet")))
 
 
-def compare_subgraph(runs: Runs) -> None:
+def compare_subgraph(bench: Bench) -> None:
     (busiest,) = ask("SELECT src FROM 'sums.parquet' ORDER BY count DESC, src LIMIT 1")
-    seconds = runs.time("subgraph", "a", "--around", busiest, "--hops", 2, output=Path("ring"))
-    info = json.loads(run(runs.program, "info", "ring", "--json", "--backend", "cpu"))
+    seconds = bench.time("subgraph", "a", "--around", busiest, "--hops", 2, output="ring")
+    info = bench.info("ring")
     show(f"2 hops, {info['edges']:,} edges", seconds, time_saving(TWO_HOPS.format(seed=busiest)))
     totals = [info["edges"], info["statistics"]["amount"]["sum"]]
     require_same(totals, ask("SELECT count(*), sum(amount) FROM 'peer.parquet'"))
 
 
-def compare_diff(runs: Runs) -> None:
-    command = [runs.program, "diff", "a", "b", "--json", "--backend", runs.backend]
-    counts = json.loads(run(*command))
-    show("diff", runs.time("diff", "a", "b", output=Path("changes.parquet")), timed(*duckdb(DIFFERENCES)))
+def compare_diff(bench: Bench) -> None:
+    counts = json.loads(bench.run("diff", "a", "b", "--json"))
+    show("diff", bench.time("diff", "a", "b", output="changes.parquet"), timed(*duckdb(DIFFERENCES)))
     require_same([counts[key] for key in ("added", "removed", "changed")], ask(DIFFERENCES))
     print(counts)
 
 
 def main() -> None:
-    options = make_parser(__doc__).parse_args()
-    runs = Runs(options.program.resolve(), options.backend)
-    with tempfile.TemporaryDirectory(dir=options.folder) as folder:
-        os.chdir(folder)
-        log = generate(runs.program, Path("log.csv"), options.events)
-        print(f"{'ingest':28}{runs.time('ingest', log, output=Path('a')):7.2f} s")
-        early, late = (generate(runs.program, Path(f"{k}.csv"), options.events / 100, "--seed", k) for k in "23")
+    with working(make_parser(__doc__).parse_args()) as bench:
+        log = bench.generate("log.csv")
+        early, late = (bench.generate(f"{seed}.csv", "--seed", seed, share=0.01) for seed in (2, 3))
+        bench.run("ingest", log, "-o", "a")
         # With other events first, the vertices get other numbers.
-        run(runs.program, "ingest", early, log, late, "--order", "given", "-o", "b", "--backend", runs.backend)
+        bench.run("ingest", early, log, late, "--order", "given", "-o", "b")
         for name in "ab":
-            run(runs.program, "export", name, "-o", f"{name}.parquet", "--backend", runs.backend)
-        compare_aggregate(runs)
-        compare_subgraph(runs)
-        compare_diff(runs)
+            bench.run("export", name, "-o", f"{name}.parquet")
+        compare_aggregate(bench)
+        compare_subgraph(bench)
+        compare_diff(bench)
 
 
 if __name__ == "__main__":

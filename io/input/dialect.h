@@ -6,6 +6,8 @@
 #include "io/input/partitions.h"
 #include "kernels/parse/parse_steps.h"
 
+enum { EP_FIRST_STORED_FIELD = EP_DST + 1 }; // a snapshot's columns follow its ends
+
 typedef enum { EP_NOT_A_MATRIX, EP_GENERAL, EP_SYMMETRIC, EP_SKEW } ep_symmetry;
 
 // A bit for each way that a field may look.

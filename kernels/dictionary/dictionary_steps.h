@@ -67,8 +67,7 @@ typedef struct {
   uint32_t *codes;
   const uint8_t *ops;
   uint8_t *flags;
-  const uint32_t *positions; // NULL: every position
-  const uint32_t *leaders;
+  const uint32_t *positions, *leaders;
   uint64_t first_code;
 } ep_codes_args;
 
@@ -89,11 +88,7 @@ EP_INLINE void ep_step_assign_codes(const ep_codes_args *a, uint64_t i) {
 
 EP_INLINE void ep_step_follow_leader(const ep_codes_args *a, uint64_t i) {
   const uint32_t leader = a->leaders[i];
-  if (leader == i) return;
-  if (a->positions)
-    a->codes[a->positions[i]] = a->codes[a->positions[leader]];
-  else
-    a->codes[i] = a->codes[leader];
+  if (leader != i) a->codes[a->positions[i]] = a->codes[a->positions[leader]];
 }
 
 typedef struct {

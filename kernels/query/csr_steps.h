@@ -17,7 +17,6 @@
 
 typedef struct {
   uint64_t *keys, *srcs, *dsts; // `srcs` may be NULL
-  uint32_t stride;              // between the elements of srcs, and of dsts
   const uint64_t *indptr;       // from first_row on
   const uint32_t *indices;
   uint64_t first_row, rows, first_edge, vertices;
@@ -26,8 +25,8 @@ typedef struct {
 } ep_csr_args;
 
 EP_INLINE void ep_step_split_key(const ep_csr_args *a, uint64_t i) {
-  if (a->srcs) a->srcs[i * a->stride] = ep_edge_src(a->keys[i]);
-  a->dsts[i * a->stride] = ep_edge_dst(a->keys[i]);
+  if (a->srcs) a->srcs[i] = ep_edge_src(a->keys[i]);
+  a->dsts[i] = ep_edge_dst(a->keys[i]);
 }
 
 EP_INLINE void ep_step_join_key(const ep_csr_args *a, uint64_t i) {

@@ -4,8 +4,7 @@
 
 ep_status ep_split_keys(ep_device *device, uint64_t *keys, uint64_t count, uint64_t **numbers) {
   EP_TRY(EP_SCRATCH(device, *numbers, 2 * count));
-  return ep_run_split_key(device, count,
-                          &(ep_csr_args){.keys = keys, .srcs = *numbers, .dsts = *numbers + count, .stride = 1});
+  return ep_run_split_key(device, count, &(ep_csr_args){.keys = keys, .srcs = *numbers, .dsts = *numbers + count});
 }
 
 ep_status ep_narrow_numbers(ep_device *device, uint64_t *numbers, uint64_t count, uint64_t first,

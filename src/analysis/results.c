@@ -74,8 +74,7 @@ ep_status ep_write_results(ep_writer *writer, const void *context) {
   const ep_result_sources *sources = context;
   ep_comm *comm = writer->comm;
   const ep_manifest *m = writer->manifest;
-  const uint64_t first = ep_even_start(comm, m->vertices, comm->rank),
-                 count = ep_even_start(comm, m->vertices, comm->rank + 1) - first;
+  const uint64_t first = ep_even_share(comm, m->vertices).first, count = ep_even_share(comm, m->vertices).count;
   for (uint64_t c = 0; c < m->results.count; c++) {
     const ep_vertex_column *column = &m->results.columns[c];
     const ep_scratch_mark mark = ep_mark_scratch(comm->device);

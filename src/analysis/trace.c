@@ -82,8 +82,7 @@ ep_status ep_load_trace(const ep_comm *comm, ep_snapshot *snapshot, ep_trace *t)
   ep_trace_column column;
   ep_trace_free(device, t);
   t->total = ep_trace_length(&snapshot->manifest);
-  const uint64_t first = ep_even_start(comm, t->total, comm->rank),
-                 rows = ep_even_start(comm, t->total, comm->rank + 1) - first;
+  const uint64_t first = ep_even_share(comm, t->total).first, rows = ep_even_share(comm, t->total).count;
   do {
     const uint64_t count = ep_min(ROWS_AT_ONCE, rows - t->rows);
     for (size_t c = 0; ep_describe_trace_column(&snapshot->manifest, c, &column); c++) {
@@ -102,9 +101,9 @@ ep_status ep_extend_trace(ep_trace *t, const ep_analysis *analysis, uint64_t ste
   const ep_comm *comm = &analysis->graph->job->comm;
   ep_device *device = comm->device;
   const ep_scratch_mark mark = ep_mark_scratch(device);
-  const uint64_t first = ep_even_start(comm, analysis->active.count, comm->rank);
-  const ep_selection mine = {(uint32_t *)analysis->active.vertices.data + first,
-                             ep_even_start(comm, analysis->active.count, comm->rank + 1) - first};
+  const ep_range share = ep_even_share(comm, analysis->active.count);
+  const uint64_t first = share.first;
+  const ep_selection mine = {(uint32_t *)analysis->active.vertices.data + first, share.count};
   ep_column values;
   EP_TRY(EP_SCRATCH(device, values.cells, mine.count));
   EP_TRY(EP_FILLED(device, values.nulls, 0, mine.count));

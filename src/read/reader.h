@@ -3,9 +3,8 @@
 
 #include "src/read/reader_state.h"
 
-// The rows of a list of vertices give their ids as src, and the schema is then that of the attributes.
-// At `from` it had so many fields. Close the input even if this
-// fails.
+// Opens an input to be read on from `from`, where it had `field_count` fields. The rows of a list of vertices give
+// their ids as src, and the schema is then that of the attributes. Close the input even if this fails.
 ep_status ep_reader_open(ep_reader *reader, ep_named_input input, ep_input_position from, uint64_t field_count);
 // Reads an input only for its fingerprints, as it would be read under `schema`, up to an offset in its data or its end.
 // That is left in `at`.

@@ -67,7 +67,7 @@ static ep_status save_structure(saver *s) {
       s->device, rows,
       &(ep_bounds_args){s->keys, count, ep_edge_key(first_row, 0), ep_edge_key(1, 0), offsets[rank], indptr}));
   EP_TRY(EP_SCRATCH(s->device, indices, count));
-  EP_TRY(ep_run_split_key(s->device, count, &(ep_csr_args){.keys = s->keys, .dsts = indices, .stride = 1}));
+  EP_TRY(ep_run_split_key(s->device, count, &(ep_csr_args){.keys = s->keys, .dsts = indices}));
   EP_TRY(ep_lap(s->graph->job, EP_PHASE_summarize));
   EP_TRY(ep_write_array(&s->writer, (ep_placement){.starts = first_rows}, "/edges/indptr", EP_I64, indptr, rows));
   return ep_write_array(&s->writer, (ep_placement){.starts = s->starts}, "/edges/indices", EP_I64, indices, count);

@@ -1,9 +1,7 @@
 #include "io/input/binding/snapshot_rules.h"
 
-enum { FIRST_COLUMN_FIELD = EP_DST + 1 };
-
 static const ep_column_spec *stored_column(const ep_binder *b, uint32_t field) {
-  return &b->dialect->stored->columns[field - FIRST_COLUMN_FIELD];
+  return &b->dialect->stored->columns[field - EP_FIRST_STORED_FIELD];
 }
 
 static bool gives_rule(const ep_input_options *o, const char *column) {
@@ -86,7 +84,7 @@ static bool is_asked_for(const ep_input_options *o, const ep_column_spec *column
 // A column that folds another is made from the snapshot's values of that, which may have been folded already.
 static ep_status require_true_source(const ep_binder *b, const ep_column_spec *column) {
   const int field = column->source ? ep_find_name(ep_bound_names(b->binding), column->source) : -1;
-  if (field < FIRST_COLUMN_FIELD || field >= (int)b->binding->own_count) return EP_OK;
+  if (field < EP_FIRST_STORED_FIELD || field >= (int)b->binding->own_count) return EP_OK;
   const ep_column_spec *stored = stored_column(b, (uint32_t)field);
   if (stored->rule == column->rule || ep_may_take_rule(stored, column->rule)) return EP_OK;
   return EP_MISUSE(
@@ -100,7 +98,7 @@ ep_status ep_follow_snapshot(const ep_binder *b, bool is_first) {
   const ep_binding *binding = b->binding;
   ep_schema *schema = b->schema;
   if (is_first) take_layout(b->options, b->dialect->stored, schema);
-  for (uint32_t k = FIRST_COLUMN_FIELD; k < binding->own_count; k++) {
+  for (uint32_t k = EP_FIRST_STORED_FIELD; k < binding->own_count; k++) {
     if (binding->fields[k].role != EP_ROLE_VALUE) continue;
     const ep_column_spec *stored = stored_column(b, k);
     ep_column_spec *column = &schema->columns[binding->fields[k].column];

@@ -8,7 +8,7 @@
 #include "io/snapshot/edges.h"
 #include "io/snapshot/files.h"
 
-enum { FIRST_COLUMN_FIELD = EP_DST + 1, END_BYTES = 48, VALUE_BYTES = 16 };
+enum { END_BYTES = 48, VALUE_BYTES = 16 };
 
 typedef struct {
   ep_snapshot snapshot;
@@ -58,13 +58,13 @@ static ep_status describe(ep_input *input, ep_head *head, const ep_input_options
   d->syntax = ep_plain_syntax(',');
   d->stored = &m->schema;
   if (options->is_for_vertices || !m->schema.settled) return EP_OK; // it has no rows to parse
-  if (m->schema.column_count > EP_MAX_FIELDS - FIRST_COLUMN_FIELD)
+  if (m->schema.column_count > EP_MAX_FIELDS - EP_FIRST_STORED_FIELD)
     return EP_FAIL(input->device->error, "%s has more than %d columns with its ends, which is the limit of an input",
                    d->name, EP_MAX_FIELDS);
-  d->header.count = d->field_count = FIRST_COLUMN_FIELD + m->schema.column_count;
+  d->header.count = d->field_count = EP_FIRST_STORED_FIELD + m->schema.column_count;
   EP_TRY(EP_HOST_SCRATCH(input->device, d->header.items, d->field_count));
   for (uint32_t k = 0; k < d->field_count; k++) {
-    const ep_column_spec *column = k < FIRST_COLUMN_FIELD ? NULL : &m->schema.columns[k - FIRST_COLUMN_FIELD];
+    const ep_column_spec *column = k < EP_FIRST_STORED_FIELD ? NULL : &m->schema.columns[k - EP_FIRST_STORED_FIELD];
     d->header.items[k] = column ? column->name : ep_role_names[k];
     if (!column || column->typed)
       d->kinds[k] = ep_pack_type(column ? column->type : (ep_type){.kind = ep_id_kind(&m->schema)});
@@ -148,12 +148,12 @@ static ep_status find_rows(ep_input *input, uint64_t state, uint64_t *lines) {
   for (uint32_t k = 0; k < fields; k++) {
     ep_typed_column *column = &s->table.columns[k].column;
     s->table.columns[k] = (ep_table_column){0};
-    if (k < FIRST_COLUMN_FIELD) {
+    if (k < EP_FIRST_STORED_FIELD) {
       *column =
           (ep_typed_column){.type.kind = ep_id_kind(&m->schema), .values = ep_column_from(ends, k * chosen.count)};
     } else if (is_read(s, k)) {
-      column->type = m->schema.columns[k - FIRST_COLUMN_FIELD].type;
-      EP_TRY(ep_read_values(&s->snapshot, k - FIRST_COLUMN_FIELD, s->first, s->count, &column->values));
+      column->type = m->schema.columns[k - EP_FIRST_STORED_FIELD].type;
+      EP_TRY(ep_read_values(&s->snapshot, k - EP_FIRST_STORED_FIELD, s->first, s->count, &column->values));
       EP_TRY(ep_gather_column(input->device, column->values, chosen, &column->values));
     }
   }

@@ -1,11 +1,16 @@
 """The benchmarks check their own results, so at small sizes they are tests too."""
 
 import csv
+import os
+import re
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+from conftest import MPI_SETTINGS, PROGRAM
+
+JOBS = Path(__file__).parents[3] / "jobs"
 
 
 @pytest.mark.parametrize(
@@ -31,13 +36,15 @@ def test_the_plots_find_every_curve_in_the_tables(ep):
     suites = ["updates", "cuckoo", "codecs"]
     for suite in suites:
         ep.run("bench", suite, "--shrink", 16, "--repeats", 1, "-o", f"{suite}.csv")
-    plot = [
-        sys.executable,
-        Path(__file__).parents[3] / "jobs/plot_benchmarks.py",
-        ep.folder,
-        ep.folder,
-        "--shrink",
-        "16",
-    ]
+    plot = [sys.executable, JOBS / "plot_benchmarks.py", ep.folder, ep.folder, "--shrink", "16"]
     subprocess.run(plot, check=True)  # it fails on a curve that is missing
     assert all((ep.folder / f"{suite}.png").read_bytes().startswith(b"\x89PNG") for suite in suites)
+
+
+@pytest.mark.skipif("EDGEPACK_THOROUGH" not in os.environ, reason="EDGEPACK_THOROUGH is not set")
+@pytest.mark.parametrize("script", sorted(path.name for path in JOBS.glob("*.py") if "--events N" in path.read_text()))
+def test_a_script_of_whole_jobs_passes_its_checks(ep, script):
+    options = ["--events", "2e4", "--program", PROGRAM, "--folder", ep.folder, "--backend", ep.backend]
+    environment = {**MPI_SETTINGS, **os.environ, "PYTHONPATH": os.pathsep.join(sys.path)}
+    printed = subprocess.check_output([sys.executable, JOBS / script, *options], env=environment, text=True)
+    assert re.search(r"\d m?s", printed)
