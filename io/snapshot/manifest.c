@@ -318,7 +318,7 @@ static void visit_loops(ep_fields *f, ep_manifest *m) {
 static void infer_choices(ep_manifest *m) {
   ep_schema *schema = &m->schema;
   schema->parts_thousands = schema->decimal_mark;
-  schema->id_spellings = schema->string_ids ? EP_INSERTED_INTEGER | EP_INSERTED_FLOAT : 0;
+  schema->id_spellings = schema->string_ids ? EP_INSERTED_INTEGER | EP_INSERTED_FLOAT | EP_ASSUMED_SPELLINGS : 0;
   for (ep_column_spec *column = schema->columns; column < schema->columns + schema->column_count; column++) {
     column->has_own_rule = column->rule != EP_LAST && !(*schema->expire && column == ep_time_column(schema));
     column->changed = m->inserts << schema->undirected != m->edges;

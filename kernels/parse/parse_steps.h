@@ -59,7 +59,8 @@ enum {
   EP_DELETED_INTEGER = 4,
   EP_DELETED_FLOAT = 8,
   EP_SAW_BACKSLASH = 16,
-  EP_SAW_NEW_KEY = 32 // in any row
+  EP_SAW_NEW_KEY = 32,      // in any row
+  EP_ASSUMED_SPELLINGS = 64 // format 1 doesn't record them, so its ids may have either
 };
 
 // What a row's fields have shown so far.

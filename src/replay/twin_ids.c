@@ -69,7 +69,8 @@ ep_status ep_refuse_twin_ids(ep_graph *graph, ep_schema *schema, const char *nam
                              bool has_all_ids) {
   ep_comm *comm = &graph->job->comm;
   if (!schema->string_ids || schema->ids != EP_IDS_AUTO) return EP_OK;
-  const uint64_t inserted = schema->id_spellings |= (uint8_t)(sightings & BOTH_SPELLINGS),
+  schema->id_spellings |= (uint8_t)(sightings & (BOTH_SPELLINGS | EP_ASSUMED_SPELLINGS));
+  const uint64_t inserted = schema->id_spellings & BOTH_SPELLINGS,
                  deleted = sightings / EP_DELETED_INTEGER & BOTH_SPELLINGS;
   // A delete leaves no id behind to look up.
   if (inserted && deleted & ~inserted)
@@ -78,7 +79,7 @@ ep_status ep_refuse_twin_ids(ep_graph *graph, ep_schema *schema, const char *nam
         "%s: its deletes write whole numbers as %s, but all inserts as %s, so they would delete nothing; " CURE, name,
         inserted == EP_INSERTED_FLOAT ? "integers" : "floats, such as 7.0",
         inserted == EP_INSERTED_FLOAT ? "floats, such as 7.0" : "integers");
-  if (inserted == BOTH_SPELLINGS && deleted)
+  if (schema->id_spellings == BOTH_SPELLINGS && deleted)
     return EP_MISUSE(&graph->job->error,
                      "%s: whole numbers are written both as integers and as floats, such as 7.0, so a delete may miss "
                      "its edge; " CURE,

@@ -1,11 +1,12 @@
 """Writes the archive that test_released.py opens: `python3 write_released.py PROGRAM ARCHIVE`, once for each release.
 
 Each folder has a snapshot, its inputs, and expected.json. The edges there are the model's; the vertex table,
-the history and the list of inputs are what the release itself printed.
+the history, the trace and the list of inputs are what the release itself printed.
 """
 
 import json
 import os
+import random
 import subprocess
 import sys
 import tarfile
@@ -16,7 +17,8 @@ import h5py
 import logs
 import numpy as np
 from conftest import MPI_SETTINGS
-from model import Column, ExpiringModel, Model
+from model import Column, ExpiringModel, Model, Multigraph
+from test_attributes import COLUMNS, Accounts
 from test_replay import TYPES
 
 RULES = ["last", "first", "min", "max", "sum", "max", "sum", "last", "min", "max", "sum", "last"]
@@ -53,7 +55,7 @@ def table(folder):
         for name, values in zip(["src", "dst", "x", "word"], zip(*rows), strict=True):
             f[name] = np.array(values, h5py.string_dtype() if name == "word" else None)
     model = Model([Column("x", "float64"), Column("word", "string")])
-    return model.apply((True, *row[:2], row[2:]) for row in rows), "log.h5", []
+    return model.apply((True, *row[:2], row[2:]) for row in rows), "log.h5", ["--combine", "last"]
 
 
 def collection(folder):
@@ -70,23 +72,68 @@ def sums(folder):
     return model.apply((True, *row[:2], row[2:]) for row in rows), "log.csv", ["--undirected", "--combine=amount=sum"]
 
 
-def write_case(program, folder, model, log, options, ranks):
+def parallel(folder):
+    columns = [Column("time", "timestamp", "max"), Column("length", "int64")]
+    events = [(k % 9 < 8, k % 5, k * k % 7, (k * 3 * 10**10, k % 4)) for k in range(120)]
+    (folder / "log.csv").write_text(logs.as_text(events, columns))
+    model = Multigraph(columns, undirected=True, span=14 * 86400 * 10**6).apply(events)
+    algorithms = "degree,wcc,scc,core,triangles,lcc,cdlp,louvain,pagerank"
+    options = ["--parallel", "--undirected", "--expire", "2w", "--every", "1w", "--active", "--trace"]
+    return model, "log.csv", [*options, "--order", "given", "--run", algorithms, "--weight", "length"]
+
+
+def keyed(folder):
+    columns = [Column("id", "string"), Column("n", "int64", "sum")]
+    events = [(k % 8 < 7, f"v{k % 3}", f"v{k % 5}", (f"e{k * k % 23}", k)) for k in range(90)]
+    (folder / "log.csv").write_text(logs.as_text(events, columns))
+    return Multigraph(columns, by_id=True).apply(events), "log.csv", ["--edge-id", "id", "--combine", "n=sum"]
+
+
+def accounts(folder):
+    """Three nights, of which the second erases a vertex and the third leaves it as a version."""
+    model, rng, nights = Accounts(), random.Random(1), []
+    for night, erased in enumerate([[], ["v1"], []]):
+        rows = [(True, f"v{k + night}", tuple(logs.random_value(rng, c) for c in COLUMNS)) for k in range(1, 9)]
+        rows += [(False, name, (None,) * len(COLUMNS)) for name in erased]
+        lines = [["op", "id", *(column.name for column in COLUMNS)]]
+        lines += [["di"[op], name, *map(logs.spell, (c.type for c in COLUMNS), row)] for op, name, row in rows]
+        events = [(True, f"v{k % 6 + night}", f"v{k % 11 + 2 * night}", ()) for k in range(30)]
+        events = [event for event in events if not night or "v1" not in event[1:3]]
+        (folder / f"table{night}.csv").write_text("".join(",".join(line) + "\n" for line in lines))
+        (folder / f"log{night}.csv").write_text(logs.as_text(events, []))
+        model.take(rows)
+        model.apply(events)
+        nights.append(
+            [
+                f"log{night}.csv",
+                "--append",
+                "--vertices",
+                f"table{night}.csv",
+                *(f"--type={c.name}={c.type}" for c in COLUMNS),
+            ]
+        )
+    return model, nights[-1][0], nights[-1][1:], nights[:-1]
+
+
+def write_case(program, folder, model, log, options, earlier_nights=(), ranks=1):
     def run(*arguments, ranks=1, check=True):
         command = [*["mpirun", "-np", str(ranks)] * (ranks > 1), program, *arguments, "--backend", "cpu"]
         settings = {**MPI_SETTINGS, **os.environ, "EDGEPACK_SLICE_BYTES": "1024"}
+        settings |= {"EDGEPACK_FILE_IDS": "3"} if earlier_nights else {}
         return subprocess.run(command, cwd=folder, env=settings, stdout=subprocess.PIPE, text=True, check=check).stdout
 
-    run("ingest", log, "-o", "graph", *options, ranks=ranks)
+    for arguments in [*earlier_nights, [log, *options]]:
+        run("ingest", *arguments, "-o", "graph", ranks=ranks)
     info = json.loads(run("info", "graph", "--json"))
     assert info["digest"] == model.digest()
     expected = {
         "log": log,
         "options": options,
         "digest": model.digest(),
-        "ids": list(model.numbers),
+        "ids": getattr(model, "ids", list(model.numbers)),
         "edges": [[*edge, *values] for edge, values in model.edges.items()],
         "info": {key: info[key] for key in ("columns", "inputs", "rejected", "expire", "late", "watermark", "results")},
-        "tables": {name: run("export", "graph", "--table", name) for name in ("vertices", "history")},
+        "tables": {name: run("export", "graph", "--raw", "--table", name) for name in ("vertices", "history", "trace")},
     }
     (folder / "expected.json").write_text(json.dumps(expected))
     if folder.name == "sums":  # the next day's run fails, and leaves a checkpoint
@@ -96,7 +143,7 @@ def write_case(program, folder, model, log, options, ranks):
 
 def write_archive(program, path):
     cases = {codec: (every_type, codec) for codec in ("portable", "smallest", "bp", "vbyte")}
-    cases |= {case.__name__: (case,) for case in (live, table, collection, sums)}
+    cases |= {case.__name__: (case,) for case in (live, table, collection, sums, parallel, keyed, accounts)}
     with tempfile.TemporaryDirectory() as top, tarfile.open(path, "x:xz") as archive:
         for position, (name, (case, *arguments)) in enumerate(cases.items()):
             folder = Path(top, name)

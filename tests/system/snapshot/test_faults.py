@@ -168,8 +168,9 @@ def test_a_signal_to_one_rank_stops_all_at_a_checkpoint(ep, ranks, victim):
 def test_each_write_fails_in_turn(ep, ranks, victim, shard_edges):
     night = Night(ep, 40, 1024, shard_edges)
     writes = [call for call in night.calls(ranks, victim, WRITES) if "graph" in call[2]]
-    every = THOROUGH or (ranks == 1 and not shard_edges)
-    failures, chosen = 0, writes if every else random.Random(victim).sample(writes, 6 if ranks > 1 else 30)
+    failures, chosen = 0, writes if THOROUGH else random.Random(victim).sample(writes, 6 if ranks > 1 else 30)
+    if ranks == 1 and not shard_edges and not THOROUGH:  # a checkpoint's data takes the same way as the snapshot's
+        chosen = [call for call in writes if call[0] != "pwritev" or "checkpoint" not in call[2] or call[1] % 8 == 0]
     for name, number, _ in chosen:
         night.reset()
         failures += night.check_failure(
