@@ -7,7 +7,8 @@
 #include "src/algorithms/weights.h"
 
 enum { DAMPING, ITERATIONS, TOLERANCE, WEIGHT, SEEDS };
-enum { EDGES_SORTED_AT_ONCE = 1 << 26 };
+// A short stretch of sorted edges has few srcs, whose shares stay in the cache; a long one has fewer atomics an edge.
+enum { SORTED_PER_VERTEX = 2, FEWEST_SORTED = 1 << 22, MOST_SORTED = 1 << 26 };
 enum { STEPS_TAKEN, RESIDUAL, TOP, PLACES = 5 }; // a vertex and its rank, for each place
 
 typedef struct {
@@ -30,7 +31,8 @@ static ep_status update(ep_comm *comm, const ep_rank_args *a, uint64_t totals[EP
 
 static ep_status list_inflows(const ep_graph_view *graph, const uint64_t *fractions, ep_inflow_args *inflows) {
   ep_device *device = graph->comm->device;
-  const uint64_t most = ep_tunable("EDGEPACK_VERTICES_AT_ONCE", EDGES_SORTED_AT_ONCE);
+  const uint64_t most = ep_tunable("EDGEPACK_VERTICES_AT_ONCE",
+                                   ep_clamp(SORTED_PER_VERTEX * graph->vertices, FEWEST_SORTED, MOST_SORTED));
   ep_arcs arcs;
   EP_TRY(ep_list_arcs(
       graph, (ep_arc_rules){.weighing = fractions ? EP_BY_WEIGHTS : EP_UNWEIGHTED, .weights = fractions}, &arcs));
