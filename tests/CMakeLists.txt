@@ -16,7 +16,7 @@ endforeach()
 
 # The first Python that has what the system tests import.
 function(has_test_modules result python)
-  execute_process(COMMAND ${python} -c "import h5py, pandas, pytest, scipy, xxhash" RESULT_VARIABLE failed OUTPUT_QUIET ERROR_QUIET)
+  execute_process(COMMAND ${python} -c "import h5py, networkx, pandas, pytest, scipy, xxhash" RESULT_VARIABLE failed OUTPUT_QUIET ERROR_QUIET)
   if(failed)
     set(${result} FALSE PARENT_SCOPE)
   endif()
@@ -31,7 +31,7 @@ foreach(candidate /usr/bin/python3 python3)
 endforeach()
 
 if(NOT cmocka_INCLUDE_DIR OR NOT cmocka_LIBRARY OR NOT EDGEPACK_PYTHON)
-  message(STATUS "The tests need cmocka, and Python with h5py, pandas, pytest, scipy and xxhash; tests/run installs them")
+  message(STATUS "The tests need cmocka, and Python with h5py, networkx, pandas, pytest, scipy and xxhash; tests/run installs them")
   add_test(NAME missing_test_tools COMMAND ${CMAKE_COMMAND} -E false)
   return()
 endif()

@@ -80,7 +80,8 @@ static bool place_value(ep_condition *c, const ep_schema *schema, const ep_colum
   ep_reading reading = ep_column_reading(schema, column);
   uint64_t cell = 0;
   if (ep_is_summable(c->kind)) return place_number(c, column->type, text);
-  snprintf(notation.time_format, sizeof notation.time_format, "%s", schema->time_format);
+  if (!ep_puts_day_after_year(schema->time_format))
+    snprintf(notation.time_format, sizeof notation.time_format, "%s", schema->time_format);
   reading.declared = true;
   if (c->kind == EP_DATE) reading.type.kind = EP_TIMESTAMP;
   if (!ep_parse_value(text, &reading, &notation, &cell)) return false;

@@ -14,7 +14,7 @@
   X(recall_vertex, ep_path_args)                                                                                       \
   X(find_overflow, ep_path_args)                                                                                       \
   X(locate_vertex, ep_locate_args)                                                                                     \
-  X(lay_out_weight, ep_path_args) X(survey_distances, ep_path_args) X(widen_label, ep_label_args)
+  X(lay_out_weight, ep_path_args) X(survey_distances, ep_path_args)
 
 enum { EP_STRIP_SLOTS = 8 };
 enum { EP_REACHED, EP_FARTHEST, EP_PATH_TOTALS };
@@ -179,16 +179,6 @@ EP_INLINE void ep_step_survey_distances(const ep_path_args *a, uint64_t lane) {
   }
   if (reached) ep_add_up(&a->totals[EP_REACHED], reached);
   ep_atomic_max(&a->totals[EP_FARTHEST], farthest);
-}
-
-typedef struct {
-  const uint32_t *labels; // NULL: every cell is `none`
-  uint64_t *cells;
-  uint64_t none; // for EP_NONE
-} ep_label_args;
-
-EP_INLINE void ep_step_widen_label(const ep_label_args *a, uint64_t i) {
-  a->cells[i] = !a->labels || a->labels[i] == EP_NONE ? a->none : a->labels[i];
 }
 
 EP_PATH_STEPS(EP_DECLARE_STEP)

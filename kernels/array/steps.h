@@ -10,9 +10,10 @@
   X(widen_byte, ep_move_args)                                                                                          \
   X(skip_null, ep_move_args)                                                                                           \
   X(count_up, ep_count_up_args)                                                                                        \
+  X(repeat_word, ep_word_args)                                                                                         \
   X(add_base, ep_count_up_args)                                                                                        \
-  X(find_bounds, ep_bounds_args)                                                                                       \
-  X(measure_strings, ep_strings_args) X(copy_strings, ep_strings_args) X(point_at_strings, ep_strings_args)
+  X(find_bounds, ep_bounds_args) X(measure_strings, ep_strings_args) X(copy_strings, ep_strings_args)                  \
+      X(point_at_strings, ep_strings_args)
 
 typedef struct {
   const void *from;
@@ -92,6 +93,14 @@ EP_INLINE void ep_step_copy_strings(const ep_strings_args *a, uint64_t i) {
 
 EP_INLINE void ep_step_point_at_strings(const ep_strings_args *a, uint64_t i) {
   a->strings.cells[i] = ep_string_cell(a->offsets[i] + a->base, a->offsets[i + 1] - a->offsets[i]);
+}
+
+typedef struct {
+  uint64_t *words, word;
+} ep_word_args;
+
+EP_INLINE void ep_step_repeat_word(const ep_word_args *a, uint64_t i) {
+  a->words[i] = a->word;
 }
 
 EP_ARRAY_STEPS(EP_DECLARE_STEP)

@@ -51,13 +51,23 @@ EP_INLINE bool ep_hides_wanted_key(const ep_json_keys *keys, const ep_json_membe
          keys->entries[ep_json_key_slot(keys, ep_barred_path(m->path, m->value.kind))].field != EP_FREE_KEY;
 }
 
-// A key that is `op` in any letter case, or holds a word for a delete, is never ignored. One with no value is no news.
+EP_INLINE bool ep_ends_with_word(ep_text text, const char *word, uint32_t length) {
+  return text.length >= length &&
+         ep_is_word(ep_text_between(text.at + text.length - length, text.at + text.length), word);
+}
+
+EP_OUTLINE bool ep_may_name_ops(ep_text key) {
+  return ep_ends_with_word(key, "op", 2) || ep_ends_with_word(key, "operation", 9) ||
+         ep_ends_with_word(key, "action", 6) || ep_ends_with_word(key, "change", 6) ||
+         ep_ends_with_word(key, "event", 5) || ep_ends_with_word(key, "type", 4);
+}
+
+// A key that may name the ops is never ignored. One with no value is no news.
 EP_INLINE uint32_t ep_field_of_member(const ep_json_keys *keys, const ep_json_walk *walk, const ep_json_member *m) {
   const uint32_t field = keys->entries[ep_json_key_slot(keys, m->path)].field;
   if (field < EP_FREE_KEY) return field;
   const bool is_wanted =
-      field == EP_WANTED_KEY || keys->wants_all || (walk->depth == 1 && ep_is_word(m->key.text, "op")) ||
-      (m->value.kind == EP_JSON_STRING && ep_is_op_word(m->value.text) && ep_parse_op(m->value.text) == EP_DELETE);
+      field == EP_WANTED_KEY || keys->wants_all || (walk->depth == 1 && ep_may_name_ops(m->key.text));
   return is_wanted && m->value.kind != EP_JSON_NULL ? (uint32_t)EP_WANTED_KEY : (uint32_t)EP_IGNORED_KEY;
 }
 

@@ -124,10 +124,12 @@ ep_parse_args ep_parse_args_of(const ep_scanned_slice *scanned, const ep_row_pla
                          .needs_line_end = plan->needs_line_end};
 }
 
-// A folder's name has no part in its files' decimal mark.
+// A folder's name has no part in its files' decimal mark, or in their order of day and month.
 static ep_status with_plain_marks(ep_device *device, const ep_row_plan *plan, ep_parse_args *a) {
   ep_notation plain = *plan->notation;
-  if (plain.marks.decimal == '.' && !plain.marks.thousands) return EP_OK;
+  const bool hides_dates = ep_puts_day_after_year(plain.time_format);
+  if (plain.marks.decimal == '.' && !plain.marks.thousands && !hides_dates) return EP_OK;
+  if (hides_dates) *plain.time_format = 0;
   plain.marks = (ep_marks){'.', 0};
   return EP_UPLOAD(device, a->notation, &plain, 1);
 }

@@ -100,7 +100,8 @@ EP_INLINE bool ep_epoch_to_micros(const ep_number *number, int epoch_digits, uin
 EP_INLINE bool ep_parse_time(ep_text text, ep_kind kind, const ep_notation *notation, uint64_t *cell, bool *lossy) {
   ep_moment moment;
   if (!ep_match_time(text, notation->time_format, &moment) &&
-      (ep_puts_day_after_year(notation->time_format) || !ep_match_time(text, EP_CLEAR_DATES, &moment)))
+      !ep_match_time(text, ep_puts_day_after_year(notation->time_format) ? EP_DATES_WITH_NAMES : EP_CLEAR_DATES,
+                     &moment))
     return false;
   *lossy = moment.is_finer;
   *cell = (uint64_t)(kind == EP_DATE ? ep_moment_days(&moment) : ep_moment_micros(&moment));

@@ -147,12 +147,14 @@ EP_OUTLINE bool ep_match_time(ep_text text, const char *patterns, ep_moment *mom
   return false;
 }
 
-// Such a pattern has the shape of a clear date, so what fails it must not be read as one.
+// Such a pattern has the shape of a clear date, so what fails it must not be read as one, and it holds only within
+// files.
 EP_INLINE bool ep_puts_day_after_year(const char *pattern) {
   return pattern[0] == '%' && pattern[1] == 'Y' && pattern[2] && pattern[3] == '%' && pattern[4] == 'd';
 }
 
-#define EP_CLEAR_DATES "%Y-%m-%d\n%Y/%m/%d\n%Y.%m.%d\n%d %b %Y\n%d-%b-%Y\n%b %d, %Y\n%b %d %Y"
+#define EP_CLEAR_DATES "%Y-%m-%d\n%Y/%m/%d\n%Y.%m.%d\n" EP_DATES_WITH_NAMES
+#define EP_DATES_WITH_NAMES "%d %b %Y\n%d-%b-%Y\n%b %d, %Y\n%b %d %Y"
 // Dates that don't say which part is the day, or which century it is.
 #define EP_UNCLEAR_DATES "%d/%m/%Y\n%m/%d/%Y\n%d.%m.%Y\n%m.%d.%Y\n%d-%m-%Y\n%m-%d-%Y\n%d/%m/%y\n%m/%d/%y\n%d-%b-%y"
 

@@ -1,4 +1,5 @@
 // Shortest paths by the near-far method. Adding is monotonic, so every order of relaxing ends at the same distances.
+#include "kernels/array/steps.h"
 #include "src/algorithms/frontier.h"
 
 enum { START, WEIGHT };
@@ -28,7 +29,7 @@ static ep_status run(const ep_pass *p) {
   uint64_t *figures = p->outcome->figures;
   ep_path_args a = {.lengths = p->weights, .distances = p->columns[0]};
   EP_TRY(EP_SCRATCH(device, a.rounds, p->graph.vertices));
-  EP_TRY(ep_run_widen_label(device, p->graph.vertices, &(ep_label_args){NULL, a.distances, EP_INFINITY}));
+  EP_TRY(ep_run_repeat_word(device, p->graph.vertices, &(ep_word_args){a.distances, EP_INFINITY}));
   EP_TRY(ep_search(&p->graph, a, root, figures + REACHED));
   figures[ROOT] = root == EP_NONE ? UINT64_MAX : root;
   if (root == EP_NONE) figures[DISTANCE] = EP_NAN;

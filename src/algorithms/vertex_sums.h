@@ -12,7 +12,7 @@ ep_status ep_send_sums(const ep_graph_view *graph, uint64_t *sums);
 // Gives every rank all totals, or all maxima.
 ep_status ep_reduce_by_vertex(ep_comm *comm, uint64_t *values, uint64_t vertices, ep_reduction reduction);
 
-// The `count` greatest values, in host scratch; there must be as many vertices.
+// The `count` greatest values, in host scratch; places beyond the vertices stay zero.
 ep_status ep_find_top(ep_device *device, const uint64_t *values, uint64_t vertices, uint64_t count, ep_top **top);
 // The total is on the host.
 ep_status ep_total_by_vertex(ep_device *device, const uint64_t *values, uint64_t vertices, uint64_t *total);

@@ -1,6 +1,6 @@
 #include "src/analysis/trace.h"
 
-#include "kernels/algorithms/path_steps.h"
+#include "kernels/array/steps.h"
 #include "kernels/query/csr_steps.h"
 #include "src/exchange/route.h"
 
@@ -109,7 +109,7 @@ ep_status ep_extend_trace(ep_trace *t, const ep_analysis *analysis, uint64_t ste
   EP_TRY(EP_FILLED(device, values.nulls, 0, mine.count));
   EP_TRY(ep_run_widen_number(device, mine.count, &(ep_number_args){.narrow = mine.positions, .wide = values.cells}));
   EP_TRY(extend_column(device, t, EP_TRACE_VERTEX, &values, mine.count));
-  EP_TRY(ep_run_widen_label(device, mine.count, &(ep_label_args){NULL, values.cells, step}));
+  EP_TRY(ep_run_repeat_word(device, mine.count, &(ep_word_args){values.cells, step}));
   EP_TRY(extend_column(device, t, EP_TRACE_STEP, &values, mine.count));
   for (size_t c = EP_TRACE_RESULTS, a, k; find_result(c, &a, &k); c++) {
     const bool runs = analysis->options->runs[a];

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "io/input/formats/open.h"
+#include "io/system/stamp.h"
 #include "src/append/names.h"
 
 typedef struct {
@@ -101,25 +102,53 @@ static bool may_have_grown(const ep_standings *s, uint64_t input, uint64_t k) {
   const ep_input_list *inputs = &s->replay->inputs;
   const char *path = s->applied->paths[k], *name = basename(path);
   if (s->applied->marks[k].rows >= EP_END_ROWS || has_inode_of(s, input, k)) return true;
-  if (s->replay->options->applies_changed && inputs->origins[input].birth) return false;
+  if (s->replay->options->applies_changed && inputs->origins[input].birth && !ep_is_list(inputs, input) &&
+      strcmp(inputs->record.paths.items[input], path) == 0)
+    return false;
   return strncmp(basename(inputs->record.paths.items[input]), name, strlen(name)) == 0 ||
          ep_find_name(inputs->record.paths, path) >= 0;
 }
 
-// A later day may bring the same rows again, as when an edge or a state comes back. Its file has a name of its own,
-// or the next of a series, where a copy keeps the name. Not collective.
+static bool were_written_together(const char *a, const char *b) {
+  ep_stamp stamps[2] = {0};
+  ep_add_to_stamp(a, &stamps[0]);
+  ep_add_to_stamp(b, &stamps[1]);
+  return stamps[0].written == stamps[1].written;
+}
+
+// A later day may bring the same rows again, as when an edge or a state comes back. Its file has a name of its own, or
+// is short and next in a series, where a copy keeps the name. The last table is all the same either way. Not
+// collective.
 static bool may_be_another_day(const ep_standings *s, uint64_t input, uint64_t k) {
   const ep_applied_inputs *applied = s->applied;
   const char *old = applied->paths[k], *new = s->replay->inputs.record.paths.items[input];
+  const bool is_table = ep_is_list(&s->replay->inputs, input);
   ep_input_probe probe;
-  if (has_inode_of(s, input, k) || strcmp(old, new) == 0) return false;
-  const bool is_in_series = ep_differ_only_in_digits(old, new),
+  if (has_inode_of(s, input, k) || strcmp(old, new) == 0 || !ep_had_rows(applied, k) ||
+      (is_table && k + 1 == applied->names.count))
+    return false;
+  const bool is_in_series = applied->marks[k].rows < EP_END_ROWS && ep_differ_only_in_digits(old, new),
              is_renamed = !ep_share_stem(basename(old), basename(new));
-  if (ep_is_list(&s->replay->inputs, input) && is_renamed && k + 1 < applied->names.count) return true;
-  if (access(old, F_OK) != 0) return is_in_series && applied->marks[k].rows < EP_END_ROWS;
-  return (is_in_series || is_renamed) &&
+  if (is_renamed && is_table) return true;
+  if (access(old, F_OK) != 0) return is_renamed && is_in_series;
+  return (is_renamed || (is_in_series && !were_written_together(old, new))) &&
          ep_probe_input(&s->replay->job->device, (ep_named_input){.name = old}, &probe) == EP_OK &&
          probe.identity == applied->identities[k];
+}
+
+// A log then meets the stop for applied rows. A table is applied again, unless it might erase an id that has come back.
+static ep_status tell_day_from_copy(ep_standings *s, uint64_t input) {
+  ep_recognition *found = &s->logs[input].found;
+  ep_job *job = s->replay->job;
+  const uint64_t k = found->applied - 1;
+  bool is_another = job->comm.rank == 0 && may_be_another_day(s, input, k);
+  EP_TRY(ep_broadcast(&job->comm, &is_another, sizeof is_another));
+  if (is_another) found->applied = 0;
+  if (!is_another || !ep_is_list(&s->replay->inputs, input) || !s->replay->earlier->vertex_deletes) return EP_OK;
+  return EP_FAIL(&job->error,
+                 "%s has the rows of %s, which has been applied; if it is a copy, leave it out, and if it is a later "
+                 "day's table, apply it with --from in place of --append",
+                 s->replay->inputs.names.items[input], s->applied->names.items[k]);
 }
 
 ep_status ep_open_log(ep_standings *s, uint64_t input) {
@@ -133,15 +162,9 @@ static ep_status find_touched(ep_standings *s, const hash_index *fingerprints, u
   ep_recognition *found = &s->logs[input].found;
   EP_TRY(ep_open_log(s, input));
   if (found->applied && found->has_more && !may_have_grown(s, input, found->applied - 1)) found->applied = 0;
+  if (found->applied) EP_TRY(tell_day_from_copy(s, input));
   if (!found->applied) return EP_OK;
   const uint64_t k = found->applied - 1;
-  ep_comm *comm = &s->replay->job->comm;
-  bool is_another = comm->rank == 0 && may_be_another_day(s, input, k);
-  EP_TRY(ep_broadcast(comm, &is_another, sizeof is_another));
-  if (is_another) {
-    found->applied = 0;
-    return EP_OK;
-  }
   judge_periods(s, input, fingerprints, s->applied->fingerprints[k]);
   ep_applied_reach *reach = &s->applied->reaches[k];
   reach->text_bytes = found->text_bytes;

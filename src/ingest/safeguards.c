@@ -86,13 +86,16 @@ static bool may_hold_times(const ep_schema *schema) {
 
 ep_status ep_refuse_idle_time_format(const ep_replay *replay) {
   const char *format = replay->options->reading.time_format;
-  if (!format || !replay->inserts || (replay->options->append && replay->options->from) ||
-      may_hold_times(&replay->schema) || may_hold_times(&replay->attributes))
+  const bool may_be_for_others = replay->schema.drops_others || replay->options->reading.union_columns ||
+                                 (replay->options->append && replay->options->from);
+  if (!format || !replay->inserts || may_be_for_others || may_hold_times(&replay->schema) ||
+      may_hold_times(&replay->attributes))
     return EP_OK;
-  return EP_MISUSE(&replay->job->error,
-                   "--time-format %s fits no column throughout, so none has become a time; correct it, or pass --type "
-                   "COL=timestamp to have the rows that don't fit named",
-                   EP_AS_ARGUMENT(format));
+  return EP_MISUSE(
+      &replay->job->error,
+      "--time-format %s fits no column throughout, so none has become a time; correct it, leave it out, or pass --type "
+      "COL=timestamp to have the rows that don't fit named",
+      EP_AS_ARGUMENT(format));
 }
 
 ep_status ep_guard_id_files(ep_device *device, const ep_ingest_options *o) {

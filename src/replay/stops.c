@@ -110,7 +110,7 @@ static ep_status refuse_extremes_of_text(const ep_reader *r, uint32_t field, con
   if ((c->rule != EP_MIN && c->rule != EP_MAX) || !c->has_own_rule ||
       !(r->dialect.is_written_table || (r->dialect.is_json && looks & EP_LOOKS_TYPED)) || !r->survey.inserts ||
       (looks & (EP_LOOKS_TYPED | EP_LOOKS_TEXT)) == EP_LOOKS_TEXT ||
-      (!(looks & EP_LOOKS_TYPED) && r->survey.rows <= EP_SAMPLE_ROWS))
+      (!(looks & EP_LOOKS_TYPED) && (r->survey.rows <= EP_SAMPLE_ROWS || c->inherited)))
     return EP_OK;
   return EP_MISUSE(&r->job->error,
                    "%s, column %u (%s): some of its values make it text, in which 10 comes before 9; for %s give it a "

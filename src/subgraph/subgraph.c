@@ -96,9 +96,11 @@ static ep_status publish(cutter *c) {
   return EP_OK;
 }
 
-// A column such as `payer` keeps its meaning, and one such as `src` keeps its end.
+// A column such as `payer` keeps its meaning, and one such as `src` or `c1` keeps its end.
 static void turn_schema(const ep_schema *old, ep_schema *turned) {
-  const bool names_ends = ep_role_of_name(ep_text_of(old->roles[EP_SRC])) == EP_SRC;
+  const char *src = old->roles[EP_SRC];
+  const bool names_ends = ep_role_of_name(ep_text_of(src)) == EP_SRC ||
+                          (*src == 'c' && ep_parse_plain_integer(ep_text_of(src + 1), &(uint64_t){0}));
   turned->matrix_rows = old->matrix_columns;
   turned->matrix_columns = old->matrix_rows;
   for (int end = EP_SRC; end <= EP_DST; end++) {

@@ -55,6 +55,11 @@ def pytest_sessionstart(session):
             pytest.exit(f"skipped: {result.stderr}", returncode=SKIPPED)
 
 
+def pytest_sessionfinish(session, exitstatus):
+    if exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED:  # the whole file lacks a package
+        session.exitstatus = SKIPPED
+
+
 class Edgepack:
     """Runs the program in a test's own folder."""
 

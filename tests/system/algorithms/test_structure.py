@@ -88,6 +88,9 @@ def check_communities(table, results, graph, weight, resolution=1):
     assert table.louvain.to_dict() == smallest(groups.values()) and results["louvain_communities"] == len(groups)
     found = results["louvain_modularity"]
     assert found == pytest.approx(nx.community.modularity(whole, groups.values(), weight, resolution), abs=1e-12)
+    if len(graph) < 1000:  # networkx is slow
+        theirs = nx.community.louvain_communities(whole, weight, resolution, seed=1)
+        assert found > nx.community.modularity(whole, theirs, weight, resolution) - 0.01
 
 
 @RANKS

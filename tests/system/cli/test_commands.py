@@ -52,7 +52,10 @@ def test_ranks_speak_once(ep):
     assert result.stderr.count(f"back end {ep.backend}") == 1
 
 
-@pytest.mark.parametrize("command", ["ingest", "info", "verify", "export", "aggregate", "analyze", "generate", "bench"])
+@pytest.mark.parametrize(
+    "command",
+    ["ingest", "info", "verify", "export", "aggregate", "analyze", "subgraph", "diff", "rollback", "generate", "bench"],
+)
 def test_help_has_examples(ep, command):
     assert f"  {command} " in ep.run("--help").stdout.decode()
     assert f"edgepack {command} " in ep.run(command, "--help").stdout.decode().partition("Example")[2]

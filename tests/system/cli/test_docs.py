@@ -59,6 +59,8 @@ def test_three_periods_share_their_vertex_numbers(ep, monkeypatch):
 
 @pytest.mark.skipif(not shutil.which("h5dump"), reason="h5dump is not installed")
 def test_the_examples_for_readers(ep, monkeypatch):
+    """The snippets assert what they read."""
+    pytest.importorskip("duckdb"), pytest.importorskip("polars")
     (ep.folder / "jobs").symlink_to(ROOT / "jobs")
     (ep.folder / "build").symlink_to(Path(PROGRAM).parent)
     monkeypatch.chdir(ep.folder)
@@ -97,8 +99,7 @@ def test_the_worked_example(ep, monkeypatch):
     assert (ep.folder / "college.png").stat().st_size
 
 
-@pytest.mark.skipif(not shutil.which("h5ls"), reason="h5ls is not installed")
-@pytest.mark.parametrize("page", [path.name for path in (ROOT / "docs").glob("*.md") if blocks(path, "console")])
+@pytest.mark.parametrize("page", sorted(path.name for path in (ROOT / "docs").glob("*.md") if blocks(path, "console")))
 def test_commands_print_what_is_shown(ep, page):
     """`cat` shows a file that the reader saves, and ... stands for anything."""
     (ep.folder / "jobs").symlink_to(ROOT / "jobs")
@@ -113,6 +114,8 @@ def test_commands_print_what_is_shown(ep, page):
             assert (result.returncode != 0) == ("edgepack: error:" in shown), result.stderr
             said = [line for line in result.stderr.splitlines() if line in shown or "error:" in line]
             printed = " ".join([*said, result.stdout.decode()])
+        elif not shutil.which(program):
+            pytest.skip(f"{program} is not installed")
         else:
             printed = subprocess.check_output([program, *arguments], cwd=ep.folder, text=True)
         pattern = ".*".join(re.escape(" ".join(part.split())) for part in shown.split("..."))

@@ -33,6 +33,8 @@ def run(ep):
 def check_prefix(run, prefix):
     ingest = [prefix / "bin/edgepack", "ingest", "payments.csv", "-o", "graph", "--force", "--codec", "smallest"]
     assert "6 vertices, 5 edges" in run(LAUNCHER, "-np", 2, *ingest)
+    if not shutil.which("h5dump"):
+        pytest.skip("h5dump is not installed")
     dump = run(
         "h5dump", "-y", "-d", "/edges/indices", "graph/graph.h5", HDF5_PLUGIN_PATH=prefix / "lib/edgepack/plugin"
     )
@@ -42,6 +44,7 @@ def check_prefix(run, prefix):
     ).exists()
 
 
+@pytest.mark.skipif(not shutil.which("dpkg-deb"), reason="dpkg is not installed")
 def test_from_a_package(ep, run):
     run("cpack", "--config", Path(PROGRAM).parent / "CPackConfig.cmake", "-G", "DEB", "-B", "packages")
     (package,) = (ep.folder / "packages").glob("*.deb")

@@ -234,6 +234,12 @@ def test_a_debezium_delete_has_no_time(ep):
     assert ep.agree(log, "--debezium", "--edge-id", "id", "--expire", 9).edges == {(1, 2, 0): (1, 501)}
 
 
+def test_late_keys_that_are_no_ops_do_not_stop(ep):
+    late = [{"type": "GET", "text": "remove"}, *[{}] * 60, {"type": "DELETE"}]
+    log = write(ep, *FILLER, *({"src": k, "dst": k} | more for k, more in enumerate(late)))
+    assert len(ep.agree(log, "--keep", "").edges) == len(FILLER) + len(late)
+
+
 def test_a_late_delete_under_a_key_that_is_not_kept(ep):
     log = write(ep, *FILLER, {"src": 1000, "dst": 0, "action": "delete"})
     assert "--op action" in ep.stop(log, "--keep", "")

@@ -2,8 +2,9 @@
 
 import os
 import random
-import resource
 import struct
+import subprocess
+import sys
 import zlib
 
 import pytest
@@ -103,10 +104,11 @@ def test_a_lie_changes_nothing(ep, lie):
 def test_an_endless_page_takes_little_memory(ep):
     log = ep.write(parquet(page(zeros(600), 2, size=16), codec=GZIP))
     ep.backend = "cpu"  # CUDA's own memory would drown the figure
-    process = ep.start("ingest", log, "-o", "graph")
-    assert b"does not decompress" in process.stderr.read()
-    usage = os.wait4(process.pid, 0)[2]
-    assert usage.ru_maxrss < resource.getrusage(resource.RUSAGE_SELF).ru_maxrss + 400_000
+    # A child starts with its parent's peak, so the parent is a small one.
+    measure = "import os, sys; print(os.wait4(os.spawnv(os.P_NOWAIT, sys.argv[1], sys.argv[1:]), 0)[2].ru_maxrss)"
+    command = [sys.executable, "-Sc", measure, *ep.command(["ingest", log, "-o", "graph"])]
+    result = subprocess.run(command, cwd=ep.folder, capture_output=True, check=True, timeout=120)
+    assert b"does not decompress" in result.stderr and int(result.stdout) < 400_000
 
 
 @pytest.mark.parametrize("options", ["plain", "prefixes", "a full dictionary"])

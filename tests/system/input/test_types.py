@@ -209,6 +209,8 @@ def test_a_time_format_is_neither_ignored_nor_mixed_with_another(ep):
     assert "fits no column" in ep.refuse_text("src,dst,time\n1,2,20240131\n", "--time-format", "%Y-%m-%d", status=2)
     log = "src,dst,day\n1,2,2024-03-02\n2,3,2024-03-13\n"
     assert "line 3" in ep.refuse_text(log, "--time-format", "%Y-%d-%m", "--type", "day=date")
+    ep.write("src,dst,time,born\n1,2,1970-20-01,Jan 3 1970\n", "logs/day=1970-01-15/a.csv")
+    assert ep.ingest("logs", "--time-format", "%Y-%d-%m", "--since", "1970-01-15").edges == {(1, 2): (19, 2, 14)}
     padded = ep.ingest_text("src,dst,day\n1,2,Jan  2 1970\n", "--time-format", "%b %e %Y")
     assert padded.edges == {(1, 2): (1,)}
 

@@ -354,7 +354,7 @@ def test_wrong_usage(ep, options, words):
 )
 def test_a_later_day_with_the_same_rows_is_not_passed_over(ep, first, again, keeps_first):
     append(ep, inputs=[ep.write(HEADER + rows(1), first)])
-    ep.write(HEADER + rows(1), again)
+    os.utime(ep.folder / ep.write(HEADER + rows(1), again), (1, 1))
     if not keeps_first:
         (ep.folder / first).unlink()
     assert "applied already" in refusal(ep, inputs=[again])
@@ -369,6 +369,27 @@ def test_a_vertex_table_that_goes_back_to_an_earlier_state(ep, keeps_old):
         assert f"1,{state}" in ep.run("export", "graph", "--table", "vertices").stdout.decode()
         if not keeps_old:
             (ep.folder / table).unlink()
+
+
+def test_a_copy_of_a_table_erases_nothing_again(ep):
+    table = "op,id\nd,5\n"
+    append(ep, "--vertices", ep.write(table, "mon.csv"), inputs=[ep.write(HEADER + rows(1))])
+    log = ep.write(HEADER + "5,2,1\n", "more.csv")
+    append(ep, "--vertices", "mon.csv", inputs=[log])
+    check_idle(ep, "--vertices", ep.write(table, "copy.csv"), inputs=[log])
+    append(ep, "--vertices", ep.write("id\n9\n", "tue.csv"), inputs=[log])
+    assert "has the rows of mon.csv" in refusal(ep, "--vertices", "copy.csv", inputs=[log])
+
+
+def test_a_folder_with_empty_days_is_staged_under_another_number(ep):
+    for day, text in enumerate([rows(1), "", "", rows(2)]):
+        ep.write(HEADER + text, f"job1/day{day}.csv")
+    append(ep, inputs=["job1"])
+    shutil.copytree(ep.folder / "job1", ep.folder / "job2")
+    check_idle(ep, inputs=["job2"])
+    shutil.copytree(ep.folder / "job1", ep.folder / "job3", copy_function=shutil.copy)
+    shutil.rmtree(ep.folder / "job1")
+    check_idle(ep, inputs=["job3"])
 
 
 def test_a_new_file_under_yesterdays_name_has_not_grown(ep):

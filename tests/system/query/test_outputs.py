@@ -79,7 +79,7 @@ def access(path):
 @RANKS
 @pytest.mark.parametrize("mode", [0o600, 0o664, 0o440])
 def test_what_replaces_a_file_keeps_its_mode_and_group(ep, ranks, mode):
-    group = 12345 if os.geteuid() == 0 else os.getgroups()[-1]
+    group = 12345 if os.geteuid() == 0 else [os.getgid(), *os.getgroups()][-1]
     folder = ep.ingest_text("src,dst\n1,2\nbad\n", "--on-error", "skip", ranks=2).folder
     outputs = [ep.folder / ep.write("old", name) for name in ("edges.csv", "matrix.h5", "report.json")]
     for path in [*folder.iterdir(), *outputs]:
@@ -203,14 +203,19 @@ def test_an_interrupted_export_leaves_nothing(ep, number, form):
             return any(link.startswith(str((ep.folder / "out").resolve())) for link in links)
         return False
 
-    with ep.start(
-        "export", "g", "--format", form, "-o", "out/edges", before=lambda: signal.signal(number, signal.SIG_DFL)
-    ) as job:
-        while job.poll() is None and not is_writing(job):
-            time.sleep(0.001)
-        job.send_signal(number)
-        assert job.wait(60) == -number
-    assert not list((ep.folder / "out").iterdir())
+    export = ["export", "g", "--format", form, "-o", "out/edges"]
+    for _ in range(10):
+        with ep.start(*export, before=lambda: signal.signal(number, signal.SIG_DFL)) as job:
+            while job.poll() is None and not is_writing(job):
+                time.sleep(0.001)
+            job.send_signal(number)
+            status = job.wait(60)
+        if not (ep.folder / "out/edges").exists():
+            break
+        (ep.folder / "out/edges").unlink()  # the export was quicker than the signal
+    else:
+        pytest.fail("no signal came in time")
+    assert status == -number and not list((ep.folder / "out").iterdir())
 
 
 def test_the_python_reader_gives_values_and_shapes_as_they_were(ep):

@@ -128,3 +128,5 @@ def test_columns_keep_their_meaning_in_a_reversed_graph(ep):
     ep.run("subgraph", ep.ingest_text("payer,payee,n\nann,shop,5\n", *options).folder, "-o", "turned", "--reverse")
     assert ep.run("aggregate", "turned", "--by", "payer").stdout.split()[1] == b"p:ann,1"
     assert ep.ingest_text("payer,payee,n\nann,shop,1\n", "--from", "turned").edges == {("s:shop", "p:ann"): (6,)}
+    ep.run("subgraph", ep.ingest_text("1,2\n").folder, "-o", "unnamed", "--reverse")
+    assert ep.ingest_text("7,8\n", "--from", "unnamed").edges == {(2, 1): (), (7, 8): ()}
