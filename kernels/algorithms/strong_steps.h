@@ -5,8 +5,9 @@
 
 #define EP_STRONG_STEPS(X)                                                                                             \
   X(count_holders, ep_strong_args)                                                                                     \
-  X(start_trim, ep_strong_args) X(settle_trimmed, ep_strong_args) X(start_colour, ep_strong_args)                      \
-      X(start_return, ep_strong_args) X(settle_component, ep_strong_args)
+  X(start_trim, ep_strong_args)                                                                                        \
+  X(settle_trimmed, ep_strong_args)                                                                                    \
+  X(start_colour, ep_strong_args) X(start_return, ep_strong_args) X(settle_component, ep_strong_args)
 
 typedef struct {
   ep_wave wave;

@@ -12,8 +12,8 @@
   X(count_up, ep_count_up_args)                                                                                        \
   X(repeat_word, ep_word_args)                                                                                         \
   X(add_base, ep_count_up_args)                                                                                        \
-  X(find_bounds, ep_bounds_args) X(measure_strings, ep_strings_args) X(copy_strings, ep_strings_args)                  \
-      X(point_at_strings, ep_strings_args)
+  X(find_bounds, ep_bounds_args)                                                                                       \
+  X(measure_strings, ep_strings_args) X(copy_strings, ep_strings_args) X(point_at_strings, ep_strings_args)
 
 typedef struct {
   const void *from;
