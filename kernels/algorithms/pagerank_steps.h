@@ -65,13 +65,16 @@ EP_INLINE void ep_step_pull_shares(const ep_inflow_args *a, uint64_t item) {
 }
 
 typedef struct {
-  const uint64_t *summands;
-  uint64_t *sums;
+  const uint64_t *summands; // the rows of one sender after another
+  uint64_t *sums, senders, rows;
   bool takes_greatest;
 } ep_summand_args;
 
 EP_INLINE void ep_step_add_summand(const ep_summand_args *a, uint64_t i) {
-  a->sums[i] = a->takes_greatest ? ep_max(a->sums[i], a->summands[i]) : a->sums[i] + a->summands[i];
+  uint64_t sum = a->sums[i];
+  for (uint64_t at = i; at < a->senders * a->rows; at += a->rows)
+    sum = a->takes_greatest ? ep_max(sum, a->summands[at]) : sum + a->summands[at];
+  a->sums[i] = sum;
 }
 
 typedef struct {

@@ -22,11 +22,9 @@ typedef struct {
 } progress;
 
 // Each rank updates its own rows.
-static ep_status update(ep_comm *comm, const ep_rank_args *a, uint64_t totals[EP_RANK_TOTALS]) {
-  EP_TRY(ep_fill(comm->device, a->totals, 0, EP_RANK_TOTALS * sizeof *totals));
-  EP_TRY(ep_run_update_rank(comm->device, ep_lane_count(a->end - a->first), a));
-  EP_TRY(ep_fetch(comm->device, totals, a->totals, EP_RANK_TOTALS * sizeof *totals));
-  return ep_reduce(comm, totals, EP_RANK_TOTALS, EP_REDUCE_SUM);
+static ep_status update(ep_device *device, const ep_rank_args *a) {
+  EP_TRY(ep_fill(device, a->totals, 0, EP_RANK_TOTALS * sizeof *a->totals));
+  return ep_run_update_rank(device, ep_lane_count(a->end - a->first), a);
 }
 
 static ep_status list_inflows(const ep_graph_view *graph, const uint64_t *fractions, ep_inflow_args *inflows) {
@@ -82,23 +80,28 @@ static ep_status iterate(const ep_pass *p, const stopping_rule *rule, uint64_t k
   inflows.shares = a.shares;
   inflows.sums = a.sums;
   EP_TRY(ep_run_seed_rank(device, vertices, &a));
-  EP_TRY(update(graph->comm, &a, totals));
+  EP_TRY(update(device, &a));
 
+  // An update's totals come with the next iteration's sums, so that the ranks wait for their devices once for both.
   // Each iteration shrinks the change by the damping at least. If it stays above that bound, rounding is what is left.
+  const ep_small_sums last_totals = {a.totals, totals, EP_RANK_TOTALS};
   a.factor = rule->damping < 1 ? (uint64_t)(rule->damping * 0x1p64) : UINT64_MAX;
   const bool to_tolerance = rule->iterations == UINT64_MAX;
-  for (double bound = 16; convergence->iterations < rule->iterations;) {
+  for (double bound = 16;; convergence->iterations++) {
+    const bool is_last = convergence->iterations == rule->iterations;
+    if (graph->may_stop) EP_TRY(ep_stop_together(graph->comm));
+    if (!is_last) EP_TRY(ep_run_pull_shares(device, ep_ceil_div(inflows.count, EP_INFLOWS_AT_ONCE), &inflows));
+    EP_TRY(is_last ? ep_add_small_sums(graph->comm, &last_totals) : ep_send_sums(graph, a.sums, &last_totals));
+    if (convergence->iterations) {
+      convergence->residual = (double)totals[EP_RANK_CHANGE] * 0x1p-62;
+      if (to_tolerance && (convergence->residual <= rule->tolerance || bound <= rule->tolerance)) break;
+      bound *= rule->damping;
+    }
+    if (is_last) break;
     a.base = (EP_WHOLE_RANK - ep_multiply_high(EP_WHOLE_RANK, a.factor) +
               ep_multiply_high(totals[EP_DANGLING_RANK], a.factor) + seeds / 2) /
              seeds;
-    if (graph->may_stop) EP_TRY(ep_stop_together(graph->comm));
-    EP_TRY(ep_run_pull_shares(device, ep_ceil_div(inflows.count, EP_INFLOWS_AT_ONCE), &inflows));
-    EP_TRY(ep_send_sums(graph, a.sums));
-    EP_TRY(update(graph->comm, &a, totals));
-    convergence->iterations++;
-    convergence->residual = (double)totals[EP_RANK_CHANGE] * 0x1p-62;
-    if (to_tolerance && (convergence->residual <= rule->tolerance || bound <= rule->tolerance)) break;
-    bound *= rule->damping;
+    EP_TRY(update(device, &a));
   }
   EP_TRY(ep_join_parts(graph, ranks, sizeof *ranks));
   return ep_run_rank_to_float(device, vertices, &a);

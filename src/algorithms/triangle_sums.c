@@ -14,7 +14,7 @@ static ep_status rank_by_degree(const ep_graph_view *graph, uint32_t *ranking) {
   EP_TRY(EP_SCRATCH(device, degrees, 2 * vertices));
   EP_TRY(ep_out_degrees(graph, degrees));
   EP_TRY(ep_in_degrees(graph, degrees + vertices));
-  EP_TRY(ep_run_add_summand(device, vertices, &(ep_summand_args){degrees + vertices, degrees, false}));
+  EP_TRY(ep_run_add_summand(device, vertices, &(ep_summand_args){degrees + vertices, degrees, 1, vertices, false}));
   EP_TRY(ep_sort(device, degrees, vertices, 32, 32, &degrees, &order.positions));
   EP_TRY(ep_count_up(device, vertices, &places));
   EP_TRY(ep_scatter(device, ranking, places.positions, sizeof *ranking, order));

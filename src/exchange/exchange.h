@@ -22,7 +22,8 @@ typedef struct {
 ep_traffic ep_traffic_of(const ep_comm *comm);
 
 // The first is not collective: it leaves the device copying out the bytes [begins[r], ends[r]) of `from` for each rank
-// r. Ranges may overlap. Until the second the caller may add notes to the envelopes, and queue other work.
+// r. Ranges may overlap. Until the second the caller may add notes to the envelopes, queue other work, and make small
+// collectives.
 ep_status ep_begin_exchange(ep_comm *comm, const void *from, const uint64_t *begins, const uint64_t *ends,
                             ep_transfer *transfer);
 // `to` and `starts` then say what has come from each rank, and `starts` ends with the total.
