@@ -6,6 +6,7 @@ It needs `pip install duckdb ./io/python`. Parquet gets the same two tables: edg
 
 import argparse
 import shlex
+import shutil
 import subprocess
 import tempfile
 import time
@@ -37,12 +38,13 @@ def parquet_cell(tables: list[pd.DataFrame], folder: Path) -> str:
 def compare(program: Path, arguments: list[str], folder: Path) -> str:
     cells, snapshot = [], folder / "graph"
     for codec in CODECS:
-        command = [str(program), "ingest", *arguments, "-o", str(snapshot), "--force", "--codec", codec]
+        command = [str(program), "ingest", *arguments, "-o", str(snapshot), "--codec", codec]
+        shutil.rmtree(snapshot, ignore_errors=True)
         subprocess.run(command, check=True, capture_output=True)
         started = time.perf_counter()
         with edgepack.open(snapshot) as graph:
-            tables = [graph.to_pandas(original_ids=False), graph.vertex_table()]
-        cells.append(cell((snapshot / "graph.h5").stat().st_size, graph.edges, started))
+            tables = [graph.to_pandas(original_ids=False, both_directions=True), graph.vertex_table()]
+        cells.append(cell(sum(path.stat().st_size for path in snapshot.glob("*.h5")), graph.edges, started))
     return " | ".join([Path(arguments[0]).name, f"{graph.edges:,}", *cells, parquet_cell(tables, folder)])
 
 
